@@ -1,0 +1,66 @@
+"""Small operations on users' text, shared by every layer."""
+
+import re
+import time
+import unicodedata
+
+# Colour sequences, then single controls: C0, C1, line separators, direction overrides, surrogates, invisible tags.
+_UNPRINTABLE = (
+    r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
+)
+
+
+def normalise(text: str) -> str:
+    """The form in which two texts are compared. Part of the format: see docs/format.md."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split()).removesuffix(".")
+
+
+def one_line(text: str) -> str:
+    return " ".join(filter(None, (line.strip() for line in text.replace("\r", "\n").split("\n"))))
+
+
+def printable(text: str) -> str:
+    """The text without anything that a terminal would act on or a reader could not see."""
+    if text.replace("\n", "").isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, lambda found: "" if len(found[0]) > 1 else "\ufffd", text)
+
+
+def size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` UTF-8 bytes, with an ellipsis where something was cut."""
+    if size(text) <= limit:
+        return text
+    kept = text.encode(errors="replace")[: max(limit - 3, 0)].decode(errors="ignore")
+    whole_words = kept.rpartition(" ")[0]
+    return (whole_words if len(kept) - len(whole_words) < 20 < len(kept) else kept).rstrip() + "…"
+
+
+def slug(text: str) -> str:
+    """A few ASCII words for a file name; empty if the text has none."""
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall(r"[a-z0-9]+", plain)[:5])[:36].strip("-")
+
+
+def count(number: int, noun: str) -> str:
+    plural = noun + ("es" if noun.endswith("ch") else "s")
+    return f"{number} {noun if number == 1 else plural}"
+
+
+def utc(moment: float, pattern: str = "%Y-%m-%dT%H:%M:%SZ") -> str:
+    return time.strftime(pattern, time.gmtime(moment))
+
+
+def ago(seconds: float) -> str:
+    return "just now" if seconds < 60 else f"{age(seconds)} ago"
+
+
+def age(seconds: float) -> str:
+    if seconds < 3600:
+        return f"{max(int(seconds // 60), 0)} min"
+    if seconds < 48 * 3600:
+        return count(int(seconds // 3600), "hour")
+    return count(int(seconds // 86400), "day")
