@@ -1,0 +1,92 @@
+"""The index and the work tree, always through the git program: pygit2 misreads too many kinds of index."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gitnotebook.errors import GitError
+from gitnotebook.git.objects import Blob, Change, parse_changes
+from gitnotebook.git.repository import Repository
+
+_LOCK_PATIENCE = 3.0
+
+
+class Status(NamedTuple):
+    """One line of `git status`: a letter for the index and one for the work tree."""
+
+    path: str
+    staged: str
+    unstaged: str
+
+    @property
+    def is_untracked(self) -> bool:
+        return self.staged == "?"
+
+    @property
+    def is_new(self) -> bool:
+        return self.staged in "?A" or self.unstaged == "A"
+
+
+def parse_status(porcelain: str) -> list[Status]:
+    found = []
+    rows = iter(porcelain.split("\0"))
+    for row in filter(None, rows):
+        found.append(Status(row[3:], row[0], row[1]))
+        if {"R", "C"} & set(row[:2]):
+            found.append(Status(next(rows), "D" if row[0] == "R" else " ", " "))
+    return found
+
+
+def status(repository: Repository, untracked: str = "normal", under: str = ".") -> list[Status]:
+    options = ("--porcelain", "-z", "--no-renames", f"--untracked-files={untracked}")
+    return parse_status(repository.git("status", *options, "--", under))
+
+
+def line_counts(repository: Repository, paths: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """Lines added and removed since HEAD, for text files."""
+    listing = repository.git("diff-index", "--numstat", "-z", "--no-renames", "HEAD", "--", *paths, ok=(0, 128))
+    rows = (row.split("\t", 2) for row in listing.split("\0") if row)
+    return {path: (added, removed) for added, removed, path in rows if added != "-"}
+
+
+def staged_files(repository: Repository, *paths: str) -> dict[str, Blob]:
+    rows = (row.partition("\t") for row in repository.git("ls-files", "--stage", "-z", "--", *paths).split("\0") if row)
+    return {path: Blob(*header.split(" ")[:2]) for header, _, path in rows}
+
+
+def staged_changes(repository: Repository, base: str) -> list[Change]:
+    """What the index changes from a commit or, with an empty `base`, from nothing."""
+    base = base or repository.git("hash-object", "-t", "tree", "--stdin").strip()
+    options = ("--cached", "-z", "--no-renames", "--ita-invisible-in-index", "--ignore-submodules=none")
+    return parse_changes(repository.git("diff-index", *options, base, "--"))
+
+
+def stage(repository: Repository, paths: Sequence[str]) -> None:
+    # Forced, because a project may well ignore `notes/` or `*.md`. Our files' line ends are never a reason to refuse.
+    _change_index(repository, "-c", "core.safecrlf=false", "add", "--force", "--sparse", "--", *paths)
+
+
+def put_back(repository: Repository, entries: Mapping[str, Blob | None]) -> None:
+    """Set index entries to what they were; None removes one."""
+    for path, blob in entries.items():
+        how = ("--add", "--cacheinfo", blob.mode, blob.id, path) if blob else ("--force-remove", "--", path)
+        _change_index(repository, "update-index", *how)
+
+
+def _change_index(repository: Repository, *arguments: str) -> None:
+    """Editors and prompts hold the index's lock for a moment all the time, so wait for it a little."""
+    deadline = time.monotonic() + _LOCK_PATIENCE
+    while True:
+        try:
+            repository.git(*arguments)
+            return
+        except GitError as error:
+            if "index.lock" not in error.problem or time.monotonic() > deadline or not repository.is_writable:
+                raise
+            time.sleep(0.05)
+
+
+def index_name() -> str:
+    """Inside a hook, the name of the index being committed; it tells `commit -a` from `commit PATH`."""
+    return os.path.basename(os.environ.get("GIT_INDEX_FILE", ""))

@@ -1,0 +1,98 @@
+"""What a hook can learn about the git command that started it."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitnotebook.git.commit_args import CommitArguments, parse_commit_arguments
+from gitnotebook.git.repository import Repository
+
+_GLOBAL_OPTIONS_WITH_A_VALUE = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source"}
+_MOST_ANCESTORS = 12
+
+
+class Invocation(NamedTuple):
+    """The commit being made. `base` will be its first parent, and `merging` its second."""
+
+    head: str
+    base: str
+    merging: str
+    operation: str
+    is_amend: bool
+    arguments: CommitArguments | None
+
+
+def is_real_commit() -> bool:
+    """False when someone runs a hook by hand, or through `pre-commit run`."""
+    return "GIT_INDEX_FILE" in os.environ
+
+
+def editor_opens() -> bool:
+    return os.environ.get("GIT_EDITOR") != ":"
+
+
+def current_invocation(repository: Repository) -> Invocation:
+    head, parent, second_parent, merging, picking, reverting = repository.resolve(
+        "HEAD", "HEAD^", "HEAD^2", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"
+    )
+    arguments = _commit_arguments(_ancestors_from_proc()) if is_real_commit() else None
+    if arguments is not None:
+        is_amend = arguments.has("amend") and not arguments.has("no-amend")
+    else:
+        is_amend = bool(head) and not merging and _looks_like_amend(repository)
+    if is_amend:
+        merging = second_parent
+    operations = {"merge": merging, "cherry-pick": picking, "revert": reverting, "rebase": repository.is_rebasing}
+    operation = next((name for name, under_way in operations.items() if under_way), "")
+    return Invocation(head, parent if is_amend else head, merging, operation, is_amend, arguments)
+
+
+def _looks_like_amend(repository: Repository) -> bool:
+    """Without /proc. An amend keeps HEAD's author date, but so does any commit made within the same second."""
+    date = os.environ.get("GIT_AUTHOR_DATE", "").lstrip("@").partition(" ")[0]
+    if date != repository.git("rev-list", "-1", "--format=%at", "HEAD", "--").split()[-1]:
+        return False
+    # `ps` loses the quoting, so it is only good enough to confirm the date.
+    arguments = _commit_arguments(_ancestors_from_ps())
+    return arguments is None or arguments.has("amend")
+
+
+def _commit_arguments(ancestors: Iterator[list[str]]) -> CommitArguments | None:
+    """Hook managers and shells may stand between git and us."""
+    for program, *rest in ancestors:
+        if os.path.basename(program) != "git":
+            continue
+        words = iter(rest)
+        for word in words:
+            if word in _GLOBAL_OPTIONS_WITH_A_VALUE:
+                next(words, None)
+            elif word == "commit":
+                return parse_commit_arguments(list(words))
+            elif not word.startswith("-"):
+                break
+    return None
+
+
+def _ancestors_from_proc() -> Iterator[list[str]]:
+    process = os.getppid()
+    for _ in range(_MOST_ANCESTORS):
+        try:
+            with open(f"/proc/{process}/cmdline", "rb") as words, open(f"/proc/{process}/stat", "rb") as stat:
+                command = os.fsdecode(words.read()).removesuffix("\0").split("\0")
+                process = int(stat.read().rpartition(b")")[2].split()[1])
+        except OSError:
+            return
+        yield command
+
+
+def _ancestors_from_ps() -> Iterator[list[str]]:
+    process = str(os.getppid())
+    for _ in range(_MOST_ANCESTORS):
+        try:
+            ask = ["ps", "-ww", "-o", "ppid=", "-o", "args=", "-p", process]
+            listing = subprocess.check_output(ask, stderr=subprocess.DEVNULL)
+        except (OSError, subprocess.CalledProcessError):
+            return
+        process, *command = os.fsdecode(listing).split()
+        yield command or [""]

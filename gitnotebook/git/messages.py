@@ -1,0 +1,67 @@
+"""Commit messages and their trailers, by git's rules."""
+
+import re
+from collections.abc import Sequence
+
+from gitnotebook.git.repository import Repository
+
+_SCISSORS = " " + "-" * 24 + " >8 " + "-" * 24
+_AUTO_COMMENT_MARKS = "#;@!$%^&|:"
+
+
+def read_message(path: str) -> str:
+    with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
+        return file.read()
+
+
+def write_message(path: str, message: str) -> None:
+    with open(path, "w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+        file.write(message)
+
+
+def _above_scissors(message: str) -> str:
+    above, scissors, _ = message.partition(_SCISSORS + "\n")
+    return above + scissors
+
+
+def comment_mark(repository: Repository, message: str) -> str:
+    """What starts a comment in a message that went through the editor."""
+    mark = repository.setting("core.commentstring") or repository.setting("core.commentchar") or "#"
+    if mark != "auto":
+        return mark
+    last = _above_scissors(message).rstrip().rpartition("\n")[2][:1]
+    return last if last and last in _AUTO_COMMENT_MARKS else "#"
+
+
+def clean_message(message: str, comment: str) -> str:
+    """The message as git will store it. With no editor there is no comment mark: `-m '#22 x'` is a subject."""
+    lines = _above_scissors(message).split("\n") if comment else message.split("\n")
+    kept = (line.rstrip() for line in lines if not (comment and line.startswith(comment)))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip("\n")
+
+
+def trailer_values(message: str, key: str) -> list[str]:
+    """Found on any line, because a squash buries trailers in the body, where git's own parser does not look."""
+    prefix = key.lower() + ":"
+    lines = (line.strip() for line in message.split("\n"))
+    return [line[len(prefix) :].strip() for line in lines if line[: len(prefix)].lower() == prefix]
+
+
+def without_trailers(message: str, *keys: str, keep: Sequence[str] = ()) -> str:
+    def stays(line: str) -> bool:
+        key, colon, value = line.partition(":")
+        return not (colon and key.lower() in map(str.lower, keys)) or value.strip() in keep
+
+    return "\n".join(filter(stays, message.split("\n")))
+
+
+def with_trailers(repository: Repository, message: str, trailers: Sequence[str], comment: str) -> str:
+    separators = ":" + repository.setting("trailer.separators")
+    # Git skips comments to find the end of the message, so with no editor it is given a mark that no line starts with.
+    mark = comment or "\x01"
+    return repository.git(
+        *("-c", f"trailer.separators={separators}", "-c", f"core.commentChar={mark}"),
+        *("interpret-trailers", "--no-divider", "--where=end", "--if-exists=addIfDifferent", "--if-missing=add"),
+        *(f"--trailer={trailer}" for trailer in trailers),
+        stdin=message if message.endswith("\n") else message + "\n",
+    )

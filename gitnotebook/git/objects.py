@@ -1,0 +1,165 @@
+"""Reading commits, trees and blobs: the interface, and its implementation on the git program."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import IO, NamedTuple, Protocol
+
+from gitnotebook.git import program
+from gitnotebook.git.repository import Repository
+
+# Each flag overrides a setting that would change what `git log` prints.
+_PLAIN_LOG = (
+    *("log", "-z", "--raw", "--root", "--no-abbrev", "--no-renames", "--no-relative", "--no-color", "--no-notes"),
+    *("--no-show-signature", "--no-ext-diff", "--no-follow", "--ignore-submodules=none", "--diff-merges=off"),
+    *("-O/dev/null", "--encoding=UTF-8", "--format=%H%x00%P%x00%ct%x00%an%x00%B"),
+)
+
+
+class Blob(NamedTuple):
+    mode: str
+    id: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
+
+
+class Change(NamedTuple):
+    """One path in a diff. The status is A, M or D; renames are never detected."""
+
+    path: str
+    status: str
+    old: Blob
+    new: Blob
+
+
+class Commit(NamedTuple):
+    """A merge, and the oldest commit of a shallow clone, have no changes."""
+
+    id: str
+    parents: tuple[str, ...]
+    time: int
+    author: str
+    message: str
+    changes: tuple[Change, ...]
+
+    @property
+    def short(self) -> str:
+        return self.id[:7]
+
+    @property
+    def subject(self) -> str:
+        return self.message.strip().partition("\n")[0].strip()
+
+
+class Reader(Protocol):
+    def tree(self, commit: str, folder: str) -> dict[str, Blob]:
+        """Every file under a folder, by its path from the root."""
+
+    def blobs(self, ids: Iterable[str], limit: int) -> dict[str, bytes]:
+        """The first `limit` bytes of each blob. One that a partial clone lacks is left out."""
+
+    def commits(self, tip: str, limit: int, skip: int = 0) -> list[Commit]:
+        """History in the order of `git log`."""
+
+    def count(self, tip: str, excluded: Sequence[str]) -> int:
+        """How many commits `tip` has that none of `excluded` has."""
+
+    def changes_since_fork(self, base: str, tip: str) -> list[Change]:
+        """What `tip` changed since its merge base with `base`; nothing if they have none."""
+
+
+def parse_change(header: str, path: str) -> Change:
+    old_mode, new_mode, old, new, status = header.lstrip("\n:").split(" ")
+    return Change(path, status if status in "AD" else "M", Blob(old_mode, old), Blob(new_mode, new))
+
+
+def parse_changes(raw: str) -> list[Change]:
+    fields = raw.split("\0")
+    return [parse_change(header, path) for header, path in zip(fields[::2], fields[1::2], strict=False)]
+
+
+class ProgramReader:
+    """Slower than pygit2 in bulk, but it costs no import and opens every repository that git does."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._read: dict[int, dict[str, bytes]] = {}
+
+    def tree(self, commit: str, folder: str) -> dict[str, Blob]:
+        listing = self._repository.git("ls-tree", "-r", "-z", "--full-tree", commit, "--", folder)
+        rows = (row.partition("\t") for row in listing.split("\0") if row)
+        return {path: Blob(*header.split(" ")[::2]) for header, _, path in rows}
+
+    def blobs(self, ids: Iterable[str], limit: int) -> dict[str, bytes]:
+        wanted, found = set(ids), self._read.setdefault(limit, {})
+        waiting = iter(wanted - found.keys())
+        # Some versions of git exit at a blob that they may not fetch, so the next blob gets a new process.
+        for first in waiting:
+            with suppress(BrokenPipeError), program.start(self._repository.root, ["cat-file", "--batch"]) as process:
+                assert process.stdin and process.stdout
+                blob = first
+                while blob and (content := _request(process.stdin, process.stdout, blob, limit)) is not None:
+                    found[blob] = content
+                    blob = next(waiting, "")
+        return {blob: found[blob] for blob in wanted if blob in found}
+
+    def commits(self, tip: str, limit: int, skip: int = 0) -> list[Commit]:
+        return self.log(f"--max-count={limit}", f"--skip={skip}", tip, "--")
+
+    def log(self, *selection: str, stdin: str = "") -> list[Commit]:
+        return list(self._parse_log(self._repository.git(*_PLAIN_LOG, *selection, stdin=stdin).split("\0")))
+
+    def touching(self, folder: str, limit: int, *revisions: str) -> list[Commit]:
+        """Among the newest commits of some revisions, those that change a folder, with only those changes."""
+        # `git log -N -- folder` would walk all of history to find N of them.
+        newest = self._repository.git("rev-list", f"--max-count={limit}", "--no-merges", *revisions, "--")
+        return self.log("--no-walk=unsorted", "--stdin", "--", folder, stdin=newest) if newest else []
+
+    def additions(self, base: str, tips: Iterable[str], folder: str) -> dict[str, dict[str, Blob]]:
+        """For each tip, the files in a folder that `base` lacks."""
+        diff = ("diff-tree", "--stdin", "-r", "-z", "--no-renames", "--diff-filter=A", "--", folder)
+        fields = iter(self._repository.git(*diff, stdin="".join(f"{tip} {base}\n" for tip in tips)).split("\0"))
+        added: dict[str, dict[str, Blob]] = {}
+        files: dict[str, Blob] = {}
+        for field in filter(None, fields):
+            if field.startswith(":"):
+                change = parse_change(field, next(fields))
+                files[change.path] = change.new
+            else:
+                files = added.setdefault(field, {})
+        return added
+
+    def _parse_log(self, fields: list[str]) -> Iterator[Commit]:
+        position = 0
+        while position + 5 <= len(fields):
+            commit, parents, time, author, message = fields[position : position + 5]
+            position += 5
+            changes = []
+            while position < len(fields) and fields[position].lstrip("\n").startswith(":"):
+                changes.append(parse_change(fields[position], fields[position + 1]))
+                position += 2
+            if not parents and self._repository.is_shallow:
+                changes = []
+            yield Commit(commit, tuple(parents.split()), int(time or 0), author, message, tuple(changes))
+
+    def count(self, tip: str, excluded: Sequence[str]) -> int:
+        return int(self._repository.git("rev-list", "--count", tip, "--not", *excluded, "--"))
+
+    def changes_since_fork(self, base: str, tip: str) -> list[Change]:
+        diff = ("diff-tree", "-r", "-z", "--no-renames", "--merge-base", base, tip, "--")
+        return parse_changes(self._repository.git(*diff, ok=(0, 128)))
+
+
+def _request(ask: IO[bytes], answer: IO[bytes], blob: str, limit: int) -> bytes | None:
+    ask.write(f"{blob}\n".encode())
+    ask.flush()
+    header = answer.readline().split()
+    if len(header) != 3:
+        return None
+    length = int(header[2])
+    content = answer.read(min(length, limit))
+    unread = length + 1 - len(content)
+    while unread and (skipped := answer.read(min(unread, 1 << 20))):
+        unread -= len(skipped)
+    return content

@@ -1,0 +1,56 @@
+"""Starting the git program."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+
+from gitnotebook.errors import GitError
+
+# Our own calls take no optional lock, fetch nothing, and treat a path as a path.
+_QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_LITERAL_PATHSPECS": "1"}
+_PATHSPEC_MODES = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+
+def _environment() -> dict[str, str]:
+    environment = {**os.environ, **_QUIET}
+    for name in _PATHSPEC_MODES:
+        environment.pop(name, None)
+    for name in _LOCATIONS:
+        if environment.get(name):
+            environment[name] = os.path.abspath(environment[name])
+    return environment
+
+
+def start(folder: str, arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(
+            ["git", *arguments], cwd=folder, env=_environment(), stdin=pipe, stdout=pipe, stderr=pipe
+        )
+    except FileNotFoundError as error:
+        raise GitError(f"cannot run git: {error.filename} was not found", "Install git and put it on PATH.") from error
+
+
+def run(folder: str, *arguments: str, stdin: str = "", ok: Sequence[int] = (0,)) -> str:
+    """Git's output. Bytes that are not UTF-8 survive as surrogates, so that paths can be handed back."""
+    process = start(folder, arguments)
+    output, errors = process.communicate(stdin.encode(errors="surrogateescape"))
+    if process.returncode not in ok:
+        raise GitError(errors.decode(errors="replace").strip() or f"git exited with status {process.returncode}")
+    return output.decode(errors="surrogateescape")
+
+
+def run_for_user(folder: str, *arguments: str, capture: bool = False) -> "subprocess.CompletedProcess[str]":
+    """Run git as the user would have: their environment, their pathspecs and, unless captured, their terminal."""
+    return subprocess.run(
+        ["git", *arguments], cwd=folder, capture_output=capture, encoding="utf-8", errors="surrogateescape", check=False
+    )
+
+
+def open_editor(folder: str, path: str) -> None:
+    editor = run(folder, "var", "GIT_EDITOR").strip()
+    # The setting is a shell command, as git defines it; the path stays an argument.
+    status = subprocess.run(["sh", "-c", f'{editor} "$@"', editor, path], check=False).returncode
+    if status:
+        raise GitError(f"the editor ({editor}) exited with status {status}", "Choose another in git's core.editor.")

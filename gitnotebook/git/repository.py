@@ -1,0 +1,125 @@
+"""Where a repository is, and what its config and refs say."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from gitnotebook.errors import GitError, NotebookNotFoundError, UsageError
+from gitnotebook.git import program
+
+
+class Branch(NamedTuple):
+    ref: str
+    commit: str
+    points_to: str
+    is_current: bool
+
+    @property
+    def is_remote(self) -> bool:
+        return self.ref.startswith("refs/remotes/")
+
+    @property
+    def name(self) -> str:
+        """As typed: `main` or `origin/main`."""
+        return self.ref.split("/", 2)[2]
+
+    @property
+    def local_name(self) -> str:
+        return self.name.partition("/")[2] if self.is_remote else self.name
+
+
+class Repository:
+    """One checkout, or a bare repository. Answers are remembered, so make a new one after git changes anything."""
+
+    def __init__(self, folder: str = ".") -> None:
+        self.start_folder = os.path.realpath(folder)
+        if not os.path.isdir(self.start_folder):
+            raise NotebookNotFoundError(f"{folder} is not a folder", "Name a folder inside a git repository.")
+        questions = ("--is-inside-work-tree", "--is-shallow-repository", "--git-dir", "--git-common-dir")
+        try:
+            answers = program.run(self.start_folder, "rev-parse", *questions, "--git-path", "hooks", "--show-cdup")
+        except GitError as error:
+            fix = error.fix or "Run this inside a git repository, or make one with: git init"
+            raise NotebookNotFoundError(error.problem.removeprefix("fatal: "), fix) from error
+        inside, shallow, *paths = answers.split("\n")
+        self.git_dir, self.common_dir, self.hooks_dir, top = (
+            os.path.normpath(os.path.join(self.start_folder, path)) for path in paths[:4]
+        )
+        self.has_work_tree = inside == "true"
+        self.is_shallow = shallow == "true"
+        self.root = top if self.has_work_tree else self.git_dir
+
+    def git(self, *arguments: str, stdin: str = "", ok: Sequence[int] = (0,)) -> str:
+        return program.run(self.root, *arguments, stdin=stdin, ok=ok)
+
+    def path(self, relative: str) -> str:
+        return os.path.join(self.root, relative)
+
+    def relative(self, typed: str) -> str:
+        """A path as the user typed it, from the root of the work tree."""
+        return os.path.relpath(os.path.realpath(os.path.join(self.start_folder, typed)), self.root)
+
+    def require_work_tree(self) -> None:
+        if not self.has_work_tree:
+            raise UsageError("this command needs a work tree", "Run it in a checkout of the repository.")
+
+    @cached_property
+    def _config(self) -> list[tuple[str, str]]:
+        entries = (entry.partition("\n") for entry in self.git("config", "--list", "-z").split("\0"))
+        return [(key, value) for key, _, value in entries]
+
+    def setting(self, key: str) -> str:
+        """The value in force. Give the key in lower case."""
+        return next((value for name, value in reversed(self._config) if name == key), "")
+
+    @property
+    def author(self) -> str:
+        return os.environ.get("GIT_AUTHOR_NAME") or self.setting("author.name") or self.setting("user.name")
+
+    @property
+    def single_branch_remote(self) -> str:
+        """The remote from which only named branches are fetched, if there is no better-informed one."""
+        specs = [(key, spec) for key, spec in self._config if key.startswith("remote.") and key.endswith(".fetch")]
+        if not specs or any("*" in spec for _, spec in specs):
+            return ""
+        return specs[0][0].removeprefix("remote.").removesuffix(".fetch")
+
+    @cached_property
+    def branches(self) -> list[Branch]:
+        """Local and remote branches, most recently committed first."""
+        fields = "--format=%(refname)%00%(objectname)%00%(symref)%00%(HEAD)"
+        listing = self.git("for-each-ref", "--sort=-committerdate", fields, "refs/heads", "refs/remotes")
+        rows = (line.split("\0") for line in listing.split("\n") if line)
+        return [Branch(ref, commit, points_to, mark == "*") for ref, commit, points_to, mark in rows]
+
+    @cached_property
+    def branch(self) -> str:
+        """The current branch, even before its first commit; empty when HEAD is detached."""
+        listed = next((branch.name for branch in self.branches if branch.is_current), "")
+        return listed or self.git("symbolic-ref", "-q", "HEAD", ok=(0, 1)).strip().removeprefix("refs/heads/")
+
+    @cached_property
+    def head(self) -> str:
+        """HEAD's commit; empty before the first one."""
+        return next((branch.commit for branch in self.branches if branch.is_current), "") or self.resolve("HEAD")[0]
+
+    def resolve(self, *revisions: str) -> list[str]:
+        """The commit that each revision names, or an empty string."""
+        asked = "".join(" ".join(revision.split()) + "^{commit}\n" for revision in revisions)
+        # Git dies, rather than answer "missing", for a revision such as `@{upstream}` that it cannot even look up.
+        answers = self.git("cat-file", "--batch-check=%(objectname)", stdin=asked, ok=(0, 128)).split("\n")
+        answers += [""] * len(revisions)
+        return ["" if " " in answer else answer for answer in answers[: len(revisions)]]
+
+    def has_marker(self, *names: str) -> bool:
+        """Whether one of git's state files, such as MERGE_HEAD, exists."""
+        return any(os.path.exists(os.path.join(self.git_dir, name)) for name in names)
+
+    @property
+    def is_rebasing(self) -> bool:
+        return self.has_marker("rebase-merge", "rebase-apply")
+
+    @property
+    def is_writable(self) -> bool:
+        return os.access(self.git_dir, os.W_OK)
