@@ -1,0 +1,1 @@
+"""The format and its model: Markdown, handovers, notes, the state fold, storage."""

@@ -1,0 +1,31 @@
+"""The notebook's settings, with a default for everything."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.errors import Finding
+from gitnotebook.notebook.layout import FORMAT
+from gitnotebook.notebook.patterns import PathPatterns
+
+
+class Config(NamedTuple):
+    format: int = FORMAT
+    name: str = ""
+    aliases: Sequence[str] = ()
+    default_branch: str = ""
+    install: str = ""
+    policy: str = "commit"
+    applies_to: str = "all"
+    exempt_authors: Sequence[str] = ()
+    paths: PathPatterns = PathPatterns()
+    exempt: PathPatterns = PathPatterns()
+    findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Config":
+        raw = cls(*plain)
+        return raw._replace(
+            paths=PathPatterns.revive(raw.paths),
+            exempt=PathPatterns.revive(raw.exempt),
+            findings=tuple(map(Finding._make, raw.findings)),
+        )

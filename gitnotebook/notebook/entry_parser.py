@@ -1,0 +1,104 @@
+"""Reading the bullets of one section: their text, checkbox, id and details."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gitnotebook.notebook.escaping import code_spans, unescape
+from gitnotebook.notebook.handover import Entry, Reference
+from gitnotebook.notebook.markdown import Block
+from gitnotebook.notebook.vocabulary import (
+    CLOSING_SECTIONS,
+    ITEM_SECTIONS,
+    OWN_DETAILS,
+    detail_named,
+    is_placeholder,
+    says_nothing,
+)
+from gitnotebook.text import one_line
+
+_CHECKBOX = re.compile(r"\[([ xX]?)\](?:\s+|$)")
+_ID_AT_END = re.compile(r"(?<!\\)\[q: ?([^\]\s`]*)\]\.?$", re.IGNORECASE)
+_ID_AT_START = re.compile(r"\[q: ?([^\]\s`]*)\]", re.IGNORECASE)
+_BARE_ID = re.compile(r"q:([0-9a-z]+)|((?=.*\d)[0-9a-z]{8})")
+_LABEL = re.compile(r"([*_]{0,2})([^\W\d_][^:*_\\`]{0,14}?)(?:\1 ?:|:\1)(?:\s+|$)")
+
+
+def parse_entries(section: str, blocks: Sequence[Block], lines: Sequence[str]) -> tuple[list[Entry], list[Block]]:
+    """A section's entries, and the blocks that are not entries. With no list, each paragraph is an entry."""
+    has_list = any(block.kind == "list" for block in blocks)
+    entries: list[Entry] = []
+    others = []
+    for block in blocks:
+        if block.kind != ("list" if has_list else "paragraph"):
+            others.append(block)
+            continue
+        for bullet in block.children if has_list else [block._replace(children=[block])]:
+            source, nested = _read_bullet(bullet, lines)
+            if entries and split_label(source)[0] in OWN_DETAILS.get(section, ()):
+                entries[-1] = _with_details(entries[-1], [source, *nested])._replace(end=bullet.end)
+            else:
+                entries.append(_with_details(_entry(section, source, bullet), nested))
+    is_filler = says_nothing if section in ITEM_SECTIONS else is_placeholder
+    return [entry for entry in entries if entry.id or not is_filler(entry.text)], others
+
+
+def _read_bullet(bullet: Block, lines: Sequence[str]) -> tuple[str, list[str]]:
+    """The source of a bullet's first paragraph, and of everything below it, one line for each."""
+    sources = list(_sources(bullet.children, lines))
+    return (sources[0], sources[1:]) if sources else ("", [])
+
+
+def _sources(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[str]:
+    for block in blocks:
+        if block.kind in ("list", "item", "quote"):
+            yield from _sources(block.children, lines)
+        elif block.kind == "heading" and block.markup.startswith("#"):
+            yield f"{block.markup} {block.text}"  # `- # of retries` is not meant as a heading
+        elif block.kind == "table":
+            yield one_line("\n".join(lines[block.start : block.end]))
+        elif block.kind not in ("comment", "rule"):
+            yield one_line(block.text)
+
+
+def _entry(section: str, source: str, bullet: Block) -> Entry:
+    checkbox = _CHECKBOX.match(source)
+    source = source[checkbox.end() :] if checkbox else source
+    item_id, text = _split_id(source) if section in ITEM_SECTIONS else ("", unescape(source))
+    meaning = section
+    if checkbox and checkbox[1].strip() and section not in (*CLOSING_SECTIONS, "problems", "risks"):
+        meaning = "completed"
+    return Entry(meaning, text, item_id, listed=section, line=bullet.start, end=bullet.end)
+
+
+def _split_id(source: str) -> Reference:
+    found = _ID_AT_END.search(source) or _ID_AT_START.match(source)
+    if not found:
+        return Reference("", unescape(source))
+    return Reference(found[1].lower(), unescape((source[: found.start()] + source[found.end() :]).strip()))
+
+
+def split_label(source: str) -> tuple[str, str]:
+    """The detail that a line such as `**Why:** …` gives, and its value; no detail for any other line."""
+    found = _LABEL.match(source)
+    detail = detail_named(found[2]) if found else ""
+    return (detail, source[found.end() :]) if found and detail else ("", source)
+
+
+def _with_details(entry: Entry, sources: Sequence[str]) -> Entry:
+    details, paths, replaces = dict(entry.details), entry.paths, entry.replaces
+    waiting = ""
+    for source in sources:
+        detail, value = ("", source) if entry.listed in ("next_steps", "risks") else split_label(source)
+        # A label with nothing after it takes the bullets below it. Any other unlabelled text is context.
+        waiting = (detail if not value else "") if detail else waiting
+        detail = detail or waiting or "context"
+        if is_placeholder(unescape(value)) and detail != "paths":
+            continue
+        if detail == "paths":
+            paths += tuple(code_spans(value) or filter(None, re.split(r"[,\s]+", unescape(value))))
+        elif detail == "replaces":
+            bare = _BARE_ID.fullmatch(value)
+            replaces += (Reference(bare[1] or bare[2], "") if bare else _split_id(value),)
+        else:
+            details[detail] = "; ".join(filter(None, (details.get(detail), unescape(value))))
+    return entry._replace(details=details, paths=paths, replaces=replaces)

@@ -1,0 +1,114 @@
+"""What a handover holds. Plain tuples, so that a cached one is rebuilt without loading any parser."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.errors import Finding
+from gitnotebook.notebook.layout import stem
+
+FUTURE_TOLERANCE = 2 * 86400
+
+
+class Reference(NamedTuple):
+    """The item that a `Replaces` names, by id, by text or by both."""
+
+    id: str
+    text: str
+
+
+class Entry(NamedTuple):
+    """One bullet. `section` is what it means: a ticked one is completed, wherever it is `listed`."""
+
+    section: str
+    text: str
+    id: str = ""
+    details: dict[str, str] = {}  # noqa: RUF012 - never mutated
+    paths: tuple[str, ...] = ()
+    replaces: tuple[Reference, ...] = ()
+    listed: str = ""
+    line: int = 0
+    end: int = 0
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Entry":
+        section, text, item_id, details, paths, replaces, *place = plain
+        return cls(section, text, item_id, details, tuple(paths), tuple(Reference(*ref) for ref in replaces), *place)
+
+    def as_json(self) -> dict[str, Any]:
+        replaces = [{key: value for key, value in ref._asdict().items() if value} for ref in self.replaces]
+        optional = {"id": self.id, **self.details, "paths": list(self.paths), "replaces": replaces}
+        return {"text": self.text, **{key: value for key, value in optional.items() if value}}
+
+
+class Section(NamedTuple):
+    """A heading and the text under it that is not an entry. `key` is empty for a section of the author's own."""
+
+    key: str
+    heading: str
+    text: str
+    line: int
+    body: int
+    end: int
+
+
+class Handover(NamedTuple):
+    """Lines are counted from 0 and times are seconds since 1970."""
+
+    path: str
+    front: dict[str, Any]
+    started: int
+    has_bare_date: bool
+    written: int
+    title: str
+    entries: tuple[Entry, ...]
+    sections: tuple[Section, ...]
+    findings: tuple[Finding, ...]
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Handover":
+        path, front, started, bare, written, title, entries, sections, findings = plain
+        parts = map(Entry.revive, entries), map(Section._make, sections), map(Finding._make, findings)
+        return cls(path, front, started, bare, written, title, tuple(parts[0]), tuple(parts[1]), tuple(parts[2]))
+
+    @property
+    def id(self) -> str:
+        return stem(self.path)
+
+    @property
+    def order(self) -> tuple[int, str]:
+        return self.started, self.id
+
+    def field(self, key: str) -> str:
+        value = self.front.get(key, "")
+        return value.strip() if isinstance(value, str) else ""
+
+    def flag(self, key: str) -> bool:
+        return self.field(key).lower() in ("true", "yes")
+
+    def under(self, section: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.section == section]
+
+    @property
+    def summary(self) -> str:
+        return "\n\n".join(section.text for section in self.sections if section.key == "summary" and section.text)
+
+    @property
+    def next_steps(self) -> list[str]:
+        steps = self.under("next_steps")
+        return [f"{step.text} ({step.details['context']})" if step.details else step.text for step in steps]
+
+    @property
+    def missing(self) -> list[str]:
+        """The required sections that it lacks."""
+        if self.field("imported"):
+            return []
+        return [key for key, value in (("summary", self.summary), ("next_steps", self.next_steps)) if not value]
+
+    def is_from_the_future(self, now: float) -> bool:
+        return self.started > now + FUTURE_TOLERANCE
+
+
+def short_id(handover_id: str) -> str:
+    """The random end of a name that the tool gave, or the whole of any other."""
+    return handover_id[-6:] if re.search(r"-[0-9a-z][0-9][0-9a-z]{4}$", handover_id) else handover_id

@@ -1,0 +1,116 @@
+"""Markdown as a tree of blocks with their lines. markdown-it decides what each line is."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, html_block
+
+from gitnotebook.errors import UnreadableError
+from gitnotebook.notebook.escaping import unescape
+from gitnotebook.notebook.layout import MAX_NESTING
+
+# Bullets from word processors and chat windows. A dash is one only at the margin: further in, it is wrapped prose.
+_OTHER_BULLET = re.compile(r"^(?:([ \t]*)(?:[•◦▪‣●·][ \t\xa0]|[-*+]\xa0)|–[ \t\xa0])", re.MULTILINE)
+_KINDS = {
+    "paragraph_open": "paragraph",
+    "heading_open": "heading",
+    "bullet_list_open": "list",
+    "ordered_list_open": "list",
+    "list_item_open": "item",
+    "blockquote_open": "quote",
+    "table_open": "table",
+    "fence": "fence",
+    "html_block": "comment",
+    "hr": "rule",
+}
+
+
+class Block(NamedTuple):
+    """Lines `start` up to `end`, counted from 0. `text` is the inline source of a paragraph or heading."""
+
+    kind: str
+    start: int
+    end: int
+    markup: str
+    text: str
+    children: list["Block"]
+
+
+def _comment_only(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Any other HTML is text. As a block it would swallow the heading on the line after it."""
+    opens_comment = state.src.startswith("<!--", state.bMarks[start] + state.tShift[start])
+    return opens_comment and html_block(state, start, end, silent)
+
+
+def _parser() -> MarkdownIt:
+    # A list and its item are two of markdown-it's levels. Past its limit it drops text silently, so ours comes first.
+    parser = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_NESTING + 10}).enable("table")
+    # An over-indented bullet is still a bullet, and `[x]: done` is no link definition.
+    parser.disable(["code", "reference", "inline", "text_join"])
+    parser.block.ruler.at("html_block", _comment_only, {"alt": ["paragraph", "blockquote"]})
+    return parser
+
+
+_PARSER = _parser()
+
+
+def parse_blocks(path: str, lines: Sequence[str]) -> list[Block]:
+    source = _OTHER_BULLET.sub(r"\1- ", "\n".join(lines)) + "\n"
+    top: list[Block] = []
+    open_blocks: list[list[Block]] = [top]
+    depth = 0
+    for token in _PARSER.parse(source):
+        siblings = open_blocks[-1]
+        if token.type in ("list_item_open", "list_item_close", "blockquote_open", "blockquote_close"):
+            depth += token.nesting
+        if token.nesting < 0:
+            open_blocks.pop()
+            continue
+        start, end = token.map or (0, 0)
+        if depth > MAX_NESTING:
+            problem = f"lists or quotes are nested more than {MAX_NESTING} levels deep"
+            raise UnreadableError(path, start + 1, "too-deep", problem, "Flatten them.")
+        if token.type == "inline":
+            parent = open_blocks[-2]
+            parent[-1] = parent[-1]._replace(text=token.content)
+            continue
+        while end - 1 > start and not lines[end - 1].strip():
+            end -= 1
+        block = Block(_KINDS.get(token.type, "cell"), start, end, token.markup, token.content, [])
+        siblings.append(block)
+        if token.nesting > 0:
+            open_blocks.append(block.children)
+    return top
+
+
+def is_unclosed(block: Block, lines: Sequence[str]) -> bool:
+    """A code fence or comment that runs on to the end of the file."""
+    last = lines[block.end - 1].strip()
+    if block.kind == "comment":
+        return "-->" not in last
+    closes = block.end - block.start > 1 and last.startswith(block.markup) and not last.strip(block.markup[:1])
+    return block.kind == "fence" and not closes
+
+
+def verbatim_lines(blocks: Sequence[Block]) -> set[int]:
+    """The lines inside code fences, where a backslash is only a backslash."""
+    lines: set[int] = set()
+    for block in blocks:
+        lines.update(range(block.start, block.end) if block.kind == "fence" else verbatim_lines(block.children))
+    return lines
+
+
+def prose(lines: Sequence[str], blocks: Sequence[Block]) -> str:
+    """The text of some blocks as their author meant it: escapes undone, comments left out, lines kept."""
+    verbatim = verbatim_lines(blocks)
+    shown = [block for block in blocks if block.kind != "comment" or not block.text.rstrip().endswith("-->")]
+    while shown and shown[-1].kind == "rule":
+        shown.pop()
+    text: list[str] = []
+    for previous, block in zip([None, *shown], shown, strict=False):
+        gap = lines[previous.end : block.start] if previous else []
+        text += [""] if "".join(gap).strip() else gap
+        text += (lines[at] if at in verbatim else unescape(lines[at]) for at in range(block.start, block.end))
+    return "\n".join(line.rstrip() for line in text).strip()

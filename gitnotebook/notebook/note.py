@@ -1,0 +1,101 @@
+"""What a field note holds, and how notes are numbered."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.errors import UsageError
+from gitnotebook.notebook.patterns import PathPatterns
+
+KINDS = ("bug", "workaround", "pattern", "antipattern", "constraint")
+REGEX_TRIGGERS = ("commands", "errors", "forbid")
+TRIGGERS = ("paths", *REGEX_TRIGGERS)
+
+
+def as_strings(value: object) -> list[str]:
+    """A string or a list of them, as a list. Anything else is for the schema to report."""
+    return [text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str) and text]
+
+
+class Note(NamedTuple):
+    path: str
+    number: int
+    suffix: str
+    rule: str
+    episode: str
+    front: dict[str, Any]
+    paths: PathPatterns
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Note":
+        path, number, suffix, rule, episode, front, paths = plain
+        return cls(path, number, suffix, rule, episode, front, PathPatterns.revive(paths))
+
+    @property
+    def id(self) -> str:
+        return f"{self.number}-{self.suffix}"
+
+    def field(self, key: str) -> str:
+        return " ".join(as_strings(self.front.get(key)))
+
+    def trigger(self, name: str) -> list[str]:
+        return as_strings(self.front.get(name))
+
+    @property
+    def is_retired(self) -> bool:
+        return self.field("retired").lower() not in ("", "false", "no")
+
+
+class Notes:
+    """All the notes of a notebook, by number."""
+
+    def __init__(self, notes: Sequence[Note]) -> None:
+        self._notes = sorted(notes, key=lambda note: (note.number, note.suffix, note.path))
+        self._uses = Counter(note.number for note in notes)
+
+    def __iter__(self) -> Iterator[Note]:
+        return iter(self._notes)
+
+    @property
+    def active(self) -> list[Note]:
+        return [note for note in self._notes if not note.is_retired]
+
+    @property
+    def next_number(self) -> int:
+        return max(self._uses, default=0) + 1
+
+    def label(self, note: Note) -> str:
+        """`#7`, or `#7-m2x8` where two branches both minted a 7."""
+        return f"#{note.number}" if self._uses[note.number] <= 1 else f"#{note.id}"
+
+    def named(self, reference: str) -> list[Note]:
+        found = re.fullmatch(r"#?(\d{1,9})(?:-([0-9a-z]{4}))?", reference.strip())
+        if not found:
+            return []
+        return [note for note in self._notes if note.number == int(found[1]) and found[2] in (None, note.suffix)]
+
+    def find(self, reference: str) -> Note:
+        notes = self.named(reference)
+        if not notes:
+            raise UsageError(f"there is no note {reference}", "List them with: git quaderno note list --all")
+        if len(notes) > 1:
+            choices = "".join(f"\n  {note.id}  {note.rule}" for note in notes)
+            raise UsageError(f"more than one note is numbered {reference}", f"Name one of these:{choices}")
+        return notes[0]
+
+    def as_json(self, note: Note) -> dict[str, Any]:
+        retired = {key: note.field(key) for key in ("retired", "why", "replaced_by")} if note.is_retired else {}
+        return {
+            "kind": "note",
+            "number": note.number,
+            "id": note.id,
+            "label": self.label(note),
+            "text": note.rule,
+            "episode": note.episode,
+            "note_kind": note.field("kind").lower() or None,
+            "created": note.field("created") or None,
+            "path": note.path,
+            **{name: note.trigger(name) for name in TRIGGERS},
+            **{key: retired.get(key) or None for key in ("retired", "why", "replaced_by")},
+        }

@@ -1,0 +1,103 @@
+"""The notebook's files, from the work tree, the index or a commit, behind one interface. Links are never followed."""
+
+import os
+import stat
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Protocol
+
+from gitnotebook.errors import Finding
+from gitnotebook.git.index import staged_files
+from gitnotebook.git.objects import Blob, ProgramReader, Reader
+from gitnotebook.git.repository import Repository
+from gitnotebook.notebook.layout import FOLDER, MAX_BYTES
+
+
+class Source(Protocol):
+    @property
+    def paths(self) -> Sequence[str]:
+        """Everything under the notebook's folder."""
+
+    def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
+        """For each path its bytes, cut one byte past the size limit, or the reason why it was not read."""
+
+
+def not_a_file(path: str) -> Finding:
+    problem = "this is a symbolic link or some other special file, so it is neither read nor written"
+    return Finding(path, 1, "not-a-file", problem, "Replace it with a regular file or folder.")
+
+
+class WorkTreeSource:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+
+    @cached_property
+    def paths(self) -> Sequence[str]:
+        top = self._repository.path(FOLDER)
+        if os.path.islink(top):
+            return [FOLDER]
+        return sorted(self._walk(FOLDER)) if os.path.isdir(top) else []
+
+    def _walk(self, folder: str) -> Iterator[str]:
+        with os.scandir(self._repository.path(folder)) as entries:
+            for entry in entries:
+                path = f"{folder}/{entry.name}"
+                yield from self._walk(path) if entry.is_dir(follow_symlinks=False) else [path]
+
+    def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
+        return {path: self._read(path) for path in paths}
+
+    def _read(self, path: str) -> bytes | Finding:
+        location = self._repository.path(path)
+        try:
+            details = os.lstat(location)
+            if not stat.S_ISREG(details.st_mode):
+                return not_a_file(path)
+            with open(location, "rb") as file:
+                return file.read(MAX_BYTES + 1 if details.st_size > MAX_BYTES else -1)
+        except OSError as error:
+            return Finding(path, 1, "unreadable", f"cannot read it: {error.strerror}", "Check its permissions.")
+
+
+class BlobSource:
+    def __init__(self, reader: Reader, files: Mapping[str, Blob]) -> None:
+        self.reader = reader
+        self.files = files
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return list(self.files)
+
+    def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
+        blobs = {path: self.files[path] for path in paths}
+        contents = self.reader.blobs((blob.id for blob in blobs.values() if blob.is_file), MAX_BYTES + 1)
+
+        def content(path: str, blob: Blob) -> bytes | Finding:
+            if not blob.is_file:
+                return not_a_file(path)
+            absent = Finding(path, 1, "not-fetched", "this partial clone lacks the file", "Check its branch out once.")
+            return contents.get(blob.id, absent)
+
+        return {path: content(path, blob) for path, blob in blobs.items()}
+
+
+class MemorySource:
+    """Files that are about to be written, or that were kept aside."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return list(self._files)
+
+    def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
+        return {path: self._files[path] for path in paths}
+
+
+def index_source(repository: Repository) -> BlobSource:
+    return BlobSource(ProgramReader(repository), staged_files(repository, FOLDER))
+
+
+def commit_source(reader: Reader, commit: str) -> BlobSource:
+    return BlobSource(reader, reader.tree(commit, FOLDER) if commit else {})

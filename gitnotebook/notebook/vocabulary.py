@@ -1,0 +1,119 @@
+"""The closed tables of words that mean something in a handover. Part of the format: see docs/format.md."""
+
+import re
+import unicodedata
+
+# For each section, the heading that the tool writes and then its aliases. In the order that the tool writes them.
+SECTIONS = {
+    "summary": "Summary, TL;DR, Overview, Status, Current status, Session summary, Riepilogo, Sommario, Sintesi",
+    "goals": "Goals, Goal, Objectives, Objective, Obiettivi, Obiettivo",
+    "completed": "Completed, Done, Finished, Completati, Completato, Completate, Completata, Fatto, Fatti",
+    "pending": "Pending, TODO, TODOs, To do, In progress, Open items, In sospeso, Da fare, In corso",
+    "blocked": "Blocked, Blockers, Blocker, Bloccati, Bloccato, Bloccate, Bloccata",
+    "decisions": "Decisions, Decision, Key decisions, Decisions made, Decisioni, Decisione",
+    "constraints": "Constraints, Constraint, Vincoli, Vincolo",
+    "dependencies": "Dependencies, Dependency, Dipendenze, Dipendenza",
+    "dropped": "Dropped, Abandoned, Cancelled, Canceled, Scartati, Scartato, Abbandonati, Abbandonato",
+    "problems": "Problems, Problem, Issues, Known issues, Problemi, Problema",
+    "next_steps": "Next steps, Next step, Next, Next actions, Next action, Immediate next steps, What's next, "
+    "Prossimi passi, Prossimo passo, Passi successivi",
+    "risks": "Risks, Risk, Rischi, Rischio",
+    "verification": "Verification, Verifica, Verifiche",
+    "commits": "Commits",
+    "files": "Files",
+}
+STATE_SECTIONS = ("goals", "completed", "pending", "blocked", "decisions", "constraints", "dependencies")
+CLOSING_SECTIONS = ("completed", "dropped")
+ITEM_SECTIONS = (*STATE_SECTIONS, "dropped")
+LIST_SECTIONS = (*ITEM_SECTIONS, "problems", "next_steps", "risks")
+TOOL_SECTIONS = ("verification", "commits", "files")
+
+DETAILS = {
+    "context": "Context, Contesto",
+    "on": "On, Blocked on, Blocked by, Waiting on, Waiting for, In attesa di, Bloccato da",
+    "why": "Why, Reason, Because, Rationale, Perché, Motivo",
+    "replaces": "Replaces, Supersedes, Sostituisce",
+    "by": "By, Da, Deciso da",
+    "paths": "Paths, Path, Percorsi, Percorso",
+    "tried": "Tried, Provato, Tentativi",
+    "fix": "Fix, Solution, Soluzione",
+    "repeats": "Repeats, Ripete",
+}
+# The details that are at home in a section. These are recognised there even if their bullet is not indented.
+OWN_DETAILS = {
+    "pending": ("context",),
+    "blocked": ("on", "context"),
+    "decisions": ("why", "replaces", "by", "paths", "context"),
+    "constraints": ("why", "replaces", "by", "paths", "context"),
+    "dropped": ("why",),
+    "problems": ("tried", "fix", "repeats", "context"),
+}
+
+_PLACEHOLDER = re.compile(
+    r"[\s.…?_*-]*|(?i:todo|tbd|n/a|fixme|xxx)\W*|STEP|ITEM|WHAT|WHY|MSG|RULE|WHAT HAPPENED|TEXT"
+    r"|(?i:<(?:(?:the|what|your|why|next|one|describe) [^<>]*|step|reason|message|text|todo)>)"
+)
+_NOTHING = re.compile(r"(?i)\W*(?:none|nothing|nessun[oa]|niente|nulla)(?: yet| so far| known| recorded)?\W*")
+
+
+def _letters(words: str) -> str:
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", words).casefold()))
+
+
+def _table(names: dict[str, str]) -> dict[str, tuple[str, str]]:
+    return {_letters(alias): (key, alias) for key, aliases in names.items() for alias in aliases.split(", ")}
+
+
+_SECTION_TABLE = _table(SECTIONS)
+_DETAIL_TABLE = _table(DETAILS)
+
+
+def heading_of(section: str) -> str:
+    return SECTIONS[section].partition(",")[0]
+
+
+def label_of(detail: str) -> str:
+    return DETAILS[detail].partition(",")[0]
+
+
+def _heading_letters(heading: str) -> str:
+    # Digits and emoji are not letters, so only `:shortcodes:`, letter-like emoji and lettered numbering need removing.
+    bare = re.sub(r":[a-z0-9_+-]+:|[ℹ™Ⓜ]", "", heading)
+    return _letters(re.sub(r"^\W*(?:[IVX]+|[ivx]+|[A-Za-z])[.)]\s", "", bare))
+
+
+def section_named(heading: str) -> str:
+    """The section that a heading names, or an empty string."""
+    return _SECTION_TABLE.get(_heading_letters(heading), ("", ""))[0]
+
+
+def detail_named(label: str) -> str:
+    return _DETAIL_TABLE.get(_letters(label), ("", ""))[0]
+
+
+def near_miss(heading: str) -> str:
+    """The alias that an unknown heading is one edit away from, or an empty string."""
+    typed = _heading_letters(heading)
+    close = (alias for known, (_, alias) in _SECTION_TABLE.items() if len(known) >= 6 and _one_edit(typed, known))
+    return next(close, "")
+
+
+def _one_edit(typed: str, known: str) -> bool:
+    if abs(len(typed) - len(known)) > 1 or typed == known:
+        return False
+    same = next((at for at, pair in enumerate(zip(typed, known, strict=False)) if pair[0] != pair[1]), None)
+    if same is None:
+        return True
+    typed, known = typed[same:], known[same:]
+    swapped = typed[1:2] + typed[:1] + typed[2:]
+    return known in (typed[1:], swapped) or known[1:] in (typed, typed[1:])
+
+
+def is_placeholder(text: str) -> bool:
+    """Text that stands in for an answer: nothing, `TODO`, or a blank from one of our own example commands."""
+    return _PLACEHOLDER.fullmatch(text.strip()) is not None
+
+
+def says_nothing(text: str) -> bool:
+    """What people write under a heading with nothing to report."""
+    return is_placeholder(text) or _NOTHING.fullmatch(text) is not None
