@@ -1,0 +1,1 @@
+"""The notebook joined to git's history: which handover leads, and which commits belong to it."""

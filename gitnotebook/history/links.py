@@ -1,0 +1,109 @@
+"""Linking commits to handovers. The files that a commit adds are the record, and its trailers a hint."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.git.messages import trailer_values
+from gitnotebook.git.objects import Commit
+from gitnotebook.history.position import WINDOW, Position
+from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.layout import in_notebook, is_handover, stem
+from gitnotebook.notebook.sessions import Session
+from gitnotebook.notebook.vocabulary import is_placeholder
+from gitnotebook.text import utc
+
+HANDOVER_TRAILER = "Quaderno-Handover"
+SKIP_TRAILER = "Quaderno-Skip"
+
+_CHANGE_WORDS = {"A": "added", "M": "modified", "D": "deleted"}
+_SURELY_SEARCHED = 1000
+_CLOCK_SLACK = 3 * 86400
+
+
+def handovers_of(commit: Commit) -> list[str]:
+    """The ids of the handovers that a commit updates."""
+    named = trailer_values(commit.message, HANDOVER_TRAILER)
+    if not commit.changes:
+        return list(dict.fromkeys(named))
+    touched = ((stem(change.path), change.status) for change in commit.changes if is_handover(change.path))
+    return [name for name, status in touched if status == "A" or (status == "M" and name in named)]
+
+
+def waiver_in(message: str) -> str:
+    return next((reason for reason in trailer_values(message, SKIP_TRAILER) if not is_placeholder(reason)), "")
+
+
+def commit_as_json(commit: Commit) -> dict[str, Any]:
+    return {
+        "id": commit.id,
+        "date": utc(commit.time),
+        "author": commit.author,
+        "subject": commit.subject,
+        "handovers": handovers_of(commit),
+        "waiver": waiver_in(commit.message) or None,
+    }
+
+
+def history_back_to(position: Position, handovers: Iterable[Handover]) -> list[Commit]:
+    """Newest first, far enough to meet the commits of some handovers, or to pass the time before they were written."""
+    wanted = {file.id: file.written for file in handovers if file.path in position.committed_files}
+    commits = page = position.recent
+    asked = WINDOW
+    while True:
+        for name in (name for commit in page for name in handovers_of(commit)):
+            wanted.pop(name, None)
+        if not wanted or len(page) < asked:
+            return commits
+        if len(commits) >= _SURELY_SEARCHED and page[-1].time < min(wanted.values()) - _CLOCK_SLACK:
+            return commits
+        asked = 2 * len(commits)
+        page = position.reader.commits(position.tip, asked, skip=len(commits))
+        commits = [*commits, *page]
+
+
+class Work(NamedTuple):
+    """What git says that a session did: its commits, newest first, and how it left each file."""
+
+    commits: list[Commit]
+    files: dict[str, str]
+
+
+def net_changes(steps: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """From paths with their status letters, oldest first, how each file outside the notebook ended up."""
+    first: dict[str, str] = {}
+    last: dict[str, str] = {}
+    for path, status in steps:
+        if not in_notebook(path):
+            first.setdefault(path, status)
+            last[path] = status
+    net = {path: "D" if last[path] == "D" else "A" if first[path] == "A" else "M" for path in sorted(first)}
+    return {path: _CHANGE_WORDS[status] for path, status in net.items() if (first[path], status) != ("A", "D")}
+
+
+def work_of(
+    sessions: Sequence[Session], history: Sequence[Commit], staged: Sequence[tuple[str, str]] = ()
+) -> list[Work]:
+    owner = {file.id: position for position, session in enumerate(sessions) for file in session.files}
+    commits: list[list[Commit]] = [[] for _ in sessions]
+    for commit in history:
+        for position in {owner[name] for name in handovers_of(commit) if name in owner}:
+            commits[position].append(commit)
+
+    def files(own: list[Commit]) -> dict[str, str]:
+        steps = [(change.path, change.status) for commit in reversed(own) for change in commit.changes]
+        return net_changes([*steps, *staged])
+
+    return [Work(own, files(own)) for own in commits]
+
+
+def not_yet_covered(history: Sequence[Commit]) -> list[Commit]:
+    """The commits that have no handover update at or after them."""
+    by_id = {commit.id: commit for commit in history}
+    covered: set[str] = set()
+    waiting = [commit.id for commit in history if handovers_of(commit)]
+    while waiting:
+        commit_id = waiting.pop()
+        if commit_id in by_id and commit_id not in covered:
+            covered.add(commit_id)
+            waiting += by_id[commit_id].parents
+    return [commit for commit in history if commit.id not in covered]

@@ -1,0 +1,90 @@
+"""Finding things in the notebook by reference, and listing its sessions, for `show` and `log`."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.errors import UsageError
+from gitnotebook.git.objects import Commit
+from gitnotebook.history.links import Work, commit_as_json, handovers_of, history_back_to, work_of
+from gitnotebook.history.position import Position
+from gitnotebook.notebook.handover import Handover, short_id
+from gitnotebook.notebook.note import Note
+from gitnotebook.notebook.sessions import Session
+from gitnotebook.notebook.state import Item
+from gitnotebook.notebook.store import Store
+from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
+from gitnotebook.text import utc
+
+
+class SessionRecord(NamedTuple):
+    """A session's handovers as one, with what git knows of it."""
+
+    session: Session
+    work: Work
+    uncommitted: list[str]
+
+    def as_json(self) -> dict[str, Any]:
+        session, newest = self.session, self.session.newest
+        return {
+            "kind": "handover",
+            "id": newest.id,
+            "ids": [file.id for file in session.files],
+            "uncommitted": self.uncommitted,
+            "started": utc(session.files[0].written),
+            "written": utc(newest.written),
+            **{key: newest.field(key) or None for key in ("author", "agent", "session", "branch")},
+            "closed": newest.flag("closed"),
+            "title": session.title or None,
+            "summary": "\n\n".join(session.summaries),
+            "next_steps": session.next_steps,
+            **{name: [entry.as_json() for entry in session.under(name)] for name in (*ITEM_SECTIONS, "problems")},
+            "risks": [entry.text for entry in session.under("risks")],
+            "other": [{"heading": section.heading, "text": section.text} for section in session.other_text],
+            "commits": [commit_as_json(commit) for commit in self.work.commits],
+            "files": [{"path": path, "change": change} for path, change in self.work.files.items()],
+        }
+
+
+class CommitRecord(NamedTuple):
+    commit: Commit
+    sessions: list[SessionRecord]
+
+
+def session_records(position: Position, sessions: Sequence[Session]) -> list[SessionRecord]:
+    history = history_back_to(position, (file for session in sessions for file in session.files))
+    return [
+        SessionRecord(session, work, [file.id for file in session.files if file.path not in position.committed_files])
+        for session, work in zip(sessions, work_of(sessions, history), strict=True)
+    ]
+
+
+def handovers_named(handovers: Sequence[Handover], reference: str) -> list[Handover]:
+    """By id, short id or path; failing those, by the start of an id."""
+    name = reference.rpartition("/")[2].removesuffix(".md")
+    exact = [file for file in handovers if name in (file.id, short_id(file.id))]
+    return exact or [file for file in handovers if len(name) >= 10 and file.id.startswith(name)]
+
+
+def look_up(store: Store, position: Position, reference: str) -> Note | Item | SessionRecord | CommitRecord:
+    def sessions_with(ids: Sequence[str]) -> list[Session]:
+        return [session for session in store.sessions if any(file.id in ids for file in session.files)]
+
+    if store.notes.named(reference):
+        return store.notes.find(reference)
+    if note := next((note for note in store.notes if reference.endswith(note.path)), None):
+        return note
+    sessions = sessions_with([file.id for file in handovers_named(store.handovers, reference)])
+    if len(sessions) == 1:
+        return session_records(position, sessions)[0]
+    prefix = reference.strip("[]").removeprefix("q:")
+    items = store.state.starting_with(prefix) if len(prefix) >= 4 and not sessions else []
+    if len(items) == 1:
+        return items[0]
+    if sessions or items:
+        choices = [session.newest.id for session in sessions] + [f"{item.id}  {item.text}" for item in items]
+        raise UsageError(f"{reference} is ambiguous", "\n  ".join(["Name one of these:", *choices[-10:]]))
+    if commit_id := store.repository.resolve(reference)[0]:
+        commit = position.reader.commits(commit_id, 1)[0]
+        return CommitRecord(commit, session_records(position, sessions_with(handovers_of(commit))))
+    fix = "List them with: git quaderno log, git quaderno state or git quaderno note list"
+    raise UsageError(f"{reference} is not a handover, an item, a note or a commit", fix)

@@ -1,0 +1,90 @@
+"""Where a commit stands relative to the default branch."""
+
+from functools import cached_property
+
+from gitnotebook.git.objects import Commit, Reader
+from gitnotebook.git.repository import Repository
+from gitnotebook.notebook.config import Config
+from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.layout import FOLDER, in_notebook
+
+# History is always bounded by the commits examined, never by the matches found.
+WINDOW = 60
+
+
+def default_branch(repository: Repository, config: Config) -> str:
+    if config.default_branch:
+        return config.default_branch
+    for branch in repository.branches:
+        if branch.ref == "refs/remotes/origin/HEAD" and branch.points_to:
+            return branch.points_to.removeprefix("refs/remotes/origin/")
+    names = {branch.local_name for branch in repository.branches}
+    usual = (repository.setting("init.defaultbranch"), "main", "master")
+    return next((name for name in usual if name in names), "") or repository.branch
+
+
+class Position:
+    """`tip` is empty before the first commit, and `branch` when there is none."""
+
+    def __init__(self, repository: Repository, config: Config, reader: Reader, tip: str, branch: str) -> None:
+        self.repository = repository
+        self.reader = reader
+        self.tip = tip
+        self.branch = branch
+        self.default = default_branch(repository, config)
+        # The local branch and its remote copies: any of them may be the one that is behind.
+        copies = (other.commit for other in repository.branches if other.local_name == self.default)
+        self.default_tips = list(dict.fromkeys(copies))
+        self.on_default = branch == self.default if branch else tip in self.default_tips
+
+    @cached_property
+    def default_files(self) -> set[str]:
+        return {path for tip in self.default_tips for path in self.reader.tree(tip, FOLDER)}
+
+    @cached_property
+    def committed_files(self) -> set[str]:
+        return set(self.reader.tree(self.tip, FOLDER)) if self.tip else set()
+
+    def added_here(self, handover: Handover) -> bool:
+        """Whether this branch has the handover and the default branch lacks it."""
+        if self.on_default:
+            return False
+        if not self.default_tips:  # a clone of this branch alone
+            return bool(self.branch) and handover.field("branch") == self.branch
+        return handover.path not in self.default_files
+
+    @cached_property
+    def recent(self) -> list[Commit]:
+        return self.reader.commits(self.tip, WINDOW) if self.tip else []
+
+    @cached_property
+    def ahead(self) -> int:
+        if self.on_default or not self.tip or not self.default_tips:
+            return 0
+        return self.reader.count(self.tip, self.default_tips)
+
+    @cached_property
+    def unpushed(self) -> int:
+        """Commits that no remote has; none where there is no remote."""
+        remote = list(dict.fromkeys(branch.commit for branch in self.repository.branches if branch.is_remote))
+        return self.reader.count(self.tip, remote[:200]) if self.tip and remote and self.tip not in remote else 0
+
+    @cached_property
+    def behind(self) -> int:
+        """Commits that were fetched for this branch, and are not in it yet."""
+        copies = (
+            branch for branch in self.repository.branches if branch.is_remote and branch.local_name == self.branch
+        )
+        fetched = next((branch.commit for branch in copies if branch.commit != self.tip), "")
+        return self.reader.count(fetched, [self.tip]) if fetched and self.tip else 0
+
+    def changed_paths(self) -> list[str]:
+        """The files outside the notebook that this branch changed since it left the default branch."""
+        if not self.ahead:
+            return []
+        changes = self.reader.changes_since_fork(self.default_tips[0], self.tip)
+        return [change.path for change in changes if not in_notebook(change.path)]
+
+
+def head_position(repository: Repository, config: Config, reader: Reader) -> Position:
+    return Position(repository, config, reader, repository.head, repository.branch)

@@ -1,0 +1,88 @@
+"""Work that waits on other branches."""
+
+import shlex
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitnotebook.git.objects import Blob, ProgramReader
+from gitnotebook.git.repository import Branch
+from gitnotebook.history.position import Position
+from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.layout import HANDOVERS, is_handover
+from gitnotebook.notebook.sources import BlobSource
+from gitnotebook.notebook.store import Store
+
+_MOST_BRANCHES = 20
+_MOST_COMMITS = 1000
+_NEWEST_FILES = 5
+
+
+class Unmerged(NamedTuple):
+    branch: Branch
+    handover: Handover | None
+    command: str
+
+
+def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged]:
+    """Newest first. A local branch stands for its remote copy, unless the copy has gone further."""
+    repository = store.repository
+    ours = [position.tip, *position.default_tips]
+    others = [
+        branch
+        for branch in repository.branches
+        if not branch.points_to and branch.commit not in ours and branch.local_name != position.default
+    ][:_MOST_BRANCHES]
+    if not others or not position.tip:
+        return []
+    reader = ProgramReader(repository)
+    tips = sorted({branch.commit for branch in others})
+    cache = store.cache("branches")
+    added = cache.get("", repr((ours, tips, repository.is_shallow)).encode(), lambda: _added(reader, position, tips))
+    cache.save()
+
+    files = {path: Blob(*blob) for newest in added.values() for path, blob in newest.items()}
+    readable = store.of(BlobSource(reader, files)).read_handovers(files)
+    found: dict[str, Unmerged] = {}
+    for branch in sorted(others, key=lambda branch: branch.is_remote):
+        if paths := added.get(branch.commit):
+            own = [file for file in readable if file.path in paths and file.next_steps]
+            lead = next((file for file in reversed(own) if not file.is_from_the_future(now)), None)
+            found.setdefault(lead.path if lead else max(paths), Unmerged(branch, lead, _command(branch, position)))
+    ordered = sorted(found.values(), key=lambda work: work.handover.order if work.handover else (0, ""), reverse=True)
+    first_of_name = {work.branch.local_name: work for work in reversed(ordered)}
+    return [work for work in ordered if first_of_name[work.branch.local_name] is work]
+
+
+def _added(reader: ProgramReader, position: Position, tips: Sequence[str]) -> dict[str, dict[str, Blob]]:
+    """For each tip, the newest handovers that it added and that neither HEAD nor the default branch has ever held."""
+    lacking = reader.additions(position.tip, tips, HANDOVERS)
+    candidates = {path for files in lacking.values() for path in files if is_handover(path)}
+    candidates -= position.default_files if candidates else set()
+    if not candidates:
+        return {}
+    ours = [position.tip, *position.default_tips]
+
+    def paths_in(*revisions: str) -> set[str]:
+        commits = reader.touching(HANDOVERS, _MOST_COMMITS, *revisions)
+        return {change.path for commit in commits for change in commit.changes}
+
+    # The oldest commit of a shallow clone does not show what it added, and may be all there is of a branch.
+    if not position.repository.is_shallow:
+        candidates &= paths_in(*tips, "--not", *ours)
+    candidates -= paths_in(*ours)
+    newest = {tip: sorted(candidates.intersection(files))[-_NEWEST_FILES:] for tip, files in lacking.items()}
+    return {tip: {path: lacking[tip][path] for path in paths} for tip, paths in newest.items()}
+
+
+def _command(branch: Branch, position: Position) -> str:
+    name, local_name = shlex.quote(branch.name), shlex.quote(branch.local_name)
+    if branch.local_name.startswith("-"):
+        return f"git switch --detach {shlex.quote(branch.ref)}"
+    if not branch.is_remote:
+        return f"git switch {name}"
+    if branch.local_name == position.branch:
+        return f"git merge {name}"
+    namesakes = [other for other in position.repository.branches if other.local_name == branch.local_name]
+    if not all(other.is_remote for other in namesakes):
+        return f"git switch {local_name} && git merge {name}"
+    return f"git switch {local_name}" if len(namesakes) == 1 else f"git switch --track {name}"
