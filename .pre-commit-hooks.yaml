@@ -1,0 +1,17 @@
+- id: quaderno-check
+  name: quaderno check
+  description: Validate the staged notebook.
+  entry: git-quaderno hook pre-commit
+  language: python
+  stages: [pre-commit]
+  always_run: true
+  pass_filenames: false
+  minimum_pre_commit_version: "3.2.0"
+- id: quaderno-gate
+  name: quaderno gate
+  description: Refuse a commit with no handover update, and add the Quaderno-Handover trailers.
+  entry: git-quaderno hook commit-msg
+  language: python
+  stages: [commit-msg]
+  always_run: true
+  minimum_pre_commit_version: "3.2.0"

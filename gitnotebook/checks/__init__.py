@@ -1,0 +1,1 @@
+"""What makes a notebook invalid, and what refuses a commit."""

@@ -1,0 +1,124 @@
+"""What the `pre-commit` and `commit-msg` hooks do. They never prompt, stage or write to the work tree."""
+
+import os
+import shlex
+
+from gitnotebook.checks import refusals, retry
+from gitnotebook.checks.gate import is_revert_or_fixup
+from gitnotebook.checks.staged import StagedCommit
+from gitnotebook.checks.wiring import is_wired
+from gitnotebook.errors import Finding
+from gitnotebook.git import messages
+from gitnotebook.git.invocation import editor_opens, is_real_commit
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.links import HANDOVER_TRAILER, SKIP_TRAILER, waiver_in
+from gitnotebook.notebook.vocabulary import is_placeholder
+from gitnotebook.text import one_line, printable
+
+
+def waiver_in_environment() -> str:
+    reason = printable(one_line(os.environ.get("QUADERNO_SKIP", "")))
+    return "" if is_placeholder(reason) else reason
+
+
+def _open(repository: Repository) -> StagedCommit | None:
+    commit = StagedCommit(repository)
+    if not commit.store.exists:
+        return None
+    commit.store.require_known_format()
+    return commit
+
+
+def pre_commit(repository: Repository) -> list[Finding]:
+    """Returns the warnings, or raises RefusedError."""
+    commit = _open(repository)
+    if commit is None:
+        return []
+    findings = commit.findings()
+    if any(finding.is_error for finding in findings):
+        raise refusals.invalid_notebook(findings, can_retry=False)
+    if not is_real_commit():
+        return findings
+    if is_wired(repository, "commit-msg"):
+        return []  # it gates, and prints the same warnings
+    if not commit.updates and commit.needs_update() and not _is_excused_without_message(commit):
+        refused = retry.refused_commit(commit.invocation, "", [change.path for change in commit.changes])
+        flags = [f"--{name}" for name in ("amend", "all", "include") if refused.arguments.has(name)]
+        paths = [
+            path if path.startswith((":", "/")) else f":/{refused.folder}{path}" for path in refused.arguments.paths
+        ]
+        replay = shlex.join([*flags, *paths, "-m", "<the message>"])
+        raise refusals.no_update(repository, commit.identity, sees_message=False, replay=replay)
+    return findings
+
+
+def _is_excused_without_message(commit: StagedCommit) -> bool:
+    """This hook is given no message, but git's command line may show one."""
+    arguments = commit.invocation.arguments
+    message = "\n\n".join(arguments.values("message", "trailer")) if arguments else ""
+    if commit.invocation.is_amend and not message:
+        message = commit.reader.commits(commit.invocation.head, 1)[0].message
+    is_fixup = bool(arguments and arguments.has("fixup", "squash")) or is_revert_or_fixup(message)
+    return is_fixup or bool(waiver_in_environment() or waiver_in(message))
+
+
+def commit_msg(repository: Repository, message_path: str) -> list[Finding]:
+    """Returns the warnings, or raises RefusedError."""
+    commit = _open(repository)
+    if commit is None:
+        return []
+    findings = commit.findings()
+    is_invalid = any(finding.is_error for finding in findings)
+    if not is_real_commit():
+        if is_invalid:
+            raise refusals.invalid_notebook(findings, can_retry=False)
+        return findings
+
+    # The pre-commit framework passes no file when the user's config has a top-level `files` or `exclude`.
+    if not message_path:
+        is_merge_command = commit.invocation.operation == "merge" and commit.invocation.arguments is None
+        message_path = os.path.join(repository.git_dir, "MERGE_MSG" if is_merge_command else "COMMIT_EDITMSG")
+    raw = messages.read_message(message_path)
+    comment = messages.comment_mark(repository, raw) if editor_opens() else ""
+    message = messages.clean_message(messages.without_trailers(raw, HANDOVER_TRAILER), comment)
+    if _is_cancelled(commit, message, comment):
+        # A trailer, ours or one left from the amended commit, would keep git from seeing that.
+        messages.write_message(message_path, messages.without_trailers(raw, HANDOVER_TRAILER))
+        return []
+
+    is_bare = not is_invalid and not commit.updates and commit.needs_update()
+    is_bare = is_bare and not waiver_in(message) and not is_revert_or_fixup(message)
+    waiver = waiver_in_environment() if is_bare else ""
+    if is_invalid or (is_bare and not waiver):
+        refused = retry.refused_commit(commit.invocation, message, [change.path for change in commit.changes])
+        can_retry = retry.remember(commit.store, commit.invocation.head, refused)
+        if is_invalid:
+            raise refusals.invalid_notebook(findings, can_retry)
+        replay = "--retry" if can_retry else "-m '<the message>'"
+        raise refusals.no_update(repository, commit.identity, sees_message=True, replay=replay)
+
+    ids = [file.id for file in commit.updates]
+    trailers = [f"{HANDOVER_TRAILER}: {printable(one_line(name))}" for name in ids]
+    trailers += [f"{SKIP_TRAILER}: {waiver}"] if waiver else []
+    linked = raw if commit.invocation.operation else messages.without_trailers(raw, HANDOVER_TRAILER, keep=ids)
+    if trailers and message:
+        linked = messages.with_trailers(repository, linked, trailers, comment)
+    if linked != raw:
+        messages.write_message(message_path, linked)
+    return findings
+
+
+def _is_cancelled(commit: StagedCommit, message: str, comment: str) -> bool:
+    """Git abandons a commit whose message is empty, or is the template untouched."""
+    arguments = commit.invocation.arguments
+    if arguments and arguments.has("allow-empty-message"):
+        return False
+    words = messages.without_trailers(message, "Signed-off-by").strip()
+    if not words or not comment or (arguments and arguments.has(*retry.MESSAGE_OPTIONS)):
+        return not words
+    typed = arguments.values("template") if arguments else []
+    template = os.path.join(os.environ.get("GIT_PREFIX", ""), typed[-1]) if typed else ""
+    template = os.path.expanduser(template or commit.repository.setting("commit.template"))
+    return (
+        os.path.isfile(template) and words == messages.clean_message(messages.read_message(template), comment).strip()
+    )

@@ -1,0 +1,108 @@
+"""Everything that can be wrong with one file, judged by its content alone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from gitnotebook.checks.schemas import Keys, schema_findings
+from gitnotebook.errors import Finding, UnreadableError
+from gitnotebook.notebook import layout
+from gitnotebook.notebook.config_parser import line_of, parse_config, parse_toml
+from gitnotebook.notebook.decoding import decode
+from gitnotebook.notebook.document import Document, parse_document
+from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.handover_parser import handover_from, read_handover_document
+from gitnotebook.notebook.manual import parse_manual
+from gitnotebook.notebook.note import REGEX_TRIGGERS
+from gitnotebook.notebook.note_parser import parse_note
+from gitnotebook.notebook.patterns import translate
+from gitnotebook.notebook.vocabulary import ITEM_SECTIONS, is_placeholder
+
+
+def file_findings(path: str, content: bytes) -> list[Finding]:
+    try:
+        if layout.is_handover(path):
+            return sorted(_handover_findings(path, content))
+        if layout.is_note(path):
+            return sorted(_note_findings(path, content))
+        if path == layout.CONFIG:
+            return sorted(_config_findings(path, content))
+        parse_manual(path, content)
+    except UnreadableError as error:
+        return [error.finding]
+    return []
+
+
+def handover_as_document(handover: Handover) -> dict[str, Any]:
+    """The shape that schemas/handover.schema.json describes."""
+    parts = {
+        "front_matter": handover.front,
+        "title": handover.title,
+        "summary": handover.summary,
+        "next_steps": handover.next_steps,
+        **{name: [entry.as_json() for entry in handover.under(name)] for name in (*ITEM_SECTIONS, "problems")},
+        "risks": [entry.text for entry in handover.under("risks")],
+    }
+    return {key: value for key, value in parts.items() if value}
+
+
+def _front_line(document: Document, key: object) -> int:
+    return document.front.spans.get(str(key), (0, 0))[0] + 1
+
+
+def _handover_findings(path: str, content: bytes) -> Iterator[Finding]:
+    document = read_handover_document(path, content)
+    handover = handover_from(path, document)
+
+    def line(keys: Keys) -> int:
+        if len(keys) > 1 and isinstance(keys[1], int):
+            return handover.under(str(keys[0]))[keys[1]].line + 1
+        return _front_line(document, keys[1]) if len(keys) > 1 else 1
+
+    yield from handover.findings
+    empty = {section.key: section for section in handover.sections if section.key in handover.missing}
+    for finding in schema_findings("handover", handover_as_document(handover), path, line):
+        section = empty.get({"missing-summary": "summary", "missing-next": "next_steps"}.get(finding.rule, ""))
+        if section:
+            fix = "Say what happened." if section.key == "summary" else "List at least one step that is still to do."
+            problem = f'"{section.heading}" is empty, or holds only a placeholder'
+            finding = finding._replace(line=section.line + 1, problem=problem, fix=fix)
+        yield finding
+    for entry in handover.entries:
+        yield from _bad_path_patterns(path, entry.line + 1, entry.paths)
+
+
+def _note_findings(path: str, content: bytes) -> Iterator[Finding]:
+    note, document = parse_note(path, content), parse_document(path, content)
+    front = {key: value for key, value in note.front.items() if value != ""}
+    if isinstance(front.get("kind"), str):
+        front["kind"] = front["kind"].lower()
+    shape = {"rule": "" if is_placeholder(note.rule) else note.rule, "episode": note.episode, "front_matter": front}
+    yield from schema_findings("note", shape, path, lambda keys: _front_line(document, keys[1] if keys[1:] else ""))
+    yield from _bad_path_patterns(path, _front_line(document, "paths"), note.paths.written)
+    for trigger in REGEX_TRIGGERS:
+        for pattern in note.trigger(trigger):
+            try:
+                re.compile(pattern)
+            except (re.error, RecursionError, OverflowError) as error:
+                problem = f"`{pattern}` in {trigger} is not a regular expression: {error}"
+                fix = "Put a backslash before a character that is meant literally, as in \\( or \\*."
+                yield Finding(path, _front_line(document, trigger), "bad-regex", problem, fix)
+
+
+def _config_findings(path: str, content: bytes) -> Iterator[Finding]:
+    text = decode(path, content)
+    config = parse_config(path, content)
+    yield from config.findings
+    yield from schema_findings("config", parse_toml(path, text), path, lambda keys: line_of(text, keys))
+    for key, patterns in (("paths", config.paths), ("exempt", config.exempt)):
+        yield from _bad_path_patterns(path, line_of(text, ("gate", key)), patterns.written)
+
+
+def _bad_path_patterns(path: str, line: int, patterns: Iterable[str]) -> Iterator[Finding]:
+    for pattern in patterns:
+        try:
+            translate(pattern)
+        except ValueError:
+            fix = "Write it as in a .gitignore, with forward slashes."
+            yield Finding(path, line, "bad-pattern", f"`{pattern}` is not a path pattern", fix)

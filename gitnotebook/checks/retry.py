@@ -1,0 +1,61 @@
+"""The last refused commit, kept so that `commit --retry` can replay it."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitnotebook.errors import UsageError
+from gitnotebook.git.commit_args import CommitArguments, Option, parse_commit_arguments
+from gitnotebook.git.index import index_name
+from gitnotebook.git.invocation import Invocation
+from gitnotebook.notebook.layout import FOLDER
+from gitnotebook.notebook.store import Store
+
+FROM_TOP = ":(top,literal)"
+MESSAGE_OPTIONS = ("message", "file", "reuse-message", "reedit-message", "fixup", "squash")
+_NAME = "retry.json"
+
+
+class RefusedCommit(NamedTuple):
+    """`folder` is where its paths were typed, from the root."""
+
+    message: str
+    arguments: CommitArguments
+    folder: str
+
+
+def refused_commit(invocation: Invocation, message: str, staged: Sequence[str]) -> RefusedCommit:
+    arguments = invocation.arguments
+    if arguments is None or arguments.has("pathspec-from-file"):
+        # The index that git made for the commit still tells what kind it was.
+        options = [Option("amend")] * invocation.is_amend + [Option("all")] * (index_name() == "index.lock")
+        paths = staged if index_name().startswith("next-index") else ()
+        return RefusedCommit(message, CommitArguments(tuple(options), tuple(FROM_TOP + path for path in paths)), "")
+    if arguments.has("reuse-message", "reedit-message") and not arguments.has("reset-author", "author"):
+        author = f"{os.environ.get('GIT_AUTHOR_NAME')} <{os.environ.get('GIT_AUTHOR_EMAIL')}>"
+        arguments = arguments.plus(Option("author", author))
+    return RefusedCommit(message, arguments, os.environ.get("GIT_PREFIX", ""))
+
+
+def remember(store: Store, head: str, refused: RefusedCommit) -> bool:
+    # The message already holds what the options that shape it produced, and `commit` adds its own files again.
+    arguments = refused.arguments.without(*MESSAGE_OPTIONS, "edit", "template", "trailer", "signoff")
+    paths = tuple(path for path in arguments.paths if not path.startswith(FROM_TOP + FOLDER + "/"))
+    record = [head, refused.message, arguments._replace(paths=paths).words(), refused.folder]
+    return store.local.write(_NAME, json.dumps(record).encode())
+
+
+def recall(store: Store) -> RefusedCommit:
+    fix = "Give the message again: git quaderno commit -m MSG --next '<the next step>'"
+    try:
+        head, message, words, folder = json.loads(store.local.read(_NAME) or b"")
+    except (ValueError, TypeError):
+        raise UsageError("there is no refused commit to retry", fix) from None
+    if head != store.repository.head:
+        raise UsageError("HEAD has moved since the last refused commit", fix)
+    return RefusedCommit(message, parse_commit_arguments(words), folder)
+
+
+def forget(store: Store) -> None:
+    store.local.remove(_NAME)

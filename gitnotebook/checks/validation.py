@@ -1,0 +1,103 @@
+"""Validating the work tree, or the notebook files that a commit changes."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+
+from gitnotebook.errors import Finding
+from gitnotebook.git.objects import Change
+from gitnotebook.history.position import Position
+from gitnotebook.notebook import layout
+from gitnotebook.notebook.handover import Handover, short_id
+from gitnotebook.notebook.sessions import Identity
+from gitnotebook.notebook.store import Store, misplaced
+from gitnotebook.text import utc
+
+INCOMPLETE_RULES = ("missing-summary", "missing-next")
+_MISSING_FLAGS = {"summary": "--summary '<what happened>'", "next_steps": "--next '<the next step>'"}
+
+
+def _is_validated(path: str) -> bool:
+    return layout.is_handover(path) or layout.is_note(path) or path in (layout.CONFIG, layout.MANUAL)
+
+
+def validate_content(store: Store, path: str, content: bytes) -> list[Finding]:
+    """Writers call this too, which is what spares the hook from loading a parser for a file that the tool wrote."""
+
+    def judge() -> list[Finding]:
+        from gitnotebook.checks.file_rules import file_findings
+
+        return file_findings(path, content)
+
+    return [Finding(*finding) for finding in store.cache("findings").get(path, content, judge)]
+
+
+def validate_files(store: Store, paths: Iterable[str]) -> list[Finding]:
+    paths = sorted(paths)
+    findings = list(filter(None, map(misplaced, paths)))
+    for path, content in store.source.read(list(filter(_is_validated, paths))).items():
+        findings += [content] if isinstance(content, Finding) else validate_content(store, path, content)
+    store.cache("findings").save()
+    return findings
+
+
+def flags_to_finish(draft: Handover) -> str:
+    return " ".join(_MISSING_FLAGS[key] for key in draft.missing)
+
+
+def future_dates(handovers: Iterable[Handover], now: float) -> Iterator[Finding]:
+    for file in handovers:
+        if file.is_from_the_future(now):
+            problem = f"it is dated {utc(file.started, '%Y-%m-%d')}, over two days ahead"
+            yield Finding(file.path, 1, "future-date", problem, f"Put `started: {utc(now)}` in its front matter.")
+
+
+def check_work_tree(store: Store, position: Position, now: float) -> list[Finding]:
+    findings = [*validate_files(store, store.source.paths)]
+    for finding in future_dates(store.handovers, now):
+        findings.append(finding._replace(severity="warning") if finding.path in position.committed_files else finding)
+    return [
+        finding._replace(severity="warning", problem=f"{finding.problem}; it is still a draft")
+        if finding.rule in INCOMPLETE_RULES and finding.path not in position.committed_files
+        else finding
+        for finding in findings
+    ]
+
+
+def check_changes(
+    store: Store, changes: Sequence[Change], identity: Identity, now: float, is_replay: bool = False
+) -> list[Finding]:
+    """`store` is the index. Dates are not judged in a merge or a replay, whose handovers were committed before."""
+    paths = [change.path for change in changes if layout.in_notebook(change.path) and change.status != "D"]
+    added = {change.path for change in changes if change.status == "A"}
+    handovers = {file.path: file for file in store.read_handovers(filter(layout.is_handover, paths))}
+    findings = [
+        finding._replace(fix=_how_to_finish(handovers[finding.path], identity, finding.fix))
+        if finding.rule in INCOMPLETE_RULES and finding.path in added
+        else finding
+        for finding in validate_files(store, paths)
+    ]
+    if not is_replay:
+        findings += future_dates(handovers.values(), now)
+        for file in handovers.values():
+            if file.has_bare_date and file.path in added:
+                findings += _misplaced_bare_date(file, [old for old in store.handovers if old.path not in added], now)
+    return findings
+
+
+def _how_to_finish(draft: Handover, identity: Identity, by_hand: str) -> str:
+    if identity.owns(draft):
+        return f"Finish it: git quaderno handover {flags_to_finish(draft)}"
+    if not draft.field("session") and not draft.field("author"):
+        return by_hand
+    unstage = shlex.quote(f":/{draft.path}")
+    return f"It is another session's draft ({short_id(draft.id)}). Unstage it: git rm --cached -q -- {unstage}"
+
+
+def _misplaced_bare_date(new: Handover, existing: Sequence[Handover], now: float) -> Iterator[Finding]:
+    """A bare date counts as 23:59:59, so the handover may sort before one that was in fact written earlier."""
+    later = [old for old in existing if old.order > new.order and old.started <= new.started + 86400]
+    if later:
+        problem = f"with only a date in its name, it would be read before {later[-1].id}"
+        stamp = f"started: {utc(max(now, later[-1].started + 1))}"
+        fix = f"Add this line to its front matter: {stamp}" if new.front else f"Start the file with:\n---\n{stamp}\n---"
+        yield Finding(new.path, 1, "ambiguous-date", problem, fix)
