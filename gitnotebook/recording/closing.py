@@ -1,0 +1,65 @@
+"""The wrap-up of a session: its commits and files, from git, and what is still loose."""
+
+from collections.abc import Mapping, Sequence
+
+from gitnotebook.errors import RefusedError
+from gitnotebook.git.index import staged_changes, status
+from gitnotebook.history.links import history_back_to, work_of
+from gitnotebook.history.position import Position
+from gitnotebook.notebook.escaping import code_span, escape_inline
+from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.layout import in_notebook
+from gitnotebook.notebook.sessions import Session, group_sessions
+from gitnotebook.recording.draft_editor import DraftEditor
+from gitnotebook.recording.rendering import table_lines
+from gitnotebook.recording.transaction import Transaction
+from gitnotebook.text import clip, count, printable
+
+_MOST_ROWS = 200
+
+
+def _session_with(transaction: Transaction, draft: Handover) -> Session:
+    others = [file for file in transaction.store.handovers if file.path != draft.path]
+    sessions = group_sessions([*others, draft._replace(started=transaction.now)])
+    return next(session for session in sessions if session.newest.path == draft.path)
+
+
+def files_table(files: Mapping[str, str]) -> list[str]:
+    rows = [(code_span(path), change, "never run") for path, change in list(files.items())[:_MOST_ROWS]]
+    more = ["", f"And {count(len(files) - _MOST_ROWS, 'more file')}."] if len(files) > _MOST_ROWS else []
+    return [*table_lines(("Path", "Change", "Verification"), rows), *more]
+
+
+def write_wrap_up(transaction: Transaction, editor: DraftEditor, committing: Sequence[tuple[str, str]] | None) -> None:
+    session = _session_with(transaction, editor.handover)
+    if committing is None:
+        committing = [change[:2] for change in staged_changes(transaction.repository, transaction.position.tip)]
+        # With no commit to gate, the session's last words still stand.
+        if session.next_steps:
+            editor.set_next_steps(session.next_steps)
+    if not editor.handover.summary and session.summaries:
+        editor.set_summary(session.summaries[-1])
+        editor.set_front_matter({"auto_summary": "true"})
+    if editor.handover.missing:
+        fix = "Add --summary '<what happened>' --next '<the next step>'"
+        raise RefusedError("a session cannot be closed without a summary and its next steps", fix)
+    work = work_of([session], history_back_to(transaction.position, session.files), committing)[0]
+    commits = [f"- {commit.short} {escape_inline(printable(commit.subject))}" for commit in reversed(work.commits)]
+    if commits:
+        editor.set_section("commits", commits[-_MOST_ROWS:])
+    if work.files:
+        editor.set_section("files", files_table(work.files))
+    editor.set_front_matter({"closed": "true"})
+
+
+def loose_ends(position: Position) -> list[str]:
+    """What would be lost with this checkout."""
+    warnings = []
+    changed = [entry.path for entry in status(position.repository)]
+    if code := [path for path in changed if not in_notebook(path)]:
+        warnings.append(f"Uncommitted: {clip(', '.join(code), 300)}")
+    if len(code) < len(changed):
+        warnings.append("The notebook has uncommitted changes. Commit them: git quaderno commit -m MSG --close")
+    if position.unpushed:
+        warnings.append(f"Not pushed: {count(position.unpushed, 'commit')}. The next session may start from a clone.")
+    return warnings

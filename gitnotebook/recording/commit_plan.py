@@ -1,0 +1,75 @@
+"""What a `git commit` with some arguments would commit, and under what message."""
+
+import os
+import re
+import sys
+from typing import NamedTuple
+
+from gitnotebook.errors import GitError, UsageError
+from gitnotebook.git.commit_args import CommitArguments, Option
+from gitnotebook.git.index import Status, parse_status
+from gitnotebook.git.messages import clean_message, comment_mark, read_message
+from gitnotebook.git.objects import ProgramReader
+from gitnotebook.git.program import run_for_user
+from gitnotebook.git.repository import Repository
+
+_SELECTING = ("all", "include", "only", "amend")
+_TRAILER_LINE = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)+: .*")
+
+
+class Plan(NamedTuple):
+    committed: list[Status]
+    left_behind: list[Status]
+
+
+def _read(folder: str, name: str) -> str:
+    if name == "-":
+        return sys.stdin.buffer.read().decode(errors="surrogateescape")
+    try:
+        return read_message(os.path.join(folder, name))
+    except OSError as error:
+        raise UsageError(f"cannot read {name}: {error.strerror}", "Check the file's name.") from None
+
+
+def with_files_read(arguments: CommitArguments, folder: str) -> CommitArguments:
+    """We need the message and the paths before git does, and a pipe can be read only once."""
+    for name in arguments.values("file"):
+        arguments = arguments.without("file").plus(Option("message", _read(folder, name)))
+    for name in arguments.values("pathspec-from-file"):
+        listed = _read(folder, name)
+        paths = listed.split("\0") if arguments.has("pathspec-file-nul") else re.split(r"\r?\n", listed)
+        arguments = arguments.without("pathspec-from-file", "pathspec-file-nul")
+        arguments = arguments._replace(paths=(*arguments.paths, *filter(None, paths)))
+    return arguments
+
+
+def plan_commit(arguments: CommitArguments, folder: str) -> Plan:
+    selection = arguments._replace(options=tuple(option for option in arguments.options if option.name in _SELECTING))
+    result = run_for_user(folder, "commit", "--dry-run", "--porcelain", "-z", "-uno", *selection.words(), capture=True)
+    if result.returncode and result.stderr and not result.stdout:
+        raise GitError(result.stderr.strip())
+    entries = parse_status(result.stdout)
+    return Plan(
+        [entry for entry in entries if entry.staged != " "], [entry for entry in entries if entry.unstaged != " "]
+    )
+
+
+def planned_message(repository: Repository, arguments: CommitArguments) -> str:
+    """The message that git would start from; empty if it would open an empty editor."""
+    if typed := arguments.values("message"):
+        return clean_message("\n\n".join(typed), "")
+    borrowed = arguments.values("reuse-message", "reedit-message", "fixup", "squash") or ["HEAD"] * arguments.has(
+        "amend"
+    )
+    if borrowed and (commit := repository.resolve(borrowed[-1].removeprefix("amend:").removeprefix("reword:"))[0]):
+        return ProgramReader(repository).commits(commit, 1)[0].message.strip()
+    for name in ("SQUASH_MSG", "MERGE_MSG"):
+        if repository.has_marker(name):
+            prepared = read_message(os.path.join(repository.git_dir, name))
+            return clean_message(prepared, comment_mark(repository, prepared))
+    return ""
+
+
+def without_trailer_block(message: str) -> str:
+    body, gap, last = message.rpartition("\n\n")
+    return body if gap and all(map(_TRAILER_LINE.fullmatch, last.split("\n"))) else message

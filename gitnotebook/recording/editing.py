@@ -1,0 +1,66 @@
+"""Writing in git's editor."""
+
+import os
+import tempfile
+
+from gitnotebook.errors import QuadernoError, RefusedError
+from gitnotebook.git.messages import clean_message, comment_mark, read_message, write_message
+from gitnotebook.git.program import open_editor
+from gitnotebook.git.repository import Repository
+from gitnotebook.notebook.local import write_atomically
+from gitnotebook.recording.handovers import Recorded, own_draft, record
+from gitnotebook.recording.transaction import Transaction, writing
+from gitnotebook.recording.update import Update
+
+_TEMPLATE = b"""\
+## Summary
+<!-- What happened, and where the work stands. -->
+
+## Next steps
+<!-- A numbered list. The first step is the first thing that the next session reads. -->
+
+<!--
+Optional, each a list: Goals, Completed, Pending, Blocked, Decisions, Constraints, Dependencies, Dropped,
+Problems, Risks. A decision needs an indented "- Why: ...", and a blocked item an indented "- On: ...".
+-->
+"""
+
+
+def edit_draft(repository: Repository, stage: bool, close: bool) -> tuple[Transaction, Recorded]:
+    """The editor works on a copy and the lock is not held meanwhile, so that other writers can go on."""
+    with writing(repository) as transaction:
+        draft = own_draft(transaction)
+        original = transaction.store.content(draft.path) if draft else _TEMPLATE
+    scratch = os.path.join(tempfile.mkdtemp(prefix="quaderno-"), "handover.md")
+    write_atomically(scratch, original)
+    try:
+        open_editor(repository.root, scratch)
+        with open(scratch, "rb") as file:
+            edited = file.read()
+        if not draft and edited.split() in (_TEMPLATE.split(), []):
+            raise RefusedError("the handover was left empty, so nothing was written")
+        with writing(repository) as transaction:
+            if draft and (transaction.store.content(draft.path) != original or own_draft(transaction) != draft):
+                raise RefusedError("the draft was changed or committed while the editor was open")
+            recorded = record(transaction, Update(close=close), draft, stage=stage, edited=edited)
+    except QuadernoError as error:
+        findings = [finding._replace(path=scratch) for finding in error.findings]
+        kept = f"Your text is kept. Correct it, then run: git quaderno handover --from {scratch}"
+        raise RefusedError(error.problem, error.fix or kept, findings) from error
+    os.unlink(scratch)
+    os.rmdir(os.path.dirname(scratch))
+    return transaction, recorded
+
+
+def ask_for_message(repository: Repository) -> str:
+    mark = comment_mark(repository, "")
+    with tempfile.TemporaryDirectory(prefix="quaderno-") as folder:
+        path = os.path.join(folder, "COMMIT_EDITMSG")
+        write_message(
+            path, f"\n{mark} The commit message, which is also the handover's Summary. Leave it empty to stop.\n"
+        )
+        open_editor(repository.root, path)
+        message = clean_message(read_message(path), mark)
+    if not message:
+        raise RefusedError("the commit message is empty, so nothing was written or committed")
+    return message

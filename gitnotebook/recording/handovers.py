@@ -1,0 +1,169 @@
+"""Recording an update in this session's handover."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitnotebook.checks.validation import flags_to_finish
+from gitnotebook.errors import RefusedError, UsageError
+from gitnotebook.history.lead import find_lead
+from gitnotebook.history.lookup import handovers_named
+from gitnotebook.history.uncommitted import drafts
+from gitnotebook.notebook.handover import Entry, Handover, short_id
+from gitnotebook.notebook.ids import random_id
+from gitnotebook.notebook.layout import HANDOVERS
+from gitnotebook.notebook.state import Item, State
+from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
+from gitnotebook.recording.closing import write_wrap_up
+from gitnotebook.recording.draft_editor import DraftEditor
+from gitnotebook.recording.resolving import Resolver
+from gitnotebook.recording.state_file import refresh_state_file
+from gitnotebook.recording.transaction import Transaction
+from gitnotebook.recording.update import Update, checked, storable
+from gitnotebook.text import one_line, slug, utc
+
+
+class Recorded(NamedTuple):
+    handover: Handover
+    items: list[Item]
+    is_changed: bool
+
+
+def own_draft(transaction: Transaction) -> Handover | None:
+    waiting = drafts(transaction.store, transaction.position)
+    return next((file for file in reversed(waiting) if transaction.identity.owns(file)), None)
+
+
+def chosen_draft(transaction: Transaction, reference: str | None) -> Handover | None:
+    """The draft that the reference names, whoever left it; with no reference, this session's own."""
+    if not reference:
+        return own_draft(transaction)
+    waiting = drafts(transaction.store, transaction.position)
+    named = handovers_named(waiting, reference)
+    if len(named) != 1:
+        choices = (
+            f"The drafts are: {', '.join(short_id(file.id) for file in waiting)}" if waiting else "There are none."
+        )
+        raise UsageError(f"{reference} does not name one uncommitted handover", choices)
+    return named[0]
+
+
+def new_handover_path(transaction: Transaction, subject: str) -> str:
+    words = slug(subject) or slug(transaction.position.branch) or "handover"
+    return f"{HANDOVERS}/{utc(_stamp(transaction, None), '%Y-%m-%d-%H%M%S')}-{words}-{random_id(6)}.md"
+
+
+def _stamp(transaction: Transaction, target: Handover | None) -> int:
+    others = (file for file in transaction.store.handovers if not target or file.path != target.path)
+    return max(
+        [transaction.now, *(file.started + 1 for file in others if not file.is_from_the_future(transaction.now))]
+    )
+
+
+def record(
+    transaction: Transaction,
+    update: Update,
+    target: Handover | None,
+    *,
+    fallback_summary: str = "",
+    claim: bool = False,
+    stage: bool = True,
+    committing: Sequence[tuple[str, str]] | None = None,
+    edited: bytes | None = None,
+) -> Recorded:
+    """Merge the update into `target`, or into a new handover. `committing` is what is about to be committed with it."""
+    update = checked(update)
+    store = transaction.store
+    subject = update.title or update.summary or fallback_summary
+    path = target.path if target else new_handover_path(transaction, subject)
+    found = store.content(path)
+    editor = DraftEditor(path, found if edited is None else edited)
+    if errors := [finding for finding in editor.handover.findings if finding.rule == "unclosed"]:
+        raise RefusedError("nothing was written, because the draft cannot be added to as it is", findings=errors)
+
+    if not target or claim:
+        editor.set_front_matter({"started": utc(transaction.now), **_signature(transaction)})
+    _merge(transaction, editor, update, storable(fallback_summary))
+    if update.close:
+        write_wrap_up(transaction, editor, committing)
+    stamp = _stamp(transaction, target)
+    is_overtaken = any(file.order > editor.handover.order for file in store.handovers if file.started < stamp)
+    if editor.content != found or (is_overtaken and path not in transaction.position.committed_files):
+        editor.set_front_matter(
+            {"started": utc(stamp), "written": utc(transaction.now) if stamp > transaction.now else None}
+        )
+
+    handover = editor.handover
+    transaction.write(path, editor.content)
+    if handover.missing:
+        transaction.notices.append(
+            f"Still a draft, so not staged. Finish it: git quaderno handover {flags_to_finish(handover)}"
+        )
+    elif stage:
+        transaction.stage([path])
+    if update.close and transaction.position.on_default:
+        refresh_state_file(transaction, stage, with_handover=handover)
+    return Recorded(handover, _changed_items(transaction, handover), editor.content != found)
+
+
+def _signature(transaction: Transaction) -> dict[str, str | None]:
+    fields = {**transaction.identity._asdict(), "branch": transaction.position.branch}
+    return {key: one_line(storable(value)) or None for key, value in fields.items()}
+
+
+def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallback_summary: str) -> None:
+    resolver = Resolver(transaction.store, editor.handover.entries, update.new)
+    resolver.add_all(update.entries)
+    transaction.notices += resolver.notices
+    editor.set_entries(resolver.entries)
+    if _meaning(editor.handover.entries) != _meaning(resolver.entries):
+        fix = f"Make the change by hand in {editor.path}"
+        raise RefusedError(
+            "nothing was written, because the draft's layout would change the meaning of this entry", fix
+        )
+
+    editor.set_front_matter(update.front)
+    if update.summary:
+        editor.set_summary(update.summary)
+        editor.set_front_matter({"auto_summary": None})
+    elif fallback_summary and (not editor.handover.summary or editor.handover.flag("auto_summary")):
+        editor.set_summary(fallback_summary)
+        editor.set_front_matter({"auto_summary": "true"})
+    if update.next_steps:
+        steps = (kept for step in update.next_steps for kept in _steps_meant(transaction, step))
+        editor.set_next_steps(list(dict.fromkeys(steps)))
+    for heading, text in update.other_sections:
+        editor.add_other_section(heading, text)
+    if update.title:
+        editor.set_title(update.title)
+
+
+def _meaning(entries: Sequence[Entry]) -> list[str]:
+    return sorted(repr((*entry[:3], sorted(entry.details.items()), *entry[4:6])) for entry in entries)
+
+
+def _steps_meant(transaction: Transaction, step: str) -> list[str]:
+    if step.lower() != "same":
+        return [step]
+    lead = find_lead(transaction.store, transaction.position, transaction.identity, transaction.now)
+    if lead is None:
+        raise UsageError("--next same has no earlier steps to keep", "Say what comes next: --next '<the next step>'")
+    return lead.next_steps
+
+
+def _changed_items(transaction: Transaction, handover: Handover) -> list[Item]:
+    """Each item of the handover that the update opened, moved, closed or gave new details."""
+    before = transaction.store.state
+    after = State([handover, *(file for file in transaction.store.handovers if file.path != handover.path)])
+    entries = (entry for entry in handover.entries if entry.section in ITEM_SECTIONS)
+    ids = [item_id for entry in entries for item_id in (entry.id, *(old.id for old in entry.replaces))]
+    changed = []
+    for item in dict.fromkeys(filter(None, map(after.with_id, ids))):
+        was = before.with_id(item.id)
+        if not was or (was.status, was.text, was.details, was.paths) != (
+            item.status,
+            item.text,
+            item.details,
+            item.paths,
+        ):
+            changed.append(item)
+    return changed

@@ -1,0 +1,63 @@
+"""Adding and retiring field notes."""
+
+from collections.abc import Mapping, Sequence
+
+from gitnotebook.errors import UsageError
+from gitnotebook.notebook.document import apply_edits, parse_document
+from gitnotebook.notebook.escaping import escape_heading
+from gitnotebook.notebook.front_matter import front_matter_edits
+from gitnotebook.notebook.ids import random_id
+from gitnotebook.notebook.layout import NOTES
+from gitnotebook.notebook.note import Note
+from gitnotebook.notebook.note_parser import parse_note
+from gitnotebook.recording.rendering import prose_lines
+from gitnotebook.recording.transaction import Transaction
+from gitnotebook.recording.update import real_line, real_text
+from gitnotebook.text import normalise, slug, utc
+
+
+def _save(transaction: Transaction, path: str, content: bytes, front: Mapping[str, object], stage: bool) -> Note:
+    content = apply_edits(content, front_matter_edits(parse_document(path, content).front, front))
+    transaction.write(path, content)
+    if stage:
+        transaction.stage([path])
+    return parse_note(path, content)
+
+
+def add_note(
+    transaction: Transaction,
+    rule: str,
+    episode: str = "",
+    kind: str = "",
+    triggers: Mapping[str, Sequence[str]] | None = None,
+    stage: bool = True,
+) -> Note:
+    """A rule that an active note already states gains the episode and the triggers, and no second note is made."""
+    rule = real_line(rule, "the rule")
+    episode = real_text(episode, "the episode") if episode else ""
+    notes = transaction.store.notes
+    same = next((note for note in notes.active if normalise(note.rule) == normalise(rule)), None)
+    front: dict[str, object] = {} if same else {"created": utc(transaction.now)}
+    front |= {"kind": kind} if kind else {}
+    for name, patterns in (triggers or {}).items():
+        known = same.trigger(name) if same else []
+        if set(patterns) - set(known):
+            front[name] = list(dict.fromkeys([*known, *patterns]))
+    if same:
+        transaction.notices.append(f"Note {notes.label(same)} already states this rule, so no new note was made.")
+        path, content = same.path, transaction.store.content(same.path)
+    else:
+        path = f"{NOTES}/{notes.next_number:04}-{random_id(4)}-{slug(rule) or 'note'}.md"
+        content = f"# {escape_heading(rule)}\n".encode()
+    if episode and episode not in (same.episode if same else ""):
+        end = len(content.splitlines())
+        content = apply_edits(content, [(end, end, ["", *prose_lines(episode)])])
+    return _save(transaction, path, content, front, stage)
+
+
+def retire_note(transaction: Transaction, note: Note, why: str, successor: Note | None, stage: bool = True) -> Note:
+    if successor and successor.path == note.path:
+        raise UsageError("a note cannot replace itself", "Give the new note a different rule.")
+    front = {"retired": note.field("retired") if note.is_retired else utc(transaction.now)}
+    front |= {"why": real_line(why, "the reason")} | ({"replaced_by": f"#{successor.id}"} if successor else {})
+    return _save(transaction, note.path, transaction.store.content(note.path), front, stage)

@@ -1,0 +1,78 @@
+"""What a writer is asked to record, whichever door it came through."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitnotebook.errors import UsageError
+from gitnotebook.notebook.handover import Entry, Reference
+from gitnotebook.notebook.vocabulary import heading_of, is_placeholder, label_of
+from gitnotebook.text import one_line
+
+
+class Update(NamedTuple):
+    """In `entries`, and in what they replace, text with no id is an argument: it may itself be an id."""
+
+    title: str | None = None
+    summary: str | None = None
+    next_steps: Sequence[str] = ()
+    entries: Sequence[Entry] = ()
+    other_sections: Sequence[tuple[str, str]] = ()
+    front: dict[str, object] = {}  # noqa: RUF012 - never mutated
+    close: bool = False
+    new: bool = False
+
+    @property
+    def says_anything(self) -> bool:
+        return any((self.title, self.summary, self.next_steps, self.entries, self.other_sections, self.close))
+
+    def followed_by(self, other: "Update") -> "Update":
+        return Update(
+            title=self.title if other.title is None else other.title,
+            summary=self.summary if other.summary is None else other.summary,
+            next_steps=other.next_steps or self.next_steps,
+            entries=[*self.entries, *other.entries],
+            other_sections=[*self.other_sections, *other.other_sections],
+            front=self.front | other.front,
+            close=self.close or other.close,
+            new=self.new or other.new,
+        )
+
+
+def storable(text: str) -> str:
+    """The text as a UTF-8 file can hold it, with LF line ends and no white space after a line."""
+    lines = re.sub("[\0\ud800-\udfff]", "\ufffd", text).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return "\n".join(line.rstrip() for line in lines).strip()
+
+
+def real_text(text: str, what: str) -> str:
+    if is_placeholder(text):
+        shown = f'"{one_line(text)}" is a placeholder' if text.strip() else "it is empty"
+        raise UsageError(f"{what} says nothing: {shown}", "Put your own words in its place.")
+    return storable(text)
+
+
+def real_line(text: str, what: str) -> str:
+    return one_line(real_text(text, what))
+
+
+def checked(update: Update) -> Update:
+    """The update with its text in the form in which it will be read back. Refuses placeholders."""
+
+    def entry(given: Entry) -> Entry:
+        what = f"an entry under {heading_of(given.section)}"
+        return given._replace(
+            text=real_line(given.text, what) if given.text or not given.id else "",
+            details={key: real_line(value, f"`{label_of(key)}`") for key, value in given.details.items()},
+            paths=tuple(filter(None, map(one_line, map(storable, given.paths)))),
+            replaces=tuple(
+                old if old.id else Reference("", real_line(old.text, "`Replaces`")) for old in given.replaces
+            ),
+        )
+
+    return update._replace(
+        title=None if update.title is None else real_line(update.title, "the title"),
+        summary=None if update.summary is None else real_text(update.summary, "the summary"),
+        next_steps=list(dict.fromkeys(real_line(step, "the next step") for step in update.next_steps)),
+        entries=[entry(given) for given in update.entries],
+    )

@@ -1,0 +1,129 @@
+"""An update from a Markdown or JSON document, for `--from` and the Python API."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from gitnotebook.errors import RefusedError, UnreadableError, UsageError
+from gitnotebook.notebook.decoding import decode
+from gitnotebook.notebook.handover import Entry, Reference
+from gitnotebook.notebook.handover_parser import handover_from, read_handover_document
+from gitnotebook.notebook.ids import derived_id
+from gitnotebook.notebook.layout import stem
+from gitnotebook.notebook.vocabulary import ITEM_SECTIONS, LIST_SECTIONS, TOOL_SECTIONS, heading_of, section_named
+from gitnotebook.recording.update import Update
+from gitnotebook.text import normalise
+
+# The names of the flags are accepted as keys too, beside those of the sections.
+_FLAG_KEYS = {"decide": "decisions", "depends": "dependencies", "drop": "dropped", "title": "title"}
+_WRITTEN_BY_THE_TOOL = ("started", "written", "author", "agent", "session", "branch", "closed", "auto_summary")
+_ITEM_LISTS = (*ITEM_SECTIONS, "problems")
+
+
+def update_from_file(name: str, content: bytes) -> Update:
+    text = decode(name, content)
+    if not text.lstrip().startswith("{") and not name.lower().endswith(".json"):
+        return _from_markdown(name, content)
+    try:
+        document = json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=_merge_repeated_keys)
+    except json.JSONDecodeError as error:
+        fix = "JSON takes straight double quotes, and no comments or trailing commas."
+        raise UnreadableError(name, error.lineno, "json", f"this is not JSON: {error.msg}", fix) from None
+    except RecursionError:
+        raise UnreadableError(name, 1, "too-deep", "the values are nested too deeply", "Flatten them.") from None
+    if not isinstance(document, dict):
+        fix = 'Give one object, such as {"summary": "…", "next_steps": ["…"]}.'
+        raise UnreadableError(name, 1, "json", "this is not a JSON object", fix)
+    return update_from_mapping(name, document)
+
+
+def _merge_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """By default the last of two equal keys would win, and the first be lost."""
+    merged: dict[str, Any] = {}
+    for key, value in pairs:
+        merged[key] = [*_as_list(merged[key]), *_as_list(value)] if key in merged else value
+    return merged
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _as_item(value: Any) -> Any:
+    if not isinstance(value, Mapping):
+        return {"text": value} if isinstance(value, str) else value
+    item = {str(key).lower(): inner for key, inner in value.items() if inner is not None}
+    if "path" in item or "paths" in item:
+        item["paths"] = [*_as_list(item.pop("paths", [])), *_as_list(item.pop("path", []))]
+    if "replaces" in item:
+        item["replaces"] = [{"text": old} if isinstance(old, str) else old for old in _as_list(item["replaces"])]
+    if isinstance(item.get("repeats"), int):
+        item["repeats"] = str(item["repeats"])
+    return {"text": f"q:{item.pop('id')}", **item} if "id" in item and "text" not in item else item
+
+
+def update_from_mapping(name: str, given: Mapping[str, Any]) -> Update:
+    from gitnotebook.checks.schemas import schema_findings
+
+    document: dict[str, Any] = {}
+    for key, value in given.items():
+        section = _FLAG_KEYS.get(key.lower()) or section_named(key)
+        if value in (None, [], ()) or key == "format":
+            continue
+        if section not in ("title", "summary", *LIST_SECTIONS):
+            keys = ", ".join(("title", "summary", *LIST_SECTIONS))
+            raise UsageError(f'{name}: "{key}" is not a part of a handover', f"The parts are: {keys}.")
+        if section in LIST_SECTIONS:
+            values = map(_as_item, _as_list(value)) if section in _ITEM_LISTS else _as_list(value)
+            value = [*document.get(section, []), *values]
+        document[section] = value
+    # The draft may supply what is missing, and the state an item's earlier reason.
+    findings = schema_findings("handover", document, name, lambda _: 1)
+    if findings := [
+        found for found in findings if found.rule == "missing-text" or not found.rule.startswith("missing")
+    ]:
+        raise RefusedError(f"nothing was recorded from {name}", findings=findings)
+    entries = [_entry(section, item) for section in document if section in _ITEM_LISTS for item in document[section]]
+    entries += [Entry("risks", risk) for risk in document.get("risks", [])]
+    return Update(document.get("title"), document.get("summary"), document.get("next_steps", []), entries)
+
+
+def _entry(section: str, item: dict[str, Any]) -> Entry:
+    details = {key: value for key, value in item.items() if key not in ("id", "text", "paths", "replaces")}
+    replaces = tuple(Reference(old.get("id", ""), old.get("text", "")) for old in item.get("replaces", []))
+    return Entry(section, item["text"], item.get("id", ""), details, tuple(item.get("paths", [])), replaces)
+
+
+def _from_markdown(name: str, content: bytes) -> Update:
+    document = read_handover_document(name, content)
+    kept = {key: value for key, value in document.front.values.items() if key not in _WRITTEN_BY_THE_TOOL}
+    # The draft has a date of its own, so this file needs none.
+    dated = document.front._replace(values={**kept, "started": "2000-01-01"})
+    handover = handover_from(name, document._replace(front=dated))
+    if errors := [finding for finding in handover.findings if finding.is_error]:
+        raise RefusedError(f"nothing was recorded from {name}", findings=errors)
+
+    def written_id(item_id: str, text: str) -> str:
+        derived = (derived_id(stem(name), normalise(text), *again) for again in ((), ("again",)))
+        return "" if item_id in derived else item_id
+
+    entries = [
+        entry._replace(
+            id=written_id(entry.id, entry.text),
+            replaces=tuple(old._replace(id=written_id(*old)) for old in entry.replaces),
+        )
+        for entry in handover.entries
+        if entry.section != "next_steps"
+    ]
+    others = [
+        (_heading_for_text(section.key, section.heading), section.text)
+        for section in handover.sections
+        if section.text and section.key != "summary"
+    ]
+    return Update(handover.title or None, handover.summary or None, handover.next_steps, entries, others, kept)
+
+
+def _heading_for_text(section: str, heading: str) -> str:
+    if section in (*LIST_SECTIONS, *TOOL_SECTIONS):
+        return f"Notes on {heading_of(section).lower()}"
+    return heading or "Introduction"
