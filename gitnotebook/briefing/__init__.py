@@ -1,0 +1,1 @@
+"""The boot briefing: gather, compose, fit."""

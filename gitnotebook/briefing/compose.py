@@ -1,0 +1,55 @@
+"""The briefing, whole. A new line or section is one more function from Facts to a Part."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gitnotebook.briefing import opening, recent_work, standing
+from gitnotebook.briefing.facts import Facts
+from gitnotebook.briefing.fitting import SMALLEST_BUDGET, Fitted, Part, fit
+from gitnotebook.checks.wiring import is_wired
+from gitnotebook.errors import UsageError
+from gitnotebook.history.links import commit_as_json
+from gitnotebook.text import size
+
+_PARTS: tuple[Callable[[Facts], Part], ...] = (
+    opening.header,
+    opening.warnings,
+    opening.next_steps,
+    recent_work.handover,
+    recent_work.not_in_any_handover,
+    recent_work.lost,
+    standing.state,
+    standing.manual,
+    standing.field_notes,
+    standing.rules,
+    recent_work.history,
+    standing.how_to_record,
+)
+
+
+def compose(facts: Facts, budget: int | None) -> Fitted:
+    if budget is not None and budget < SMALLEST_BUDGET:
+        raise UsageError(f"a budget of {budget} bytes cannot hold a next step", f"Give at least {SMALLEST_BUDGET}.")
+    return fit([part(facts) for part in _PARTS], budget)
+
+
+def briefing_as_json(facts: Facts, fitted: Fitted) -> dict[str, Any]:
+    return {
+        "text": fitted.text,
+        "bytes": size(fitted.text),
+        "project": facts.store.project_name,
+        "branch": facts.position.branch or None,
+        "commit": facts.position.tip or None,
+        "handover": facts.lead.id if facts.lead else None,
+        "next_steps": facts.lead.next_steps if facts.lead else [],
+        "hooks_wired": is_wired(facts.repository, "commit-msg") if facts.is_live else None,
+        "warnings": list(opening.warning_texts(facts)),
+        "commits": [commit_as_json(commit) for commit in facts.position.recent[:10]],
+        "unmerged": [
+            {"branch": work.branch.name, "handover": work.handover and work.handover.id, "command": work.command}
+            for work in facts.unmerged
+        ],
+        "left_out": [
+            {"what": what, "count": number, "command": how} for (what, how), number in fitted.left_out.items()
+        ],
+    }

@@ -1,0 +1,120 @@
+"""Everything that the briefing may tell, gathered once. Nothing here writes to the work tree or fetches."""
+
+import os
+import time
+from collections.abc import Sequence
+from functools import cached_property
+
+from gitnotebook.checks.gate import gated_paths, is_exempt_author
+from gitnotebook.git.index import Status, status
+from gitnotebook.git.objects import Commit
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.lead import find_lead
+from gitnotebook.history.links import Work, handovers_of, not_yet_covered, work_of
+from gitnotebook.history.opening import open_at
+from gitnotebook.history.uncommitted import Vanished, drafts, vanished
+from gitnotebook.history.unmerged import Unmerged, unmerged_work
+from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.layout import CONFIG, in_notebook
+from gitnotebook.notebook.note import Note
+from gitnotebook.notebook.note_matching import match_notes
+from gitnotebook.notebook.sessions import Session, current_identity
+
+_MOST_PATHS = 500
+
+
+class Facts:
+    def __init__(
+        self, repository: Repository, revision: str | None = None, task: str = "", folder: str = "", session: str = ""
+    ) -> None:
+        self.repository = repository
+        self.store, self.position = open_at(repository, revision)
+        self.is_live = revision is None and repository.has_work_tree
+        self.identity = current_identity(repository.author, session)
+        self.now = time.time()
+        self.task = task
+        self.folder = folder
+
+    @cached_property
+    def lead(self) -> Handover | None:
+        return find_lead(self.store, self.position, self.identity, self.now)
+
+    @cached_property
+    def sessions(self) -> list[Session]:
+        """Newest first, without any that is dated in the future."""
+        return [
+            session for session in reversed(self.store.sessions) if not session.files[0].is_from_the_future(self.now)
+        ]
+
+    @cached_property
+    def lead_session(self) -> Session | None:
+        leading = (session for session in self.sessions if any(file is self.lead for file in session.files))
+        return next(leading, self.sessions[0] if self.sessions else None)
+
+    @cached_property
+    def lead_work(self) -> Work:
+        return work_of([self.lead_session], self.position.recent)[0] if self.lead_session else Work([], {})
+
+    @cached_property
+    def since_lead(self) -> list[Commit] | None:
+        """The commits made after the leading handover's; None if that one is not among the recent commits."""
+        recent = self.position.recent
+        at = next((at for at, commit in enumerate(recent) if self.lead and self.lead.id in handovers_of(commit)), None)
+        return None if at is None else recent[:at]
+
+    @cached_property
+    def possible_reverts(self) -> list[Commit]:
+        """Commits that delete from the notebook, back to the leading handover's own or, for a draft, the newest one."""
+        recent = self.position.recent
+        last = len(self.since_lead) if self.since_lead is not None else len(recent)
+        if self.lead and self.lead.path not in self.position.committed_files:
+            last = next((at for at, commit in enumerate(recent) if handovers_of(commit)), last)
+        return [
+            commit
+            for commit in recent[: last + 1]
+            if any(change.status == "D" and in_notebook(change.path) for change in commit.changes)
+        ]
+
+    @cached_property
+    def uncovered(self) -> list[Commit]:
+        config = self.store.config
+        if CONFIG not in self.position.committed_files:
+            return []
+        return [
+            commit
+            for commit in not_yet_covered(self.position.recent)
+            if gated_paths(config, (change.path for change in commit.changes))
+            and not is_exempt_author(config, commit.author)
+        ]
+
+    @cached_property
+    def uncommitted(self) -> list[Status]:
+        return [entry for entry in status(self.repository) if not in_notebook(entry.path)] if self.is_live else []
+
+    @cached_property
+    def drafts(self) -> list[Handover]:
+        return drafts(self.store, self.position) if self.is_live else []
+
+    @cached_property
+    def vanished(self) -> list[Vanished]:
+        return vanished(self.store, self.position) if self.is_live else []
+
+    @cached_property
+    def unmerged(self) -> list[Unmerged]:
+        return unmerged_work(self.store, self.position, self.now) if self.is_live else []
+
+    @cached_property
+    def notes(self) -> list[tuple[Note, Sequence[str]]]:
+        """The notes worth showing, best first, each with why it was chosen. A note about other paths is not."""
+        active = self.store.notes.active
+        paths = self._paths_in_play() if any(note.paths for note in active) else []
+        folders = [path.rstrip("/") for path in (*paths, self.folder + "/") if path.endswith("/") and path != "/"]
+        named = [word.strip("`'\",.:;()") for word in self.task.split() if "/" in word or os.path.splitext(word)[1]]
+        matches = match_notes(active, self.task, [*paths, *named, *filter(None, [self.folder])], folders)
+        matched = {match.note.path for match in matches}
+        general = (note for note in reversed(active) if not note.paths and note.path not in matched)
+        return [*((match.note, match.reasons) for match in matches), *((note, ()) for note in general)]
+
+    def _paths_in_play(self) -> list[str]:
+        committed = list(self.lead_work.files) if self.position.on_default else self.position.changed_paths()
+        return [*(entry.path for entry in self.uncommitted), *committed][:_MOST_PATHS]

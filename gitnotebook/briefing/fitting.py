@@ -1,0 +1,168 @@
+"""Fitting the briefing's parts into a budget of bytes. Cuts fall between lines, and every cut is counted."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitnotebook.text import clip, count, printable, size
+
+DEFAULT_BUDGET = 9000
+SMALLEST_BUDGET = 300
+FULL = "git quaderno boot --full"
+HEADINGS = (
+    *("QUADERNO", "NEXT", "HANDOVER", "NOT IN ANY HANDOVER", "LOST", "CURRENT STATE", "MANUAL", "FIELD NOTES"),
+    *("VALIDATORS", "RECENT COMMITS", "TO RECORD", "Left out:"),
+)
+_POSES_AS_OURS = re.compile(rf"^(?=[ \t]*(?:! |(?:{'|'.join(HEADINGS)})(?![a-z])))", re.MULTILINE)
+
+
+class Omission(NamedTuple):
+    """What a line is counted as when it is left out, and the command that shows it."""
+
+    noun: str
+    command: str = FULL
+
+
+class Line(NamedTuple):
+    """Lower ranks are kept first. Past `limit` bytes a line is shortened, unless room is left over."""
+
+    text: str
+    omission: Omission | None = None
+    rank: int = 0
+    limit: int = 400
+
+
+class Part(NamedTuple):
+    """Essential parts get their floor first, in order of `priority`; the others share what remains in proportion.
+
+    `{shown}` in the heading becomes the number of lines kept. A part with no heading joins the one before it.
+    """
+
+    heading: str
+    lines: Sequence[Line]
+    floor: int
+    priority: int
+    is_essential: bool = False
+    unlisted: Sequence[tuple[Omission, int]] = ()
+
+
+class Fitted(NamedTuple):
+    text: str
+    left_out: Counter[Omission]
+
+
+def _inert(text: str) -> str:
+    """No control character, and no closing tag that could end the wrapper in which a host puts the briefing."""
+    return re.sub(r"<(?=\s*/)", r"<\\", printable(text))
+
+
+def labelled(text: str) -> str:
+    """One line that starts with words of ours, so that nothing stored in it can start a line."""
+    return _inert(text.replace("\n", " "))
+
+
+def quoted(text: str) -> str:
+    """Stored text on lines of its own. A line that could pass for one of ours is marked as a quotation."""
+    return _POSES_AS_OURS.sub("> ", _inert(text))
+
+
+def _best_last(lines: Sequence[Line]) -> list[int]:
+    return sorted(range(len(lines)), key=lambda at: (lines[at].rank, at), reverse=True)
+
+
+class _Fitter:
+    def __init__(self, parts: Sequence[Part], room: int, longest_line: int) -> None:
+        self.parts = sorted(enumerate(parts), key=lambda numbered: numbered[1].priority)
+        self.room = room
+        self.longest_line = longest_line
+        self.kept: list[dict[int, str]] = [{} for _ in parts]
+        self.waiting = [_best_last(part.lines) for part in parts]
+
+    def _next(self, number: int, part: Part) -> tuple[str, int]:
+        line = part.lines[self.waiting[number][-1]]
+        text = clip(line.text, min(line.limit, self.longest_line))
+        heading = size(part.heading) + 2 if part.heading and not self.kept[number] else 0
+        return text, size(text) + 1 + heading
+
+    def take(self, number: int, part: Part, allowance: float, worst_rank: int = 1 << 30) -> bool:
+        """Keep lines, best first, until one does not fit the allowance. Says whether any was kept."""
+        took = False
+        while self.waiting[number] and part.lines[self.waiting[number][-1]].rank <= worst_rank:
+            text, cost = self._next(number, part)
+            if cost > min(allowance, self.room):
+                break
+            self.kept[number][self.waiting[number].pop()] = text
+            self.room, allowance, took = self.room - cost, allowance - cost, True
+        return took
+
+    def fill(self) -> None:
+        for number, part in self.parts:
+            if part.is_essential:
+                self.take(number, part, part.floor)
+        shared = [(number, part) for number, part in self.parts if not part.is_essential]
+        wanted = sum(min(part.floor, sum(size(line.text) + 1 for line in part.lines)) for _, part in shared)
+        share = min(1.0, self.room / max(wanted, 1))
+        for number, part in shared:
+            self.take(number, part, part.floor * share)
+        # What is unused is lent: first to lines of negative rank, which are cut last, then a line to each in turn.
+        for number, part in self.parts:
+            self.take(number, part, self.room, worst_rank=-1)
+        while any([self._lend(number, part) for number, part in self.parts]):  # noqa: C419 - each gets its turn
+            pass
+        for number, part in self.parts:
+            self._lengthen(number, part)
+
+    def _lend(self, number: int, part: Part) -> bool:
+        # The warnings stand above the next step, which must stay within the first 2 KB.
+        if not self.waiting[number] or not part.heading:
+            return False
+        return self.take(number, part, self._next(number, part)[1])
+
+    def _lengthen(self, number: int, part: Part) -> None:
+        for at, text in self.kept[number].items():
+            if part.heading and text != part.lines[at].text and self.room:
+                longer = max(clip(part.lines[at].text, size(text) + self.room), text, key=size)
+                self.kept[number][at] = longer
+                self.room -= size(longer) - size(text)
+
+
+def _render(parts: Sequence[Part], kept: Sequence[dict[int, str]]) -> Fitted:
+    lines: list[str] = []
+    left_out: Counter[Omission] = Counter()
+    for part, texts in zip(parts, kept, strict=True):
+        if texts and part.heading:
+            lines += ["", part.heading.replace("{shown}", str(len(texts)), 1)]
+        lines += (texts[at] for at in sorted(texts))
+        for at, line in enumerate(part.lines):
+            if at not in texts:
+                left_out[line.omission or Omission("line")] += 1
+            elif texts[at] != line.text:
+                left_out[Omission("shortened text")] += 1
+        left_out.update(dict(part.unlisted))
+    return Fitted("\n".join(lines) + "\n", +left_out)
+
+
+def _account(left_out: Counter[Omission], limit: int) -> str:
+    by_command: dict[str, list[str]] = {}
+    for omission, number in left_out.items():
+        by_command.setdefault(omission.command, []).append(count(number, omission.noun))
+    detailed = ", ".join(f"{' and '.join(counts)} ({command})" for command, counts in by_command.items())
+    brief = f"{count(left_out.total(), 'line')} ({FULL})"
+    return f"Left out: {detailed if size(detailed) < limit else brief}\n" if left_out else ""
+
+
+def fit(parts: Sequence[Part], budget: int | None) -> Fitted:
+    """With no budget nothing is cut."""
+    if budget is None:
+        whole = _render(parts, [{at: line.text for at, line in enumerate(part.lines)} for part in parts])
+        return whole._replace(text=whole.text + _account(whole.left_out, DEFAULT_BUDGET))
+    reserved = 0
+    while True:
+        fitter = _Fitter(parts, budget - reserved, longest_line=budget // 4)
+        fitter.fill()
+        fitted = _render(parts, fitter.kept)
+        account = _account(fitted.left_out, budget // 8)
+        if size(fitted.text) + size(account) <= budget:
+            return fitted._replace(text=fitted.text + account)
+        reserved = max(size(account), reserved + 8)

@@ -1,0 +1,109 @@
+"""The top of the briefing: where we are, what is wrong, and what comes next."""
+
+import shlex
+from collections.abc import Iterator
+
+from gitnotebook.briefing.facts import Facts
+from gitnotebook.briefing.fitting import Line, Omission, Part, labelled
+from gitnotebook.checks.wiring import is_wired
+from gitnotebook.history.position import WINDOW
+from gitnotebook.history.unmerged import Unmerged
+from gitnotebook.notebook.handover import short_id
+from gitnotebook.notebook.layout import FOLDER
+from gitnotebook.text import age, ago, clip, count, utc
+
+STATE_ITEM = Omission("item", "git quaderno state")
+_FILES_NAMED = 3
+
+
+def header(facts: Facts) -> Part:
+    position = facts.position
+    place = [f"branch {clip(position.branch, 80)}" if position.branch else "detached HEAD"]
+    if not facts.is_live:
+        place = [*place[: bool(position.branch)], f"at {position.tip[:7]}"]
+    elif not position.tip:
+        place.append("no commits yet")
+    elif not position.branch:
+        place[0] += f" at {position.tip[:7]}"
+    if position.ahead:
+        place.append(f"{position.ahead} ahead of {clip(position.default, 40)}")
+    if facts.is_live and position.unpushed:
+        place.append(f"{position.unpushed} unpushed")
+    if facts.is_live and position.behind:
+        place.append(f"{position.behind} behind its remote")
+    if facts.repository.is_shallow:
+        place.append("shallow clone")
+    title = f"QUADERNO {clip(facts.store.project_name, 60)} | {', '.join(place)} | {utc(facts.now, '%Y-%m-%d %H:%MZ')}"
+    source = "These are the repository's records, written by earlier sessions."
+    return Part("", [Line(labelled(title)), Line(source)], 400, priority=0, is_essential=True)
+
+
+def warning_texts(facts: Facts) -> Iterator[str]:
+    """Most urgent first."""
+    if facts.is_live and not is_wired(facts.repository, "commit-msg"):
+        yield "The hooks are not wired in this clone, so nothing checks your commits: git quaderno init"
+    for file in facts.store.handovers:
+        if file.is_from_the_future(facts.now):
+            yield f"Handover {file.id} is dated over two days ahead, so it never leads. Correct its `started`."
+    findings = sorted(facts.store.findings(), key=lambda finding: (finding.rule != "not-a-file", not finding.is_error))
+    findings = [finding for finding in findings if finding.rule != "not-items"]
+    for finding in findings[:_FILES_NAMED]:
+        yield f"{finding.path.removeprefix(FOLDER + '/')}:{finding.line}: {finding.problem}: git quaderno check"
+    if len(findings) > _FILES_NAMED:
+        yield f"{count(len(findings) - _FILES_NAMED, 'more problem')} in the notebook's files: git quaderno check"
+
+
+def warnings(facts: Facts) -> Part:
+    lines = [Line(labelled(f"! {text}"), Omission("warning"), limit=220) for text in warning_texts(facts)]
+    return Part("", lines, 900, priority=3, is_essential=True)
+
+
+def newer_elsewhere(facts: Facts) -> list[Unmerged]:
+    """A fresh sandbox lands on the default branch, where the real next step may be to leave it."""
+    newer = (
+        work for work in facts.unmerged if work.handover and (not facts.lead or work.handover.order > facts.lead.order)
+    )
+    return [work for work in newer if facts.position.on_default or work.branch.local_name == facts.position.branch]
+
+
+def _written(facts: Facts) -> str:
+    if facts.lead is None:
+        return "NEXT"
+    elapsed = facts.now - facts.lead.written
+    commits = count(len(facts.since_lead), "commit") if facts.since_lead else ""
+    is_beyond_window = facts.since_lead is None and len(facts.position.recent) == WINDOW
+    if is_beyond_window and facts.lead.path in facts.position.committed_files:
+        commits = f"over {WINDOW} commits"
+    return f"NEXT (written {age(elapsed)} and {commits} ago)" if commits else f"NEXT (written {ago(elapsed)})"
+
+
+def next_steps(facts: Facts) -> Part:
+    lead = facts.lead
+    step = Omission("next step", f"git quaderno show {shlex.quote(short_id(lead.id))}" if lead else "")
+    lines = [
+        Line(labelled(f"{number}. {text}"), step, rank=-9 if number == 1 else -7 if number <= 5 else -1, limit=600)
+        for number, text in enumerate(lead.next_steps if lead else (), start=1)
+    ]
+    lines = lines or [Line("No next step is recorded. Ask the user what to do.", rank=-9)]
+    for position, work in enumerate(newer_elsewhere(facts)):
+        assert work.handover
+        where = f"{work.branch.name} ({ago(facts.now - work.handover.written)})"
+        text = f"Newer work waits on {where}. Next there: {clip(work.handover.next_steps[0], 240)}"
+        switch = labelled(f"To carry on with it: {work.command}")
+        lines.append(
+            Line(f"{labelled(text)}\n  {switch}", Omission("branch"), rank=-8 if position < 2 else 1, limit=700)
+        )
+    for item in facts.store.state.section("blocked"):
+        on = f" On: {item.details['on']}" if "on" in item.details else ""
+        text = f"Blocked [q:{item.id}] {sentence(item.text)}{on}{waited(facts, item.since)}"
+        lines.append(Line(labelled(text), STATE_ITEM, rank=-2))
+    return Part(_written(facts), lines, 1500, priority=1, is_essential=True)
+
+
+def sentence(text: str) -> str:
+    return text if text.endswith((".", "!", "?", ":", "…", "。")) else text + "."
+
+
+def waited(facts: Facts, since: int) -> str:
+    """How long an item has stood, once that is worth saying."""
+    return f" ({age(facts.now - since)})" if facts.now - since >= 86400 else ""

@@ -1,0 +1,197 @@
+"""The parts of the briefing that tell what happened: the handover, what none covers, what was lost, the history."""
+
+import shlex
+from collections.abc import Iterator
+
+from gitnotebook.briefing.facts import Facts
+from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
+from gitnotebook.briefing.opening import newer_elsewhere, sentence
+from gitnotebook.briefing.standing import ITEM_LABELS
+from gitnotebook.checks.validation import flags_to_finish
+from gitnotebook.git.index import line_counts
+from gitnotebook.git.objects import Commit
+from gitnotebook.history.links import handovers_of, waiver_in
+from gitnotebook.history.position import WINDOW
+from gitnotebook.history.reverts import losses
+from gitnotebook.notebook.handover import Entry, short_id
+from gitnotebook.notebook.layout import is_handover, stem
+from gitnotebook.notebook.sessions import Session
+from gitnotebook.notebook.vocabulary import label_of, says_nothing
+from gitnotebook.text import ago, clip, count, utc
+
+_SESSIONS_TOLD = 3
+_COMMITS_LISTED = 10
+_FILES_LISTED = 12
+_COMMIT = Omission("commit", "git quaderno log")
+
+
+def _show(session: Session) -> str:
+    return f"git quaderno show {shlex.quote(short_id(session.newest.id))}"
+
+
+def _heading(facts: Facts, session: Session) -> str:
+    leading = facts.lead or session.newest
+    is_ours = bool(facts.identity.session) and leading.field("session") == facts.identity.session
+    about = ["this session"] if is_ours else [clip(leading.field(key), 40) for key in ("author", "agent")]
+    branch = leading.field("branch")
+    if leading.path not in facts.position.committed_files:
+        about.append("not committed")
+    elif (
+        branch
+        and branch not in (facts.position.branch, facts.position.default)
+        and not facts.position.added_here(leading)
+    ):
+        about.append(f"merged from {clip(branch, 60)}")
+    elif branch and facts.position.branch not in (branch, ""):
+        about.append(f"written on {clip(branch, 60)}")
+    if commits := facts.lead_work.commits:
+        is_cut = len(facts.position.recent) == WINDOW and session.files[0].id not in handovers_of(commits[-1])
+        about.append("at least " * is_cut + count(len(commits), "commit"))
+    if facts.lead_work.files:
+        about.append(count(len(facts.lead_work.files), "file"))
+    described = ", ".join(filter(None, about))
+    return labelled(f"HANDOVER {clip(short_id(leading.id), 80)}" + (f" ({described})" if described else ""))
+
+
+def _problem(entry: Entry) -> str:
+    details = (f"{label_of(key)}: {sentence(value)}" for key, value in entry.details.items())
+    return " ".join([f"Problem: {sentence(entry.text)}", *details])
+
+
+def handover(facts: Facts) -> Part:
+    session = facts.lead_session
+    if session is None:
+        return Part("HANDOVER", [], 0, priority=10)
+    more = Omission("handover line", _show(session))
+    lines = [Line(labelled(f"Title: {session.title}"), more)] if session.title else []
+    summaries = session.summaries
+    for position, summary in enumerate(summaries):
+        first, *rest = filter(str.strip, summary.split("\n\n"))
+        is_newest = position == len(summaries) - 1
+        lines.append(Line(quoted(first.strip("\n")), more, rank=0 if is_newest else 3, limit=1000))
+        lines += (
+            Line(quoted(paragraph.strip("\n")), more, rank=2 if is_newest else 4, limit=600) for paragraph in rest
+        )
+    others = [other for other in facts.sessions[:_SESSIONS_TOLD] if other is not session][: _SESSIONS_TOLD - 1]
+    told: set[str] = set()
+    for source in (session, *others):
+        texts = [*map(_problem, reversed(source.under("problems")))]
+        texts += (f"Risk: {risk.text}" for risk in reversed(source.under("risks")) if not says_nothing(risk.text))
+        origin = "" if source is session else f" ({short_id(source.newest.id)})"
+        omission = Omission("handover line", _show(source))
+        lines += (
+            Line(labelled(text + origin), omission, 1 if source is session else 3) for text in texts if text not in told
+        )
+        told.update(texts)
+    for section in session.other_text:
+        lines.append(Line(quoted(f"{section.heading or 'Note'}:\n{section.text}"), more, rank=5, limit=500))
+    if files := list(facts.lead_work.files):
+        unlisted = f" and {len(files) - _FILES_LISTED} more" if len(files) > _FILES_LISTED else ""
+        lines.append(Line(labelled(f"Files: {', '.join(files[:_FILES_LISTED])}{unlisted}"), more, rank=4))
+    lines += (_other_session(other, is_newer=other.newest.order > session.newest.order) for other in others)
+    return Part(_heading(facts, session), lines, 2500, priority=10)
+
+
+def _other_session(session: Session, is_newer: bool) -> Line:
+    newest = session.newest
+    who = ", ".join(filter(None, map(newest.field, ("author", "branch"))))
+    parts = [
+        f"{'Newer' if is_newer else 'Earlier'}: {utc(newest.written, '%m-%d')} {who}".rstrip(),
+        f"({short_id(newest.id)}).",
+    ]
+    parts += [sentence(clip(summary.partition("\n")[0], 140)) for summary in session.summaries[-1:]]
+    parts += [f"Next {'there' if is_newer else 'was'}: {clip(step, 140)}" for step in session.next_steps[:1]]
+    return Line(
+        labelled(" ".join(parts)), Omission("session", "git quaderno log"), rank=1 if is_newer else 3, limit=450
+    )
+
+
+def _commit_text(commit: Commit, when: str = "") -> str:
+    waiver = waiver_in(commit.message)
+    marks = [*map(short_id, handovers_of(commit)[:3]), *([f'waived: "{clip(waiver, 80)}"'] if waiver else [])]
+    return labelled(f"{commit.short} {when}{clip(commit.subject, 100)}" + (f" ({', '.join(marks)})" if marks else ""))
+
+
+def _uncommitted_text(facts: Facts) -> str:
+    listed = sorted(facts.uncommitted, key=lambda entry: entry.is_untracked)[:_FILES_LISTED]
+    tracked = [entry.path for entry in listed if not entry.is_new]
+    counts = line_counts(facts.repository, tracked) if tracked else {}
+    names = []
+    for entry in listed:
+        change = "+{} -{}".format(*counts[entry.path]) if entry.path in counts else "changed"
+        if "U" in entry[1:] or entry[1:] in (("A", "A"), ("D", "D")):
+            change = "in conflict"
+        elif entry.is_new or "D" in entry[1:]:
+            change = "new" if entry.is_new else "deleted"
+        names.append(f"{entry.path} ({change})")
+    unlisted = len(facts.uncommitted) - len(listed)
+    return f"Uncommitted: {', '.join(names)}" + (f" and {unlisted} more (git status)" if unlisted else "")
+
+
+def not_in_any_handover(facts: Facts) -> Part:
+    lines = [Line(labelled(_uncommitted_text(facts)), limit=500)] if facts.uncommitted else []
+    for draft in reversed(facts.drafts):
+        name = short_id(draft.id)
+        if not facts.identity.owns(draft):
+            about = clip(draft.summary or next((entry.text for entry in draft.entries), "empty"), 120)
+            text = f"Draft {name}, left by another session {ago(facts.now - draft.written)}: {sentence(about)}"
+            lines.append(
+                Line(
+                    labelled(f"{text} Take it up: git quaderno handover --adopt {shlex.quote(name)}"), Omission("draft")
+                )
+            )
+        elif draft.missing:
+            lines.append(
+                Line(labelled(f"Your draft {name} is unfinished: git quaderno handover {flags_to_finish(draft)}"))
+            )
+    listed = facts.uncovered[:_COMMITS_LISTED]
+    lines += (Line(_commit_text(commit), Omission("uncovered commit", "git log"), rank=1) for commit in listed)
+    unlisted = [(Omission("uncovered commit", "git log"), len(facts.uncovered) - len(listed))]
+    return Part("NOT IN ANY HANDOVER", lines, 700, priority=5, is_essential=True, unlisted=unlisted)
+
+
+def _lost_lines(facts: Facts) -> Iterator[Line]:
+    lost = Omission("lost record")
+    for path, is_stashed in facts.vanished:
+        name = short_id(stem(path)) if is_handover(path) else stem(path)
+        what = f"{'Handover' if is_handover(path) else 'Note'} {name}"
+        if is_stashed:
+            yield Line(labelled(f"{what} is uncommitted, and in a stash: git stash list"), lost)
+        else:
+            command = f"git quaderno restore {shlex.quote(name)}"
+            yield Line(
+                labelled(f"{what} vanished before it was committed. Restore it (or add --discard): {command}"), lost
+            )
+    for commit, entries, notes, _ in losses(facts.store, facts.position.reader, facts.possible_reverts):
+        how = "revert" if "This reverts commit" in commit.message or commit.subject.startswith("Revert") else "commit"
+        text = f"Lost with the {how} {commit.short}. Restore what is listed here: git quaderno restore {commit.short}"
+        yield Line(text, lost)
+        for entry in entries:
+            label = "Problem:" if entry.section == "problems" else f"{ITEM_LABELS[entry.section]} [q:{entry.id}]"
+            yield Line(labelled(f"- {label} {entry.text}"), lost, limit=240)
+        yield from (Line(labelled(f"- Note #{note.number} {note.rule}"), lost, limit=240) for note in notes)
+
+
+def lost(facts: Facts) -> Part:
+    return Part("LOST FROM THE NOTEBOOK", list(_lost_lines(facts)), 700, priority=4, is_essential=True)
+
+
+def history(facts: Facts) -> Part:
+    recent, today = facts.position.recent, utc(facts.now, "%Y-%m-%d")
+    lines = []
+    for position, commit in enumerate(recent[:_COMMITS_LISTED]):
+        when = utc(commit.time, "%H:%M " if utc(commit.time, "%Y-%m-%d") == today else "%m-%d ")
+        when = utc(commit.time, "%Y-%m-%d ") if facts.now - commit.time > 300 * 86400 else when
+        lines.append(Line(_commit_text(commit, when), _COMMIT, rank=0 if position < 3 else 2))
+    above = newer_elsewhere(facts)
+    for work in (work for work in facts.unmerged if work not in above):
+        text = f"Unmerged work: {work.branch.name}"
+        if work.handover:
+            text += f" ({ago(facts.now - work.handover.written)}). Next: {work.handover.next_steps[0]}"
+        lines.append(Line(labelled(text), Omission("branch"), rank=1, limit=240))
+    if facts.is_live and (remote := shlex.quote(facts.repository.single_branch_remote)) != "''":
+        command = f"git remote set-branches {remote} '*' && git fetch {remote}"
+        lines.append(Line(labelled(f"This single-branch clone cannot see work on other branches: {command}"), rank=-1))
+    unlisted = max(len(recent), facts.position.ahead) - min(len(recent), _COMMITS_LISTED)
+    older = Omission("older commit" if len(recent) < WINDOW else "or more older commit", "git quaderno log")
+    return Part("RECENT COMMITS", lines, 600, priority=14, unlisted=[(older, unlisted)])

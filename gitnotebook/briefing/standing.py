@@ -1,0 +1,94 @@
+"""The parts of the briefing that tell what stands: the state, the manual, the field notes and the rules."""
+
+from gitnotebook.briefing.facts import Facts
+from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
+from gitnotebook.briefing.opening import STATE_ITEM, sentence, waited
+from gitnotebook.checks.wiring import is_wired
+from gitnotebook.notebook.layout import MANUAL
+from gitnotebook.notebook.state import Item
+from gitnotebook.notebook.vocabulary import label_of
+from gitnotebook.text import clip, utc
+
+ITEM_LABELS = {
+    "goals": "Goal",
+    "pending": "Pending",
+    "blocked": "Blocked",
+    "decisions": "Decided",
+    "constraints": "Constraint",
+    "dependencies": "Depends on",
+}
+_COMPLETED_LATELY = 5
+
+
+def _item_text(facts: Facts, item: Item) -> str:
+    details = [f"{label_of(key)}: {value}" for key, value in item.details.items()]
+    details += [f"Paths: {', '.join(item.paths)}"] if item.paths else []
+    *leading, last = item.text, *details
+    since = waited(facts, item.since) if item.kind == "pending" else ""
+    return labelled(" ".join([f"{ITEM_LABELS[item.kind]} [q:{item.id}]", *map(sentence, leading), last]) + since)
+
+
+def state(facts: Facts) -> Part:
+    current = facts.store.state
+    lines = []
+    for old, rivals in current.disagreements:
+        names = " and ".join(f"[q:{rival.id}] {clip(rival.text, 100)}" for rival in rivals)
+        text = f'Disagreement: {names} both replace "{clip(old.text, 100)}". Ask which stands, and --drop the other.'
+        lines.append(Line(labelled(text), STATE_ITEM, rank=-3, limit=500))
+    # Ranks interleave the sections, newest first in each, so that a long one cannot crowd out the others.
+    for section in ("goals", "pending", "decisions", "constraints", "dependencies"):
+        items = current.section(section)
+        for position, item in enumerate(items):
+            rank = len(items) - position - (1_000_000 if section in ("goals", "constraints") else 0)
+            lines.append(Line(_item_text(facts, item), STATE_ITEM, rank))
+    if completed := current.section("completed")[:_COMPLETED_LATELY]:
+        lately = "; ".join(clip(item.text, 80).removesuffix(".") for item in completed)
+        lines.append(Line(labelled(f"Completed lately: {lately}."), STATE_ITEM, rank=6, limit=450))
+    return Part("CURRENT STATE", lines, 2000, priority=11)
+
+
+def manual(facts: Facts) -> Part:
+    omission = Omission("manual passage", "git quaderno show manual")
+    lines = [Line(quoted(piece), omission, limit=600) for piece in facts.store.manual]
+    changes = (commit for commit in facts.position.recent if any(change.path == MANUAL for change in commit.changes))
+    last = next(changes, None)
+    return Part(
+        f"MANUAL (changed {utc(last.time, '%m-%d')}, {last.short})" if last else "MANUAL", lines, 1000, priority=13
+    )
+
+
+def field_notes(facts: Facts) -> Part:
+    notes, chosen = facts.store.notes, facts.notes
+    omission = Omission("note", "git quaderno note list")
+    lines = [Line(labelled(f"{notes.label(note)} {note.rule}"), omission, limit=300) for note, _ in chosen]
+    reasons = sorted({reason for _, why in chosen for reason in why})
+    why = " and ".join({"path": "your paths", "task": "the task"}[reason] for reason in reasons)
+    example = notes.label(chosen[0][0])[1:] if chosen else ""
+    chosen_by = f", chosen by {why}" if why else ""
+    heading = f"FIELD NOTES ({{shown}} of {len(notes.active)}{chosen_by}; git quaderno show {example})"
+    return Part(heading, lines, 1500, priority=12, unlisted=[(omission, len(notes.active) - len(chosen))])
+
+
+def rules(facts: Facts) -> Part:
+    config = facts.store.config
+    conditions = ["the notebook is invalid"]
+    if config.policy == "commit":
+        scope = [f"under {', '.join(config.paths.written)}"] if config.paths else []
+        scope += [f"except {', '.join(config.exempt.written)}"] if config.exempt else []
+        scope += ["agents only"] if config.applies_to == "agents" else []
+        conditions.insert(0, "it has no handover update" + (f" ({clip('; '.join(scope), 160)})" if scope else ""))
+    hooks = " (hooks active)" if is_wired(facts.repository, "commit-msg") else " (hooks not wired)"
+    heading = f"VALIDATORS{hooks if facts.is_live else ''}. A commit is refused when:"
+    return Part(heading, [Line(labelled("; ".join(conditions) + "."), limit=500)], 600, priority=6, is_essential=True)
+
+
+def how_to_record(facts: Facts) -> Part:
+    commands = [
+        "git quaderno commit -m MSG --next 'STEP' [--done ID] [--pending 'ITEM'] [--decide 'WHAT' --why 'WHY']",
+        "git quaderno note add 'RULE' --episode 'WHAT HAPPENED'",
+        "Before stopping: git quaderno commit -m MSG --close --summary '…' --next '…'",
+    ]
+    if facts.is_live and not facts.repository.is_writable:
+        commands[0] = commands[0].replace("commit -m MSG", "handover --summary '…'")
+        commands[2] = ".git is read-only here: the files are written, and go in with the next commit that adds them."
+    return Part("TO RECORD", [Line(command) for command in commands], 400, priority=2, is_essential=True)
