@@ -1,0 +1,3 @@
+from gitnotebook.cli.entry import main
+
+main()

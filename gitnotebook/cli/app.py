@@ -1,0 +1,60 @@
+"""The top of the command line."""
+
+import click
+
+from gitnotebook import __version__
+from gitnotebook.cli.base import Command, Group, examples
+from gitnotebook.errors import UsageError
+
+_COMMANDS = {
+    "init": "init:init",
+    "boot": "reading:boot",
+    "commit": "writing:commit",
+    "handover": "writing:handover",
+    "note": "notes:note",
+    "state": "reading:state",
+    "log": "reading:log",
+    "show": "reading:show",
+    "check": "checking:check",
+    "restore": "writing:restore",
+    "hook": "checking:hook",
+}
+
+
+@click.group(
+    cls=Group,
+    lazy=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    invoke_without_command=True,
+    epilog=examples("init", "boot", "commit -am 'Retry on 5xx' --next 'Honour Retry-After'", "handover -h"),
+)
+@click.version_option(__version__, "--version", message="git-quaderno %(version)s")
+@click.pass_context
+def app(context: click.Context) -> None:
+    """A notebook for coding agents, kept in the repository and enforced by git.
+
+    Each commit brings a small handover that says what comes next. The project's state is the sum of the
+    handovers, and `boot` gives the next session all that it needs in one briefing.
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+@app.command("help", cls=Command, hidden=True)
+@click.argument("names", nargs=-1)
+def help_command(names: tuple[str, ...]) -> None:
+    """Show a command's help."""
+    run([*names, "-h"])
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        return int(app.main(arguments, prog_name="git quaderno", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        return 2
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "git quaderno"
+        raise UsageError(error.format_message(), f"For the usage and examples: {command} -h") from None
+    except click.Abort:
+        raise KeyboardInterrupt from None

@@ -1,0 +1,106 @@
+"""What the click commands share: examples in their help, and a suggestion for a wrong call."""
+
+from collections.abc import Callable, Sequence
+from difflib import get_close_matches
+from importlib import import_module
+from typing import Any, TypeVar
+
+import click
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# What people type for a command or a flag, where no spelling rule would find the right one.
+_OTHER_WORDS = {
+    "status": "state",
+    "notes": "note list",
+    "start": "boot",
+    "resume": "boot",
+    "brief": "boot",
+    "setup": "init",
+    "install": "init",
+    "history": "log",
+    "validate": "check",
+    "lint": "check",
+    "record": "handover",
+    "handoff": "handover",
+    "done": "handover --done ID",
+    "next": "handover --next 'STEP'",
+    "add": "note add",
+    "new": "add",
+    "ls": "list",
+    "rm": "retire",
+    "remove": "retire",
+    "delete": "retire",
+    "search": "match",
+    "--todo": "--pending",
+    "--completed": "--done",
+    "--decision": "--decide",
+    "--reason": "--why",
+    "--dependency": "--depends",
+    "--next-steps": "--next",
+    "--next-step": "--next",
+    "--message": "--summary",
+    "-m": "--summary",
+    "--body": "--episode",
+}
+
+
+def suggestion(typed: str, known: Sequence[str]) -> str:
+    other = _OTHER_WORDS.get(typed, "")
+    return other if other.partition(" ")[0] in known else "".join(get_close_matches(typed, known, n=1, cutoff=0.7))
+
+
+class Command(click.Command):
+    """The epilog is a list of examples, one to a line."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if self.epilog:
+            with formatter.section("Examples"):
+                formatter.write("".join(f"  {line}\n" for line in self.epilog.split("\n")))
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            meant = suggestion(error.option_name, [name for param in self.params for name in param.opts])
+            raise click.NoSuchOption(error.option_name, possibilities=[meant] * bool(meant), ctx=ctx) from None
+
+
+class Group(Command, click.Group):
+    """`lazy` maps a command's name to `module:attribute`, so that one command does not pay for another's imports."""
+
+    command_class = Command
+
+    def __init__(self, *arguments: Any, lazy: dict[str, str] | None = None, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._lazy = lazy or {}
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self._lazy, *self.commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._lazy:
+            return self.commands.get(cmd_name)
+        module, _, attribute = self._lazy[cmd_name].partition(":")
+        command: click.Command = getattr(import_module(f"gitnotebook.cli.{module}"), attribute)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self.list_commands(ctx) and not args[0].startswith("-") and not ctx.resilient_parsing:
+            meant = suggestion(args[0], self.list_commands(ctx))
+            ctx.fail(f"'{args[0]}' is not a command." + f" Did you mean: {ctx.command_path} {meant}" * bool(meant))
+        return super().resolve_command(ctx, args)
+
+
+def examples(*lines: str) -> str:
+    return "\n".join(f"git quaderno {line}" for line in lines)
+
+
+def json_option(function: Function) -> Function:
+    return click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")(function)
+
+
+def stage_option(function: Function) -> Function:
+    return click.option("--no-stage", is_flag=True, help="Write the file, and leave it unstaged.")(function)

@@ -1,0 +1,39 @@
+"""Printing the briefing."""
+
+import os
+import re
+
+from gitnotebook.briefing.compose import briefing_as_json, compose
+from gitnotebook.briefing.facts import Facts
+from gitnotebook.briefing.fitting import DEFAULT_BUDGET, HEADINGS
+from gitnotebook.cli.output import Piece, say, say_json
+from gitnotebook.errors import UsageError
+from gitnotebook.git.repository import Repository
+
+
+def print_briefing(
+    project: str = "",
+    budget: int | None = DEFAULT_BUDGET,
+    task: str = "",
+    path: str = "",
+    revision: str | None = None,
+    as_json: bool = False,
+) -> None:
+    # A folder that exists may be in another repository; one that does not can still pick the notes.
+    repository = Repository(path if os.path.isdir(path) else ".")
+    folder = repository.relative(os.path.abspath(path)) if path else "."
+    facts = Facts(repository, revision, task, "" if folder == "." else folder)
+    names = [facts.store.project_name, *facts.store.config.aliases]
+    if project and project.casefold() not in map(str.casefold, names):
+        raise UsageError(f"this repository is not the project {project}", f"It answers to: {', '.join(names)}")
+    fitted = compose(facts, budget)
+    if as_json:
+        say_json(briefing_as_json(facts, fitted))
+    else:
+        say(*map(_styled, re.split(r"(\n)", fitted.text.removesuffix("\n"))))
+
+
+def _styled(line: str) -> Piece:
+    if line.startswith(("! ", "Left out:")):
+        return line, "yellow" if line.startswith("!") else "dim"
+    return (line, "bold") if re.match(rf"(?:{'|'.join(HEADINGS)})(?![a-z])", line) else line

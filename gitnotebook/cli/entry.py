@@ -1,0 +1,58 @@
+"""The program's entry. Hooks and a plain `boot` never import click, which costs more than their whole job."""
+
+import os
+import sys
+
+_OUR_OWN_BUG = 3
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"] and arguments[1:2] in (["pre-commit"], ["commit-msg"]):
+        sys.exit(_run_hook(arguments[1], arguments[2:]))
+    sys.exit(_run_command(arguments))
+
+
+def _run_hook(name: str, arguments: list[str]) -> int:
+    try:
+        from gitnotebook.cli.hooks import run_hook
+
+        return run_hook(name, arguments)
+    except Exception as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        print(f"quaderno: the check did not run, so git goes on ({cause})", file=sys.stderr)
+        return 0
+
+
+def _run_command(arguments: list[str]) -> int:
+    from gitnotebook.cli.output import complain
+    from gitnotebook.errors import QuadernoError
+
+    try:
+        if arguments in (["boot"], ["boot", "--json"]):
+            from gitnotebook.cli.booting import print_briefing
+
+            print_briefing(as_json=len(arguments) > 1)
+            return 0
+        from gitnotebook.cli.app import run
+
+        return run(arguments)
+    except QuadernoError as error:
+        complain(error, as_json="--json" in arguments)
+        return error.exit_code
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Python would report the closed pipe again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        complain(QuadernoError(problem, "Check the permissions and the free space, and try again."))
+        return 1
+    except Exception as error:
+        if os.environ.get("QUADERNO_DEBUG"):
+            raise
+        fix = "This is a bug in git-quaderno. For a traceback to report, run it again with QUADERNO_DEBUG=1."
+        complain(QuadernoError(f"internal error: {type(error).__name__}: {error}", fix))
+        return _OUR_OWN_BUG

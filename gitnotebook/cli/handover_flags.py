@@ -1,0 +1,149 @@
+"""The flags that `handover` and `commit` share. Their order matters: a detail belongs to the item before it."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from gitnotebook.cli.base import Command, Function, suggestion
+from gitnotebook.errors import UsageError
+from gitnotebook.git.commit_args import LONG_NAMES, CommitArguments, Option, lacks_value, read_option
+from gitnotebook.notebook.handover import Entry, Reference
+from gitnotebook.notebook.layout import MAX_BYTES
+from gitnotebook.notebook.vocabulary import OWN_DETAILS
+from gitnotebook.recording.update import Update
+from gitnotebook.recording.update_input import update_from_file
+
+# Each flag's section or detail, then its metavar and help, in the order of the help.
+_FLAGS = {
+    "done": ("completed", "ID|TEXT", "Complete an open item, or record finished work."),
+    "pending": ("pending", "ID|TEXT", "Open an item, or unblock one."),
+    "context": ("context", "TEXT", "  What someone needs in order to pick it up."),
+    "blocked": ("blocked", "ID|TEXT", "Mark an item as blocked."),
+    "on": ("on", "TEXT", "  What it waits for. Required."),
+    "decide": ("decisions", "TEXT", "Record a decision."),
+    "why": ("why", "TEXT", "  Its reason. Required."),
+    "replaces": ("replaces", "ID|TEXT", "  The earlier one that it replaces."),
+    "by": ("by", "WHO", "  Who decided, such as `user`. Also for a constraint."),
+    "path": ("paths", "PATTERN", "  The files that it governs. Also for a constraint."),
+    "goal": ("goals", "TEXT", "Record a goal."),
+    "constraint": ("constraints", "TEXT", "Record a rule that the work must obey."),
+    "depends": ("dependencies", "TEXT", "Record something that the work relies on."),
+    "drop": ("dropped", "ID|TEXT", "Give an item up."),
+    "problem": ("problems", "TEXT", "Record something that went wrong."),
+    "tried": ("tried", "TEXT", "  What did not work."),
+    "fix": ("fix", "TEXT", "  What did."),
+    "repeats": ("repeats", "NOTE", "  The field note that had warned of it."),
+    "risk": ("risks", "TEXT", "Record what may still go wrong."),
+}
+_DETAILS = {detail for details in OWN_DETAILS.values() for detail in details}
+_ORDER = "quaderno.flag_order"
+GIT_ARGUMENTS = "quaderno.git_arguments"
+
+
+def handover_flags(function: Function) -> Function:
+    options = [
+        click.option("--summary", metavar="TEXT", help="What happened, and where the work stands."),
+        click.option(
+            "--next", "steps", multiple=True, metavar="STEP", help="A next step; `same` keeps the present ones."
+        ),
+        click.option("--title", metavar="TEXT", help="A title for the handover."),
+        *(
+            click.option(f"--{name}", multiple=True, metavar=meta, help=text)
+            for name, (_, meta, text) in _FLAGS.items()
+        ),
+        click.option("--new", is_flag=True, help="Take text as text, even if it looks like an id or an open item."),
+        click.option("--from", "source", metavar="FILE", help="Merge in a Markdown or JSON handover; - is stdin."),
+        click.option("--adopt", metavar="ID", help="Take up a draft that another session left."),
+        click.option("--close", is_flag=True, help="Wrap up the session: add its commits and files."),
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+class OrderedFlags(Command):
+    """Click groups the values by flag, so the order in which the flags came is noted first."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        remaining = super().parse_args(ctx, list(args))
+        _, _, order = self.make_parser(ctx).parse_args(list(args))
+        ctx.meta[_ORDER] = [param.name for param in order if param.name in _FLAGS]
+        return remaining
+
+
+class WithGitArguments(OrderedFlags):
+    """Whatever is not ours is git's. Click cannot sort them, as it does not know that `-m` takes the next word."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ours = {name: param for param in self.get_params(ctx) for name in param.opts}
+        own: list[str] = []
+        options: list[Option] = []
+        paths: list[str] = []
+        words = iter(args)
+        for word in words:
+            name = word.partition("=")[0]
+            if word == "--":
+                paths.extend(words)
+            elif name in ours:
+                takes_next = name == word and not getattr(ours[name], "is_flag", False)
+                own += [word, *(value for _, value in zip(range(takes_next), words, strict=False))]
+            elif word.startswith("-") and word != "-":
+                options += self._git_options(ctx, word, words, list(ours))
+            else:
+                paths.append(word)
+        ctx.meta[GIT_ARGUMENTS] = CommitArguments(tuple(options), tuple(paths))
+        return super().parse_args(ctx, own)
+
+    @staticmethod
+    def _git_options(ctx: click.Context, word: str, following: Iterator[str], ours: list[str]) -> list[Option]:
+        options = read_option(word, following)
+        if lacks_value(options[-1]):
+            ctx.fail(f"Option '{word}' requires an argument.")
+        is_known = not word.startswith("--") or options[0].name in LONG_NAMES
+        if not is_known and (meant := suggestion(f"--{options[0].name}", ours)):
+            raise click.NoSuchOption(f"--{options[0].name}", possibilities=[meant], ctx=ctx)
+        return options
+
+
+def _entries(context: click.Context, values: dict[str, Any]) -> list[Entry]:
+    remaining = {name: iter(values[name]) for name in _FLAGS}
+    entries: list[Entry] = []
+    for name in context.meta[_ORDER]:
+        meaning, value = _FLAGS[name][0], next(remaining[name])
+        if meaning not in _DETAILS:
+            entries.append(Entry(meaning, value))
+            continue
+        if not entries or meaning not in OWN_DETAILS.get(entries[-1].section, ()):
+            owners = [
+                f"--{flag}" for flag, (section, _, _) in _FLAGS.items() if meaning in OWN_DETAILS.get(section, ())
+            ]
+            context.fail(f"--{name} belongs to the item before it, so it must follow {' or '.join(owners)}.")
+        entry = entries[-1]
+        if meaning == "paths":
+            entries[-1] = entry._replace(paths=(*entry.paths, value))
+        elif meaning == "replaces":
+            entries[-1] = entry._replace(replaces=(*entry.replaces, Reference("", value)))
+        else:
+            joined = f"{entry.details[meaning]}; {value}" if meaning in entry.details else value
+            entries[-1] = entry._replace(details={**entry.details, meaning: joined})
+    return entries
+
+
+def _read_source(name: str) -> Update:
+    if name == "-":
+        return update_from_file("<stdin>", sys.stdin.buffer.read(MAX_BYTES + 1))
+    try:
+        with open(name, "rb") as file:
+            return update_from_file(name, file.read(MAX_BYTES + 1))
+    except OSError as error:
+        raise UsageError(f"cannot read {name}: {error.strerror}", "Give a file, or - for standard input.") from None
+
+
+def update_from_flags(context: click.Context, values: dict[str, Any]) -> Update:
+    entries = _entries(context, values)
+    typed = Update(
+        values["title"], values["summary"], values["steps"], entries, close=values["close"], new=values["new"]
+    )
+    return _read_source(values["source"]).followed_by(typed) if values["source"] else typed

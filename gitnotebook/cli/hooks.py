@@ -1,0 +1,24 @@
+"""What git calls: `git quaderno hook NAME`."""
+
+from gitnotebook.checks.commit_hooks import commit_msg, pre_commit
+from gitnotebook.cli.output import complain, say_findings, warn
+from gitnotebook.errors import QuadernoError, RefusedError
+from gitnotebook.git.repository import Repository
+from gitnotebook.text import one_line
+
+# No crash of Python or of the shell ends with this, so the hook scripts can let every other failure pass.
+REFUSED = 10
+
+
+def run_hook(name: str, arguments: list[str]) -> int:
+    try:
+        repository = Repository()
+        warnings = pre_commit(repository) if name == "pre-commit" else commit_msg(repository, "".join(arguments[:1]))
+    except RefusedError as refusal:
+        complain(refusal)
+        return REFUSED
+    except QuadernoError as error:
+        warn(f"quaderno: the check did not run: {one_line(error.problem)}")
+        return 0
+    say_findings(warnings, to_stderr=True)
+    return 0

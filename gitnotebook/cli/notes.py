@@ -1,0 +1,130 @@
+"""`note add`, `list`, `retire` and `match`."""
+
+import os
+
+import click
+
+from gitnotebook.cli.base import Group, examples, json_option, stage_option
+from gitnotebook.cli.output import say, say_json
+from gitnotebook.cli.views import say_note_line, warn_of_unreadable
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import open_at
+from gitnotebook.notebook.note import KINDS, Notes
+from gitnotebook.notebook.note_matching import match_notes
+
+
+@click.group(cls=Group, epilog=examples("note add 'Never edit PHP with sed -i' --episode 'It emptied index.php.'"))
+def note() -> None:
+    """Add, list, retire and match numbered field notes."""
+
+
+@note.command(
+    epilog=examples(
+        "note add 'Patch upload.retry.sleep, not time.sleep' --episode 'The pool hung.' --path 'tests/'",
+        r"note add 'Never edit PHP with sed -i' --kind antipattern --command 'sed -i.*\.php'",
+    )
+)
+@click.argument("rule")
+@click.option("--episode", default="", metavar="TEXT", help="What happened that taught it.")
+@click.option("--kind", type=click.Choice(KINDS, case_sensitive=False), help="What sort of lesson it is.")
+@click.option("--path", "paths", multiple=True, metavar="PATTERN", help="Files that it is about, as in .gitignore.")
+@click.option("--command", "commands", multiple=True, metavar="REGEX", help="A shell command that it is about.")
+@click.option("--error", "errors", multiple=True, metavar="REGEX", help="Output of a failure that it explains.")
+@click.option("--forbid", multiple=True, metavar="REGEX", help="A line that no commit may add.")
+@click.option("--replaces", metavar="NOTE", help="Retire that note in favour of this one. Needs --why.")
+@click.option("--why", metavar="TEXT", help="Why the old note no longer holds.")
+@stage_option
+@json_option
+def add(
+    rule: str,
+    episode: str,
+    kind: str | None,
+    replaces: str | None,
+    why: str | None,
+    no_stage: bool,
+    as_json: bool,
+    **triggers: tuple[str, ...],
+) -> None:
+    """Record a lesson: RULE is what to do, in one line."""
+    from gitnotebook.cli.reports import report_notices
+    from gitnotebook.recording.notes import add_note, retire_note
+    from gitnotebook.recording.transaction import writing
+
+    if bool(replaces) != bool(why):
+        raise click.UsageError("--replaces and --why go together. What happened belongs in --episode.")
+    with writing(Repository()) as transaction:
+        old = transaction.store.notes.find(replaces) if replaces else None
+        added = add_note(transaction, rule, episode, kind or "", triggers, not no_stage)
+        if old and why:
+            retire_note(transaction, old, why, added, not no_stage)
+    notes = Notes([added, *(other for other in transaction.store.notes if other.path != added.path)])
+    is_staged = added.path in transaction.staged
+    if as_json:
+        say_json({**notes.as_json(added), "staged": is_staged})
+    else:
+        say("Note ", (notes.label(added), "cyan"), f" {added.rule}")
+        say(f"  {added.path} ({'staged' if is_staged else 'not staged'})")
+        if old:
+            say(f"  It replaces {notes.label(old)}, which is now retired.")
+    report_notices(transaction)
+
+
+@note.command("list", epilog=examples("note list", "note list --all --json"))
+@click.option("--all", "everything", is_flag=True, help="Include the retired notes.")
+@json_option
+def list_notes(everything: bool, as_json: bool) -> None:
+    """List the notes, by number."""
+    store, _ = open_at(Repository())
+    listed = list(store.notes) if everything else store.notes.active
+    warn_of_unreadable(store)
+    if as_json:
+        say_json({"notes": [store.notes.as_json(note) for note in listed]})
+        return
+    for note in listed:
+        say_note_line(store.notes, note)
+    if not listed:
+        say("No field notes yet. Add one: git quaderno note add 'RULE' --episode 'WHAT HAPPENED'")
+
+
+@note.command(epilog=examples("note retire 7 --why 'The deploy no longer edits files in place.'"))
+@click.argument("number", metavar="NOTE")
+@click.option("--why", required=True, metavar="TEXT", help="Why it no longer holds.")
+@click.option("--replaced-by", metavar="NOTE", help="The note that stands in for it.")
+@stage_option
+def retire(number: str, why: str, replaced_by: str | None, no_stage: bool) -> None:
+    """Stop a note from being offered. Its file and its number stay."""
+    from gitnotebook.cli.reports import report_notices
+    from gitnotebook.recording.notes import retire_note
+    from gitnotebook.recording.transaction import writing
+
+    with writing(Repository()) as transaction:
+        notes = transaction.store.notes
+        successor = notes.find(replaced_by) if replaced_by else None
+        retired = retire_note(transaction, notes.find(number), why, successor, not no_stage)
+    say("Retired ", (notes.label(retired), "cyan"), f" {retired.rule}")
+    report_notices(transaction)
+
+
+@note.command(epilog=examples("note match --task 'speed up the upload tests'", "note match --path upload/retry.py"))
+@click.option("--task", default="", metavar="TEXT", help="What you are about to do.")
+@click.option("--path", "paths", multiple=True, metavar="PATH", help="A file or folder that you are about to change.")
+@click.option("--command", default="", metavar="TEXT", help="A shell command that you are about to run.")
+@click.option("--error", default="", metavar="TEXT", help="The output of a command that failed.")
+@json_option
+def match(task: str, paths: tuple[str, ...], command: str, error: str, as_json: bool) -> None:
+    """Find the notes that bear on something, best first."""
+    if not any((task, paths, command, error)):
+        raise click.UsageError("Give at least one of --task, --path, --command and --error.")
+    repository = Repository()
+    store, _ = open_at(repository)
+    from_root = [repository.relative(path) for path in paths]
+    folders = [path for path in from_root if os.path.isdir(repository.path(path))]
+    matches = match_notes(store.notes.active, task, from_root, folders, command, error)
+    warn_of_unreadable(store)
+    if as_json:
+        say_json({"results": [{**store.notes.as_json(found.note), "matched": found.reasons} for found in matches]})
+        return
+    for found in matches:
+        say_note_line(store.notes, found.note)
+    if not matches:
+        say("No note matches.", to_stderr=True)

@@ -1,0 +1,66 @@
+"""Printing. A terminal gets colour and a pipe plain text, and users' text never carries a control character out."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from typing import TextIO
+
+from gitnotebook.errors import Finding, QuadernoError
+from gitnotebook.notebook.layout import FORMAT
+from gitnotebook.text import printable
+
+_STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+
+# Text, or text with its style.
+Piece = str | tuple[str, str]
+
+
+def _has_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _write(stream: TextIO, text: str) -> None:
+    # Always UTF-8, whatever the locale: the briefing's budget is in those bytes.
+    stream.buffer.write(text.encode())
+    stream.buffer.flush()
+
+
+def say(*pieces: Piece, to_stderr: bool = False) -> None:
+    stream = sys.stderr if to_stderr else sys.stdout
+
+    def painted(text: str, style: str = "") -> str:
+        return f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m" if style and _has_colour(stream) else printable(text)
+
+    _write(stream, "".join(painted(piece) if isinstance(piece, str) else painted(*piece) for piece in pieces) + "\n")
+
+
+def warn(text: str) -> None:
+    say((text, "yellow"), to_stderr=True)
+
+
+def say_json(values: Mapping[str, object]) -> None:
+    text = json.dumps({"format": FORMAT, **values}, indent=2, ensure_ascii=False)
+    escaped = re.sub(
+        "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", text
+    )
+    _write(sys.stdout, escaped + "\n")
+
+
+def say_findings(findings: Iterable[Finding], to_stderr: bool = False) -> None:
+    for finding in findings:
+        problem = finding.problem if finding.is_error else f"{finding.problem} (warning)"
+        rule = (finding.rule, "red" if finding.is_error else "yellow")
+        say((f"{finding.path}:{finding.line}", "bold"), ": ", rule, f": {problem}", to_stderr=to_stderr)
+        say("\n".join(f"  {line}" for line in finding.fix.split("\n")), to_stderr=to_stderr)
+
+
+def complain(error: QuadernoError, as_json: bool = False) -> None:
+    say(("quaderno:", "red"), f" {error.problem}", to_stderr=True)
+    say_findings(error.findings, to_stderr=True)
+    if error.fix:
+        say(error.fix, to_stderr=True)
+    if as_json:
+        findings = [finding._asdict() for finding in error.findings]
+        say_json({"error": error.problem, "fix": error.fix.strip(), "findings": findings})

@@ -1,0 +1,116 @@
+"""`boot`, `state`, `log` and `show`."""
+
+import click
+
+from gitnotebook.briefing.fitting import DEFAULT_BUDGET
+from gitnotebook.cli import views
+from gitnotebook.cli.base import Command, examples, json_option
+from gitnotebook.cli.output import say, say_json
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.links import commit_as_json, not_yet_covered
+from gitnotebook.history.lookup import CommitRecord, SessionRecord, look_up, session_records
+from gitnotebook.history.opening import open_at
+from gitnotebook.notebook.layout import MANUAL, STATE_FILE
+from gitnotebook.notebook.note import Note
+from gitnotebook.notebook.state import Item
+from gitnotebook.text import count
+
+
+@click.command(cls=Command, epilog=examples("boot", "boot --task 'speed up the upload tests'", "boot --at origin/main"))
+@click.argument("project", default="")
+@click.option(
+    "--budget", type=int, default=DEFAULT_BUDGET, show_default=True, metavar="BYTES", help="The most to print."
+)
+@click.option("--task", default="", metavar="TEXT", help="What you are about to do; its notes come first.")
+@click.option("--path", default="", metavar="DIR", help="Brief for work in this folder, in whichever repository it is.")
+@click.option("--at", "revision", metavar="REV", help="Brief from a commit alone, ignoring the work tree.")
+@click.option("--full", is_flag=True, help="Lift the budget.")
+@json_option
+def boot(project: str, budget: int, task: str, path: str, revision: str | None, full: bool, as_json: bool) -> None:
+    """Print the briefing that a session starts from.
+
+    It gives the next step first, then the handover, the state, the manual, the field notes and recent history, and
+    says what it left out. It never writes to the work tree or fetches. PROJECT, if given, must be this one's name
+    or alias.
+    """
+    from gitnotebook.cli.booting import print_briefing
+
+    print_briefing(project, None if full else budget, task, path, revision, as_json)
+
+
+@click.command(cls=Command, epilog=examples("state", "state --all --json", "state --write"))
+@click.option("--all", "everything", is_flag=True, help="List every completed item, not only the newest 20.")
+@click.option("--write", is_flag=True, help="Refresh and stage CURRENT_STATE.md.")
+@json_option
+def state(everything: bool, write: bool, as_json: bool) -> None:
+    """Show the goals, tasks, decisions and constraints that stand.
+
+    The state is the sum of all the handovers in the work tree. Change it with `git quaderno handover`.
+    """
+    if write:
+        from gitnotebook.cli.reports import report_notices
+        from gitnotebook.recording.state_file import write_state_file
+        from gitnotebook.recording.transaction import writing
+
+        with writing(Repository()) as transaction:
+            write_state_file(transaction, stage=True)
+        say("Wrote ", (STATE_FILE, "cyan"), " (staged)" if transaction.staged else "", to_stderr=as_json)
+        report_notices(transaction)
+    store, _ = open_at(Repository())
+    if as_json:
+        say_json(store.state.as_json(everything))
+    elif not write:
+        views.say_state(store.project_name, store.state, everything)
+    views.warn_of_unreadable(store)
+
+
+@click.command(cls=Command, epilog=examples("log", "log -n 3 --json"))
+@click.option("-n", "--limit", type=click.IntRange(1), default=20, show_default=True, metavar="N", help="How many.")
+@click.option("--all", "everything", is_flag=True, help="List every session.")
+@json_option
+def log(limit: int, everything: bool, as_json: bool) -> None:
+    """List the sessions, newest first, each with its commits."""
+    store, position = open_at(Repository(), in_bulk=True)
+    records = session_records(position, store.sessions[::-1][: None if everything else limit])
+    uncovered = [commit for commit in not_yet_covered(position.recent) if commit.changes and position.committed_files]
+    views.warn_of_unreadable(store)
+    if as_json:
+        handovers, commits = [record.as_json() for record in records], list(map(commit_as_json, uncovered))
+        say_json({"handovers": handovers, "total": len(store.sessions), "uncovered": commits})
+        return
+    if uncovered:
+        say(("Not in any handover", "bold"))
+        views.say_commits(uncovered)
+    for position_in_log, record in enumerate(records):
+        if position_in_log or uncovered:
+            say()
+        views.say_log_entry(record)
+    if not records:
+        say("No handovers yet. Write one: git quaderno handover --summary 'TEXT' --next 'STEP'")
+    elif len(records) < len(store.sessions):
+        say((f"\nAnd {count(len(store.sessions) - len(records), 'earlier session')}: git quaderno log --all", "dim"))
+
+
+@click.command(cls=Command, epilog=examples("show k3f9qa", "show r7d2", "show 7", "show HEAD", "show manual"))
+@click.argument("reference", metavar="REF")
+@json_option
+def show(reference: str, as_json: bool) -> None:
+    """Show a handover, an item, a note, a commit or the manual."""
+    store, position = open_at(Repository(), in_bulk=True)
+    if reference.lower() in ("manual", "manual.md"):
+        text = store.text(MANUAL).strip()
+        say_json({"kind": "manual", "text": text}) if as_json else say(text or f"There is no {MANUAL}.")
+        return
+    match look_up(store, position, reference):
+        case Note() as note:
+            say_json(store.notes.as_json(note)) if as_json else views.say_note(store.notes, note)
+        case Item() as item:
+            mentions = [{"handover": mention.handover, "status": mention.outcome} for mention in item.mentions]
+            values = {"kind": "item", **item.as_json(), "status": item.status, "history": mentions}
+            say_json(values) if as_json else views.say_item(item)
+        case SessionRecord() as session:
+            say_json(session.as_json()) if as_json else views.say_session(session)
+        case CommitRecord() as commit:
+            sessions = [session.as_json() for session in commit.sessions]
+            values = {"kind": "commit", **commit_as_json(commit.commit), "sessions": sessions}
+            say_json(values) if as_json else views.say_commit(commit)

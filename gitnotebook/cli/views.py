@@ -1,0 +1,153 @@
+"""Records as text for a person at a terminal."""
+
+from collections.abc import Mapping, Sequence
+from textwrap import indent
+
+from gitnotebook.cli.output import say, warn
+from gitnotebook.git.objects import Commit
+from gitnotebook.history.links import waiver_in
+from gitnotebook.history.lookup import CommitRecord, SessionRecord
+from gitnotebook.notebook.handover import Entry, short_id
+from gitnotebook.notebook.note import TRIGGERS, Note, Notes
+from gitnotebook.notebook.state import COMPLETED_SHOWN, Item, State
+from gitnotebook.notebook.store import Store
+from gitnotebook.notebook.vocabulary import LIST_SECTIONS, STATE_SECTIONS, heading_of, label_of
+from gitnotebook.text import count, utc
+
+_MINUTE = "%Y-%m-%d %H:%MZ"
+
+
+def warn_of_unreadable(store: Store) -> None:
+    if store.unreadable:
+        first, *others = store.unreadable
+        names = f"{first} and {count(len(others), 'other file')}" if others else first
+        warn(f"Left out, as unreadable: {names}. See why: git quaderno check")
+
+
+def _heading(text: str) -> None:
+    say()
+    say((text, "bold"))
+
+
+def _say_bullet(record: Item | Entry, with_details: bool = True) -> None:
+    say(f"  - {record.text}", (f" [q:{record.id}]", "cyan") if record.id else "")
+    details: Mapping[str, str] = {
+        **record.details,
+        "replaces": "; ".join(f"{old.text} [q:{old.id}]".strip() for old in record.replaces),
+        "paths": ", ".join(record.paths),
+    }
+    for key, value in details.items():
+        if value and with_details:
+            say((f"      {label_of(key)}: ", "dim"), value)
+
+
+def say_state(project: str, state: State, everything: bool) -> None:
+    say((f"State of {project}", "bold"))
+    for name in STATE_SECTIONS:
+        items = state.section(name)
+        shown = items[: COMPLETED_SHOWN if name == "completed" and not everything else None]
+        _heading(heading_of(name))
+        for item in shown:
+            _say_bullet(item, with_details=name != "completed")
+        if len(shown) < len(items):
+            say((f"  and {len(items) - len(shown)} earlier: git quaderno state --all", "dim"))
+        elif not items:
+            say(("  none", "dim"))
+    for old, rivals in state.disagreements:
+        _heading(f'Disagreement: these all replace "{old.text}". Drop or replace all but one.')
+        for rival in rivals:
+            _say_bullet(rival)
+
+
+def say_item(item: Item) -> None:
+    say(
+        (f"{heading_of(item.kind) + ', ' if item.kind else ''}{item.closed or 'open'}", "bold"),
+        f" since {utc(item.since, _MINUTE)}",
+    )
+    _say_bullet(item)
+    for successor in item.replaced_by:
+        say(("      Replaced by: ", "dim"), f"{successor.text} [q:{successor.id}]")
+    _heading("History")
+    for mention in item.mentions:
+        say(f"  {utc(mention.time, _MINUTE)}  ", (short_id(mention.handover), "cyan"), f"  {mention.outcome}")
+
+
+def say_note_line(notes: Notes, note: Note) -> None:
+    say((notes.label(note), "cyan"), f" {note.rule}", (" (retired)", "dim") if note.is_retired else "")
+
+
+def say_note(notes: Notes, note: Note) -> None:
+    say_note_line(notes, note)
+    fields = {key: note.field(key) for key in ("kind", "created", "retired", "why", "replaced_by")}
+    for key, value in {
+        **fields,
+        **{name: "  ".join(note.trigger(name)) for name in TRIGGERS},
+        "file": note.path,
+    }.items():
+        if value:
+            say((f"  {key.replace('_', ' ')}: ", "dim"), value)
+    if note.episode:
+        say("\n", indent(note.episode, "  "))
+
+
+def say_commits(commits: Sequence[Commit]) -> None:
+    for commit in commits:
+        say("  ", (commit.short, "yellow"), f" {commit.subject}")
+
+
+def _say_session_header(record: SessionRecord) -> None:
+    newest = record.session.newest
+    marks = ["closed"] * newest.flag("closed") + ["not committed"] * (newest.id in record.uncommitted)
+    about = ", ".join(filter(None, [*map(newest.field, ("author", "agent", "branch")), *marks]))
+    say((short_id(newest.id), "cyan"), (f"  {utc(newest.written, _MINUTE)}  {about}".rstrip(), "bold"))
+    if record.session.title:
+        say(f"  {record.session.title}")
+
+
+def say_log_entry(record: SessionRecord) -> None:
+    _say_session_header(record)
+    for summary in record.session.summaries:
+        say(indent(summary.partition("\n\n")[0], "  "))
+    for step in record.session.next_steps[:1]:
+        say(("  Next: ", "dim"), step)
+    say_commits(record.work.commits)
+
+
+def say_session(record: SessionRecord) -> None:
+    session = record.session
+    _say_session_header(record)
+    if session.summaries:
+        _heading("Summary")
+        say(indent("\n\n".join(session.summaries), "  "))
+    for name in LIST_SECTIONS:
+        if name == "next_steps" and session.next_steps:
+            _heading(heading_of(name))
+            say("\n".join(f"  {number}. {step}" for number, step in enumerate(session.next_steps, start=1)))
+        elif name != "next_steps" and (entries := session.under(name)):
+            _heading(heading_of(name))
+            for entry in entries:
+                _say_bullet(entry)
+    for section in session.other_text:
+        _heading(section.heading or "Introduction")
+        say(indent(section.text, "  "))
+    if record.work.commits:
+        _heading("Commits")
+        say_commits(record.work.commits)
+    if record.work.files:
+        _heading("Files")
+        say("\n".join(f"  {change:<8} {path}" for path, change in record.work.files.items()))
+    _heading("Recorded in")
+    say("\n".join(f"  {file.path}" for file in session.files))
+
+
+def say_commit(record: CommitRecord) -> None:
+    commit = record.commit
+    say((commit.short, "yellow"), (f" {commit.subject}", "bold"))
+    say(f"  {commit.author}, {utc(commit.time, _MINUTE)}")
+    if waiver := waiver_in(commit.message):
+        say(f"  Waived: {waiver}")
+    elif not record.sessions:
+        say("  No handover in the notebook belongs to it.")
+    for session in record.sessions:
+        say()
+        say_session(session)

@@ -1,0 +1,1 @@
+"""Setting a repository up: the notebook's first files and the hooks."""

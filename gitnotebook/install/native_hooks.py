@@ -1,0 +1,91 @@
+"""Installing the scripts of `hooks/` in git's hooks folder, without losing a hook that is there."""
+
+import glob
+import itertools
+import os
+import shlex
+import sys
+
+import gitnotebook
+from gitnotebook.checks.wiring import FRAMEWORK_MARK, HOOKS, OUR_MARK, read_script
+from gitnotebook.git.repository import Repository
+from gitnotebook.notebook.local import write_atomically
+from gitnotebook.resources import read_resource
+
+_LIBRARY = "quaderno.sh"
+_EARLIER = ".before-quaderno"
+
+
+def is_private_hooks_folder(repository: Repository) -> bool:
+    """A folder outside the git directory is committed, or serves other repositories, so no local path may go in it."""
+    return os.path.realpath(repository.hooks_dir).startswith(os.path.realpath(repository.common_dir) + os.sep)
+
+
+def has_native_hooks(repository: Repository) -> bool:
+    return OUR_MARK in read_script(_slot(repository, "commit-msg"))
+
+
+def _slot(repository: Repository, hook: str) -> str:
+    """The pre-commit framework keeps its own place, and runs `HOOK.legacy` first."""
+    path = os.path.join(repository.hooks_dir, hook)
+    return path + ".legacy" if FRAMEWORK_MARK in read_script(path) else path
+
+
+def install_native_hooks(repository: Repository) -> list[str]:
+    """Returns a line for each hook that was there first."""
+    slots = {hook: _slot(repository, hook) for hook in HOOKS}
+    foreign = {
+        hook: slot for hook, slot in slots.items() if os.path.lexists(slot) and OUR_MARK not in read_script(slot)
+    }
+    library = read_resource(f"hooks/{_LIBRARY}").replace("@PYTHON@", shlex.quote(sys.executable))
+    library = library.replace("@PACKAGE@", shlex.quote(os.path.dirname(gitnotebook.__file__)))
+    write_atomically(os.path.join(repository.hooks_dir, _LIBRARY), os.fsencode(library))
+    notices = _set_aside(repository, foreign)
+    for hook, slot in slots.items():
+        write_atomically(slot, read_resource(f"hooks/{hook}").encode(), mode=0o777)
+    return notices
+
+
+def _set_aside(repository: Repository, foreign: dict[str, str]) -> list[str]:
+    """Many hooks act on their own name and find helpers beside themselves. A sibling folder keeps both true."""
+    folder = repository.hooks_dir
+    earlier = glob.glob(glob.escape(folder + _EARLIER) + "*")
+
+    def is_kept_already(hook: str, slot: str) -> bool:
+        script = read_script(slot)
+        return bool(script) and any(read_script(os.path.join(other, hook)) == script for other in earlier)
+
+    moving = {hook: slot for hook, slot in foreign.items() if not is_kept_already(hook, slot)}
+    if not moving:
+        return []
+    names = (folder + _EARLIER + (f"-{number}" if number > 1 else "") for number in itertools.count(1))
+    aside = next(name for name in names if name not in earlier)
+    os.mkdir(aside)
+    for name in set(os.listdir(folder)) - {*HOOKS, _LIBRARY}:
+        if not name.endswith((".sample", ".legacy")):
+            os.symlink(os.path.join("..", os.path.basename(folder), name), os.path.join(aside, name))
+    for hook, slot in moving.items():
+        os.rename(slot, os.path.join(aside, hook))
+    shown = os.path.relpath(aside, repository.start_folder)
+    return [f"Your {hook} hook moved to {shown}/, and still runs first." for hook in moving]
+
+
+def remove_native_hooks(repository: Repository) -> None:
+    """Put back the hooks that were there first. One that cannot have its place back stays in its folder."""
+    for hook in HOOKS:
+        slot = _slot(repository, hook)
+        if OUR_MARK not in read_script(slot):
+            continue
+        os.unlink(slot)
+        earlier = sorted(glob.glob(f"{glob.escape(repository.hooks_dir + _EARLIER)}*/{hook}"))
+        if earlier:
+            os.rename(earlier[-1], slot)
+    for aside in glob.glob(glob.escape(repository.hooks_dir + _EARLIER) + "*"):
+        if not set(HOOKS) & set(os.listdir(aside)):
+            for name in os.listdir(aside):
+                if os.path.islink(os.path.join(aside, name)):
+                    os.unlink(os.path.join(aside, name))
+            if not os.listdir(aside):
+                os.rmdir(aside)
+    if os.path.exists(library := os.path.join(repository.hooks_dir, _LIBRARY)):
+        os.unlink(library)

@@ -1,0 +1,95 @@
+"""The first files of a notebook."""
+
+import shlex
+
+import tomlkit
+
+from gitnotebook.errors import RefusedError
+from gitnotebook.install.source import installed_source
+from gitnotebook.notebook import layout
+from gitnotebook.recording.handovers import record
+from gitnotebook.recording.state_file import refresh_state_file
+from gitnotebook.recording.transaction import Transaction
+from gitnotebook.recording.update import Update, real_line
+
+_README_PATH = f"{layout.FOLDER}/README.md"
+_README = """\
+# The project's notebook
+
+Agents and people record their work here, so that the next session can carry on. It is kept by `git quaderno`.
+
+- **Install the tool:** {install} Then run `git quaderno init` once in each clone, to wire the hooks.
+- **Start a session:** `git quaderno boot`. Without the tool, read `MANUAL.md`, `CURRENT_STATE.md` and the newest
+  files in `handovers/`.
+- **Record with each commit:** `git quaderno commit -m MSG --next 'STEP'`. Without the tool, commit a new file named
+  for the time in UTC, such as `handovers/2026-12-25-1430-fix-upload.md`:
+
+  ```markdown
+  ## Summary
+  What happened, and where the work stands.
+
+  ## Next steps
+  1. What to do first.
+  ```
+
+Never edit a handover that is already committed: write a new one.
+"""
+_MANUAL = """\
+# Manual
+
+<!--
+The project's operating rules and its people's preferences, in free Markdown: how to build and test, what to ask
+about first, what never to touch. Every briefing quotes it from the top, so put what matters most first.
+-->
+"""
+_ATTRIBUTES = """\
+# It is rendered from the handovers, so a merge need never stop for it.
+CURRENT_STATE.md merge=union
+"""
+_FIRST_STEP = "Write how to build, test and work on this project in `.quaderno/MANUAL.md`."
+
+
+def _readme(source: str) -> str:
+    if source:
+        return _README.format(install=f"`pipx install {shlex.quote(source)}`.")
+    return _README.format(install="ask this project's maintainers where from; it is on no package index.")
+
+
+def _config(transaction: Transaction, project: str, source: str) -> str:
+    """Comments and layout survive, and so does every byte when nothing changes."""
+    store = transaction.store
+    if store.exists and not project and not source:
+        return ""
+    if layout.CONFIG in store.unreadable:
+        raise RefusedError("cannot change the config", findings=[store.unreadable[layout.CONFIG]])
+    document = tomlkit.parse(store.text(layout.CONFIG) or f"format = {layout.FORMAT}\n")
+    name = real_line(project, "--project") if project else store.project_name
+    for key, value in (("name", name if project or not store.exists else ""), ("install", source)):
+        if value and value != getattr(store.config, key):
+            if not isinstance(document.setdefault("project", tomlkit.table()), dict):
+                raise RefusedError(f"{layout.CONFIG}: `project` is not a table", "Write it as [project].")
+            document["project"][key] = value
+    return tomlkit.dumps(document)
+
+
+def create_notebook(transaction: Transaction, project: str, source: str) -> list[str]:
+    """Write what is missing, or what the flags change, and return those paths."""
+    store = transaction.store
+    is_new = not store.exists
+    source = source or (installed_source() if is_new else "")
+    starters = {_README_PATH: _readme(source), layout.MANUAL: _MANUAL, f"{layout.FOLDER}/.gitattributes": _ATTRIBUTES}
+    files = {path: text for path, text in starters.items() if is_new and path not in store.source.paths}
+    config = _config(transaction, project, source)
+    if config and config != store.text(layout.CONFIG):
+        files[layout.CONFIG] = config
+    if source and not is_new and store.text(_README_PATH) == _readme(store.config.install) != _readme(source):
+        files[_README_PATH] = _readme(source)
+    for path, text in files.items():
+        transaction.write(path, text.encode())
+    if files:
+        transaction.stage(list(files))
+    if not is_new or store.handovers:
+        return list(files)
+    first = record(transaction, Update(next_steps=[_FIRST_STEP]), None, fallback_summary="Start the notebook").handover
+    refresh_state_file(transaction, True, first, project)
+    return [*files, first.path, layout.STATE_FILE]

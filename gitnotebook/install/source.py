@@ -1,0 +1,38 @@
+"""Where other people can install the tool from."""
+
+import json
+import re
+from importlib.metadata import PackageNotFoundError, distribution
+from urllib.parse import urlsplit
+
+from gitnotebook.errors import UsageError
+
+_SHAREABLE = re.compile(r"(?:git\+)?(?:https?|ssh|git)://[^\s'\"`\\]+")
+
+
+def _without_credentials(url: str) -> str:
+    """The config is committed. In an SSH address the user name is no secret, and is needed."""
+    parts = urlsplit(url)
+    user, _, host = parts.netloc.rpartition("@")
+    kept = f"{user.partition(':')[0]}@" if user and parts.scheme.endswith("ssh") else ""
+    return parts._replace(netloc=kept + host).geturl()
+
+
+def checked_source(url: str) -> str:
+    if not _SHAREABLE.fullmatch(url):
+        fix = "Give a URL that pip can install on any machine, such as git+https://example.com/git-quaderno.git"
+        raise UsageError(f"--source {url} is not a URL that others can use", fix)
+    return _without_credentials(url)
+
+
+def installed_source() -> str:
+    """The URL that pip recorded for this install; empty if it was a local path or there is none."""
+    try:
+        origin = json.loads(distribution("git-quaderno").read_text("direct_url.json") or "{}")
+    except PackageNotFoundError:
+        return ""
+    url, checkout = origin.get("url", ""), origin.get("vcs_info")
+    if checkout:
+        revision = checkout.get("requested_revision")
+        url = f"{checkout['vcs']}+{url}" + (f"@{revision}" if revision else "")
+    return _without_credentials(url) if _SHAREABLE.fullmatch(url) else ""

@@ -1,0 +1,81 @@
+"""Adding to another tool's YAML file. Libraries that write YAML reformat it, so lines are inserted in the text."""
+
+import json
+from typing import Any
+
+import yaml
+
+from gitnotebook.errors import UnreadableError
+from gitnotebook.notebook.decoding import decode
+from gitnotebook.notebook.document import apply_edits
+
+
+class YamlFile:
+    """A top-level mapping. `data` is what the file should mean, and `is_faithful` says whether it does."""
+
+    def __init__(self, path: str, content: bytes) -> None:
+        self.path = path
+        self.content = content
+        try:
+            self.data: dict[str, Any] = yaml.safe_load(self._text) or {}
+        except (yaml.YAMLError, ValueError, RecursionError) as error:
+            mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+            fix = "Correct it, then run `git quaderno init` again."
+            raise UnreadableError(
+                path, mark.line + 1 if mark else 1, "yaml", f"this is not YAML: {cause}", fix
+            ) from None
+        if not isinstance(self.data, dict):
+            raise UnreadableError(path, 1, "yaml", "this is not a list of keys", "Correct it, or remove the file.")
+
+    @property
+    def _text(self) -> str:
+        return decode(self.path, self.content)
+
+    @property
+    def is_faithful(self) -> bool:
+        try:
+            return bool((yaml.safe_load(self._text) or {}) == self.data)
+        except yaml.YAMLError:
+            return False
+
+    def _entry(self, key: str) -> tuple[yaml.Node, yaml.Node] | None:
+        try:
+            root = yaml.compose(self._text, Loader=yaml.SafeLoader)
+        except yaml.YAMLError:
+            return None
+        return next((pair for pair in (root.value if root else ()) if pair[0].value == key), None)
+
+    def _insert(self, line: int, lines: list[str]) -> None:
+        self.content = apply_edits(self.content, [(line, line, lines)])
+
+    def add_key(self, key: str, value: object, lines: list[str], before: str = "") -> None:
+        entry = self._entry(before)
+        self._insert(entry[0].start_mark.line if entry else len(self.content.splitlines()), lines)
+        self.data[key] = value
+
+    def append(self, key: str, value: object, lines: list[str]) -> None:
+        """Add an element to a list; `lines` is that element in block style, from its dash on."""
+        entry = self._entry(key)
+        if entry is None:
+            self.add_key(key, [value], [f"{key}:", *(f"  {line}" for line in lines)])
+            return
+        known = self.data[key] or []
+        self.data[key] = [*known, value] if isinstance(known, list) else [value]
+        name, node = entry
+        source = self._text.split("\n")
+        if not known:
+            last = source[node.end_mark.line]
+            header = source[name.start_mark.line][: name.end_mark.column] + ":" + last[node.end_mark.column :]
+            edit = (name.start_mark.line, node.end_mark.line + 1, [header, *(f"  {line}" for line in lines)])
+            self.content = apply_edits(self.content, [edit])
+        elif getattr(node, "flow_style", False):
+            end = node.value[-1].end_mark
+            element = lines[0].removeprefix("- ") if isinstance(value, str) else json.dumps(value)
+            line = f"{source[end.line][: end.column]}, {element}{source[end.line][end.column :]}"
+            self.content = apply_edits(self.content, [(end.line, end.line + 1, [line])])
+        elif isinstance(node, yaml.SequenceNode):
+            # The list's own end is the next key, past the comments that belong to that key.
+            after = node.end_mark.line + bool(node.end_mark.column)
+            while not source[after - 1].strip() or source[after - 1].startswith("#"):
+                after -= 1
+            self._insert(after, [" " * node.start_mark.column + line for line in lines])
