@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import click
 
@@ -50,6 +50,10 @@ def suggestion(typed: str, known: Sequence[str]) -> str:
     return other if other.partition(" ")[0] in known else "".join(get_close_matches(typed, known, n=1, cutoff=0.7))
 
 
+def no_such_option(context: click.Context, typed: str, meant: str) -> NoReturn:
+    context.fail(f"{typed} is not an option here." + f" Did you mean {meant}?" * bool(meant))
+
+
 class Command(click.Command):
     """The epilog is a list of examples, one to a line."""
 
@@ -62,8 +66,8 @@ class Command(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:
-            meant = suggestion(error.option_name, [name for param in self.params for name in param.opts])
-            raise click.NoSuchOption(error.option_name, possibilities=[meant] * bool(meant), ctx=ctx) from None
+            known = [name for param in self.params for name in param.opts]
+            no_such_option(ctx, error.option_name, suggestion(error.option_name, known))
 
 
 class Group(Command, click.Group):

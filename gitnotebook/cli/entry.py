@@ -42,10 +42,6 @@ def _run_command(arguments: list[str]) -> int:
         return error.exit_code
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        # Python would report the closed pipe again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except OSError as error:
         problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         complain(QuadernoError(problem, "Check the permissions and the free space, and try again."))

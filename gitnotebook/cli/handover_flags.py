@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from gitnotebook.cli.base import Command, Function, suggestion
+from gitnotebook.cli.base import Command, Function, no_such_option, suggestion
 from gitnotebook.errors import UsageError
 from gitnotebook.git.commit_args import LONG_NAMES, CommitArguments, Option, lacks_value, read_option
 from gitnotebook.notebook.handover import Entry, Reference
@@ -103,7 +103,7 @@ class WithGitArguments(OrderedFlags):
             ctx.fail(f"Option '{word}' requires an argument.")
         is_known = not word.startswith("--") or options[0].name in LONG_NAMES
         if not is_known and (meant := suggestion(f"--{options[0].name}", ours)):
-            raise click.NoSuchOption(f"--{options[0].name}", possibilities=[meant], ctx=ctx)
+            no_such_option(ctx, f"--{options[0].name}", meant)
         return options
 
 

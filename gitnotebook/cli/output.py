@@ -23,8 +23,12 @@ def _has_colour(stream: TextIO) -> bool:
 
 def _write(stream: TextIO, text: str) -> None:
     # Always UTF-8, whatever the locale: the briefing's budget is in those bytes.
-    stream.buffer.write(text.encode())
-    stream.buffer.flush()
+    try:
+        stream.buffer.write(text.encode())
+        stream.buffer.flush()
+    except BrokenPipeError:
+        # The reader has seen enough. The command still finishes, and exits with its own status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def say(*pieces: Piece, to_stderr: bool = False) -> None:

@@ -58,7 +58,7 @@ def _set_aside(repository: Repository, foreign: dict[str, str]) -> list[str]:
     moving = {hook: slot for hook, slot in foreign.items() if not is_kept_already(hook, slot)}
     if not moving:
         return []
-    names = (folder + _EARLIER + (f"-{number}" if number > 1 else "") for number in itertools.count(1))
+    names = (f"{folder}{_EARLIER}-{number}" for number in itertools.count(1))
     aside = next(name for name in names if name not in earlier)
     os.mkdir(aside)
     for name in set(os.listdir(folder)) - {*HOOKS, _LIBRARY}:

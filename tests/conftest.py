@@ -1,0 +1,46 @@
+import os
+import shutil
+from unittest import mock
+
+import pytest
+from hypothesis import HealthCheck, settings
+from sandbox import Repo, new_repository, sealed_environment, start_notebook
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def sealed(tmp_path):
+    """No test sees the machine's home folder, git config or agent variables."""
+    with mock.patch.dict(os.environ, sealed_environment(tmp_path / "home"), clear=True):
+        yield
+
+
+@pytest.fixture(scope="session")
+def template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("template")
+    with mock.patch.dict(os.environ, sealed_environment(folder / "home"), clear=True):
+        return start_notebook(new_repository(folder / "project")).path
+
+
+@pytest.fixture
+def repo(template, tmp_path):
+    """On main, with code.py, a committed notebook and the native hooks."""
+    return Repo(shutil.copytree(template, tmp_path / "project", symlinks=True))
+
+
+@pytest.fixture
+def empty(tmp_path):
+    """No commit and no notebook."""
+    return new_repository(tmp_path / "empty")
+
+
+@pytest.fixture
+def plain(empty):
+    """One commit and no notebook."""
+    empty.change()
+    empty.git("commit", "-qm", "First")
+    return empty

@@ -1,0 +1,113 @@
+import pytest
+
+
+def test_the_summary_is_the_message_without_its_trailers(repo):
+    repo.change(stage=False)
+    repo.quaderno(
+        "commit", "-qam", "Retry", "-m", "# of tries is five.", "-m", "Co-authored-by: A <a@b>", "--next", "n"
+    )
+    assert repo.json("show", "HEAD")["sessions"][0]["summary"] == "Retry\n\n# of tries is five."
+    assert repo.trailers() == [repo.handovers()[-1].stem]
+    assert repo.trailers(key="Co-authored-by") == ["A <a@b>"]
+
+
+@pytest.mark.parametrize("message", [("-m", "--next"), ("-m-h",), ("--mess=x",), ("-F", "-"), ("-m", "x" * 30_000)])
+def test_gits_own_arguments_pass_through(repo, message):
+    repo.change()
+    repo.quaderno("commit", *message, "--next", "-n", "--author", "A <a@b>", "-s", stdin="From stdin\n")
+    assert repo.git("log", "-1", "--format=%an") == "A" and repo.trailers(key="Signed-off-by")
+    assert repo.json("show", "HEAD")["sessions"][0]["next_steps"] == ["-n"]
+
+
+def test_it_commits_only_what_is_staged_and_what_it_wrote(repo):
+    repo.quaderno("handover", "--summary", "theirs", "--next", "x", "--no-stage", QUADERNO_SESSION="other")
+    theirs = repo.drafts()[0]
+    repo.change(".quaderno/MANUAL.md", stage=False)
+    repo.change()
+    staged_half = repo.read("code.py")
+    repo.change(stage=False)
+    repo.quaderno("commit", "-m", "x", "--summary", "s", "--next", "n")
+    (own,) = repo.trailers()
+    assert own != theirs.stem and repo.files_in() == [f".quaderno/handovers/{own}.md", "code.py"]
+    assert repo.git("show", "HEAD:code.py") == staged_half.strip()
+    assert [line.split()[0] for line in repo.git("status", "--porcelain").splitlines()] == ["M", "M", "??"]
+
+
+def test_paths_from_a_subfolder_take_the_handover_along(repo):
+    repo.change("sub/a.py")
+    repo.change("other.py")
+    repo.quaderno("commit", "-m", "x", "--next", "n", "a.py", cwd="sub")
+    assert repo.files_in()[1:] == ["sub/a.py"] and repo.trailers()
+    assert repo.git("status", "--porcelain") == "A  other.py"
+
+
+def test_it_refuses_to_commit_the_handover_alone_beside_modified_files(repo):
+    repo.change(stage=False)
+    assert "code.py" in repo.quaderno("commit", "-m", "x", "--next", "n", status=1).stderr
+    assert not repo.drafts()
+    repo.quaderno("commit", "-m", "x", "--next", "n", "--allow-empty")
+    assert len(repo.files_in()) == 1
+
+
+@pytest.mark.parametrize("has_draft", [False, True])
+def test_when_git_fails_everything_is_as_it_was(repo, has_draft):
+    if has_draft:
+        repo.quaderno("handover", "--pending", "a")
+    repo.change()
+    repo.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n", executable=True)
+
+    def snapshot():
+        files = {path: path.read_bytes() for path in (repo.path / ".quaderno").rglob("*.md")}
+        return files, repo.git("ls-files", "--stage"), repo.git("rev-parse", "HEAD")
+
+    before = snapshot()
+    repo.quaderno("commit", "-m", "x", "--next", "n", "--pending", "b", "--close", status=1)
+    assert snapshot() == before and "vanished" not in repo.boot()
+
+
+def test_without_next_it_refuses_code_and_lets_the_notebook_through(repo):
+    clone = repo.clone("no-hooks")
+    clone.change()
+    assert "--next" in clone.quaderno("commit", "-m", "x", status=1).stderr
+    assert "--next" in clone.quaderno("commit", "-m", "x", "--pending", "a", status=1).stderr
+    clone.quaderno("commit", "-m", "x", QUADERNO_SKIP="a typo")
+    assert clone.trailers(key="Quaderno-Skip") == ["a typo"]
+    clone.change(".quaderno/MANUAL.md")
+    clone.quaderno("commit", "-m", "Manual")
+    assert len(clone.handovers()) == 1
+
+
+def test_it_adds_the_trailer_where_no_hook_does(repo):
+    clone = repo.clone("no-hooks")
+    clone.work()
+    clone.quaderno("commit", "--amend", "--no-edit", "--next", "better")
+    assert clone.trailers() == [clone.handovers()[-1].stem]
+
+
+def test_amending_edits_the_commits_own_handover(repo):
+    repo.work("Frist", "--pending", "a")
+    repo.quaderno("commit", "--amend", "--no-edit", "--next", "better")
+    repo.quaderno("commit", "--amend", "-m", "First")
+    assert len(repo.handovers()) == 2 and repo.trailers() == [repo.handovers()[-1].stem]
+    session = repo.json("show", "HEAD")["sessions"][0]
+    assert (session["summary"], session["next_steps"], repo.texts("pending")) == ("First", ["better"], ["a"])
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_with_no_message_and_no_terminal(repo):
+    repo.change()
+    assert "-m" in repo.quaderno("commit", "--next", "n", status=2).stderr
+    repo.quaderno("commit", "--next", "n", "--summary", "Said once")
+    assert repo.git("log", "-1", "--format=%s") == "Said once"
+
+
+def test_with_no_message_a_terminal_gets_the_editor_first(repo):
+    repo.change()
+    repo.on_terminal("git", "quaderno", "commit", "--next", "n", GIT_EDITOR=repo.editor('echo Typed > "$1"'))
+    assert repo.git("log", "-1", "--format=%s") == repo.json("show", "HEAD")["sessions"][0]["summary"] == "Typed"
+
+
+def test_a_dry_run_writes_nothing(repo):
+    repo.change()
+    assert "code.py" in repo.quaderno("commit", "--dry-run", "-m", "x", "--next", "n").stdout
+    assert not repo.drafts()

@@ -1,0 +1,200 @@
+"""Real git in sealed temporary repositories."""
+
+import json
+import os
+import pty
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parent.parent
+SYSTEM_PATH = os.pathsep.join(dict.fromkeys([os.path.dirname(shutil.which("git")), "/usr/bin", "/bin"]))
+GIT_CONFIG = """\
+[user]
+name = dev
+email = dev@example.com
+[init]
+defaultBranch = main
+[core]
+editor = false
+[protocol "file"]
+allow = always
+[maintenance]
+auto = false
+"""
+
+
+def sealed_environment(home):
+    home.mkdir(exist_ok=True)
+    (home / ".gitconfig").write_text(GIT_CONFIG)
+    return {
+        "HOME": str(home),
+        "TMPDIR": str(home),
+        "PATH": os.path.dirname(sys.executable) + os.pathsep + SYSTEM_PATH,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CEILING_DIRECTORIES": str(home.parent),
+        "LANG": "C.UTF-8",
+        "QUADERNO_DEBUG": "1",
+    }
+
+
+def required(program):
+    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+
+
+def handover_text(summary="Did a thing.", step="Do the next thing.", more="", **front):
+    header = "".join(f"{key}: {value}\n" for key, value in front.items())
+    return (f"---\n{header}---\n" if front else "") + f"## Summary\n{summary}\n\n## Next steps\n1. {step}\n\n{more}"
+
+
+def offered(output, start):
+    """The command that a message offers, as someone would paste it."""
+    return re.search(rf"{re.escape(start)}.*", output)[0]
+
+
+class Repo:
+    """Each runner asserts the exit status, 0 unless told, and takes environment variables as keywords."""
+
+    def __init__(self, path):
+        self.path = Path(path)
+        self.prefix = []
+
+    def run(self, *command, status=0, cwd=".", stdin="", env=None, **variables):
+        result = subprocess.run(
+            [*self.prefix, *map(str, command)],
+            cwd=self.path / cwd,
+            env={**(os.environ if env is None else env), **variables},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+        )
+        result.output = result.stdout + result.stderr
+        assert "Traceback" not in result.output, result.output
+        assert status is None or result.returncode == status, f"{command} gave {result.returncode}:\n{result.output}"
+        return result
+
+    def git(self, *arguments, **options):
+        return self.run("git", *arguments, **options).stdout.strip()
+
+    def quaderno(self, *arguments, **options):
+        return self.run("git", "quaderno", *arguments, **options)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.quaderno(*arguments, "--json", **options).stdout)
+
+    def boot(self, *arguments, **options):
+        return self.quaderno("boot", *arguments, **options).stdout
+
+    def shell(self, script, **options):
+        return self.run("sh", "-c", script, **options)
+
+    def on_terminal(self, *command, **variables):
+        """What a command prints when all three of its streams are a terminal."""
+        ours, theirs = pty.openpty()
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        with subprocess.Popen(command, cwd=self.path, env={**os.environ, **variables}, **streams) as process:
+            os.close(theirs)
+            printed = b""
+            with suppress(OSError):
+                while chunk := os.read(ours, 4096):
+                    printed += chunk
+        os.close(ours)
+        assert process.returncode == 0, printed
+        return printed.decode()
+
+    def write(self, name, content, executable=False):
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        if executable:
+            path.chmod(0o755)
+        return path
+
+    def read(self, name):
+        return (self.path / name).read_bytes().decode()
+
+    def change(self, name="code.py", stage=True):
+        path = self.path / name
+        self.write(name, (path.read_text() if path.exists() else "") + f"line {os.urandom(4).hex()}\n")
+        if stage:
+            self.git("add", "--", name)
+
+    def write_handover(self, name, *arguments, stage=True, **parts):
+        path = f".quaderno/handovers/{name}.md"
+        self.write(path, handover_text(*arguments, **parts))
+        if stage:
+            self.git("add", "--", path)
+        return path
+
+    def configure(self, text):
+        self.write(".quaderno/config.toml", f"format = 1\n{text}\n")
+        self.git("commit", "-qm", "Configure", ".quaderno/config.toml")
+
+    def work(self, message="Work", *flags, file="code.py", **options):
+        """A covered commit."""
+        self.change(file)
+        step = () if "--next" in flags else ("--next", f"After {message}")
+        return self.quaderno("commit", "-qm", message, *step, *flags, **options)
+
+    def try_bare_commit(self, *flags, file="code.py", **options):
+        self.change(file)
+        return self.run("git", "commit", "-qm", "Bare", *flags, status=None, **options)
+
+    def refuses_bare_commit(self, *flags, **options):
+        result = self.try_bare_commit(*flags, **options)
+        assert result.returncode == 0 or "no handover update" in result.output, result.output
+        return result.returncode != 0
+
+    def trailers(self, revision="HEAD", key="Quaderno-Handover"):
+        return self.git("log", "-1", f"--format=%(trailers:key={key},valueonly)", revision).splitlines()
+
+    def files_in(self, revision="HEAD"):
+        return self.git("-c", "core.quotePath=false", "show", "--format=", "--name-only", revision).splitlines()
+
+    def handovers(self):
+        return sorted((self.path / ".quaderno/handovers").glob("*.md"))
+
+    def drafts(self):
+        committed = self.git("ls-tree", "-r", "--name-only", "HEAD", ".quaderno/handovers")
+        return [path for path in self.handovers() if path.name not in committed]
+
+    def texts(self, section):
+        return [item["text"] for item in self.json("state", "--all")[section]]
+
+    def id_of(self, section, text):
+        return next(item["id"] for item in self.json("state")[section] if item["text"] == text)
+
+    def editor(self, script):
+        """An editor that runs a shell script on the file, which is $1."""
+        return str(self.write(f".git/editor-{os.urandom(2).hex()}", f"#!/bin/sh\n{script}\n", executable=True))
+
+    def clone(self, name, *options):
+        self.git("clone", "-q", *options, self.path.as_uri(), self.path.parent / name)
+        return Repo(self.path.parent / name)
+
+    def make_read_only(self, *paths):
+        """Root ignores permissions, so it runs the commands without that privilege."""
+        if os.geteuid() == 0:
+            self.prefix = [required("setpriv"), "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+        subprocess.run(["chmod", "-R", "a-w", *(self.path / path for path in paths)], check=True)
+
+
+def new_repository(path, *options):
+    path.mkdir(parents=True)
+    repo = Repo(path)
+    repo.git("init", "-q", *options)
+    return repo
+
+
+def start_notebook(repo, *options):
+    repo.change()
+    repo.git("commit", "-qm", "First")
+    repo.quaderno("init", *options)
+    repo.git("commit", "-qm", "Start the notebook")
+    return repo
