@@ -14,7 +14,6 @@ HEADINGS = (
     *("QUADERNO", "NEXT", "HANDOVER", "NOT IN ANY HANDOVER", "LOST", "CURRENT STATE", "MANUAL", "FIELD NOTES"),
     *("VALIDATORS", "RECENT COMMITS", "TO RECORD", "Left out:"),
 )
-_POSES_AS_OURS = re.compile(rf"^(?=[ \t]*(?:! |(?:{'|'.join(HEADINGS)})(?![a-z])))", re.MULTILINE)
 
 
 class Omission(NamedTuple):
@@ -64,7 +63,8 @@ def labelled(text: str) -> str:
 
 def quoted(text: str) -> str:
     """Stored text on lines of its own. A line that could pass for one of ours is marked as a quotation."""
-    return _POSES_AS_OURS.sub("> ", _inert(text))
+    lines = _inert(text).split("\n")
+    return "\n".join(f"> {line}" if line.lstrip().startswith(("! ", *HEADINGS)) else line for line in lines)
 
 
 def _best_last(lines: Sequence[Line]) -> list[int]:

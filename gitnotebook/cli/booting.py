@@ -36,4 +36,4 @@ def print_briefing(
 def _styled(line: str) -> Piece:
     if line.startswith(("! ", "Left out:")):
         return line, "yellow" if line.startswith("!") else "dim"
-    return (line, "bold") if re.match(rf"(?:{'|'.join(HEADINGS)})(?![a-z])", line) else line
+    return (line, "bold") if line.startswith(HEADINGS) else line

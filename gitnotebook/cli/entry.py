@@ -1,5 +1,6 @@
 """The program's entry. Hooks and a plain `boot` never import click, which costs more than their whole job."""
 
+import gc
 import os
 import sys
 
@@ -7,10 +8,13 @@ _OUR_OWN_BUG = 3
 
 
 def main() -> None:
+    # Nearly all that a run allocates lives until it ends, so looking for garbage, now or at exit, is wasted time.
+    gc.set_threshold(200_000)
     arguments = sys.argv[1:]
-    if arguments[:1] == ["hook"] and arguments[1:2] in (["pre-commit"], ["commit-msg"]):
-        sys.exit(_run_hook(arguments[1], arguments[2:]))
-    sys.exit(_run_command(arguments))
+    is_git_hook = arguments[:1] == ["hook"] and arguments[1:2] in (["pre-commit"], ["commit-msg"])
+    status = _run_hook(arguments[1], arguments[2:]) if is_git_hook else _run_command(arguments)
+    gc.freeze()
+    sys.exit(status)
 
 
 def _run_hook(name: str, arguments: list[str]) -> int:

@@ -9,7 +9,7 @@ from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.layout import FOLDER, in_notebook
 
 # History is always bounded by the commits examined, never by the matches found.
-WINDOW = 60
+WINDOW = 40
 
 
 def default_branch(repository: Repository, config: Config) -> str:

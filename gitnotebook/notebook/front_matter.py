@@ -1,7 +1,9 @@
 """YAML front matter. Every value is read as a string, so `no`, `007` and `1e3` stay as typed."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
+from typing import Any, NamedTuple, NoReturn
 
 import yaml
 
@@ -28,25 +30,17 @@ def parse_front_matter(path: str, lines: Sequence[str]) -> FrontMatter:
     start, end = fences
     source = "\n".join(lines[start + 1 : end]) + "\n"
     try:
-        _refuse_bombs(path, source, start + 2)
-        node = yaml.compose(source, Loader=_LOADER)
+        values, starts = _read_keys(path, yaml.parse(source, Loader=_LOADER), start + 1)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or getattr(error, "reason", "")
         line = min(start + 2 + (mark.line if mark else 0), end)
         raise UnreadableError(path, line, "front-matter", f"the front matter is not YAML: {cause}", _QUOTE_IT) from None
-    pairs = node.value if node else []
-    if node and not isinstance(node, yaml.MappingNode):
-        fix = "Write one `key: value` on each line, with a space after the colon."
-        raise UnreadableError(path, start + 2, "front-matter", "the front matter is not a list of keys", fix)
-    values: dict[str, Any] = {}
     spans = {}
-    for key, value in pairs:
-        name, first = str(_plain(key)).lower(), start + 1 + key.start_mark.line
-        if name in values:
-            raise UnreadableError(path, first + 1, "front-matter", f"`{name}` is given twice", "Keep one of them.")
-        values[name] = _plain(value)
-        spans[name] = (first, max(first + 1, start + 1 + value.end_mark.line + bool(value.end_mark.column)))
+    for (name, first), after in zip(starts.items(), [*list(starts.values())[1:], end], strict=False):
+        while after - 1 > first and lines[after - 1].strip()[:1] in ("", "#"):
+            after -= 1
+        spans[name] = (first, max(after, first + 1))
     return FrontMatter(values, spans, start, end + 1)
 
 
@@ -66,24 +60,38 @@ def _fences(lines: Sequence[str]) -> tuple[int, int] | None:
     return start, end
 
 
-def _refuse_bombs(path: str, source: str, first_line: int) -> None:
-    depth = 0
-    for event in yaml.parse(source, Loader=_LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        line = first_line + (event.start_mark.line if event.start_mark else 0)
+def _read_keys(path: str, events: Iterator[Any], offset: int) -> tuple[dict[str, Any], dict[str, int]]:
+    """Built from the parser's events, so that an alias or a deep nest is refused before anything is expanded."""
+
+    def refuse(event: Any, problem: str, fix: str, rule: str = "front-matter") -> NoReturn:
+        raise UnreadableError(path, offset + event.start_mark.line + 1, rule, problem, fix)
+
+    def until_end() -> Iterator[Any]:
+        return takewhile(lambda event: not isinstance(event, yaml.CollectionEndEvent), events)
+
+    def value_of(event: Any, depth: int) -> Any:
+        if isinstance(event, yaml.ScalarEvent):
+            return event.value
         if isinstance(event, yaml.AliasEvent):
-            raise UnreadableError(path, line, "front-matter", "YAML aliases are not allowed", _QUOTE_IT)
-        if depth > MAX_NESTING:
-            problem = f"the front matter is nested more than {MAX_NESTING} levels deep"
-            raise UnreadableError(path, line, "too-deep", problem, "Flatten it.")
+            refuse(event, "YAML aliases are not allowed", _QUOTE_IT)
+        if depth >= MAX_NESTING:
+            refuse(event, f"the front matter is nested more than {MAX_NESTING} levels deep", "Flatten it.", "too-deep")
+        inner = [value_of(child, depth + 1) for child in until_end()]
+        is_list = isinstance(event, yaml.SequenceStartEvent)
+        return inner if is_list else dict(zip(map(str, inner[::2]), inner[1::2], strict=True))
 
-
-def _plain(node: yaml.Node) -> Any:
-    if isinstance(node, yaml.MappingNode):
-        return {str(_plain(key)): _plain(value) for key, value in node.value}
-    if isinstance(node, yaml.SequenceNode):
-        return [_plain(value) for value in node.value]
-    return node.value
+    values: dict[str, Any] = {}
+    starts: dict[str, int] = {}
+    top = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
+    if top and not isinstance(top, yaml.MappingStartEvent):
+        refuse(top, "the front matter is not a list of keys", "Write `key: value` lines, with a space after the colon.")
+    for key in until_end():
+        name = str(value_of(key, 1)).lower()
+        if name in values:
+            refuse(key, f"`{name}` is given twice", "Keep one of them.")
+        values[name], starts[name] = value_of(next(events), 1), offset + key.start_mark.line
+    deque(events, maxlen=0)  # an error may still lie after the last key
+    return values, starts
 
 
 class _StringDumper(yaml.SafeDumper):

@@ -63,7 +63,7 @@ def parse_blocks(path: str, lines: Sequence[str]) -> list[Block]:
     depth = 0
     for token in _PARSER.parse(source):
         siblings = open_blocks[-1]
-        if token.type in ("list_item_open", "list_item_close", "blockquote_open", "blockquote_close"):
+        if token.tag in ("li", "blockquote"):
             depth += token.nesting
         if token.nesting < 0:
             open_blocks.pop()
@@ -73,8 +73,8 @@ def parse_blocks(path: str, lines: Sequence[str]) -> list[Block]:
             problem = f"lists or quotes are nested more than {MAX_NESTING} levels deep"
             raise UnreadableError(path, start + 1, "too-deep", problem, "Flatten them.")
         if token.type == "inline":
-            parent = open_blocks[-2]
-            parent[-1] = parent[-1]._replace(text=token.content)
+            kind, start, end, markup, _, children = open_blocks[-2][-1]
+            open_blocks[-2][-1] = Block(kind, start, end, markup, token.content, children)
             continue
         while end - 1 > start and not lines[end - 1].strip():
             end -= 1

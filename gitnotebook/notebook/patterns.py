@@ -5,17 +5,25 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 
+# Text that every matching path holds, the regular expression, and whether a match includes or excludes.
+Rule = tuple[str, str, bool]
+
+
 class PathPatterns(NamedTuple):
     """Patterns with their translation, which is cached with the file so that matching needs no import."""
 
     written: tuple[str, ...] = ()
-    rules: tuple[tuple[str, bool], ...] = ()
+    rules: tuple[Rule, ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self.written)
 
     def match(self, path: str) -> bool:
-        return next((includes for regex, includes in reversed(self.rules) if re.search(regex, path)), False)
+        for literal, regex, includes in reversed(self.rules):
+            # Compiling costs far more than this test, and most patterns are about other files.
+            if literal in path and re.search(regex, path):
+                return includes
+        return False
 
     def match_any(self, paths: Iterable[str]) -> bool:
         return bool(self.rules) and any(map(self.match, paths))
@@ -29,22 +37,27 @@ class PathPatterns(NamedTuple):
         return cls(tuple(plain[0]), tuple(map(tuple, plain[1])))
 
 
-def translate(pattern: str) -> list[tuple[str, bool]]:
+def translate(pattern: str) -> list[Rule]:
     """Raises ValueError for a pattern that git would not accept."""
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     # In a .gitignore `./src` matches nothing, which nobody who types it means.
-    regex, includes = GitIgnoreSpecPattern.pattern_to_regex(pattern[1:] if pattern.startswith("./") else pattern)
+    pattern = pattern[1:] if pattern.startswith("./") else pattern
+    regex, includes = GitIgnoreSpecPattern.pattern_to_regex(pattern)
+    if not regex:
+        return []
+    if "[" not in pattern:
+        return [(max(re.split(r"[*?!/\\\s]", pattern), key=len), regex, bool(includes))]
     try:
-        return [(re.compile(regex).pattern, bool(includes))] if regex else []
-    except re.error as error:
+        return [("", re.compile(regex).pattern, bool(includes))]
+    except re.error as error:  # a range such as [z-a]
         raise ValueError(str(error)) from error
 
 
 def path_patterns(patterns: Iterable[str]) -> PathPatterns:
     """A bad pattern matches nothing here; validation is what reports it."""
     written = tuple(patterns)
-    rules: list[tuple[str, bool]] = []
+    rules: list[Rule] = []
     for pattern in written:
         try:
             rules += translate(pattern)

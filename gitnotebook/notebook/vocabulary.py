@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 # For each section, the heading that the tool writes and then its aliases. In the order that the tool writes them.
 SECTIONS = {
@@ -49,23 +50,21 @@ OWN_DETAILS = {
     "problems": ("tried", "fix", "repeats", "context"),
 }
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = (
     r"[\s.…?_*-]*|(?i:todo|tbd|n/a|fixme|xxx)\W*|STEP|ITEM|WHAT|WHY|MSG|RULE|WHAT HAPPENED|TEXT"
     r"|(?i:<(?:(?:the|what|your|why|next|one|describe) [^<>]*|step|reason|message|text|todo)>)"
 )
-_NOTHING = re.compile(r"(?i)\W*(?:none|nothing|nessun[oa]|niente|nulla)(?: yet| so far| known| recorded)?\W*")
+_NOTHING = r"(?i)\W*(?:none|nothing|nessun[oa]|niente|nulla)(?: yet| so far| known| recorded)?\W*"
 
 
 def _letters(words: str) -> str:
     return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", words).casefold()))
 
 
-def _table(names: dict[str, str]) -> dict[str, tuple[str, str]]:
+@cache
+def _table(of_sections: bool) -> dict[str, tuple[str, str]]:
+    names = SECTIONS if of_sections else DETAILS
     return {_letters(alias): (key, alias) for key, aliases in names.items() for alias in aliases.split(", ")}
-
-
-_SECTION_TABLE = _table(SECTIONS)
-_DETAIL_TABLE = _table(DETAILS)
 
 
 def heading_of(section: str) -> str:
@@ -82,19 +81,21 @@ def _heading_letters(heading: str) -> str:
     return _letters(re.sub(r"^\W*(?:[IVX]+|[ivx]+|[A-Za-z])[.)]\s", "", bare))
 
 
+@cache
 def section_named(heading: str) -> str:
     """The section that a heading names, or an empty string."""
-    return _SECTION_TABLE.get(_heading_letters(heading), ("", ""))[0]
+    return _table(True).get(_heading_letters(heading), ("", ""))[0]
 
 
+@cache
 def detail_named(label: str) -> str:
-    return _DETAIL_TABLE.get(_letters(label), ("", ""))[0]
+    return _table(False).get(_letters(label), ("", ""))[0]
 
 
 def near_miss(heading: str) -> str:
     """The alias that an unknown heading is one edit away from, or an empty string."""
     typed = _heading_letters(heading)
-    close = (alias for known, (_, alias) in _SECTION_TABLE.items() if len(known) >= 6 and _one_edit(typed, known))
+    close = (alias for known, (_, alias) in _table(True).items() if len(known) >= 6 and _one_edit(typed, known))
     return next(close, "")
 
 
@@ -111,9 +112,9 @@ def _one_edit(typed: str, known: str) -> bool:
 
 def is_placeholder(text: str) -> bool:
     """Text that stands in for an answer: nothing, `TODO`, or a blank from one of our own example commands."""
-    return _PLACEHOLDER.fullmatch(text.strip()) is not None
+    return re.fullmatch(_PLACEHOLDER, text.strip()) is not None
 
 
 def says_nothing(text: str) -> bool:
     """What people write under a heading with nothing to report."""
-    return is_placeholder(text) or _NOTHING.fullmatch(text) is not None
+    return is_placeholder(text) or re.fullmatch(_NOTHING, text) is not None

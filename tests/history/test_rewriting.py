@@ -53,4 +53,4 @@ def test_an_old_handovers_commit_is_found_beyond_the_recent_ones(repo):
     old = repo.handovers()[-1].stem
     repo.shell("for n in $(seq 200); do git commit -q --allow-empty --no-verify -m Filler; done")
     assert [commit["subject"] for commit in repo.json("show", old)["commits"]] == ["Long ago"]
-    assert "over 60 commits ago" in repo.boot()
+    assert "over 40 commits ago" in repo.boot()
