@@ -24,7 +24,7 @@ from gitnotebook.notebook.vocabulary import (
 from gitnotebook.text import normalise, one_line
 
 # `##Summary` and `**Summary**` are not Markdown headings, but people mean them as such.
-_INFORMAL_HEADING = re.compile(r"#{1,6}([^#\s].*|\xa0.*)|(?:\*\*|__)([^*_]+)(?:\*\*|__):?")
+_INFORMAL_HEADING = re.compile(r"#{1,6}([^#\s].*)|(?:\*\*|__)([^*_]+)(?:\*\*|__):?")
 _INFORMAL_LEVEL = 2
 
 

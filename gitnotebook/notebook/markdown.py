@@ -12,7 +12,9 @@ from gitnotebook.notebook.escaping import unescape
 from gitnotebook.notebook.layout import MAX_NESTING
 
 # Bullets from word processors and chat windows. A dash is one only at the margin: further in, it is wrapped prose.
-_OTHER_BULLET = re.compile(r"^(?:([ \t]*)(?:[•◦▪‣●·][ \t\xa0]|[-*+]\xa0)|–[ \t\xa0])", re.MULTILINE)
+_OTHER_BULLET = re.compile(r"^(?:([ \t]*)[•◦▪‣●·]|–)[ \t]", re.MULTILINE)
+# The indent and marker of a line, where a no-break space is a slip of the keyboard or comes from a web page.
+_MARGIN = r"(?m)^[ \t\xa0]*(?:(?:#{1,6}|[-*+•◦▪‣●·–]|\d+[.)])[ \xa0]+)?"
 _KINDS = {
     "paragraph_open": "paragraph",
     "heading_open": "heading",
@@ -57,7 +59,10 @@ _PARSER = _parser()
 
 
 def parse_blocks(path: str, lines: Sequence[str]) -> list[Block]:
-    source = _OTHER_BULLET.sub(r"\1- ", "\n".join(lines)) + "\n"
+    source = "\n".join(lines) + "\n"
+    if "\xa0" in source:
+        source = re.sub(_MARGIN, lambda margin: margin[0].replace("\xa0", " "), source)
+    source = _OTHER_BULLET.sub(r"\1- ", source)
     top: list[Block] = []
     open_blocks: list[list[Block]] = [top]
     depth = 0

@@ -53,6 +53,7 @@ AS_PEOPLE_TYPE_IT = {
     "stars": replaced(("- ", "* ")),
     "pluses": replaced(("- ", "+ ")),
     "round bullets": replaced(("  - ", "  ◦ "), ("- ", "• ")),
+    "no-break spaces": replaced(("## ", "##\xa0"), ("  - ", "\xa0\xa0-\xa0"), ("2. ", "2.\xa0")),
     "tab indents": replaced(("  - ", "\t- ")),
     "flat details": replaced(("  - ", "- ")),
     "bulleted steps": replaced(("1. ", "- "), ("2. ", "- ")),
