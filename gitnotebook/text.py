@@ -60,7 +60,7 @@ def ago(seconds: float) -> str:
 
 def age(seconds: float) -> str:
     if seconds < 3600:
-        return f"{max(int(seconds // 60), 0)} min"
+        return f"{max(int(seconds // 60), 1)} min"
     if seconds < 48 * 3600:
         return count(int(seconds // 3600), "hour")
     return count(int(seconds // 86400), "day")

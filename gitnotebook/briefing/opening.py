@@ -40,6 +40,9 @@ def header(facts: Facts) -> Part:
 
 def warning_texts(facts: Facts) -> Iterator[str]:
     """Most urgent first."""
+    if facts.is_live and (operation := facts.repository.operation):
+        finish = f"git {operation} --continue (or --abort)"
+        yield f"A {operation} stopped halfway, and comes before the steps below. See git status, then: {finish}"
     if facts.is_live and not is_wired(facts.repository, "commit-msg"):
         yield "The hooks are not wired in this clone, so nothing checks your commits: git quaderno init"
     for file in facts.store.handovers:

@@ -76,7 +76,7 @@ def handover(facts: Facts) -> Part:
     told: set[str] = set()
     for source in (session, *others):
         texts = [*map(_problem, reversed(source.under("problems")))]
-        texts += (f"Risk: {risk.text}" for risk in reversed(source.under("risks")) if not says_nothing(risk.text))
+        texts += (f"Risk: {risk.in_full}" for risk in reversed(source.under("risks")) if not says_nothing(risk.text))
         origin = "" if source is session else f" ({short_id(source.newest.id)})"
         omission = Omission("handover line", _show(source))
         lines += (
@@ -84,7 +84,9 @@ def handover(facts: Facts) -> Part:
         )
         told.update(texts)
     for section in session.other_text:
-        lines.append(Line(quoted(f"{section.heading or 'Note'}:\n{section.text}"), more, rank=5, limit=500))
+        lines.append(
+            Line(quoted(f"{section.heading or 'Note'}:\n{section.text}".removesuffix(":\n")), more, rank=5, limit=500)
+        )
     if files := list(facts.lead_work.files):
         unlisted = f" and {len(files) - _FILES_LISTED} more" if len(files) > _FILES_LISTED else ""
         lines.append(Line(labelled(f"Files: {', '.join(files[:_FILES_LISTED])}{unlisted}"), more, rank=4))

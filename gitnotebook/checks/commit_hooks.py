@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Iterator
 
 from gitnotebook.checks import refusals, retry
 from gitnotebook.checks.gate import is_revert_or_fixup
@@ -105,7 +106,18 @@ def commit_msg(repository: Repository, message_path: str) -> list[Finding]:
         linked = messages.with_trailers(repository, linked, trailers, comment)
     if linked != raw:
         messages.write_message(message_path, linked)
-    return findings
+    return [*findings, *_of_other_sessions(commit)]
+
+
+def _of_other_sessions(commit: StagedCommit) -> Iterator[Finding]:
+    """Two sessions that share a checkout share its index."""
+    if commit.invocation.operation or commit.invocation.is_amend or commit.repository.has_marker("SQUASH_MSG"):
+        return
+    for file in commit.updates:
+        if commit.identity.session and file.field("session") not in ("", commit.identity.session):
+            problem = "another session staged this handover, and it goes into your commit"
+            fix = "To keep two sessions' work apart, give each a checkout of its own: git worktree add"
+            yield Finding(file.path, 1, "other-session", problem, fix, "warning")
 
 
 def _is_cancelled(commit: StagedCommit, message: str, comment: str) -> bool:

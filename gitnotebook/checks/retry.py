@@ -42,7 +42,7 @@ def remember(store: Store, head: str, refused: RefusedCommit) -> bool:
     # The message already holds what the options that shape it produced, and `commit` adds its own files again.
     arguments = refused.arguments.without(*MESSAGE_OPTIONS, "edit", "template", "trailer", "signoff")
     paths = tuple(path for path in arguments.paths if not path.startswith(FROM_TOP + FOLDER + "/"))
-    record = [head, refused.message, arguments._replace(paths=paths).words(), refused.folder]
+    record = [[head, store.repository.branch], refused.message, arguments._replace(paths=paths).words(), refused.folder]
     return store.local.write(_NAME, json.dumps(record).encode())
 
 
@@ -52,7 +52,7 @@ def recall(store: Store) -> RefusedCommit:
         head, message, words, folder = json.loads(store.local.read(_NAME) or b"")
     except (ValueError, TypeError):
         raise UsageError("there is no refused commit to retry", fix) from None
-    if head != store.repository.head:
+    if head != [store.repository.head, store.repository.branch]:
         raise UsageError("HEAD has moved since the last refused commit", fix)
     return RefusedCommit(message, parse_commit_arguments(words), folder)
 

@@ -129,7 +129,8 @@ def say_session(record: SessionRecord) -> None:
                 _say_bullet(entry)
     for section in session.other_text:
         _heading(section.heading or "Introduction")
-        say(indent(section.text, "  "))
+        if section.text:
+            say(indent(section.text, "  "))
     if record.work.commits:
         _heading("Commits")
         say_commits(record.work.commits)

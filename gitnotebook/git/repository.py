@@ -121,5 +121,15 @@ class Repository:
         return self.has_marker("rebase-merge", "rebase-apply")
 
     @property
+    def operation(self) -> str:
+        """The git command that has stopped halfway, and waits for `--continue`."""
+        if self.is_rebasing:
+            return "am" if self.has_marker("rebase-apply/applying") else "rebase"
+        if not self.has_marker("MERGE_MSG"):
+            return ""
+        heads = self.resolve("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+        return next((name for name, head in zip(("merge", "cherry-pick", "revert"), heads, strict=True) if head), "")
+
+    @property
     def is_writable(self) -> bool:
         return os.access(self.git_dir, os.W_OK)

@@ -38,7 +38,7 @@ class SessionRecord(NamedTuple):
             "summary": "\n\n".join(session.summaries),
             "next_steps": session.next_steps,
             **{name: [entry.as_json() for entry in session.under(name)] for name in (*ITEM_SECTIONS, "problems")},
-            "risks": [entry.text for entry in session.under("risks")],
+            "risks": [entry.in_full for entry in session.under("risks")],
             "other": [{"heading": section.heading, "text": section.text} for section in session.other_text],
             "commits": [commit_as_json(commit) for commit in self.work.commits],
             "files": [{"path": path, "change": change} for path, change in self.work.files.items()],

@@ -37,7 +37,7 @@ def set_up(repository: Repository, project: str = "", source: str = "", hooks: s
             fix = "Bring it back: git sparse-checkout add .quaderno, or git checkout HEAD -- :/.quaderno"
             raise RefusedError("the notebook is committed, but is missing from the work tree", fix)
         store.require_known_format()
-        way = _usual_way(repository) if hooks == "" else hooks
+        way = _usual_way(transaction) if hooks == "" else hooks
         written = add_to_config(transaction) if way == "pre-commit" else []
         written += create_notebook(transaction, project, source)
     try:
@@ -49,15 +49,13 @@ def set_up(repository: Repository, project: str = "", source: str = "", hooks: s
     return SetUp(transaction, not store.exists, written, wired)
 
 
-def _usual_way(repository: Repository) -> str:
-    """The framework where it is in use and can be installed, unless this clone already chose our own scripts."""
+def _usual_way(transaction: Transaction) -> str:
+    """The framework where it is in use, unless the project committed its notebook without it."""
+    repository = transaction.repository
     if not os.path.isfile(repository.path(FRAMEWORK_CONFIG)) or repository.setting("core.hookspath"):
         return "native"
-    return (
-        "native"
-        if has_native_hooks(repository) and not framework_config_names(repository, "commit-msg")
-        else "pre-commit"
-    )
+    has_chosen = has_native_hooks(repository) or CONFIG in transaction.position.committed_files
+    return "native" if has_chosen and not framework_config_names(repository, "commit-msg") else "pre-commit"
 
 
 def _wire(transaction: Transaction, way: str) -> str:

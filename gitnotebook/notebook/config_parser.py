@@ -26,7 +26,9 @@ def parse_toml(path: str, text: str) -> dict[str, Any]:
         cause, _, place = str(error).partition(" (at ")
         line = re.search(r"line (\d+)", place)
         fix = """Write `key = "value"`, with straight quotes; a value with a backslash needs 'single' ones."""
-        raise UnreadableError(path, int(line[1]) if line else 1, "toml", f"this is not TOML: {cause}", fix) from None
+        raise UnreadableError(
+            path, int(line[1]) if line else text.rstrip().count("\n") + 1, "toml", f"this is not TOML: {cause}", fix
+        ) from None
 
 
 def parse_config(path: str, content: bytes) -> Config:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gitnotebook.notebook.escaping import code_spans, unescape
+from gitnotebook.notebook.escaping import code_span, code_spans, unescape
 from gitnotebook.notebook.handover import Entry, Reference
 from gitnotebook.notebook.markdown import Block
 from gitnotebook.notebook.vocabulary import (
@@ -54,6 +54,10 @@ def _sources(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[str]:
             yield from _sources(block.children, lines)
         elif block.kind == "heading" and block.markup.startswith("#"):
             yield f"{block.markup} {block.text}"  # `- # of retries` is not meant as a heading
+        elif block.kind == "fence":
+            # Run together, two commands would read as one, and someone would paste that.
+            commands = re.sub(r"\s*\\\n\s*", " ", block.text).split("\n")
+            yield "; ".join(code_span(command.strip()) for command in commands if command.strip())
         elif block.kind == "table":
             yield one_line("\n".join(lines[block.start : block.end]))
         elif block.kind not in ("comment", "rule"):

@@ -35,6 +35,11 @@ class Entry(NamedTuple):
         section, text, item_id, details, paths, replaces, *place = plain
         return cls(section, text, item_id, details, tuple(paths), tuple(Reference(*ref) for ref in replaces), *place)
 
+    @property
+    def in_full(self) -> str:
+        """A step or a risk, with whatever is nested under it."""
+        return f"{self.text} ({self.details['context']})" if "context" in self.details else self.text
+
     def as_json(self) -> dict[str, Any]:
         replaces = [{key: value for key, value in ref._asdict().items() if value} for ref in self.replaces]
         optional = {"id": self.id, **self.details, "paths": list(self.paths), "replaces": replaces}
@@ -95,8 +100,7 @@ class Handover(NamedTuple):
 
     @property
     def next_steps(self) -> list[str]:
-        steps = self.under("next_steps")
-        return [f"{step.text} ({step.details['context']})" if step.details else step.text for step in steps]
+        return [step.in_full for step in self.under("next_steps")]
 
     @property
     def missing(self) -> list[str]:

@@ -119,13 +119,13 @@ def _is_heading(block: Block, lines: Sequence[str]) -> bool:
 
 
 def _parts(blocks: Sequence[Block], lines: Sequence[str]) -> list[_Part]:
-    """A section runs to the next heading that names a section, or that is no deeper than its own."""
+    """A section runs to the next heading that names a section, is no deeper than its own, or has level 1 or 2."""
     parts = [_Part(None, "", [])]
     for block in blocks:
         current = parts[-1].heading
         if _is_heading(block, lines):
             key = section_named(block.text)
-            if key or current is None or _level(block) <= _level(current):
+            if key or current is None or _level(block) <= max(_level(current), 2):
                 parts.append(_Part(block, key, []))
                 continue
         elif block.kind == "heading" and not block.markup.startswith("#"):

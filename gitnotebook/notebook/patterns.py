@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-
 # Text that every matching path holds, the regular expression, and whether a match includes or excludes.
 Rule = tuple[str, str, bool]
 

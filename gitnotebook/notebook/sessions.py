@@ -80,7 +80,8 @@ class Session(NamedTuple):
         """Sections of the author's own, and text that stands beside the items of a known one."""
         skipped = ("summary", *TOOL_SECTIONS)
         sections = (section for file in self.files for section in file.sections if section.key not in skipped)
-        return list({(section.heading, section.text): section for section in sections if section.text}.values())
+        telling = (section for section in sections if section.text or (section.heading and not section.key))
+        return list({(section.heading, section.text): section for section in telling}.values())
 
 
 def continues(previous: Handover, branch: str, started: float) -> bool:

@@ -34,9 +34,8 @@ def write_wrap_up(transaction: Transaction, editor: DraftEditor, committing: Seq
     session = _session_with(transaction, editor.handover)
     if committing is None:
         committing = [change[:2] for change in staged_changes(transaction.repository, transaction.position.tip)]
-        # With no commit to gate, the session's last words still stand.
-        if session.next_steps:
-            editor.set_next_steps(session.next_steps)
+    if session.next_steps:
+        editor.set_next_steps(session.next_steps)
     if not editor.handover.summary and session.summaries:
         editor.set_summary(session.summaries[-1])
         editor.set_front_matter({"auto_summary": "true"})
@@ -58,8 +57,8 @@ def loose_ends(position: Position) -> list[str]:
     changed = [entry.path for entry in status(position.repository)]
     if code := [path for path in changed if not in_notebook(path)]:
         warnings.append(f"Uncommitted: {clip(', '.join(code), 300)}")
-    if len(code) < len(changed):
-        warnings.append("The notebook has uncommitted changes. Commit them: git quaderno commit -m MSG --close")
+    if records := [path for path in changed if in_notebook(path)]:
+        warnings.append(f"In the notebook, and still to commit: {clip(', '.join(records), 300)}")
     if position.unpushed:
         warnings.append(f"Not pushed: {count(position.unpushed, 'commit')}. The next session may start from a clone.")
     return warnings

@@ -6,7 +6,7 @@ import sys
 from typing import NamedTuple
 
 from gitnotebook.errors import GitError, UsageError
-from gitnotebook.git.commit_args import CommitArguments, Option
+from gitnotebook.git.commit_args import LONG_NAMES, CommitArguments, Option
 from gitnotebook.git.index import Status, parse_status
 from gitnotebook.git.messages import clean_message, comment_mark, read_message
 from gitnotebook.git.objects import ProgramReader
@@ -14,6 +14,7 @@ from gitnotebook.git.program import run_for_user
 from gitnotebook.git.repository import Repository
 
 _SELECTING = ("all", "include", "only", "amend")
+_BAD_USAGE = 129
 _TRAILER_LINE = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)+: .*")
 
 
@@ -44,8 +45,16 @@ def with_files_read(arguments: CommitArguments, folder: str) -> CommitArguments:
 
 
 def plan_commit(arguments: CommitArguments, folder: str) -> Plan:
-    selection = arguments._replace(options=tuple(option for option in arguments.options if option.name in _SELECTING))
+    """Options that we do not know are tried here too, so that git rejects a mistake before anything is written."""
+    selection = arguments._replace(
+        options=tuple(
+            option for option in arguments.options if option.name in _SELECTING or option.name not in LONG_NAMES
+        )
+    )
     result = run_for_user(folder, "commit", "--dry-run", "--porcelain", "-z", "-uno", *selection.words(), capture=True)
+    if result.returncode == _BAD_USAGE:
+        problem = result.stderr.partition("\n")[0].removeprefix("error: ")
+        raise UsageError(problem, "For the usage and examples: git quaderno commit -h")
     if result.returncode and result.stderr and not result.stdout:
         raise GitError(result.stderr.strip())
     entries = parse_status(result.stdout)

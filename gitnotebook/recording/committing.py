@@ -11,12 +11,13 @@ from gitnotebook.checks.validation import flags_to_finish
 from gitnotebook.checks.wiring import is_wired
 from gitnotebook.errors import GitError, RefusedError, UsageError
 from gitnotebook.git.commit_args import CommitArguments, Option
+from gitnotebook.git.index import Status, status
 from gitnotebook.git.messages import write_message
 from gitnotebook.git.program import run_for_user
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.links import HANDOVER_TRAILER, SKIP_TRAILER, handovers_of, waiver_in
 from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.layout import is_handover, is_note, stem
+from gitnotebook.notebook.layout import in_notebook, is_handover, is_note, stem
 from gitnotebook.notebook.vocabulary import is_placeholder
 from gitnotebook.recording.commit_plan import (
     Plan,
@@ -70,8 +71,9 @@ def commit(
     target = draft or (_amended_handover(transaction) if arguments.has("amend") else None)
     is_reworded = bool(target and not draft and target.flag("auto_summary") and arguments.has("message"))
     if update.says_anything or is_reworded or adopt or (draft and draft.next_steps):
-        _refuse_handover_alone(request, update)
-        if not update.next_steps and not (target and target.next_steps):
+        _refuse_handover_alone(transaction, request, update)
+        is_only_wrap_up = update.close and all(in_notebook(entry.path) for entry in request.plan.committed)
+        if not update.next_steps and not (target and target.next_steps) and not is_only_wrap_up:
             raise _needs_next(transaction, "the handover does not say what comes next")
         request = _with_message(repository, request, update.summary or (target.summary if target else ""), has_terminal)
         summary = without_trailer_block(request.message)
@@ -108,18 +110,21 @@ def _amended_handover(transaction: Transaction) -> Handover | None:
     return next((file for file in reversed(transaction.store.handovers) if file.id in own), None)
 
 
-def _refuse_handover_alone(request: _Request, update: Update) -> None:
-    def code(paths: list[str]) -> list[str]:
-        return [path for path in paths if not is_handover(path) and not is_note(path)]
+def _refuse_handover_alone(transaction: Transaction, request: _Request, update: Update) -> None:
+    def others(entries: list[Status]) -> str:
+        paths = (entry.path for entry in entries if not is_handover(entry.path) and not is_note(entry.path))
+        return clip(", ".join(paths), 200)
 
     if update.close or request.arguments.has("allow-empty", "amend", "patch", "interactive"):
         return
-    modified = code([entry.path for entry in request.plan.left_behind])
-    if modified and not code([entry.path for entry in request.plan.committed]):
+    if others(request.plan.committed):
+        return
+    if modified := others(request.plan.left_behind):
         fix = "Stage them, or add -a. To commit only the handover, add --allow-empty."
-        raise RefusedError(
-            f"this would commit the handover alone, and leave out: {clip(', '.join(modified), 200)}", fix
-        )
+        raise RefusedError(f"this would commit the handover alone, and leave out: {modified}", fix)
+    if untracked := others([entry for entry in status(transaction.repository) if not in_notebook(entry.path)]):
+        amend = "To add them: git add PATH && git commit --amend --no-edit"
+        transaction.notices.append(f"Only the notebook was committed. Untracked, and left out: {untracked}\n{amend}")
 
 
 def _needs_next(transaction: Transaction, cause: str) -> RefusedError:
@@ -158,7 +163,7 @@ def _is_bare(transaction: Transaction, request: _Request) -> bool:
         request.message
     ):
         return False
-    if repository.is_rebasing or any(repository.resolve("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")):
+    if repository.operation:
         return False
     is_exempt = is_exempt_author(config, repository.author, repository.setting("user.email"))
     return gates_commits(config, transaction.identity.agent) and not is_exempt and bool(gated_paths(config, paths))

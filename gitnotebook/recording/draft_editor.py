@@ -60,7 +60,7 @@ class DraftEditor:
 
     def add_other_section(self, heading: str, text: str) -> None:
         if not any((section.heading, section.text) == (heading, text) for section in self.handover.sections):
-            self._add_section("", heading, prose_lines(text))
+            self._add_section("", heading, prose_lines(text) if text else [])
 
     def set_entries(self, wanted: Sequence[Entry]) -> None:
         """Entries that have lines are rewritten there if they changed, the others appended, and the rest removed."""

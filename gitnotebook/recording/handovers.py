@@ -11,6 +11,7 @@ from gitnotebook.history.uncommitted import drafts
 from gitnotebook.notebook.handover import Entry, Handover, short_id
 from gitnotebook.notebook.ids import random_id
 from gitnotebook.notebook.layout import HANDOVERS
+from gitnotebook.notebook.sources import MemorySource
 from gitnotebook.notebook.state import Item, State
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
 from gitnotebook.recording.closing import write_wrap_up
@@ -19,7 +20,7 @@ from gitnotebook.recording.resolving import Resolver
 from gitnotebook.recording.state_file import refresh_state_file
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update, checked, storable
-from gitnotebook.text import one_line, slug, utc
+from gitnotebook.text import clip, one_line, slug, utc
 
 
 class Recorded(NamedTuple):
@@ -111,7 +112,7 @@ def _signature(transaction: Transaction) -> dict[str, str | None]:
 
 
 def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallback_summary: str) -> None:
-    resolver = Resolver(transaction.store, editor.handover.entries, update.new)
+    resolver = Resolver(transaction.store, editor.handover.entries, update.new, update.origin)
     resolver.add_all(update.entries)
     transaction.notices += resolver.notices
     editor.set_entries(resolver.entries)
@@ -122,10 +123,15 @@ def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallba
         )
 
     editor.set_front_matter(update.front)
+    earlier, is_given = editor.handover.summary, _has_given_summary(transaction, editor.handover)
     if update.summary:
+        if is_given and earlier not in update.summary:
+            transaction.notices.append(f"This replaces the draft's summary, which was: {clip(one_line(earlier), 300)}")
         editor.set_summary(update.summary)
         editor.set_front_matter({"auto_summary": None})
-    elif fallback_summary and (not editor.handover.summary or editor.handover.flag("auto_summary")):
+    elif is_given:
+        editor.set_front_matter({"auto_summary": None})
+    elif fallback_summary:
         editor.set_summary(fallback_summary)
         editor.set_front_matter({"auto_summary": "true"})
     if update.next_steps:
@@ -135,6 +141,15 @@ def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallba
         editor.add_other_section(heading, text)
     if update.title:
         editor.set_title(update.title)
+
+
+def _has_given_summary(transaction: Transaction, draft: Handover) -> bool:
+    """One that the tool filled in becomes the author's once they have changed it by hand."""
+    if not draft.flag("auto_summary"):
+        return bool(draft.summary)
+    as_written = MemorySource({draft.path: transaction.copies.read(draft.path) or b""})
+    copies = transaction.store.of(as_written).read_handovers([draft.path])
+    return bool(draft.summary) and any(copy.summary not in ("", draft.summary) for copy in copies)
 
 
 def _meaning(entries: Sequence[Entry]) -> list[str]:

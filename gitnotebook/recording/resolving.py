@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from gitnotebook.errors import UsageError
+from gitnotebook.errors import UnreadableError, UsageError
 from gitnotebook.notebook.handover import Entry, Reference
 from gitnotebook.notebook.ids import random_id
 from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.store import Store
-from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
+from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, label_of
 from gitnotebook.text import clip, normalise
 
 _TAKE_AN_ID = ("completed", "dropped", "pending", "blocked")
@@ -40,8 +40,9 @@ def _resembles(typed: str, known: str) -> bool:
 class Resolver:
     """`entries` is what the draft should hold: its own entries at first, and each new one merged in by `add`."""
 
-    def __init__(self, store: Store, own: Sequence[Entry], as_text: bool) -> None:
+    def __init__(self, store: Store, own: Sequence[Entry], as_text: bool, origin: str) -> None:
         self._store = store
+        self._origin = origin
         self._state = store.state
         self._as_text = as_text
         self._closed_now: set[Item] = set()
@@ -88,6 +89,8 @@ class Resolver:
             self._put(entry._replace(id=item.id, text=item.text), self._own_mention(item))
         else:
             self._refuse_lookalike(entry.text, entry.id)
+            if entry.section == "dropped" or re.fullmatch(r"(?=.*\d)[0-9a-z]{4,7}", entry.text):
+                self._note_no_match(entry.text)
             self._put(entry._replace(id=entry.id or random_id()), None)
 
     def _open(self, entry: Entry) -> None:
@@ -110,6 +113,9 @@ class Resolver:
             entry = entry._replace(id=entry.id or random_id())
         key, problem, fix = _REQUIRED_DETAILS.get(entry.section, ("", "", ""))
         if key and key not in entry.details:
+            if (not item or key not in item.details) and entry.end:
+                by_hand = f"Add an indented `- {label_of(key)}: …` line below it."
+                raise UnreadableError(self._origin, entry.line + 1, f"missing-{key}", problem, by_hand)
             if not item or key not in item.details:
                 raise UsageError(f"{problem}: {clip(entry.text, 100)}", fix)
             entry = entry._replace(details={**entry.details, key: item.details[key]})
@@ -122,6 +128,7 @@ class Resolver:
         item = self._named(old.id, old.text, takes_id=True)
         if item is None:
             self._refuse_lookalike(old.text, old.id)
+            self._note_no_match(old.text)
             return Reference(old.id or random_id(), old.text)
         self._closed_now.add(item)
         return Reference(item.id, item.text)
@@ -156,6 +163,12 @@ class Resolver:
         if alike := [item for item in candidates if _resembles(text, item.text)]:
             fix = f"Give its id, or add --new to record a separate item:{_listed(alike)}"
             raise UsageError(f'"{clip(text, 100)}" only resembles an open item', fix)
+
+    def _note_no_match(self, text: str) -> None:
+        if not self._as_text:
+            self.notices.append(
+                f'"{clip(text, 100)}" names no open item, so it is recorded as text and closes nothing.'
+            )
 
     def _with_note_reference(self, entry: Entry) -> Entry:
         if "repeats" not in entry.details:

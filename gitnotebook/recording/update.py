@@ -21,6 +21,7 @@ class Update(NamedTuple):
     front: dict[str, object] = {}  # noqa: RUF012 - never mutated
     close: bool = False
     new: bool = False
+    origin: str = ""  # the file in which the entries that have lines were written
 
     @property
     def says_anything(self) -> bool:
@@ -36,6 +37,7 @@ class Update(NamedTuple):
             front=self.front | other.front,
             close=self.close or other.close,
             new=self.new or other.new,
+            origin=self.origin or other.origin,
         )
 
 

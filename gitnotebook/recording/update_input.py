@@ -6,7 +6,9 @@ from typing import Any
 
 from gitnotebook.errors import RefusedError, UnreadableError, UsageError
 from gitnotebook.notebook.decoding import decode
-from gitnotebook.notebook.handover import Entry, Reference
+from gitnotebook.notebook.document import Document
+from gitnotebook.notebook.escaping import unescape
+from gitnotebook.notebook.handover import Entry, Handover, Reference, Section
 from gitnotebook.notebook.handover_parser import handover_from, read_handover_document
 from gitnotebook.notebook.ids import derived_id
 from gitnotebook.notebook.layout import stem
@@ -107,10 +109,13 @@ def _from_markdown(name: str, content: bytes) -> Update:
         derived = (derived_id(stem(name), normalise(text), *again) for again in ((), ("again",)))
         return "" if item_id in derived else item_id
 
+    handover = _with_subheadings_as_context(handover, document)
     entries = [
         entry._replace(
             id=written_id(entry.id, entry.text),
             replaces=tuple(old._replace(id=written_id(*old)) for old in entry.replaces),
+            text=entry.in_full if entry.section == "risks" else entry.text,
+            details={} if entry.section == "risks" else entry.details,
         )
         for entry in handover.entries
         if entry.section != "next_steps"
@@ -118,9 +123,35 @@ def _from_markdown(name: str, content: bytes) -> Update:
     others = [
         (_heading_for_text(section.key, section.heading), section.text)
         for section in handover.sections
-        if section.text and section.key != "summary"
+        if section.key != "summary" and (section.text or (section.heading and not section.key))
     ]
-    return Update(handover.title or None, handover.summary or None, handover.next_steps, entries, others, kept)
+    title, summary = handover.title or None, handover.summary or None
+    return Update(title, summary, handover.next_steps, entries, others, kept, origin=name)
+
+
+def _with_subheadings_as_context(handover: Handover, document: Document) -> Handover:
+    """The entries are about to leave the subheadings that qualify them, so they take those words along."""
+    headings = {block.start: block.text for block in document.blocks if block.kind == "heading"}
+    starts = {section.line for section in handover.sections}
+    groups: dict[tuple[str, str], list[str]] = {}
+    used = set()
+    for entry in handover.entries:
+        above = max((line for line in headings if line < entry.line), default=-1)
+        if above in headings and above not in starts:
+            groups.setdefault((entry.section, entry.text), []).append(unescape(headings[above]))
+            used.add(unescape(document.lines[above]).strip())
+
+    def qualified(entry: Entry) -> Entry:
+        words = [*dict.fromkeys(groups.get((entry.section, entry.text), ())), entry.details.get("context")]
+        context = "; ".join(filter(None, words))
+        return entry._replace(details={**entry.details, "context": context}) if context else entry
+
+    def remaining(section: Section) -> Section:
+        is_spent = all(line.strip() in ("", *used) for line in section.text.split("\n"))
+        return section._replace(text="") if is_spent and section.key in LIST_SECTIONS else section
+
+    entries, sections = map(qualified, handover.entries), map(remaining, handover.sections)
+    return handover._replace(entries=tuple(entries), sections=tuple(sections))
 
 
 def _heading_for_text(section: str, heading: str) -> str:

@@ -109,6 +109,7 @@ def test_a_branch_leads_with_its_own_handover_even_after_merging_a_newer_one(rep
     repo.work("Side", file="side.py")
     repo.git("switch", "-q", "main")
     repo.work("Main")
+    repo.work("At least a second after the branch's")
     repo.git("switch", "-q", "side")
     repo.git("merge", "-q", "--no-edit", "main")
     assert first_step(repo) == "After Side"
@@ -163,6 +164,7 @@ def test_work_that_was_squashed_in_or_reverted_is_not_unmerged(repo):
         repo.shell(f"git merge --squash {name} && git commit -m Squash")
     repo.git("branch", "forked-meanwhile")
     repo.git("revert", "--no-edit", "HEAD")
+    repo.work("Newer")
     repo.work("Newest")
     assert [work["branch"] for work in repo.json("boot")["unmerged"]] == ["waiting"]
     assert "Unmerged work: waiting" in section(repo.boot(), "RECENT COMMITS")
@@ -287,3 +289,13 @@ def test_git_settings_change_no_answer(repo, tmp_path):
     assert answers("sub") == before and before[0][0]["handovers"]
     repo.work("Still works", cwd="sub")
     assert repo.refuses_bare_commit(cwd="sub")
+
+
+@pytest.mark.parametrize("operation", ["rebase", "merge", "cherry-pick"])
+def test_an_operation_that_stopped_halfway_comes_first(repo, operation):
+    repo.git("switch", "-qc", "side")
+    repo.work("Side")
+    repo.git("switch", "-q", "main")
+    repo.work("Main")
+    repo.git(operation, "side", status=1)
+    assert f"git {operation} --continue" in repo.boot().partition("NEXT")[0]

@@ -125,3 +125,12 @@ def test_the_published_hooks(plain, tmp_path):
     plain.quaderno("init")
     plain.git("commit", "-m", "Start")
     assert plain.read(CONFIG) == before and plain.trailers() and plain.refuses_bare_commit()
+
+
+def test_wiring_a_clone_changes_no_tracked_file(repo):
+    repo.write(CONFIG, THEIRS)
+    repo.git("add", CONFIG)
+    repo.work()
+    clone = repo.clone("clone")
+    clone.quaderno("init")
+    assert clone.git("status", "--porcelain") == "" and clone.refuses_bare_commit()

@@ -111,3 +111,30 @@ def test_a_dry_run_writes_nothing(repo):
     repo.change()
     assert "code.py" in repo.quaderno("commit", "--dry-run", "-m", "x", "--next", "n").stdout
     assert not repo.drafts()
+
+
+def test_a_forgotten_new_file_and_another_sessions_staged_draft_are_pointed_out(repo):
+    repo.change("new.py", stage=False)
+    assert "left out: new.py" in repo.quaderno("commit", "-am", "Add new.py", "--next", "n").stderr
+    repo.quaderno("handover", "--summary", "s", "--next", "n", QUADERNO_SESSION="other")
+    assert "other-session" in repo.work(QUADERNO_SESSION="mine").stderr
+
+
+def test_an_option_that_git_does_not_know_is_a_short_usage_error(repo):
+    repo.change()
+    assert repo.quaderno("commit", "-m", "x", "--next", "n", "--no-stage", status=2).stderr.count("\n") == 2
+    repo.quaderno("commit", "--retry", "--next", "n", status=2)
+
+
+def test_a_refused_message_is_not_replayed_on_another_branch(repo):
+    assert repo.refuses_bare_commit()
+    repo.git("switch", "-qc", "other")
+    repo.quaderno("commit", "--retry", "--next", "n", status=2)
+
+
+def test_a_summary_changed_by_hand_is_not_replaced_by_the_message(plain):
+    plain.quaderno("init")
+    draft = plain.handovers()[0]
+    draft.write_text(draft.read_text().replace("Start the notebook", "My own words"))
+    plain.quaderno("commit", "-m", "Message")
+    assert plain.json("show", "HEAD")["sessions"][0]["summary"] == "My own words"

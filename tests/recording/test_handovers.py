@@ -227,3 +227,24 @@ def test_ignore_rules_do_not_keep_records_out(repo):
     repo.quaderno("note", "add", "A rule")
     repo.work()
     assert len(repo.files_in()) == 3
+
+
+def test_markdown_loses_no_heading_and_runs_no_commands_together(repo):
+    more = (
+        "2. Run:\n   ```\n   cd web\n   make \\\n     all\n   ```\n## Ship on Friday\n"
+        "## Pending\n### Windows\n- Fix path\n### Linux\n- Fix path\n## Risks\n- Slow\n  - on Mondays\n"
+    )
+    repo.quaderno("handover", "--from", "-", stdin=handover_text(more=more).replace("## Summary", "# Status"))
+    shown = repo.json("show", repo.drafts()[0].stem)
+    assert shown["next_steps"][1] == "Run: (`cd web`; `make all`)" and shown["risks"] == ["Slow (on Mondays)"]
+    assert shown["pending"][0]["context"] == "Windows; Linux"
+    assert shown["other"] == [{"heading": "Ship on Friday", "text": ""}]
+    assert (
+        "<stdin>:2: missing-why" in repo.quaderno("handover", "--from", "-", stdin="## Decisions\n- d", status=1).stderr
+    )
+
+
+def test_surprising_outcomes_are_said_aloud(repo):
+    repo.quaderno("handover", "--summary", "The root cause")
+    notices = repo.quaderno("handover", "--summary", "Second", "--done", "zz9z", "--drop", "no such thing").stderr
+    assert "which was: The root cause" in notices and notices.count("names no open item") == 2

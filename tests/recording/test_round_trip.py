@@ -75,7 +75,7 @@ def test_entries(section, first, second, detail):
 @settings(max_examples=300)
 @given(raw, st.lists(raw, min_size=1, max_size=3))
 def test_front_matter(value, patterns):
-    assume("\0" not in "".join([value, *patterns]))
+    assume("\ufffd" not in storable("".join([value, *patterns])))
     content = b"---\nkept: 007 # as typed\n---\n# Rule\n"
     changes = {"author": value, "commands": patterns}
     edited = apply_edits(content, front_matter_edits(parse_document("n.md", content).front, changes))
