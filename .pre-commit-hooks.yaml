@@ -15,3 +15,12 @@
   stages: [commit-msg]
   always_run: true
   minimum_pre_commit_version: "3.2.0"
+- id: quaderno-push
+  name: quaderno push
+  description: Under the `branch` policy, run the range check on what is being pushed.
+  entry: git-quaderno hook pre-push
+  language: python
+  stages: [pre-push]
+  always_run: true
+  pass_filenames: false
+  minimum_pre_commit_version: "3.2.0"

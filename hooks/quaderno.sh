@@ -9,7 +9,10 @@ run_earlier_hooks() {
     quaderno_hook=$1
     shift
     for quaderno_earlier in "${0%/*}".before-quaderno*/"$quaderno_hook"; do
-        if [ -x "$quaderno_earlier" ]; then
+        [ -x "$quaderno_earlier" ] || continue
+        if [ "$quaderno_hook" = pre-push ]; then
+            printf %s "$quaderno_input" | "$quaderno_earlier" "$@" || exit
+        else
             "$quaderno_earlier" "$@" || exit
         fi
     done

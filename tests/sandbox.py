@@ -14,6 +14,8 @@ import pytest
 
 PROJECT = Path(__file__).parent.parent
 SYSTEM_PATH = os.pathsep.join(dict.fromkeys([os.path.dirname(shutil.which("git")), "/usr/bin", "/bin"]))
+_TOOL_FOLDERS = [str(PROJECT / ".tools" / folder) for folder in ("conda/bin", "node_modules/.bin")]
+_TOOLS_PATH = os.pathsep.join([*_TOOL_FOLDERS, os.environ["PATH"]])
 GIT_CONFIG = """\
 [user]
 name = dev
@@ -44,7 +46,8 @@ def sealed_environment(home):
 
 
 def required(program):
-    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+    """A system program, from PATH or from where .ci/run installs it."""
+    return shutil.which(program, path=_TOOLS_PATH) or pytest.skip(f"{program} is not installed; see .ci/run")
 
 
 def handover_text(summary="Did a thing.", step="Do the next thing.", more="", **front):
@@ -177,6 +180,12 @@ class Repo:
     def clone(self, name, *options):
         self.git("clone", "-q", *options, self.path.as_uri(), self.path.parent / name)
         return Repo(self.path.parent / name)
+
+    def remote(self):
+        """An empty bare repository, added as origin."""
+        self.git("init", "-q", "--bare", self.path.parent / "origin.git")
+        self.git("remote", "add", "origin", self.path.parent / "origin.git")
+        return Repo(self.path.parent / "origin.git")
 
     def make_read_only(self, *paths):
         """Root ignores permissions, so it runs the commands without that privilege."""

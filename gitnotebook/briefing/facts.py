@@ -9,9 +9,11 @@ from gitnotebook.checks.gate import gated_paths, is_exempt_author
 from gitnotebook.git.index import Status, status
 from gitnotebook.git.objects import Commit
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.evidence import Verdict, verdicts
 from gitnotebook.history.lead import find_lead
 from gitnotebook.history.links import Work, handovers_of, not_yet_covered, work_of
 from gitnotebook.history.opening import open_at
+from gitnotebook.history.staleness import Staleness
 from gitnotebook.history.uncommitted import Vanished, drafts, vanished
 from gitnotebook.history.unmerged import Unmerged, unmerged_work
 from gitnotebook.notebook.handover import Handover
@@ -92,6 +94,18 @@ class Facts:
         return [entry for entry in status(self.repository) if not in_notebook(entry.path)] if self.is_live else []
 
     @cached_property
+    def verification(self) -> dict[str, Verdict]:
+        """For the leading session's files, and for those that are uncommitted."""
+        loose = (entry.path for entry in self.uncommitted)
+        drafted = (path for draft in self.drafts for run in draft.runs for path in run.files)
+        paths = [*self.lead_work.files, *loose, *drafted]
+        return verdicts(self.repository, self.store.handovers, paths, self.position.files_at)
+
+    @cached_property
+    def staleness(self) -> Staleness:
+        return Staleness(self.store, self.position.files_at)
+
+    @cached_property
     def drafts(self) -> list[Handover]:
         return drafts(self.store, self.position) if self.is_live else []
 
@@ -113,7 +127,8 @@ class Facts:
         matches = match_notes(active, self.task, [*paths, *named, *filter(None, [self.folder])], folders)
         matched = {match.note.path for match in matches}
         general = (note for note in reversed(active) if not note.paths and note.path not in matched)
-        return [*((match.note, match.reasons) for match in matches), *((note, ()) for note in general)]
+        chosen = [*((match.note, match.reasons) for match in matches), *((note, ()) for note in general)]
+        return sorted(chosen, key=lambda pair: self.staleness.of(pair[0].paths))
 
     def _paths_in_play(self) -> list[str]:
         committed = list(self.lead_work.files) if self.position.on_default else self.position.changed_paths()

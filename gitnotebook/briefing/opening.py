@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, labelled
 from gitnotebook.checks.wiring import is_wired
+from gitnotebook.history.evidence import doubts
 from gitnotebook.history.position import WINDOW
 from gitnotebook.history.unmerged import Unmerged
 from gitnotebook.notebook.handover import short_id
@@ -45,6 +46,9 @@ def warning_texts(facts: Facts) -> Iterator[str]:
         yield f"A {operation} stopped halfway, and comes before the steps below. See git status, then: {finish}"
     if facts.is_live and not is_wired(facts.repository, "commit-msg"):
         yield "The hooks are not wired in this clone, so nothing checks your commits: git quaderno init"
+    elif facts.is_live and facts.store.config.policy == "branch" and not is_wired(facts.repository, "pre-push"):
+        yield "The pre-push hook is not wired in this clone, so nothing gates your pushes: git quaderno init"
+    yield from _verification_warnings(facts)
     for file in facts.store.handovers:
         if file.is_from_the_future(facts.now):
             yield f"Handover {file.id} is dated over two days ahead, so it never leads. Correct its `started`."
@@ -54,6 +58,22 @@ def warning_texts(facts: Facts) -> Iterator[str]:
         yield f"{finding.path.removeprefix(FOLDER + '/')}:{finding.line}: {finding.problem}: git quaderno check"
     if len(findings) > _FILES_NAMED:
         yield f"{count(len(findings) - _FILES_NAMED, 'more problem')} in the notebook's files: git quaderno check"
+
+
+def _verification_warnings(facts: Facts) -> Iterator[str]:
+    # An uncommitted file that only an earlier session tested is simply new work.
+    own = {
+        run.time
+        for file in (*facts.drafts, *(facts.lead_session.files if facts.lead_session else ()))
+        for run in file.runs
+    }
+    for (status, run), paths in doubts(facts.verification):
+        if run and (run.time in own or status == "failed"):
+            when = utc(run.time, "%H:%M" if facts.now - run.time < 86400 else "%m-%d")
+            names = clip(paths[0], 60) + f" and {len(paths) - 1} more" * (len(paths) > 1)
+            news = f", but {names} changed since" if status == "stale" else f" on {names}"
+            again = shlex.quote(run.name) if run.name else f"-- {shlex.quote(run.command)}"
+            yield f"`{clip(run.label, 60)}` {run.result} at {when}{news}: git quaderno verify {again}"
 
 
 def warnings(facts: Facts) -> Part:

@@ -87,11 +87,22 @@ def handover(facts: Facts) -> Part:
         lines.append(
             Line(quoted(f"{section.heading or 'Note'}:\n{section.text}".removesuffix(":\n")), more, rank=5, limit=500)
         )
-    if files := list(facts.lead_work.files):
-        unlisted = f" and {len(files) - _FILES_LISTED} more" if len(files) > _FILES_LISTED else ""
-        lines.append(Line(labelled(f"Files: {', '.join(files[:_FILES_LISTED])}{unlisted}"), more, rank=4))
+    if files := _files_text(facts):
+        lines.append(Line(labelled(files), more, rank=4))
+    if session.runs:
+        runs = "; ".join(f"`{clip(run.label, 60)}` {run.result}" for run in session.runs[-3:])
+        lines.append(Line(labelled(f"Last run: {runs}"), more, rank=2))
     lines += (_other_session(other, is_newer=other.newest.order > session.newest.order) for other in others)
     return Part(_heading(facts, session), lines, 2500, priority=10)
+
+
+def _files_text(facts: Facts) -> str:
+    files = list(facts.lead_work.files)
+    groups: dict[str, list[str]] = {}
+    for path in files[:_FILES_LISTED]:
+        groups.setdefault(facts.verification[path].status, []).append(path)
+    listed = "; ".join(f"{', '.join(paths)} ({status})" for status, paths in groups.items())
+    return f"Files: {listed}" + f"; {len(files) - _FILES_LISTED} more" * (len(files) > _FILES_LISTED) if files else ""
 
 
 def _other_session(session: Session, is_newer: bool) -> Line:

@@ -1,9 +1,13 @@
 """The parts of the briefing that tell what stands: the state, the manual, the field notes and the rules."""
 
+import shlex
+
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
 from gitnotebook.briefing.opening import STATE_ITEM, sentence, waited
+from gitnotebook.checks.trust import Trust
 from gitnotebook.checks.wiring import is_wired
+from gitnotebook.history.staleness import STALE
 from gitnotebook.notebook.layout import MANUAL
 from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.vocabulary import label_of
@@ -18,6 +22,7 @@ ITEM_LABELS = {
     "dependencies": "Depends on",
 }
 _COMPLETED_LATELY = 5
+_LAST = 2_000_000
 
 
 def _item_text(facts: Facts, item: Item) -> str:
@@ -35,12 +40,16 @@ def state(facts: Facts) -> Part:
         names = " and ".join(f"[q:{rival.id}] {clip(rival.text, 100)}" for rival in rivals)
         text = f'Disagreement: {names} both replace "{clip(old.text, 100)}". Ask which stands, and --drop the other.'
         lines.append(Line(labelled(text), STATE_ITEM, rank=-3, limit=500))
+    stale: list[Line] = []
     # Ranks interleave the sections, newest first in each, so that a long one cannot crowd out the others.
     for section in ("goals", "pending", "decisions", "constraints", "dependencies"):
         items = current.section(section)
         for position, item in enumerate(items):
             rank = len(items) - position - (1_000_000 if section in ("goals", "constraints") else 0)
-            lines.append(Line(_item_text(facts, item), STATE_ITEM, rank))
+            is_stale = facts.staleness.of_written(item.paths)
+            text = _item_text(facts, item) + f" ({STALE})" * is_stale
+            (stale if is_stale else lines).append(Line(text, STATE_ITEM, _LAST + rank if is_stale else rank))
+    lines += stale
     if completed := current.section("completed")[:_COMPLETED_LATELY]:
         lately = "; ".join(clip(item.text, 80).removesuffix(".") for item in completed)
         lines.append(Line(labelled(f"Completed lately: {lately}."), STATE_ITEM, rank=6, limit=450))
@@ -60,7 +69,8 @@ def manual(facts: Facts) -> Part:
 def field_notes(facts: Facts) -> Part:
     notes, chosen = facts.store.notes, facts.notes
     omission = Omission("note", "git quaderno note list")
-    lines = [Line(labelled(f"{notes.label(note)} {note.rule}"), omission, limit=300) for note, _ in chosen]
+    texts = (f"{notes.label(note)} {note.rule}" + f" ({STALE})" * facts.staleness.of(note.paths) for note, _ in chosen)
+    lines = [Line(labelled(text), omission, limit=300) for text in texts]
     reasons = sorted({reason for _, why in chosen for reason in why})
     why = " and ".join({"path": "your paths", "task": "the task"}[reason] for reason in reasons)
     example = notes.label(chosen[0][0])[1:] if chosen else ""
@@ -71,7 +81,11 @@ def field_notes(facts: Facts) -> Part:
 
 def rules(facts: Facts) -> Part:
     config = facts.store.config
-    conditions = ["the notebook is invalid"]
+    conditions = ["the notebook is invalid or holds a secret"]
+    forbidding = [facts.store.notes.label(note) for note in facts.store.notes.active if note.trigger("forbid")]
+    conditions += (
+        [f"it adds a line that a field note forbids ({clip(', '.join(forbidding), 80)})"] if forbidding else []
+    )
     if config.policy == "commit":
         scope = [f"under {', '.join(config.paths.written)}"] if config.paths else []
         scope += [f"except {', '.join(config.exempt.written)}"] if config.exempt else []
@@ -79,7 +93,19 @@ def rules(facts: Facts) -> Part:
         conditions.insert(0, "it has no handover update" + (f" ({clip('; '.join(scope), 160)})" if scope else ""))
     hooks = " (hooks active)" if is_wired(facts.repository, "commit-msg") else " (hooks not wired)"
     heading = f"VALIDATORS{hooks if facts.is_live else ''}. A commit is refused when:"
-    return Part(heading, [Line(labelled("; ".join(conditions) + "."), limit=500)], 600, priority=6, is_essential=True)
+    lines = [Line(labelled("; ".join(conditions) + "."), limit=500)]
+    omission, trust = Omission("validator", "git quaderno doctor"), Trust(facts.repository)
+    for validator in sorted(config.validators, key=lambda validator: validator.when):
+        text = f"{validator.name}: {validator.blocks or f'`{clip(validator.run, 80)}` fails'}"
+        text += f" (for {', '.join(validator.paths.written)})" if validator.paths else ""
+        if validator.when == "verify":
+            text = f"Only when asked, {text}. Run: git quaderno verify {shlex.quote(validator.name)}"
+        if facts.is_live and not trust.covers(validator.run):
+            text = f"{sentence(text)} Not approved here, so it is skipped: git quaderno trust"
+        lines.append(Line(labelled(f"- {text}"), omission, limit=260))
+    if config.policy == "branch":
+        lines.append(Line("A push is refused when a code commit has no handover at or after it.", rank=-1))
+    return Part(heading, lines, 800, priority=6, is_essential=True)
 
 
 def how_to_record(facts: Facts) -> Part:

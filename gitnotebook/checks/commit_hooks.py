@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from gitnotebook.checks import refusals, retry
 from gitnotebook.checks.gate import is_revert_or_fixup
 from gitnotebook.checks.staged import StagedCommit
-from gitnotebook.checks.wiring import is_wired
+from gitnotebook.checks.validators import run_validators
+from gitnotebook.checks.wiring import is_wired, pre_commit_defers
 from gitnotebook.errors import Finding
 from gitnotebook.git import messages
 from gitnotebook.git.invocation import editor_opens, is_real_commit
@@ -36,13 +37,10 @@ def pre_commit(repository: Repository) -> list[Finding]:
     if commit is None:
         return []
     findings = commit.findings()
-    if any(finding.is_error for finding in findings):
-        raise refusals.invalid_notebook(findings, can_retry=False)
-    if not is_real_commit():
-        return findings
-    if is_wired(repository, "commit-msg"):
-        return []  # it gates, and prints the same warnings
-    if not commit.updates and commit.needs_update() and not _is_excused_without_message(commit):
+    _refuse_errors(findings)
+    if is_real_commit() and is_wired(repository, "commit-msg"):
+        findings = []  # it gates, and prints the same warnings
+    elif is_real_commit() and not commit.updates and commit.needs_update() and not _is_excused_without_message(commit):
         refused = retry.refused_commit(commit.invocation, "", [change.path for change in commit.changes])
         flags = [f"--{name}" for name in ("amend", "all", "include") if refused.arguments.has(name)]
         paths = [
@@ -50,7 +48,23 @@ def pre_commit(repository: Repository) -> list[Finding]:
         ]
         replay = shlex.join([*flags, *paths, "-m", "<the message>"])
         raise refusals.no_update(repository, commit.identity, sees_message=False, replay=replay)
+    findings += run_validators(repository, commit.store.config, commit.changes)
+    _refuse_errors(findings)
     return findings
+
+
+def _refuse_errors(findings: list[Finding]) -> None:
+    if any(finding.is_error for finding in findings):
+        raise refusals.for_findings(findings, can_retry=False)
+
+
+def _validators_are_still_to_run(commit: StagedCommit) -> bool:
+    """They run once for each commit: in `pre-commit`, unless that is missing or left its job to `commit-msg`."""
+    if not commit.store.config.validators or (commit.invocation.merging and commit.invocation.arguments is None):
+        return False  # a clean merge has no `pre-commit`, and is not held up here either
+    return not is_wired(commit.repository, "pre-commit") or (
+        not editor_opens() and pre_commit_defers(commit.repository)
+    )
 
 
 def _is_excused_without_message(commit: StagedCommit) -> bool:
@@ -71,8 +85,7 @@ def commit_msg(repository: Repository, message_path: str) -> list[Finding]:
     findings = commit.findings()
     is_invalid = any(finding.is_error for finding in findings)
     if not is_real_commit():
-        if is_invalid:
-            raise refusals.invalid_notebook(findings, can_retry=False)
+        _refuse_errors(findings)
         return findings
 
     # The pre-commit framework passes no file when the user's config has a top-level `files` or `exclude`.
@@ -90,11 +103,14 @@ def commit_msg(repository: Repository, message_path: str) -> list[Finding]:
     is_bare = not is_invalid and not commit.updates and commit.needs_update()
     is_bare = is_bare and not waiver_in(message) and not is_revert_or_fixup(message)
     waiver = waiver_in_environment() if is_bare else ""
+    if not is_invalid and (waiver or not is_bare) and _validators_are_still_to_run(commit):
+        findings += run_validators(repository, commit.store.config, commit.changes)
+        is_invalid = any(finding.is_error for finding in findings)
     if is_invalid or (is_bare and not waiver):
         refused = retry.refused_commit(commit.invocation, message, [change.path for change in commit.changes])
         can_retry = retry.remember(commit.store, commit.invocation.head, refused)
         if is_invalid:
-            raise refusals.invalid_notebook(findings, can_retry)
+            raise refusals.for_findings(findings, can_retry)
         replay = "--retry" if can_retry else "-m '<the message>'"
         raise refusals.no_update(repository, commit.identity, sees_message=True, replay=replay)
 

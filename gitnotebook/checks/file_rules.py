@@ -16,21 +16,27 @@ from gitnotebook.notebook.manual import parse_manual
 from gitnotebook.notebook.note import REGEX_TRIGGERS
 from gitnotebook.notebook.note_parser import parse_note
 from gitnotebook.notebook.patterns import translate
+from gitnotebook.notebook.secrets import masked_bytes, secret_findings
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS, is_placeholder
 
 
 def file_findings(path: str, content: bytes) -> list[Finding]:
+    """Any file in the notebook is searched for secrets, and those that have a format are then held to it."""
+    secrets = secret_findings(path, content.decode(errors="replace"))
+    # Other findings quote the text, and must not repeat a secret.
+    content = masked_bytes(content) if secrets and len(content) <= layout.MAX_BYTES else content
     try:
         if layout.is_handover(path):
-            return sorted(_handover_findings(path, content))
+            return sorted([*secrets, *_handover_findings(path, content)])
         if layout.is_note(path):
-            return sorted(_note_findings(path, content))
+            return sorted([*secrets, *_note_findings(path, content)])
         if path == layout.CONFIG:
-            return sorted(_config_findings(path, content))
-        parse_manual(path, content)
+            return sorted([*secrets, *_config_findings(path, content)])
+        if path == layout.MANUAL:
+            parse_manual(path, content)
     except UnreadableError as error:
-        return [error.finding]
-    return []
+        return [*secrets, error.finding]
+    return secrets
 
 
 def handover_as_document(handover: Handover) -> dict[str, Any]:
@@ -97,6 +103,12 @@ def _config_findings(path: str, content: bytes) -> Iterator[Finding]:
     yield from schema_findings("config", parse_toml(path, text), path, lambda keys: line_of(text, keys))
     for key, patterns in (("paths", config.paths), ("exempt", config.exempt)):
         yield from _bad_path_patterns(path, line_of(text, ("gate", key)), patterns.written)
+    for position, validator in enumerate(config.validators):
+        yield from _bad_path_patterns(path, validator.line, validator.paths.written)
+        if any(earlier.name == validator.name for earlier in config.validators[:position]):
+            yield Finding(
+                path, validator.line, "same-name", f"two validators are named {validator.name}", "Rename one."
+            )
 
 
 def _bad_path_patterns(path: str, line: int, patterns: Iterable[str]) -> Iterator[Finding]:

@@ -18,10 +18,13 @@ NEXT_FLAG = "--next '<the next step>'"
 _MOST_ITEMS = 5
 
 
-def invalid_notebook(findings: Sequence[Finding], can_retry: bool) -> RefusedError:
+def for_findings(findings: Sequence[Finding], can_retry: bool) -> RefusedError:
     first = next(finding for finding in findings if finding.is_error)
-    again = "Your message is kept. Once that is fixed and staged: git quaderno commit --retry" if can_retry else ""
-    return RefusedError(f"commit refused: {first.path}:{first.line}: {first.problem}", again, findings)
+    place = "" if first.rule == "validator" else f"{first.path}:{first.line}: "
+    again = "Your message is kept. Once that is fixed and staged: git quaderno commit --retry"
+    if first.rule == "unrecorded-edit":
+        again = f"Your message is kept: git quaderno commit --retry {NEXT_FLAG}"
+    return RefusedError(f"commit refused: {place}{first.problem}", again if can_retry else "", findings)
 
 
 def open_items_hint(store: Store) -> list[str]:

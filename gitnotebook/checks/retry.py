@@ -10,6 +10,7 @@ from gitnotebook.git.commit_args import CommitArguments, Option, parse_commit_ar
 from gitnotebook.git.index import index_name
 from gitnotebook.git.invocation import Invocation
 from gitnotebook.notebook.layout import FOLDER
+from gitnotebook.notebook.secrets import masked
 from gitnotebook.notebook.store import Store
 
 FROM_TOP = ":(top,literal)"
@@ -39,6 +40,8 @@ def refused_commit(invocation: Invocation, message: str, staged: Sequence[str]) 
 
 
 def remember(store: Store, head: str, refused: RefusedCommit) -> bool:
+    if masked(refused.message) != refused.message:
+        return False
     # The message already holds what the options that shape it produced, and `commit` adds its own files again.
     arguments = refused.arguments.without(*MESSAGE_OPTIONS, "edit", "template", "trailer", "signoff")
     paths = tuple(path for path in arguments.paths if not path.startswith(FROM_TOP + FOLDER + "/"))

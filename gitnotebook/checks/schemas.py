@@ -22,10 +22,12 @@ _REQUIRED = {
     "why": ("missing-why", 'the decision "{text}" has no reason', "Add an indented `- Why: …` line below it."),
     "on": ("missing-on", '"{text}" does not say what blocks it', "Add an indented `- On: …` line below it."),
     "text": ("missing-text", "an item has no text", "Give it a `text`."),
+    "name": ("missing-name", "the validator has no name", 'Add a line such as name = "lint"'),
+    "run": ("missing-run", "the validator has no command", 'Add a line such as run = "ruff check ."'),
     "format": ("missing-format", "the config does not give its format", "Make `format = 1` the first line."),
 }
 _RETIRED = ("missing-why", "the note is retired without a reason", "Add `why: …` to its front matter.")
-_TYPE_WORDS = {"string": "text", "array": "a list", "object": "a group of keys", "integer": "a whole number"}
+_TYPE_WORDS = {"string": "text", "array": "a list", "object": "a group of keys", "number": "a number"}
 
 
 @cache
@@ -70,6 +72,8 @@ def _explain(name: str, error: ValidationError) -> Iterator[tuple[str, str, str]
             yield "bad-id", f"[q:{shown}] is not an id", "An id has 8 digits or letters. Correct it, or leave it out."
         case "pattern" if re.search(r"\S", value):
             yield "bad-value", f'{subject} cannot be "{shown}"', described
+        case "exclusiveMinimum":
+            yield "bad-value", f"{subject} cannot be {shown}", described
         case _:
             yield "empty", f"{subject} is empty", "Fill it in, or remove it."
 

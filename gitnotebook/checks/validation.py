@@ -16,7 +16,7 @@ INCOMPLETE_RULES = ("missing-summary", "missing-next")
 _MISSING_FLAGS = {"summary": "--summary '<what happened>'", "next_steps": "--next '<the next step>'"}
 
 
-def _is_validated(path: str) -> bool:
+def _has_a_format(path: str) -> bool:
     return layout.is_handover(path) or layout.is_note(path) or path in (layout.CONFIG, layout.MANUAL)
 
 
@@ -34,8 +34,11 @@ def validate_content(store: Store, path: str, content: bytes) -> list[Finding]:
 def validate_files(store: Store, paths: Iterable[str]) -> list[Finding]:
     paths = sorted(paths)
     findings = list(filter(None, map(misplaced, paths)))
-    for path, content in store.source.read(list(filter(_is_validated, paths))).items():
-        findings += [content] if isinstance(content, Finding) else validate_content(store, path, content)
+    for path, content in store.source.read(paths).items():
+        if isinstance(content, bytes):
+            findings += validate_content(store, path, content)
+        elif _has_a_format(path):
+            findings.append(content)
     store.cache("findings").save()
     return findings
 

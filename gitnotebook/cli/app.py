@@ -15,8 +15,14 @@ _COMMANDS = {
     "state": "reading:state",
     "log": "reading:log",
     "show": "reading:show",
+    "why": "evidence:why",
+    "verify": "evidence:verify",
     "check": "checking:check",
+    "review": "checking:review",
+    "trust": "setting_up:trust",
+    "doctor": "setting_up:doctor",
     "restore": "writing:restore",
+    "uninstall": "setting_up:uninstall",
     "hook": "checking:hook",
 }
 

@@ -1,11 +1,16 @@
 """What the click commands share: examples in their help, and a suggestion for a wrong call."""
 
+import os
+import sys
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from importlib import import_module
 from typing import Any, NoReturn, TypeVar
 
 import click
+
+from gitnotebook.errors import UsageError
+from gitnotebook.notebook.layout import MAX_BYTES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -96,6 +101,26 @@ class Group(Command, click.Group):
             meant = suggestion(args[0], self.list_commands(ctx))
             ctx.fail(f"'{args[0]}' is not a command." + f" Did you mean: {ctx.command_path} {meant}" * bool(meant))
         return super().resolve_command(ctx, args)
+
+
+def has_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def read_input(name: str) -> tuple[str, bytes]:
+    """What to call a file that a flag names, and its bytes up to just past the size limit. `-` is standard input."""
+    if name == "-":
+        return "<stdin>", sys.stdin.buffer.read(MAX_BYTES + 1)
+    try:
+        with open(name, "rb") as file:
+            return name, file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {name}: {error.strerror}", "Give a file, or - for standard input.") from None
+
+
+def require_editor(context: click.Context) -> None:
+    if not has_terminal() and "GIT_EDITOR" not in os.environ:
+        context.fail("--edit needs a terminal. Without one, pipe the text to --from -")
 
 
 def examples(*lines: str) -> str:

@@ -11,7 +11,7 @@ def main() -> None:
     # Nearly all that a run allocates lives until it ends, so looking for garbage, now or at exit, is wasted time.
     gc.set_threshold(200_000)
     arguments = sys.argv[1:]
-    is_git_hook = arguments[:1] == ["hook"] and arguments[1:2] in (["pre-commit"], ["commit-msg"])
+    is_git_hook = arguments[:1] == ["hook"] and arguments[1:2] in (["pre-commit"], ["commit-msg"], ["pre-push"])
     status = _run_hook(arguments[1], arguments[2:]) if is_git_hook else _run_command(arguments)
     gc.freeze()
     sys.exit(status)

@@ -1,16 +1,13 @@
 """The flags that `handover` and `commit` share. Their order matters: a detail belongs to the item before it."""
 
-import sys
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from gitnotebook.cli.base import Command, Function, no_such_option, suggestion
-from gitnotebook.errors import UsageError
+from gitnotebook.cli.base import Command, Function, no_such_option, read_input, suggestion
 from gitnotebook.git.commit_args import LONG_NAMES, CommitArguments, Option, lacks_value, read_option
 from gitnotebook.notebook.handover import Entry, Reference
-from gitnotebook.notebook.layout import MAX_BYTES
 from gitnotebook.notebook.vocabulary import OWN_DETAILS
 from gitnotebook.recording.update import Update
 from gitnotebook.recording.update_input import update_from_file
@@ -131,19 +128,9 @@ def _entries(context: click.Context, values: dict[str, Any]) -> list[Entry]:
     return entries
 
 
-def _read_source(name: str) -> Update:
-    if name == "-":
-        return update_from_file("<stdin>", sys.stdin.buffer.read(MAX_BYTES + 1))
-    try:
-        with open(name, "rb") as file:
-            return update_from_file(name, file.read(MAX_BYTES + 1))
-    except OSError as error:
-        raise UsageError(f"cannot read {name}: {error.strerror}", "Give a file, or - for standard input.") from None
-
-
 def update_from_flags(context: click.Context, values: dict[str, Any]) -> Update:
     entries = _entries(context, values)
     typed = Update(
         values["title"], values["summary"], values["steps"], entries, close=values["close"], new=values["new"]
     )
-    return _read_source(values["source"]).followed_by(typed) if values["source"] else typed
+    return update_from_file(*read_input(values["source"])).followed_by(typed) if values["source"] else typed

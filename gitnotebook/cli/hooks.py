@@ -1,8 +1,11 @@
 """What git calls: `git quaderno hook NAME`."""
 
+import os
+import sys
+
 from gitnotebook.checks.commit_hooks import commit_msg, pre_commit
 from gitnotebook.cli.output import complain, say_findings, warn
-from gitnotebook.errors import QuadernoError, RefusedError
+from gitnotebook.errors import Finding, QuadernoError, RefusedError
 from gitnotebook.git.repository import Repository
 from gitnotebook.text import one_line
 
@@ -10,10 +13,17 @@ from gitnotebook.text import one_line
 REFUSED = 10
 
 
+def _run(repository: Repository, name: str, arguments: list[str]) -> list[Finding]:
+    if name != "pre-push":
+        return pre_commit(repository) if name == "pre-commit" else commit_msg(repository, "".join(arguments[:1]))
+    from gitnotebook.checks.push_hook import pre_push
+
+    return pre_push(repository, "" if sys.stdin.isatty() else os.fsdecode(sys.stdin.buffer.read()))
+
+
 def run_hook(name: str, arguments: list[str]) -> int:
     try:
-        repository = Repository()
-        warnings = pre_commit(repository) if name == "pre-commit" else commit_msg(repository, "".join(arguments[:1]))
+        warnings = _run(Repository(), name, arguments)
     except RefusedError as refusal:
         complain(refusal)
         return REFUSED

@@ -9,6 +9,7 @@ from gitnotebook.cli.output import say, say_json
 from gitnotebook.cli.views import say_note_line, warn_of_unreadable
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
+from gitnotebook.history.staleness import Staleness
 from gitnotebook.notebook.note import KINDS, Notes
 from gitnotebook.notebook.note_matching import match_notes
 
@@ -73,15 +74,16 @@ def add(
 @click.option("--all", "everything", is_flag=True, help="Include the retired notes.")
 @json_option
 def list_notes(everything: bool, as_json: bool) -> None:
-    """List the notes, by number."""
-    store, _ = open_at(Repository())
-    listed = list(store.notes) if everything else store.notes.active
+    """List the notes, by number. Those whose paths match no file come last."""
+    store, position = open_at(Repository())
+    staleness = Staleness(store, position.files_at)
+    listed = sorted(store.notes if everything else store.notes.active, key=lambda note: staleness.of(note.paths))
     warn_of_unreadable(store)
     if as_json:
-        say_json({"notes": [store.notes.as_json(note) for note in listed]})
+        say_json({"notes": list(map(staleness.note_as_json, listed))})
         return
     for note in listed:
-        say_note_line(store.notes, note)
+        say_note_line(store.notes, note, staleness)
     if not listed:
         say("No field notes yet. Add one: git quaderno note add 'RULE' --episode 'WHAT HAPPENED'")
 
@@ -116,15 +118,17 @@ def match(task: str, paths: tuple[str, ...], command: str, error: str, as_json: 
     if not any((task, paths, command, error)):
         raise click.UsageError("Give at least one of --task, --path, --command and --error.")
     repository = Repository()
-    store, _ = open_at(repository)
+    store, position = open_at(repository)
+    staleness = Staleness(store, position.files_at)
     from_root = [repository.relative(path) for path in paths]
     folders = [path for path in from_root if os.path.isdir(repository.path(path))]
     matches = match_notes(store.notes.active, task, from_root, folders, command, error)
+    matches.sort(key=lambda found: staleness.of(found.note.paths))
     warn_of_unreadable(store)
     if as_json:
-        say_json({"results": [{**store.notes.as_json(found.note), "matched": found.reasons} for found in matches]})
+        say_json({"results": [{**staleness.note_as_json(found.note), "matched": found.reasons} for found in matches]})
         return
     for found in matches:
-        say_note_line(store.notes, found.note)
+        say_note_line(store.notes, found.note, staleness)
     if not matches:
         say("No note matches.", to_stderr=True)

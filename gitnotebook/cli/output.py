@@ -35,7 +35,11 @@ def say(*pieces: Piece, to_stderr: bool = False) -> None:
     stream = sys.stderr if to_stderr else sys.stdout
 
     def painted(text: str, style: str = "") -> str:
-        return f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m" if style and _has_colour(stream) else printable(text)
+        return (
+            f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m"
+            if text and style and _has_colour(stream)
+            else printable(text)
+        )
 
     _write(stream, "".join(painted(piece) if isinstance(piece, str) else painted(*piece) for piece in pieces) + "\n")
 

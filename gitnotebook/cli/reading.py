@@ -4,14 +4,17 @@ import click
 
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET
 from gitnotebook.cli import views
-from gitnotebook.cli.base import Command, examples, json_option
+from gitnotebook.cli.base import Command, examples, json_option, require_editor
 from gitnotebook.cli.output import say, say_json
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.links import commit_as_json, not_yet_covered
 from gitnotebook.history.lookup import CommitRecord, SessionRecord, look_up, session_records
 from gitnotebook.history.opening import open_at
-from gitnotebook.notebook.layout import MANUAL, STATE_FILE
+from gitnotebook.history.reasons import sessions_touching
+from gitnotebook.history.staleness import Staleness
+from gitnotebook.notebook.layout import MANUAL
 from gitnotebook.notebook.note import Note
+from gitnotebook.notebook.secrets import masked
 from gitnotebook.notebook.state import Item
 from gitnotebook.text import count
 
@@ -38,45 +41,57 @@ def boot(project: str, budget: int, task: str, path: str, revision: str | None, 
     print_briefing(project, None if full else budget, task, path, revision, as_json)
 
 
-@click.command(cls=Command, epilog=examples("state", "state --all --json", "state --write"))
+@click.command(cls=Command, epilog=examples("state", "state --all --json", "state --edit", "state --write"))
 @click.option("--all", "everything", is_flag=True, help="List every completed item, not only the newest 20.")
+@click.option("--edit", is_flag=True, help="Edit the state as a document, in git's editor.")
+@click.option("--from", "source", metavar="FILE", help="Record how a document differs from the state; - is stdin.")
 @click.option("--write", is_flag=True, help="Refresh and stage CURRENT_STATE.md.")
 @json_option
-def state(everything: bool, write: bool, as_json: bool) -> None:
+@click.pass_context
+def state(context: click.Context, everything: bool, edit: bool, source: str | None, write: bool, as_json: bool) -> None:
     """Show the goals, tasks, decisions and constraints that stand.
 
-    The state is the sum of all the handovers in the work tree. Change it with `git quaderno handover`.
+    The state is the sum of all the handovers in the work tree. What you add, move, reword or tick in it as a
+    document becomes entries of this session's handover; deleting a line closes nothing.
     """
-    if write:
-        from gitnotebook.cli.reports import report_notices
-        from gitnotebook.recording.state_file import write_state_file
-        from gitnotebook.recording.transaction import writing
+    if edit and source:
+        context.fail("Give either --edit or --from.")
+    if edit:
+        require_editor(context)
+    if edit or source or write:
+        from gitnotebook.cli.state_writing import write_state
 
-        with writing(Repository()) as transaction:
-            write_state_file(transaction, stage=True)
-        say("Wrote ", (STATE_FILE, "cyan"), " (staged)" if transaction.staged else "", to_stderr=as_json)
-        report_notices(transaction)
-    store, _ = open_at(Repository())
+        write_state(edit, source, write, quiet=as_json)
+    store, position = open_at(Repository())
+    staleness = Staleness(store, position.files_at)
     if as_json:
-        say_json(store.state.as_json(everything))
-    elif not write:
-        views.say_state(store.project_name, store.state, everything)
+        say_json(store.state.as_json(everything, staleness.item_as_json))
+    elif not (edit or source or write):
+        views.say_state(store.project_name, store.state, everything, staleness)
     views.warn_of_unreadable(store)
 
 
-@click.command(cls=Command, epilog=examples("log", "log -n 3 --json"))
+@click.command(cls=Command, epilog=examples("log", "log -n 3 --json", "log -- upload/retry.py"))
+@click.argument("paths", metavar="[-- PATH...]", nargs=-1)
 @click.option("-n", "--limit", type=click.IntRange(1), default=20, show_default=True, metavar="N", help="How many.")
 @click.option("--all", "everything", is_flag=True, help="List every session.")
 @json_option
-def log(limit: int, everything: bool, as_json: bool) -> None:
-    """List the sessions, newest first, each with its commits."""
+def log(paths: tuple[str, ...], limit: int, everything: bool, as_json: bool) -> None:
+    """List the sessions, newest first, each with its commits; with paths, those that changed them."""
     store, position = open_at(Repository(), in_bulk=True)
-    records = session_records(position, store.sessions[::-1][: None if everything else limit])
+    from_root = [store.repository.relative(path) for path in paths]
+    sessions = sessions_touching(store, position, from_root) if paths else store.sessions
+    records = session_records(store, position, sessions[::-1][: None if everything else limit])
     uncovered = [commit for commit in not_yet_covered(position.recent) if commit.changes and position.committed_files]
+    if paths:
+        folders = tuple("" if path == "." else path + "/" for path in from_root)
+        uncovered = [
+            commit for commit in uncovered if any((change.path + "/").startswith(folders) for change in commit.changes)
+        ]
     views.warn_of_unreadable(store)
     if as_json:
         handovers, commits = [record.as_json() for record in records], list(map(commit_as_json, uncovered))
-        say_json({"handovers": handovers, "total": len(store.sessions), "uncovered": commits})
+        say_json({"handovers": handovers, "total": len(sessions), "uncovered": commits})
         return
     if uncovered:
         say(("Not in any handover", "bold"))
@@ -86,9 +101,9 @@ def log(limit: int, everything: bool, as_json: bool) -> None:
             say()
         views.say_log_entry(record)
     if not records:
-        say("No handovers yet. Write one: git quaderno handover --summary 'TEXT' --next 'STEP'")
-    elif len(records) < len(store.sessions):
-        say((f"\nAnd {count(len(store.sessions) - len(records), 'earlier session')}: git quaderno log --all", "dim"))
+        say("No session changed that." if paths else "No handovers yet. Write one: git quaderno handover -h")
+    elif len(records) < len(sessions):
+        say((f"\nAnd {count(len(sessions) - len(records), 'earlier session')}: git quaderno log --all", "dim"))
 
 
 @click.command(cls=Command, epilog=examples("show k3f9qa", "show r7d2", "show 7", "show HEAD", "show manual"))
@@ -98,16 +113,17 @@ def show(reference: str, as_json: bool) -> None:
     """Show a handover, an item, a note, a commit or the manual."""
     store, position = open_at(Repository(), in_bulk=True)
     if reference.lower() in ("manual", "manual.md"):
-        text = store.text(MANUAL).strip()
+        text = masked(store.text(MANUAL)).strip()
         say_json({"kind": "manual", "text": text}) if as_json else say(text or f"There is no {MANUAL}.")
         return
+    staleness = Staleness(store, position.files_at)
     match look_up(store, position, reference):
         case Note() as note:
-            say_json(store.notes.as_json(note)) if as_json else views.say_note(store.notes, note)
+            say_json(staleness.note_as_json(note)) if as_json else views.say_note(store.notes, note, staleness)
         case Item() as item:
             mentions = [{"handover": mention.handover, "status": mention.outcome} for mention in item.mentions]
-            values = {"kind": "item", **item.as_json(), "status": item.status, "history": mentions}
-            say_json(values) if as_json else views.say_item(item)
+            values = {"kind": "item", **staleness.item_as_json(item), "status": item.status, "history": mentions}
+            say_json(values) if as_json else views.say_item(item, staleness)
         case SessionRecord() as session:
             say_json(session.as_json()) if as_json else views.say_session(session)
         case CommitRecord() as commit:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gitnotebook.cli.output import say, warn
+from gitnotebook.cli.output import say, say_findings, warn
 from gitnotebook.recording.handovers import Recorded
 from gitnotebook.recording.transaction import Transaction
 
@@ -12,6 +12,7 @@ _VERBS = {"goals": "goal", "decisions": "decided", "constraints": "constraint", 
 def report_notices(transaction: Transaction) -> None:
     if transaction.staging_failure:
         warn(f"Written, but not staged: {transaction.staging_failure}.")
+    say_findings(dict.fromkeys(transaction.findings), to_stderr=True)
     for notice in transaction.notices:
         warn(notice)
 

@@ -7,6 +7,8 @@ from gitnotebook.cli.output import say, warn
 from gitnotebook.git.objects import Commit
 from gitnotebook.history.links import waiver_in
 from gitnotebook.history.lookup import CommitRecord, SessionRecord
+from gitnotebook.history.reasons import Reasons
+from gitnotebook.history.staleness import STALE, Staleness
 from gitnotebook.notebook.handover import Entry, short_id
 from gitnotebook.notebook.note import TRIGGERS, Note, Notes
 from gitnotebook.notebook.state import COMPLETED_SHOWN, Item, State
@@ -29,8 +31,8 @@ def _heading(text: str) -> None:
     say((text, "bold"))
 
 
-def _say_bullet(record: Item | Entry, with_details: bool = True) -> None:
-    say(f"  - {record.text}", (f" [q:{record.id}]", "cyan") if record.id else "")
+def _say_bullet(record: Item | Entry, with_details: bool = True, is_stale: bool = False) -> None:
+    say(f"  - {record.text}", (f" [q:{record.id}]" * bool(record.id), "cyan"), (f" ({STALE})" * is_stale, "yellow"))
     details: Mapping[str, str] = {
         **record.details,
         "replaces": "; ".join(f"{old.text} [q:{old.id}]".strip() for old in record.replaces),
@@ -41,14 +43,14 @@ def _say_bullet(record: Item | Entry, with_details: bool = True) -> None:
             say((f"      {label_of(key)}: ", "dim"), value)
 
 
-def say_state(project: str, state: State, everything: bool) -> None:
+def say_state(project: str, state: State, everything: bool, staleness: Staleness) -> None:
     say((f"State of {project}", "bold"))
     for name in STATE_SECTIONS:
         items = state.section(name)
         shown = items[: COMPLETED_SHOWN if name == "completed" and not everything else None]
         _heading(heading_of(name))
-        for item in shown:
-            _say_bullet(item, with_details=name != "completed")
+        for item in sorted(shown, key=lambda item: staleness.of_written(item.paths)):
+            _say_bullet(item, name != "completed", staleness.of_written(item.paths))
         if len(shown) < len(items):
             say((f"  and {len(items) - len(shown)} earlier: git quaderno state --all", "dim"))
         elif not items:
@@ -59,12 +61,12 @@ def say_state(project: str, state: State, everything: bool) -> None:
             _say_bullet(rival)
 
 
-def say_item(item: Item) -> None:
+def say_item(item: Item, staleness: Staleness) -> None:
     say(
         (f"{heading_of(item.kind) + ', ' if item.kind else ''}{item.closed or 'open'}", "bold"),
         f" since {utc(item.since, _MINUTE)}",
     )
-    _say_bullet(item)
+    _say_bullet(item, is_stale=staleness.of_written(item.paths))
     for successor in item.replaced_by:
         say(("      Replaced by: ", "dim"), f"{successor.text} [q:{successor.id}]")
     _heading("History")
@@ -72,12 +74,13 @@ def say_item(item: Item) -> None:
         say(f"  {utc(mention.time, _MINUTE)}  ", (short_id(mention.handover), "cyan"), f"  {mention.outcome}")
 
 
-def say_note_line(notes: Notes, note: Note) -> None:
-    say((notes.label(note), "cyan"), f" {note.rule}", (" (retired)", "dim") if note.is_retired else "")
+def say_note_line(notes: Notes, note: Note, staleness: Staleness) -> None:
+    mark = " (retired)" if note.is_retired else f" ({STALE})" * staleness.of(note.paths)
+    say((notes.label(note), "cyan"), f" {note.rule}", (mark, "dim"))
 
 
-def say_note(notes: Notes, note: Note) -> None:
-    say_note_line(notes, note)
+def say_note(notes: Notes, note: Note, staleness: Staleness) -> None:
+    say_note_line(notes, note, staleness)
     fields = {key: note.field(key) for key in ("kind", "created", "retired", "why", "replaced_by")}
     for key, value in {
         **fields,
@@ -134,9 +137,15 @@ def say_session(record: SessionRecord) -> None:
     if record.work.commits:
         _heading("Commits")
         say_commits(record.work.commits)
-    if record.work.files:
+    if session.runs:
+        _heading("Verification")
+        for run in session.runs:
+            name = f"{run.name}: " if run.name else ""
+            say("  ", (run.result, "red" if run.status else "green"), f" {utc(run.time, _MINUTE)}  {name}{run.command}")
+    if record.verification:
         _heading("Files")
-        say("\n".join(f"  {change:<8} {path}" for path, change in record.work.files.items()))
+        for path, status in record.verification.items():
+            say(f"  {record.work.files.get(path, 'uncommitted'):<11} {status:<9} {path}")
     _heading("Recorded in")
     say("\n".join(f"  {file.path}" for file in session.files))
 
@@ -152,3 +161,34 @@ def say_commit(record: CommitRecord) -> None:
     for session in record.sessions:
         say()
         say_session(session)
+
+
+def say_reasons(store: Store, reasons: Reasons, staleness: Staleness) -> None:
+    say((f"Why {reasons.path}", "bold"))
+    if reasons.uncommitted_lines:
+        say(f"  Not committed yet: {count(reasons.uncommitted_lines, 'line')}")
+    if reasons.items:
+        _heading("Decisions and constraints")
+    for item in sorted(reasons.items, key=lambda item: (bool(item.closed), staleness.of_written(item.paths))):
+        _say_bullet(item, is_stale=staleness.of_written(item.paths))
+        if item.closed:
+            successors = "; ".join(f"{new.text} [q:{new.id}]" for new in item.replaced_by)
+            say((f"      No longer stands: {item.closed}{f' by {successors}' if successors else ''}", "yellow"))
+    if reasons.notes:
+        _heading("Field notes")
+    for note in reasons.notes:
+        say_note_line(store.notes, note, staleness)
+    for commit, lines, handovers, is_covered_later in reasons.origins:
+        say()
+        say((commit.short, "yellow"), (f" {commit.subject}", "bold"))
+        say((f"  {commit.author}, {utc(commit.time, _MINUTE)}, {count(lines, 'line')}", "dim"))
+        for file in handovers:
+            say("  Handover ", (short_id(file.id), "cyan"), " (written later)" * is_covered_later)
+            say(indent(file.summary, "    "))
+            for problem in file.under("problems"):
+                details = "".join(f" {label_of(key)}: {value}" for key, value in problem.details.items())
+                say(f"    Problem: {problem.text}{details}")
+        if not handovers:
+            say(f"  Waived: {waiver}" if (waiver := waiver_in(commit.message)) else "  No handover tells of it.")
+    if reasons.more_commits:
+        say((f"\nAnd {count(reasons.more_commits, 'commit')} with fewer lines. Name a line to see its own.", "dim"))

@@ -1,12 +1,10 @@
 """`handover`, `commit` and `restore`."""
 
-import os
-import sys
 from typing import Any
 
 import click
 
-from gitnotebook.cli.base import Command, examples, json_option, stage_option
+from gitnotebook.cli.base import Command, examples, has_terminal, json_option, require_editor, stage_option
 from gitnotebook.cli.handover_flags import (
     GIT_ARGUMENTS,
     OrderedFlags,
@@ -23,10 +21,6 @@ from gitnotebook.recording.closing import loose_ends
 from gitnotebook.recording.editing import edit_draft
 from gitnotebook.recording.handovers import chosen_draft, record
 from gitnotebook.recording.transaction import writing
-
-
-def _has_terminal() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
 
 
 def _warn_of_loose_ends() -> None:
@@ -59,8 +53,8 @@ def handover(context: click.Context, /, edit: bool, no_stage: bool, as_json: boo
     is_given = update.says_anything or flags["adopt"]
     if not is_given and not edit:
         context.fail("There is nothing to record. Give at least --summary 'TEXT' and --next 'STEP', or --edit.")
-    if edit and not _has_terminal() and "GIT_EDITOR" not in os.environ:
-        context.fail("--edit needs a terminal. Without one, pipe the handover to --from -")
+    if edit:
+        require_editor(context)
     if edit and (update._replace(close=False).says_anything or flags["adopt"]):
         with writing(repository) as transaction:
             draft = chosen_draft(transaction, flags["adopt"])
@@ -103,7 +97,7 @@ def commit(context: click.Context, /, retry: bool, **flags: Any) -> None:
     update = update_from_flags(context, flags)
     with writing(Repository()) as transaction:
         arguments = context.meta[GIT_ARGUMENTS]
-        recorded = committing.commit(transaction, update, arguments, retry, flags["adopt"], _has_terminal())
+        recorded = committing.commit(transaction, update, arguments, retry, flags["adopt"], has_terminal())
     if recorded and (recorded.items or not arguments.has("quiet")):
         report_handover(transaction, recorded, is_committed=True)
     report_notices(transaction)

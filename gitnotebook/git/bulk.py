@@ -61,14 +61,22 @@ class LibraryReader:
             lambda: self._program.commits(tip, limit, skip),
         )
 
-    def count(self, tip: str, excluded: Sequence[str]) -> int:
-        def read() -> int:
-            walker = self._library.walk(tip)
-            for commit in excluded:
-                walker.hide(commit)
-            return sum(1 for _ in walker)
+    def between(self, tip: str, excluded: Sequence[str]) -> list[Commit]:
+        return self._either(
+            lambda: [self._commit(commit) for commit in self._walk(tip, excluded)],
+            lambda: self._program.between(tip, excluded),
+        )
 
-        return self._either(read, lambda: self._program.count(tip, excluded))
+    def count(self, tip: str, excluded: Sequence[str]) -> int:
+        return self._either(
+            lambda: sum(1 for _ in self._walk(tip, excluded)), lambda: self._program.count(tip, excluded)
+        )
+
+    def _walk(self, tip: str, excluded: Sequence[str]) -> "pygit2.Walker":
+        walker = self._library.walk(tip)
+        for commit in excluded:
+            walker.hide(commit)
+        return walker
 
     def changes_since_fork(self, base: str, tip: str) -> list[Change]:
         def read() -> list[Change]:
@@ -89,7 +97,8 @@ class LibraryReader:
             changes = _changes(commit.parents[0].tree.diff_to_tree(commit.tree))
         elif not parents and not self._is_shallow:
             changes = _changes(commit.tree.diff_to_tree(swap=True))
-        return Commit(str(commit.id), parents, commit.commit_time, commit.author.name, commit.message, tuple(changes))
+        name, email = commit.author.name, commit.author.email
+        return Commit(str(commit.id), parents, commit.commit_time, name, email, commit.message, tuple(changes))
 
 
 def _files(entry: "pygit2.Object", path: str) -> Iterator[tuple[str, Blob]]:

@@ -55,9 +55,13 @@ def staged_files(repository: Repository, *paths: str) -> dict[str, Blob]:
     return {path: Blob(*header.split(" ")[:2]) for header, _, path in rows}
 
 
+def empty_tree(repository: Repository) -> str:
+    return repository.git("hash-object", "-t", "tree", "--stdin").strip()
+
+
 def staged_changes(repository: Repository, base: str) -> list[Change]:
     """What the index changes from a commit or, with an empty `base`, from nothing."""
-    base = base or repository.git("hash-object", "-t", "tree", "--stdin").strip()
+    base = base or empty_tree(repository)
     options = ("--cached", "-z", "--no-renames", "--ita-invisible-in-index", "--ignore-submodules=none")
     return parse_changes(repository.git("diff-index", *options, base, "--"))
 

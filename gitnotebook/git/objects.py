@@ -11,7 +11,7 @@ from gitnotebook.git.repository import Repository
 _PLAIN_LOG = (
     *("log", "-z", "--raw", "--root", "--no-abbrev", "--no-renames", "--no-relative", "--no-color", "--no-notes"),
     *("--no-show-signature", "--no-ext-diff", "--no-follow", "--ignore-submodules=none", "--diff-merges=off"),
-    *("-O/dev/null", "--encoding=UTF-8", "--format=%H%x00%P%x00%ct%x00%an%x00%B"),
+    *("-O/dev/null", "--encoding=UTF-8", "--format=%H%x00%P%x00%ct%x00%an%x00%ae%x00%B"),
 )
 
 
@@ -40,6 +40,7 @@ class Commit(NamedTuple):
     parents: tuple[str, ...]
     time: int
     author: str
+    email: str
     message: str
     changes: tuple[Change, ...]
 
@@ -61,6 +62,9 @@ class Reader(Protocol):
 
     def commits(self, tip: str, limit: int, skip: int = 0) -> list[Commit]:
         """History in the order of `git log`."""
+
+    def between(self, tip: str, excluded: Sequence[str]) -> list[Commit]:
+        """The commits that `tip` has and none of `excluded` has, newest first."""
 
     def count(self, tip: str, excluded: Sequence[str]) -> int:
         """How many commits `tip` has that none of `excluded` has."""
@@ -107,6 +111,13 @@ class ProgramReader:
     def commits(self, tip: str, limit: int, skip: int = 0) -> list[Commit]:
         return self.log(f"--max-count={limit}", f"--skip={skip}", tip, "--")
 
+    def between(self, tip: str, excluded: Sequence[str]) -> list[Commit]:
+        return self.log(tip, "--not", *excluded, "--")
+
+    def named(self, ids: Sequence[str], *paths: str) -> list[Commit]:
+        """In the order given. With paths, only the commits that change them, and only those changes."""
+        return self.log("--no-walk=unsorted", "--stdin", "--", *paths, stdin="\n".join(ids) + "\n") if ids else []
+
     def log(self, *selection: str, stdin: str = "") -> list[Commit]:
         return list(self._parse_log(self._repository.git(*_PLAIN_LOG, *selection, stdin=stdin).split("\0")))
 
@@ -114,7 +125,7 @@ class ProgramReader:
         """Among the newest commits of some revisions, those that change a folder, with only those changes."""
         # `git log -N -- folder` would walk all of history to find N of them.
         newest = self._repository.git("rev-list", f"--max-count={limit}", "--no-merges", *revisions, "--")
-        return self.log("--no-walk=unsorted", "--stdin", "--", folder, stdin=newest) if newest else []
+        return self.named(newest.split(), folder)
 
     def additions(self, base: str, tips: Iterable[str], folder: str) -> dict[str, dict[str, Blob]]:
         """For each tip, the files in a folder that `base` lacks."""
@@ -132,16 +143,16 @@ class ProgramReader:
 
     def _parse_log(self, fields: list[str]) -> Iterator[Commit]:
         position = 0
-        while position + 5 <= len(fields):
-            commit, parents, time, author, message = fields[position : position + 5]
-            position += 5
+        while position + 6 <= len(fields):
+            commit, parents, time, author, email, message = fields[position : position + 6]
+            position += 6
             changes = []
             while position < len(fields) and fields[position].lstrip("\n").startswith(":"):
                 changes.append(parse_change(fields[position], fields[position + 1]))
                 position += 2
             if not parents and self._repository.is_shallow:
                 changes = []
-            yield Commit(commit, tuple(parents.split()), int(time or 0), author, message, tuple(changes))
+            yield Commit(commit, tuple(parents.split()), int(time or 0), author, email, message, tuple(changes))
 
     def count(self, tip: str, excluded: Sequence[str]) -> int:
         return int(self._repository.git("rev-list", "--count", tip, "--not", *excluded, "--"))

@@ -96,14 +96,20 @@ def work_of(
     return [Work(own, files(own)) for own in commits]
 
 
-def not_yet_covered(history: Sequence[Commit]) -> list[Commit]:
-    """The commits that have no handover update at or after them."""
+def with_ancestors(history: Sequence[Commit], ids: Iterable[str]) -> set[str]:
+    """Some commits, and their ancestors as far as the history goes."""
     by_id = {commit.id: commit for commit in history}
-    covered: set[str] = set()
-    waiting = [commit.id for commit in history if handovers_of(commit)]
+    found: set[str] = set()
+    waiting = list(ids)
     while waiting:
         commit_id = waiting.pop()
-        if commit_id in by_id and commit_id not in covered:
-            covered.add(commit_id)
+        if commit_id in by_id and commit_id not in found:
+            found.add(commit_id)
             waiting += by_id[commit_id].parents
+    return found
+
+
+def not_yet_covered(history: Sequence[Commit]) -> list[Commit]:
+    """The commits that have no handover update at or after them."""
+    covered = with_ancestors(history, (commit.id for commit in history if handovers_of(commit)))
     return [commit for commit in history if commit.id not in covered]

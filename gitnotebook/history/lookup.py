@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from gitnotebook.errors import UsageError
 from gitnotebook.git.objects import Commit
+from gitnotebook.history.evidence import verdicts
 from gitnotebook.history.links import Work, commit_as_json, handovers_of, history_back_to, work_of
 from gitnotebook.history.position import Position
 from gitnotebook.notebook.handover import Handover, short_id
@@ -22,6 +23,7 @@ class SessionRecord(NamedTuple):
     session: Session
     work: Work
     uncommitted: list[str]
+    verification: dict[str, str]
 
     def as_json(self) -> dict[str, Any]:
         session, newest = self.session, self.session.newest
@@ -41,7 +43,14 @@ class SessionRecord(NamedTuple):
             "risks": [entry.in_full for entry in session.under("risks")],
             "other": [{"heading": section.heading, "text": section.text} for section in session.other_text],
             "commits": [commit_as_json(commit) for commit in self.work.commits],
-            "files": [{"path": path, "change": change} for path, change in self.work.files.items()],
+            "files": [
+                {"path": path, "change": self.work.files.get(path, "uncommitted"), "verification": status}
+                for path, status in self.verification.items()
+            ],
+            "runs": [
+                {"name": run.name or None, "command": run.command, "exit": run.status, "time": utc(run.time)}
+                for run in session.runs
+            ],
         }
 
 
@@ -50,11 +59,18 @@ class CommitRecord(NamedTuple):
     sessions: list[SessionRecord]
 
 
-def session_records(position: Position, sessions: Sequence[Session]) -> list[SessionRecord]:
-    history = history_back_to(position, (file for session in sessions for file in session.files))
+def session_records(store: Store, position: Position, sessions: Sequence[Session]) -> list[SessionRecord]:
+    works = work_of(sessions, history_back_to(position, (file for session in sessions for file in session.files)))
+    drafts = [[file for file in session.files if file.path not in position.committed_files] for session in sessions]
+    # A draft's runs tell of files that no commit holds yet.
+    paths = [
+        sorted({*work.files, *(path for file in own for run in file.runs for path in run.files)})
+        for work, own in zip(works, drafts, strict=True)
+    ]
+    found = verdicts(store.repository, store.handovers, (path for own in paths for path in own), position.files_at)
     return [
-        SessionRecord(session, work, [file.id for file in session.files if file.path not in position.committed_files])
-        for session, work in zip(sessions, work_of(sessions, history), strict=True)
+        SessionRecord(session, work, [file.id for file in own], {path: found[path].status for path in touched})
+        for session, work, own, touched in zip(sessions, works, drafts, paths, strict=True)
     ]
 
 
@@ -75,7 +91,7 @@ def look_up(store: Store, position: Position, reference: str) -> Note | Item | S
         return note
     sessions = sessions_with([file.id for file in handovers_named(store.handovers, reference)])
     if len(sessions) == 1:
-        return session_records(position, sessions)[0]
+        return session_records(store, position, sessions)[0]
     prefix = reference.strip("[]").removeprefix("q:")
     items = store.state.starting_with(prefix) if len(prefix) >= 4 and not sessions else []
     if len(items) == 1:
@@ -85,6 +101,6 @@ def look_up(store: Store, position: Position, reference: str) -> Note | Item | S
         raise UsageError(f"{reference} is ambiguous", "\n  ".join(["Name one of these:", *choices[-10:]]))
     if commit_id := store.repository.resolve(reference)[0]:
         commit = position.reader.commits(commit_id, 1)[0]
-        return CommitRecord(commit, session_records(position, sessions_with(handovers_of(commit))))
+        return CommitRecord(commit, session_records(store, position, sessions_with(handovers_of(commit))))
     fix = "List them with: git quaderno log, git quaderno state or git quaderno note list"
     raise UsageError(f"{reference} is not a handover, an item, a note or a commit", fix)

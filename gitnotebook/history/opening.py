@@ -23,4 +23,4 @@ def open_at(repository: Repository, revision: str | None = None, in_bulk: bool =
     store = Store(repository, commit_source(reader, tip)).require(revision)
     named = (branch.local_name for branch in repository.branches if revision in (branch.name, branch.ref))
     branch = repository.branch if revision == "HEAD" else next(named, "")
-    return store, Position(repository, store.config, reader, tip, branch)
+    return store, Position(repository, store.config, reader, tip, branch, is_live=False)

@@ -26,8 +26,12 @@ def default_branch(repository: Repository, config: Config) -> str:
 class Position:
     """`tip` is empty before the first commit, and `branch` when there is none."""
 
-    def __init__(self, repository: Repository, config: Config, reader: Reader, tip: str, branch: str) -> None:
+    def __init__(
+        self, repository: Repository, config: Config, reader: Reader, tip: str, branch: str, is_live: bool
+    ) -> None:
         self.repository = repository
+        # The commit whose files are the present ones; empty where those are the work tree's.
+        self.files_at = "" if is_live else tip
         self.reader = reader
         self.tip = tip
         self.branch = branch
@@ -87,4 +91,4 @@ class Position:
 
 
 def head_position(repository: Repository, config: Config, reader: Reader) -> Position:
-    return Position(repository, config, reader, repository.head, repository.branch)
+    return Position(repository, config, reader, repository.head, repository.branch, is_live=True)

@@ -1,68 +1,66 @@
-"""Adding our hooks to the user's pre-commit framework."""
+"""Adding our hooks to the user's pre-commit framework, or to prek, which reads the same config."""
 
 import os
+import shutil
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Sequence
 
 import yaml
 
-from gitnotebook.checks.wiring import FRAMEWORK_CONFIG, FRAMEWORK_IDS, HOOKS, framework_config_names
+from gitnotebook.checks.wiring import (
+    FRAMEWORK_CONFIG,
+    FRAMEWORK_IDS,
+    HOOKS,
+    framework_config_names,
+    manager_of,
+    read_script,
+)
 from gitnotebook.errors import RefusedError
 from gitnotebook.git.repository import Repository
-from gitnotebook.install.yaml_editing import YamlFile
+from gitnotebook.install.marks import portable_call, read_file
+from gitnotebook.install.yaml_editing import YamlFile, remove_from_yaml
 from gitnotebook.recording.transaction import Transaction
 
-# `verbose`, or the framework would hide the line that says the tool is missing.
-_ENTRY = """\
-    - id: {id}
-      name: {name}
-      entry: >-
-        sh -c 'tool=$(git config quaderno.program); test -x "$tool" || tool=$(command -v git-quaderno) ||
-        {{ echo "quaderno: the check did not run: git-quaderno is missing. See .quaderno/README.md"; exit 0; }};
-        "$tool" hook {hook} "$@"; test $? != 10' --
-      language: system
-      stages: [{hook}]
-      always_run: true
-      pass_filenames: {takes_file}
-      verbose: true"""
+_TYPES = "default_install_hook_types"
+# The hooks that the framework had installed in this clone before `init` added to them.
+_EARLIER_SETTING = "quaderno.earlierhooks"
 
 
-def _repository_lines(hooks: list[str]) -> list[str]:
-    entries = (
-        _ENTRY.format(
-            id=FRAMEWORK_IDS[hook],
-            name=FRAMEWORK_IDS[hook].replace("-", " "),
-            hook=hook,
-            takes_file=str(hook == "commit-msg").lower(),
-        )
-        for hook in hooks
-    )
-    return "\n".join(["- repo: local", "  hooks:", *entries]).split("\n")
+def _repository_lines(hooks: Sequence[str]) -> list[str]:
+    lines = ["- repo: local", "  hooks:"]
+    for hook in hooks:
+        settings = [f"name: {FRAMEWORK_IDS[hook].replace('-', ' ')}", "entry: >-"]
+        settings += [*(f"  {line}" for line in portable_call(hook)), "language: system", f"stages: [{hook}]"]
+        # `verbose`, or the framework would hide the line that says the tool is missing.
+        settings += ["always_run: true", f"pass_filenames: {str(hook == 'commit-msg').lower()}", "verbose: true"]
+        lines += [f"    - id: {FRAMEWORK_IDS[hook]}", *(f"      {line}" for line in settings)]
+    return lines
 
 
-def add_to_config(transaction: Transaction) -> list[str]:
+def _default_types(config: YamlFile) -> list[str]:
+    types = config.data.get(_TYPES)
+    return list(map(str, types)) if isinstance(types, list) else ["pre-commit"]
+
+
+def add_to_config(transaction: Transaction, hooks: Sequence[str]) -> list[str]:
     """Returns the config's path if it had to change."""
-    original = b""
-    with suppress(FileNotFoundError), open(transaction.location(FRAMEWORK_CONFIG), "rb") as file:
-        original = file.read()
+    original = read_file(transaction, FRAMEWORK_CONFIG)
     config = YamlFile(FRAMEWORK_CONFIG, original)
-    key = "default_install_hook_types"
-    types = config.data.get(key)
-    installed = types if isinstance(types, list) else ["pre-commit"]
-    if "commit-msg" not in installed and "default_stages" not in config.data and _has_unstaged_hooks(config):
+    theirs = list(dict.fromkeys([*_default_types(config), *_installed(transaction.repository)]))
+    if set(hooks) - set(theirs) and "default_stages" not in config.data and _has_unstaged_hooks(config):
         # A hook that names no stage runs at every installed one, so theirs would now also run on each message.
-        stages = [*map(str, installed), "manual"]
+        stages = [*theirs, "manual"]
         config.add_key("default_stages", stages, [f"default_stages: [{', '.join(stages)}]"], before="repos")
-    if key not in config.data:
-        config.add_key(key, list(HOOKS), [f"{key}: [{', '.join(HOOKS)}]"], before="repos")
-    for hook in (hook for hook in HOOKS if hook not in (config.data[key] or ())):
-        config.append(key, hook, [f"- {hook}"])
-    lines = _repository_lines([hook for hook in HOOKS if not framework_config_names(transaction.repository, hook)])
-    if len(lines) > 2:
+    if _TYPES not in config.data:
+        config.add_key(_TYPES, list(hooks), [f"{_TYPES}: [{', '.join(hooks)}]"], before="repos")
+    for hook in (hook for hook in hooks if hook not in (config.data[_TYPES] or ())):
+        config.append(_TYPES, hook, [f"- {hook}"])
+    if missing := [hook for hook in hooks if not framework_config_names(transaction.repository, hook)]:
+        lines = _repository_lines(missing)
         config.append("repos", yaml.safe_load("\n".join(lines))[0], lines)
     if not config.is_faithful:
-        by_hand = "\n".join([f"{key}: [{', '.join(HOOKS)}]", "repos:", *_repository_lines(list(HOOKS))])
+        by_hand = "\n".join([f"{_TYPES}: [{', '.join(hooks)}]", "repos:", *_repository_lines(hooks)])
         fix = f"Merge this into it by hand, then run `git quaderno init` again:\n\n{by_hand}"
         raise RefusedError(f"cannot add to {FRAMEWORK_CONFIG} without changing the rest of it", fix)
     if config.content == original:
@@ -72,6 +70,10 @@ def add_to_config(transaction: Transaction) -> list[str]:
     return [FRAMEWORK_CONFIG]
 
 
+def remove_from_config(transaction: Transaction) -> list[str]:
+    return remove_from_yaml(transaction, FRAMEWORK_CONFIG)
+
+
 def _has_unstaged_hooks(config: YamlFile) -> bool:
     try:
         return any("stages" not in hook for entry in config.data.get("repos") or () for hook in entry["hooks"])
@@ -79,13 +81,41 @@ def _has_unstaged_hooks(config: YamlFile) -> bool:
         return False  # the framework reports a config of the wrong shape itself
 
 
-def install_framework(repository: Repository) -> None:
-    types = [word for hook in HOOKS for word in ("--hook-type", hook)]
-    command = [sys.executable, "-P", "-m", "pre_commit", "install", *types]
+def _installed(repository: Repository) -> dict[str, str]:
+    """Each of our hook types that the framework or prek has a script for, and which of the two it is."""
+    managers = {hook: manager_of(os.path.join(repository.hooks_dir, hook)) for hook in HOOKS}
+    return {hook: manager for hook, manager in managers.items() if manager in ("pre-commit", "prek")}
+
+
+def runner(repository: Repository) -> str:
+    """`pre-commit` or `prek`, whichever is installed in this clone."""
+    return next(iter(_installed(repository).values()), "")
+
+
+def _run(repository: Repository, action: str, hooks: Sequence[str]) -> None:
+    use_prek = runner(repository) == "prek" and shutil.which("prek")
+    program = ["prek"] if use_prek else [sys.executable, "-P", "-m", "pre_commit"]
+    command = [*program, action, *(word for hook in hooks for word in ("--hook-type", hook))]
     result = subprocess.run(command, cwd=repository.root, capture_output=True, text=True, check=False)
     if result.returncode:
-        raise RefusedError(f"`pre-commit install` failed: {(result.stdout + result.stderr).strip()}")
-    # The config is committed, so the path of this install goes where only this clone sees it.
-    program = os.path.abspath(sys.argv[0])
-    if os.path.basename(program) == "git-quaderno":
-        repository.git("config", "--local", "quaderno.program", program)
+        raise RefusedError(f"`pre-commit {action}` failed: {(result.stdout + result.stderr).strip()}")
+
+
+def install(repository: Repository, hooks: Sequence[str]) -> None:
+    installed = _installed(repository)
+    if missing := [hook for hook in hooks if hook not in installed]:
+        _run(repository, "install", missing)
+    if not repository.setting(_EARLIER_SETTING):
+        repository.git("config", "--local", _EARLIER_SETTING, " ".join(installed) or "none")
+
+
+def uninstall(repository: Repository) -> list[str]:
+    """The scripts that only our hooks needed. With no config left, they would refuse every commit."""
+    content = read_script(repository.path(FRAMEWORK_CONFIG))
+    wanted = repository.setting(_EARLIER_SETTING).split() or _default_types(
+        YamlFile(FRAMEWORK_CONFIG, content.encode())
+    )
+    spare = [hook for hook in _installed(repository) if hook not in wanted or not content]
+    if spare:
+        _run(repository, "uninstall", spare)
+    return [f"uninstalled the framework's {hook} hook" for hook in spare]

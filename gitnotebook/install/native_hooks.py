@@ -7,7 +7,7 @@ import shlex
 import sys
 
 import gitnotebook
-from gitnotebook.checks.wiring import FRAMEWORK_MARK, HOOKS, OUR_MARK, read_script
+from gitnotebook.checks.wiring import HOOKS, OUR_MARK, manager_of, read_script
 from gitnotebook.git.repository import Repository
 from gitnotebook.notebook.local import write_atomically
 from gitnotebook.resources import read_resource
@@ -26,9 +26,9 @@ def has_native_hooks(repository: Repository) -> bool:
 
 
 def _slot(repository: Repository, hook: str) -> str:
-    """The pre-commit framework keeps its own place, and runs `HOOK.legacy` first."""
+    """The pre-commit framework and prek keep their own place, and run `HOOK.legacy` first."""
     path = os.path.join(repository.hooks_dir, hook)
-    return path + ".legacy" if FRAMEWORK_MARK in read_script(path) else path
+    return path + ".legacy" if manager_of(path) in ("pre-commit", "prek") else path
 
 
 def install_native_hooks(repository: Repository) -> list[str]:
@@ -70,16 +70,22 @@ def _set_aside(repository: Repository, foreign: dict[str, str]) -> list[str]:
     return [f"Your {hook} hook moved to {shown}/, and still runs first." for hook in moving]
 
 
-def remove_native_hooks(repository: Repository) -> None:
-    """Put back the hooks that were there first. One that cannot have its place back stays in its folder."""
+def remove_native_hooks(repository: Repository) -> list[str]:
+    """Put back the hooks that were there first, and say what was done."""
+    if not is_private_hooks_folder(repository):
+        return []
+    undone = []
     for hook in HOOKS:
         slot = _slot(repository, hook)
-        if OUR_MARK not in read_script(slot):
-            continue
-        os.unlink(slot)
+        # Lefthook, installed after us, renames our script.
+        for script in (path for path in (slot, slot + ".old") if OUR_MARK in read_script(path)):
+            os.unlink(script)
+            undone.append(f"removed our {hook} hook")
         earlier = sorted(glob.glob(f"{glob.escape(repository.hooks_dir + _EARLIER)}*/{hook}"))
-        if earlier:
-            os.rename(earlier[-1], slot)
+        if earlier and not os.path.lexists(slot):
+            os.rename(earlier.pop(), slot)
+            undone.append(f"put your own {hook} hook back")
+        undone += (f"left {path}, which no longer runs: its place is taken" for path in earlier)
     for aside in glob.glob(glob.escape(repository.hooks_dir + _EARLIER) + "*"):
         if not set(HOOKS) & set(os.listdir(aside)):
             for name in os.listdir(aside):
@@ -89,3 +95,4 @@ def remove_native_hooks(repository: Repository) -> None:
                 os.rmdir(aside)
     if os.path.exists(library := os.path.join(repository.hooks_dir, _LIBRARY)):
         os.unlink(library)
+    return undone

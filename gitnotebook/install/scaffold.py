@@ -5,7 +5,6 @@ import shlex
 import tomlkit
 
 from gitnotebook.errors import RefusedError
-from gitnotebook.install.source import installed_source
 from gitnotebook.notebook import layout
 from gitnotebook.recording.handovers import record
 from gitnotebook.recording.state_file import refresh_state_file
@@ -76,7 +75,6 @@ def create_notebook(transaction: Transaction, project: str, source: str) -> list
     """Write what is missing, or what the flags change, and return those paths."""
     store = transaction.store
     is_new = not store.exists
-    source = source or (installed_source() if is_new else "")
     starters = {_README_PATH: _readme(source), layout.MANUAL: _MANUAL, f"{layout.FOLDER}/.gitattributes": _ATTRIBUTES}
     files = {path: text for path, text in starters.items() if is_new and path not in store.source.paths}
     config = _config(transaction, project, source)

@@ -1,12 +1,26 @@
-"""`git quaderno init`: make the notebook if there is none, and wire the hooks."""
+"""`git quaderno init` and `uninstall`."""
 
 import os
+import sys
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitnotebook.checks.wiring import FRAMEWORK_CONFIG, HOOKS, framework_config_names, is_wired
-from gitnotebook.errors import RefusedError
+from gitnotebook.checks.trust import Trust
+from gitnotebook.checks.wiring import (
+    COMMIT_HOOKS,
+    FRAMEWORK_CONFIG,
+    HOOKS,
+    framework_config_names,
+    is_husky,
+    is_wired,
+    lefthook_config,
+    wired_through,
+)
+from gitnotebook.errors import GitError, RefusedError
 from gitnotebook.git.repository import Repository
-from gitnotebook.install.framework import add_to_config, install_framework
+from gitnotebook.install import framework
+from gitnotebook.install.ci import add_ci, remove_ci
+from gitnotebook.install.lefthook import add_to_lefthook, install_lefthook, remove_from_lefthook
 from gitnotebook.install.native_hooks import (
     has_native_hooks,
     install_native_hooks,
@@ -14,13 +28,14 @@ from gitnotebook.install.native_hooks import (
     remove_native_hooks,
 )
 from gitnotebook.install.scaffold import create_notebook
-from gitnotebook.install.source import checked_source
+from gitnotebook.install.shared_scripts import add_to_scripts, remove_from_scripts, script_lines, scripts_folder
+from gitnotebook.install.source import checked_source, installed_source
 from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.recording.transaction import Transaction, writing
 
 
 class SetUp(NamedTuple):
-    """`hooks` is how they are wired: "native", "pre-commit", "your own scripts", or empty if they are not."""
+    """`hooks` is what the gate is wired through, or empty if it is not."""
 
     transaction: Transaction
     is_new: bool
@@ -28,7 +43,9 @@ class SetUp(NamedTuple):
     hooks: str
 
 
-def set_up(repository: Repository, project: str = "", source: str = "", hooks: str | None = "") -> SetUp:
+def set_up(
+    repository: Repository, project: str = "", source: str = "", hooks: str | None = "", forge: str = ""
+) -> SetUp:
     """With `hooks` empty the way is chosen, and with None no hook is touched."""
     source = checked_source(source) if source else ""
     with writing(repository, needs_notebook=False) as transaction:
@@ -37,38 +54,108 @@ def set_up(repository: Repository, project: str = "", source: str = "", hooks: s
             fix = "Bring it back: git sparse-checkout add .quaderno, or git checkout HEAD -- :/.quaderno"
             raise RefusedError("the notebook is committed, but is missing from the work tree", fix)
         store.require_known_format()
-        way = _usual_way(transaction) if hooks == "" else hooks
-        written = add_to_config(transaction) if way == "pre-commit" else []
+        if not source and not store.config.install and (forge or not store.exists):
+            source = installed_source()
+        written = add_ci(transaction, forge, source or store.config.install) if forge else []
+        # In a committed file, pre-push is added only when it has work to do.
+        needed = HOOKS if store.config.policy == "branch" else COMMIT_HOOKS
+        way = None if hooks is None else _way(transaction, hooks)
+        written += _add_to_committed_files(transaction, way, needed) if way else []
         written += create_notebook(transaction, project, source)
-    try:
-        wired = _wire(transaction, way) if way else ""
-    except (OSError, RefusedError) as error:
-        cause = error.problem if isinstance(error, RefusedError) else f"{error.filename}: {error.strerror}"
-        transaction.notices.append(f"The hooks are not wired: {cause}")
-        wired = ""
-    return SetUp(transaction, not store.exists, written, wired)
+    if way:
+        _wire_this_clone(transaction, way, needed)
+    return SetUp(transaction, not store.exists, written, wired_through(repository, "commit-msg") if way else "")
 
 
-def _usual_way(transaction: Transaction) -> str:
-    """The framework where it is in use, unless the project committed its notebook without it."""
+def _way(transaction: Transaction, asked: str) -> str:
     repository = transaction.repository
-    if not os.path.isfile(repository.path(FRAMEWORK_CONFIG)) or repository.setting("core.hookspath"):
-        return "native"
+    if not is_private_hooks_folder(repository) and not (
+        asked == "pre-commit" and framework.runner(repository) == "prek"
+    ):
+        return "pre-commit" if framework.runner(repository) and not asked else "scripts"
+    if asked:
+        return asked
+    if lefthook_config(repository):
+        return "lefthook"
+    if scripts_folder(repository):
+        return "scripts"
+    # The framework where it is in use, unless the project committed its notebook without it.
     has_chosen = has_native_hooks(repository) or CONFIG in transaction.position.committed_files
+    if not os.path.isfile(repository.path(FRAMEWORK_CONFIG)) or (
+        repository.setting("core.hookspath") and not framework.runner(repository)
+    ):
+        return "native"
     return "native" if has_chosen and not framework_config_names(repository, "commit-msg") else "pre-commit"
 
 
-def _wire(transaction: Transaction, way: str) -> str:
+def _add_to_committed_files(transaction: Transaction, way: str, needed: Sequence[str]) -> list[str]:
+    if way == "pre-commit":
+        return framework.add_to_config(transaction, needed)
+    if way == "lefthook":
+        return add_to_lefthook(transaction)
+    folder = scripts_folder(transaction.repository) if way == "scripts" else ""
+    return add_to_scripts(transaction, folder, needed) if folder else []
+
+
+def _wire_this_clone(transaction: Transaction, way: str, needed: Sequence[str]) -> None:
+    """A failure is only a notice: the notebook is made, and `.git` may be read-only by design."""
     repository = transaction.repository
-    if not is_private_hooks_folder(repository):
-        if is_wired(repository, "commit-msg"):
-            return "your own scripts"
-        lines = (f'  {hook}: git-quaderno hook {hook} "$@"; test $? != 10 || exit 1' for hook in HOOKS)
-        shared = f"git runs the hooks in {repository.hooks_dir}, which is not this clone's own"
-        raise RefusedError("\n".join([f"{shared}. Add a line to each of these scripts there:", *lines]))
-    if way == "native":
-        transaction.notices += install_native_hooks(repository)
-    else:
-        install_framework(repository)
-        remove_native_hooks(repository)
-    return way
+    try:
+        if way == "pre-commit":
+            remove_native_hooks(repository)
+            framework.install(repository, needed)
+        elif way == "lefthook":
+            install_lefthook(repository)
+        # A manager that is not installed in this clone yet will take over from our scripts when it is.
+        if is_private_hooks_folder(repository) and (
+            way == "native" or not all(_is_managed(repository, hook) for hook in needed)
+        ):
+            transaction.notices += install_native_hooks(repository)
+        # The committed files hold no path, so the one of this install goes where only this clone sees it.
+        program = os.path.abspath(sys.argv[0])
+        if way != "native" and os.path.basename(program) == "git-quaderno":
+            repository.git("config", "--local", "quaderno.program", program)
+    except (OSError, RefusedError, GitError) as error:
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else error.problem
+        transaction.notices.append(f"The hooks are not wired: {cause}")
+        return
+    if unwired := [hook for hook in needed if not is_wired(repository, hook)]:
+        transaction.notices.append(how_to_wire(repository, unwired))
+    elif not is_wired(repository, "pre-push"):
+        transaction.notices.append(
+            "The gate on pushes is not wired. If you choose the `branch` policy, run init again."
+        )
+
+
+def _is_managed(repository: Repository, hook: str) -> bool:
+    return wired_through(repository, hook) not in ("", "native")
+
+
+def how_to_wire(repository: Repository, hooks: Sequence[str]) -> str:
+    if is_husky(repository) and not os.path.isdir(repository.hooks_dir):
+        return "The hooks are not wired: husky has not made its folder in this checkout. Run: npx husky"
+    lines = [
+        f"Not wired: {', '.join(hooks)}. Git runs the hooks in {repository.hooks_dir}, which are not ours to change."
+    ]
+    for hook in hooks:
+        lines += [f"Add this at the top of an executable shell script there, named {hook}:", *script_lines(hook)]
+    return "\n".join(lines)
+
+
+def uninstall(repository: Repository) -> tuple[Transaction, list[str]]:
+    """Returns what was undone. The notebook stays, and so do the local copies of uncommitted records."""
+    with writing(repository, needs_notebook=False) as transaction:
+        was_managed = framework_config_names(repository, "commit-msg")
+        changed = [*framework.remove_from_config(transaction), *remove_from_lefthook(transaction)]
+        changed += [*remove_from_scripts(transaction), *remove_ci(transaction)]
+    undone = [f"{'restored' if os.path.exists(repository.path(path)) else 'removed'} {path}" for path in changed]
+    undone += remove_native_hooks(repository)
+    if was_managed and not framework_config_names(repository, "commit-msg"):
+        undone += framework.uninstall(repository)
+    repository.git("config", "--local", "--remove-section", "quaderno", ok=(0, 128))
+    Trust(repository).revoke()
+    if remaining := [hook for hook in HOOKS if is_wired(repository, hook)]:
+        transaction.notices.append(
+            f"Still wired, by lines that init did not add: {', '.join(remaining)}. Remove them by hand."
+        )
+    return transaction, undone

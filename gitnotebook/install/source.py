@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from gitnotebook.errors import UsageError
 
-_SHAREABLE = re.compile(r"(?:git\+)?(?:https?|ssh|git)://[^\s'\"`\\]+")
+_SHAREABLE = re.compile(r"(?:git\+)?(?:https?|ssh|git)://[^\s'\"`\\${}]+")
 
 
 def _without_credentials(url: str) -> str:

@@ -1,13 +1,16 @@
 """Adding to another tool's YAML file. Libraries that write YAML reformat it, so lines are inserted in the text."""
 
 import json
+import re
 from typing import Any
 
 import yaml
 
 from gitnotebook.errors import UnreadableError
+from gitnotebook.install.marks import marked, marked_lines, read_file, unmarked
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import apply_edits
+from gitnotebook.recording.transaction import Transaction
 
 
 class YamlFile:
@@ -46,7 +49,10 @@ class YamlFile:
         return next((pair for pair in (root.value if root else ()) if pair[0].value == key), None)
 
     def _insert(self, line: int, lines: list[str]) -> None:
-        self.content = apply_edits(self.content, [(line, line, lines)])
+        self._replace(line, line, lines)
+
+    def _replace(self, start: int, end: int, lines: list[str]) -> None:
+        self.content = apply_edits(self.content, [marked(self._text.split("\n"), start, end, lines)])
 
     def add_key(self, key: str, value: object, lines: list[str], before: str = "") -> None:
         entry = self._entry(before)
@@ -60,22 +66,39 @@ class YamlFile:
             self.add_key(key, [value], [f"{key}:", *(f"  {line}" for line in lines)])
             return
         known = self.data[key] or []
-        self.data[key] = [*known, value] if isinstance(known, list) else [value]
+        self.data[key] = [*(known if isinstance(known, list) else [known]), value]
         name, node = entry
         source = self._text.split("\n")
         if not known:
             last = source[node.end_mark.line]
             header = source[name.start_mark.line][: name.end_mark.column] + ":" + last[node.end_mark.column :]
-            edit = (name.start_mark.line, node.end_mark.line + 1, [header, *(f"  {line}" for line in lines)])
-            self.content = apply_edits(self.content, [edit])
+            self._replace(name.start_mark.line, node.end_mark.line + 1, [header, *(f"  {line}" for line in lines)])
         elif getattr(node, "flow_style", False):
             end = node.value[-1].end_mark
             element = lines[0].removeprefix("- ") if isinstance(value, str) else json.dumps(value)
             line = f"{source[end.line][: end.column]}, {element}{source[end.line][end.column :]}"
-            self.content = apply_edits(self.content, [(end.line, end.line + 1, [line])])
+            self._replace(end.line, end.line + 1, [line])
         elif isinstance(node, yaml.SequenceNode):
             # The list's own end is the next key, past the comments that belong to that key.
             after = node.end_mark.line + bool(node.end_mark.column)
             while not source[after - 1].strip() or source[after - 1].startswith("#"):
                 after -= 1
             self._insert(after, [" " * node.start_mark.column + line for line in lines])
+
+
+def remove_from_yaml(transaction: Transaction, path: str) -> list[str]:
+    """Take our marked lines out, unless someone has built on them. Returns the path if it changed."""
+    original = read_file(transaction, path)
+    rest = unmarked(path, original)
+    if rest == original:
+        return []
+    holds_theirs = any(re.search(r"\bid: (?!quaderno-)", line) for line in marked_lines(path, original))
+    try:
+        is_sound = isinstance(yaml.compose(decode(path, rest)), yaml.MappingNode | None)
+    except yaml.YAMLError:
+        is_sound = False
+    if holds_theirs or not is_sound:
+        transaction.notices.append(f"Other lines of {path} rely on those marked git-quaderno, so remove ours by hand.")
+        return []
+    transaction.replace_or_remove(path, rest if rest.strip() else None)
+    return [path]

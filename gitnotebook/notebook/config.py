@@ -8,6 +8,23 @@ from gitnotebook.notebook.layout import FORMAT
 from gitnotebook.notebook.patterns import PathPatterns
 
 
+class Validator(NamedTuple):
+    """`timeout` is in seconds, and 0 where the config gives none."""
+
+    name: str
+    run: str
+    when: str
+    blocks: str
+    timeout: float
+    line: int
+    paths: PathPatterns
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Validator":
+        raw = cls(*plain)
+        return raw._replace(paths=PathPatterns.revive(raw.paths))
+
+
 class Config(NamedTuple):
     format: int = FORMAT
     name: str = ""
@@ -19,6 +36,7 @@ class Config(NamedTuple):
     exempt_authors: Sequence[str] = ()
     paths: PathPatterns = PathPatterns()
     exempt: PathPatterns = PathPatterns()
+    validators: tuple[Validator, ...] = ()
     findings: tuple[Finding, ...] = ()
 
     @classmethod
@@ -27,5 +45,6 @@ class Config(NamedTuple):
         return raw._replace(
             paths=PathPatterns.revive(raw.paths),
             exempt=PathPatterns.revive(raw.exempt),
+            validators=tuple(map(Validator.revive, raw.validators)),
             findings=tuple(map(Finding._make, raw.findings)),
         )

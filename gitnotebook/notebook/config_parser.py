@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gitnotebook.errors import Finding, UnreadableError
-from gitnotebook.notebook.config import Config
+from gitnotebook.notebook.config import Config, Validator
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.layout import FORMAT
 from gitnotebook.notebook.note import as_strings
@@ -40,6 +40,19 @@ def parse_config(path: str, content: bytes) -> Config:
         value = table.get(key)
         return value if isinstance(value, str) and (value in choices or not choices) else "".join(choices[:1])
 
+    def validator(position: int, table: dict[str, Any]) -> Validator:
+        timeout = table.get("timeout")
+        return Validator(
+            name=string(table, "name") or string(table, "run"),
+            run=string(table, "run"),
+            when=string(table, "when", "commit", "verify"),
+            blocks=string(table, "blocks"),
+            timeout=min(timeout, 86400) if isinstance(timeout, int | float) and timeout > 0 else 0,
+            line=line_of(text, ("validator", position)),
+            paths=path_patterns(as_strings(table.get("paths"))),
+        )
+
+    tables = values["validator"] if isinstance(values.get("validator"), list) else []
     schema = json.loads(read_resource("schemas/config.schema.json"))
     given_format = str(values.get("format"))
     return Config(
@@ -53,6 +66,9 @@ def parse_config(path: str, content: bytes) -> Config:
         exempt_authors=as_strings(gate.get("exempt_authors")),
         paths=path_patterns(as_strings(gate.get("paths"))),
         exempt=path_patterns(as_strings(gate.get("exempt"))),
+        validators=tuple(
+            validator(at, table) for at, table in enumerate(tables) if isinstance(table, dict) and string(table, "run")
+        ),
         findings=tuple(_unknown_keys(path, text, values, schema, ())),
     )
 

@@ -46,6 +46,26 @@ class Entry(NamedTuple):
         return {"text": self.text, **{key: value for key, value in optional.items() if value}}
 
 
+class Run(NamedTuple):
+    """One command that was run, and the blob id of each file as it was tested. `name` is the validator's, if any."""
+
+    name: str
+    command: str
+    status: int
+    time: int
+    files: dict[str, str]
+    line: int = 0
+    end: int = 0
+
+    @property
+    def result(self) -> str:
+        return "failed" if self.status else "passed"
+
+    @property
+    def label(self) -> str:
+        return self.name or self.command
+
+
 class Section(NamedTuple):
     """A heading and the text under it that is not an entry. `key` is empty for a section of the author's own."""
 
@@ -69,12 +89,18 @@ class Handover(NamedTuple):
     entries: tuple[Entry, ...]
     sections: tuple[Section, ...]
     findings: tuple[Finding, ...]
+    runs: tuple[Run, ...]
 
     @classmethod
     def revive(cls, plain: Sequence[Any]) -> "Handover":
-        path, front, started, bare, written, title, entries, sections, findings = plain
-        parts = map(Entry.revive, entries), map(Section._make, sections), map(Finding._make, findings)
-        return cls(path, front, started, bare, written, title, tuple(parts[0]), tuple(parts[1]), tuple(parts[2]))
+        path, front, started, bare, written, title, entries, sections, findings, runs = plain
+        return cls(
+            *(path, front, started, bare, written, title),
+            entries=tuple(map(Entry.revive, entries)),
+            sections=tuple(map(Section._make, sections)),
+            findings=tuple(map(Finding._make, findings)),
+            runs=tuple(map(Run._make, runs)),
+        )
 
     @property
     def id(self) -> str:

@@ -9,10 +9,11 @@ from gitnotebook.notebook.dates import parse_time, time_in_name
 from gitnotebook.notebook.document import Document, parse_document
 from gitnotebook.notebook.entry_parser import parse_entries
 from gitnotebook.notebook.escaping import unescape
-from gitnotebook.notebook.handover import Entry, Handover, Section
+from gitnotebook.notebook.handover import Entry, Handover, Run, Section
 from gitnotebook.notebook.ids import derived_id
 from gitnotebook.notebook.layout import stem
 from gitnotebook.notebook.markdown import Block, is_unclosed, parse_blocks, prose
+from gitnotebook.notebook.runs import parse_runs
 from gitnotebook.notebook.vocabulary import (
     CLOSING_SECTIONS,
     ITEM_SECTIONS,
@@ -58,12 +59,13 @@ def _informal_headings(blocks: Sequence[Block], lines: Sequence[str]) -> Iterato
                 yield at, f"{'#' * _INFORMAL_LEVEL} {found[1] or found[2]}"
 
 
-def handover_from(path: str, document: Document) -> Handover:
+def handover_from(path: str, document: Document, derive_ids: bool = True) -> Handover:
     started, has_bare_date = _started(path, document)
     written = parse_time(str(document.front.values.get("written", "")))
     title, blocks = _split_title(document)
     entries: list[Entry] = []
     sections = []
+    runs: list[Run] = []
     findings = list(_structure_findings(path, blocks, document))
     for part in _parts(blocks, document.lines):
         others = part.blocks
@@ -71,11 +73,22 @@ def handover_from(path: str, document: Document) -> Handover:
             found, others = parse_entries(part.key, part.blocks, document.lines)
             entries += found
             findings += [_table_warning(path, block) for block in others if block.kind == "table"]
+        elif part.key == "verification":
+            recorded, others = parse_runs(part.blocks)
+            runs += recorded
         sections.append(_section(part, others, document.lines))
-    identified = _with_derived_ids(stem(path), entries)
+    identified = _with_derived_ids(stem(path), entries) if derive_ids else tuple(entries)
     moment = written[0] if written else started
     values = document.front.values
-    return Handover(path, values, started, has_bare_date, moment, title, identified, tuple(sections), tuple(findings))
+    parts = identified, tuple(sections), tuple(findings), tuple(runs)
+    return Handover(path, values, started, has_bare_date, moment, title, *parts)
+
+
+def parse_undated(name: str, content: bytes) -> tuple[Handover, Document]:
+    """A document in a handover's form that is not one yet: it needs no date, and has only the ids that it states."""
+    document = read_handover_document(name, content)
+    dated = document.front._replace(values={**document.front.values, "started": "2000-01-01"})
+    return handover_from(name, document._replace(front=dated), derive_ids=False), document
 
 
 def _started(path: str, document: Document) -> tuple[int, bool]:

@@ -30,15 +30,16 @@ def write_atomically(path: str, content: bytes, mode: int = 0o666, durable: bool
 class LocalStore:
     """Under QUADERNO_STATE_DIR if set, else the git directory or, where that is read-only, the user's state folder."""
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, whole_clone: bool = False) -> None:
         self._repository = repository
+        self._git_dir = repository.common_dir if whole_clone else repository.git_dir
 
     def _folders(self) -> Iterator[str]:
-        checkout = digest(self._repository.git_dir, 16)
+        checkout = digest(self._git_dir, 16)
         if chosen := os.environ.get("QUADERNO_STATE_DIR"):
             yield os.path.join(os.path.abspath(chosen), checkout)
             return
-        yield os.path.join(self._repository.git_dir, "quaderno")
+        yield os.path.join(self._git_dir, "quaderno")
         if not self._repository.is_writable:
             from platformdirs import user_state_dir
 

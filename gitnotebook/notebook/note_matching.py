@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gitnotebook.notebook.note import Note
+from gitnotebook.notebook.regexes import searches
 
 _COMMON_WORDS = frozenset(
     """a about add after all also always an and any are as at be because been before but by can change could did do
@@ -49,13 +50,7 @@ def _task_scores(notes: Sequence[Note], task: str) -> list[float]:
 
 
 def _searches(patterns: Iterable[str], text: str) -> bool:
-    for pattern in patterns if text else ():
-        try:
-            if re.search(pattern, text, re.MULTILINE):
-                return True
-        except re.error:
-            continue  # `check` reports it
-    return False
+    return bool(text) and any(searches(pattern, text) for pattern in patterns)
 
 
 def match_notes(

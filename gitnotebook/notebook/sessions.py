@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gitnotebook.notebook.handover import Entry, Handover, Section
+from gitnotebook.notebook.handover import Entry, Handover, Run, Section
 from gitnotebook.notebook.ids import digest
-from gitnotebook.notebook.vocabulary import TOOL_SECTIONS
 
 SESSION_GAP = 8 * 3600
 
@@ -70,6 +69,11 @@ class Session(NamedTuple):
     def next_steps(self) -> list[str]:
         return next((file.next_steps for file in reversed(self.files) if file.next_steps), [])
 
+    @property
+    def runs(self) -> list[Run]:
+        """The newest run of each command."""
+        return list({(run.name, run.command): run for file in self.files for run in file.runs}.values())
+
     def under(self, section: str) -> list[Entry]:
         """Each entry once, in the section where the session left it."""
         latest = {entry.id or (entry.section, entry.text): entry for file in self.files for entry in file.entries}
@@ -78,7 +82,7 @@ class Session(NamedTuple):
     @property
     def other_text(self) -> list[Section]:
         """Sections of the author's own, and text that stands beside the items of a known one."""
-        skipped = ("summary", *TOOL_SECTIONS)
+        skipped = ("summary", "commits", "files")
         sections = (section for file in self.files for section in file.sections if section.key not in skipped)
         telling = (section for section in sections if section.text or (section.heading and not section.key))
         return list({(section.heading, section.text): section for section in telling}.values())
@@ -103,3 +107,9 @@ def group_sessions(handovers: Iterable[Handover]) -> list[Session]:
             groups.append(group)
         group.append(handover)
     return sorted(map(Session, groups), key=lambda session: session.newest.order)
+
+
+def current_session(sessions: Sequence[Session], identity: Identity, branch: str, now: float) -> Session | None:
+    """The session that a handover written now would join."""
+    own = next((session for session in reversed(sessions) if identity.owns(session.newest)), None)
+    return own if own and (identity.session or continues(own.newest, branch, now)) else None

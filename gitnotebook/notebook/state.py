@@ -1,6 +1,6 @@
 """The state: the fold of the handovers. It depends on the set of them, never on the order they arrived in."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from gitnotebook.notebook.handover import Entry, Handover, Reference
@@ -43,6 +43,11 @@ class Item:
     @property
     def status(self) -> str:
         return self.closed or self.kind
+
+    @property
+    def outline(self) -> tuple[object, ...]:
+        """What it says, to compare the same item in two states."""
+        return self.status, self.text, self.details, self.paths
 
     def as_json(self) -> dict[str, Any]:
         optional = {
@@ -89,12 +94,14 @@ class State:
         contested = ((item, [new for new in item.replaced_by if not new.closed]) for item in self.items)
         return [Disagreement(item, rivals) for item, rivals in contested if len(rivals) > 1]
 
-    def as_json(self, everything: bool = False) -> dict[str, Any]:
+    def as_json(
+        self, everything: bool = False, describe: Callable[[Item], dict[str, Any]] = Item.as_json
+    ) -> dict[str, Any]:
         sections = {name: self.section(name) for name in STATE_SECTIONS}
         total = len(sections["completed"])
         sections["completed"] = sections["completed"][: None if everything else COMPLETED_SHOWN]
         return {
-            **{name: [item.as_json() for item in items] for name, items in sections.items()},
+            **{name: list(map(describe, items)) for name, items in sections.items()},
             "completed_total": total,
             "disagreements": [
                 {"replaced": old.as_json(), "rivals": [rival.as_json() for rival in rivals]}

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from gitnotebook.errors import RefusedError
 from gitnotebook.git.index import staged_changes, status
+from gitnotebook.history.evidence import verdicts
 from gitnotebook.history.links import history_back_to, work_of
 from gitnotebook.history.position import Position
 from gitnotebook.notebook.escaping import code_span, escape_inline
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.layout import in_notebook
+from gitnotebook.notebook.secrets import masked
 from gitnotebook.notebook.sessions import Session, group_sessions
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.rendering import table_lines
@@ -18,20 +20,22 @@ from gitnotebook.text import clip, count, printable
 _MOST_ROWS = 200
 
 
-def _session_with(transaction: Transaction, draft: Handover) -> Session:
+def session_with(transaction: Transaction, draft: Handover) -> Session:
     others = [file for file in transaction.store.handovers if file.path != draft.path]
     sessions = group_sessions([*others, draft._replace(started=transaction.now)])
     return next(session for session in sessions if session.newest.path == draft.path)
 
 
-def files_table(files: Mapping[str, str]) -> list[str]:
-    rows = [(code_span(path), change, "never run") for path, change in list(files.items())[:_MOST_ROWS]]
+def files_table(transaction: Transaction, files: Mapping[str, str], handovers: Sequence[Handover]) -> list[str]:
+    listed = list(files)[:_MOST_ROWS]
+    found = verdicts(transaction.repository, handovers, listed)
+    rows = [(code_span(path), files[path], found[path].status) for path in listed]
     more = ["", f"And {count(len(files) - _MOST_ROWS, 'more file')}."] if len(files) > _MOST_ROWS else []
     return [*table_lines(("Path", "Change", "Verification"), rows), *more]
 
 
 def write_wrap_up(transaction: Transaction, editor: DraftEditor, committing: Sequence[tuple[str, str]] | None) -> None:
-    session = _session_with(transaction, editor.handover)
+    session = session_with(transaction, editor.handover)
     if committing is None:
         committing = [change[:2] for change in staged_changes(transaction.repository, transaction.position.tip)]
     if session.next_steps:
@@ -43,11 +47,14 @@ def write_wrap_up(transaction: Transaction, editor: DraftEditor, committing: Seq
         fix = "Add --summary '<what happened>' --next '<the next step>'"
         raise RefusedError("a session cannot be closed without a summary and its next steps", fix)
     work = work_of([session], history_back_to(transaction.position, session.files), committing)[0]
-    commits = [f"- {commit.short} {escape_inline(printable(commit.subject))}" for commit in reversed(work.commits)]
+    commits = [
+        f"- {commit.short} {escape_inline(masked(printable(commit.subject)))}" for commit in reversed(work.commits)
+    ]
     if commits:
         editor.set_section("commits", commits[-_MOST_ROWS:])
     if work.files:
-        editor.set_section("files", files_table(work.files))
+        others = [file for file in transaction.store.handovers if file.path != editor.path]
+        editor.set_section("files", files_table(transaction, work.files, [*others, editor.handover]))
     editor.set_front_matter({"closed": "true"})
 
 

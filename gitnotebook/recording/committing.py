@@ -17,7 +17,7 @@ from gitnotebook.git.program import run_for_user
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.links import HANDOVER_TRAILER, SKIP_TRAILER, handovers_of, waiver_in
 from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.layout import in_notebook, is_handover, is_note, stem
+from gitnotebook.notebook.layout import STATE_FILE, in_notebook, is_handover, is_note, stem
 from gitnotebook.notebook.vocabulary import is_placeholder
 from gitnotebook.recording.commit_plan import (
     Plan,
@@ -28,6 +28,7 @@ from gitnotebook.recording.commit_plan import (
 )
 from gitnotebook.recording.editing import ask_for_message
 from gitnotebook.recording.handovers import Recorded, chosen_draft, record
+from gitnotebook.recording.state_file import pending_state_edits
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update
 from gitnotebook.text import clip
@@ -70,7 +71,10 @@ def commit(
     draft = chosen_draft(transaction, adopt)
     target = draft or (_amended_handover(transaction) if arguments.has("amend") else None)
     is_reworded = bool(target and not draft and target.flag("auto_summary") and arguments.has("message"))
-    if update.says_anything or is_reworded or adopt or (draft and draft.next_steps):
+    edits = (
+        pending_state_edits(transaction) if any(entry.path == STATE_FILE for entry in request.plan.committed) else None
+    )
+    if update.says_anything or is_reworded or adopt or (draft and draft.next_steps) or (edits and edits.entries):
         _refuse_handover_alone(transaction, request, update)
         is_only_wrap_up = update.close and all(in_notebook(entry.path) for entry in request.plan.committed)
         if not update.next_steps and not (target and target.next_steps) and not is_only_wrap_up:
@@ -110,9 +114,13 @@ def _amended_handover(transaction: Transaction) -> Handover | None:
     return next((file for file in reversed(transaction.store.handovers) if file.id in own), None)
 
 
+def _is_record(path: str) -> bool:
+    return is_handover(path) or is_note(path) or path == STATE_FILE
+
+
 def _refuse_handover_alone(transaction: Transaction, request: _Request, update: Update) -> None:
     def others(entries: list[Status]) -> str:
-        paths = (entry.path for entry in entries if not is_handover(entry.path) and not is_note(entry.path))
+        paths = (entry.path for entry in entries if not _is_record(entry.path))
         return clip(", ".join(paths), 200)
 
     if update.close or request.arguments.has("allow-empty", "amend", "patch", "interactive"):

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from gitnotebook.notebook.document import Edit, apply_edits
 from gitnotebook.notebook.escaping import escape_heading
 from gitnotebook.notebook.front_matter import front_matter_edits
-from gitnotebook.notebook.handover import Entry, Section
+from gitnotebook.notebook.handover import Entry, Run, Section
 from gitnotebook.notebook.handover_parser import handover_from, read_handover_document
+from gitnotebook.notebook.runs import run_lines
 from gitnotebook.notebook.vocabulary import SECTIONS, heading_of
 from gitnotebook.recording.rendering import entry_lines, prose_lines
 
+_EARLIER_RUNS_KEPT = 3
 _BULLET = re.compile(r"([ \t]*)(?:(\d+)([.)])|([-+*•◦▪‣●·–]))\s")
 
 
@@ -61,6 +63,17 @@ class DraftEditor:
     def add_other_section(self, heading: str, text: str) -> None:
         if not any((section.heading, section.text) == (heading, text) for section in self.handover.sections):
             self._add_section("", heading, prose_lines(text) if text else [])
+
+    def add_run(self, run: Run) -> None:
+        """It replaces an earlier run of the same command on the same content, and only a few others are kept."""
+        same = [old for old in self.handover.runs if (old.name, old.command) == (run.name, run.command)]
+        spent = [old for at, old in enumerate(same[::-1]) if old.files == run.files or at >= _EARLIER_RUNS_KEPT]
+        self._apply((old.line, old.end, []) for old in spent)
+        section = next(reversed(self._sections("verification")), None)
+        if section is None:
+            self._add_section("verification", heading_of("verification"), run_lines(run))
+        else:
+            self._apply([(section.end, section.end, [*[""] * bool(section.text), *run_lines(run)])])
 
     def set_entries(self, wanted: Sequence[Entry]) -> None:
         """Entries that have lines are rewritten there if they changed, the others appended, and the rest removed."""

@@ -1,7 +1,11 @@
 """Writing in git's editor."""
 
 import os
+import shlex
+import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from gitnotebook.errors import QuadernoError, RefusedError
 from gitnotebook.git.messages import clean_message, comment_mark, read_message, write_message
@@ -26,30 +30,37 @@ Problems, Risks. A decision needs an indented "- Why: ...", and a blocked item a
 """
 
 
-def edit_draft(repository: Repository, stage: bool, close: bool) -> tuple[Transaction, Recorded]:
-    """The editor works on a copy and the lock is not held meanwhile, so that other writers can go on."""
-    with writing(repository) as transaction:
-        draft = own_draft(transaction)
-        original = transaction.store.content(draft.path) if draft else _TEMPLATE
-    scratch = os.path.join(tempfile.mkdtemp(prefix="quaderno-"), "handover.md")
+@contextmanager
+def edited_copy(repository: Repository, name: str, original: bytes, command: str) -> Iterator[tuple[str, bytes]]:
+    """The editor works on a copy, with no lock held. If recording it fails, the copy is kept for `COMMAND --from`."""
+    scratch = os.path.join(tempfile.mkdtemp(prefix="quaderno-"), name)
     write_atomically(scratch, original)
+    edited = original
     try:
         open_editor(repository.root, scratch)
         with open(scratch, "rb") as file:
             edited = file.read()
-        if not draft and edited.split() in (_TEMPLATE.split(), []):
+        yield scratch, edited
+    except QuadernoError as error:
+        if edited.split() not in (original.split(), []):
+            findings = [finding._replace(path=scratch) for finding in error.findings]
+            kept = f"Your text is kept. Correct it, then run: git quaderno {command} --from {shlex.quote(scratch)}"
+            raise RefusedError(error.problem, f"{error.fix}\n{kept}".strip(), findings) from error
+        raise
+    shutil.rmtree(os.path.dirname(scratch))
+
+
+def edit_draft(repository: Repository, stage: bool, close: bool) -> tuple[Transaction, Recorded]:
+    with writing(repository) as transaction:
+        draft = own_draft(transaction)
+        original = transaction.store.content(draft.path) if draft else _TEMPLATE
+    with edited_copy(repository, "handover.md", original, "handover") as (_, edited):
+        if not edited.strip() or edited.split() == _TEMPLATE.split():
             raise RefusedError("the handover was left empty, so nothing was written")
         with writing(repository) as transaction:
             if draft and (transaction.store.content(draft.path) != original or own_draft(transaction) != draft):
                 raise RefusedError("the draft was changed or committed while the editor was open")
-            recorded = record(transaction, Update(close=close), draft, stage=stage, edited=edited)
-    except QuadernoError as error:
-        findings = [finding._replace(path=scratch) for finding in error.findings]
-        kept = f"Your text is kept. Correct it, then run: git quaderno handover --from {scratch}"
-        raise RefusedError(error.problem, error.fix or kept, findings) from error
-    os.unlink(scratch)
-    os.rmdir(os.path.dirname(scratch))
-    return transaction, recorded
+            return transaction, record(transaction, Update(close=close), draft, stage=stage, edited=edited)
 
 
 def ask_for_message(repository: Repository) -> str:

@@ -10,16 +10,16 @@ from gitnotebook.history.lookup import handovers_named
 from gitnotebook.history.uncommitted import drafts
 from gitnotebook.notebook.handover import Entry, Handover, short_id
 from gitnotebook.notebook.ids import random_id
-from gitnotebook.notebook.layout import HANDOVERS
+from gitnotebook.notebook.layout import HANDOVERS, STATE_FILE
 from gitnotebook.notebook.sources import MemorySource
 from gitnotebook.notebook.state import Item, State
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
 from gitnotebook.recording.closing import write_wrap_up
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.resolving import Resolver
-from gitnotebook.recording.state_file import refresh_state_file
+from gitnotebook.recording.state_file import pending_state_edits, refresh_state_file, reseal_state_file
 from gitnotebook.recording.transaction import Transaction
-from gitnotebook.recording.update import Update, checked, storable
+from gitnotebook.recording.update import Update, checked, storable, without_secret
 from gitnotebook.text import clip, one_line, slug, utc
 
 
@@ -72,7 +72,11 @@ def record(
     edited: bytes | None = None,
 ) -> Recorded:
     """Merge the update into `target`, or into a new handover. `committing` is what is about to be committed with it."""
+    edits = pending_state_edits(transaction)
+    if edits:
+        update = Update(entries=edits.entries, other_sections=edits.other_text, origin=STATE_FILE).followed_by(update)
     update = checked(update)
+    without_secret(fallback_summary if not update.summary else "", "the commit message, which becomes the summary,")
     store = transaction.store
     subject = update.title or update.summary or fallback_summary
     path = target.path if target else new_handover_path(transaction, subject)
@@ -101,9 +105,23 @@ def record(
         )
     elif stage:
         transaction.stage([path])
+    if edits:
+        reseal_state_file(transaction, stage=path in transaction.staged)
     if update.close and transaction.position.on_default:
         refresh_state_file(transaction, stage, with_handover=handover)
     return Recorded(handover, _changed_items(transaction, handover), editor.content != found)
+
+
+def record_state_edits(transaction: Transaction, stage: bool = True) -> Recorded | None:
+    """For the writers that have no handover of their own to write."""
+    edits = pending_state_edits(transaction)
+    if edits and (edits.entries or edits.other_text):
+        recorded = record(transaction, Update(), own_draft(transaction), stage=stage)
+        transaction.notices.insert(0, f"The edits to {STATE_FILE} are recorded in {short_id(recorded.handover.id)}.")
+        return recorded
+    if edits:
+        reseal_state_file(transaction, stage)
+    return None
 
 
 def _signature(transaction: Transaction) -> dict[str, str | None]:
@@ -139,6 +157,8 @@ def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallba
         editor.set_next_steps(list(dict.fromkeys(steps)))
     for heading, text in update.other_sections:
         editor.add_other_section(heading, text)
+    for run in update.runs:
+        editor.add_run(run)
     if update.title:
         editor.set_title(update.title)
 
@@ -174,11 +194,6 @@ def _changed_items(transaction: Transaction, handover: Handover) -> list[Item]:
     changed = []
     for item in dict.fromkeys(filter(None, map(after.with_id, ids))):
         was = before.with_id(item.id)
-        if not was or (was.status, was.text, was.details, was.paths) != (
-            item.status,
-            item.text,
-            item.details,
-            item.paths,
-        ):
+        if not was or was.outline != item.outline:
             changed.append(item)
     return changed

@@ -10,6 +10,7 @@ from gitnotebook.notebook.ids import random_id
 from gitnotebook.notebook.layout import NOTES
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.note_parser import parse_note
+from gitnotebook.recording.handovers import record_state_edits
 from gitnotebook.recording.rendering import prose_lines
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import real_line, real_text
@@ -19,6 +20,7 @@ from gitnotebook.text import normalise, slug, utc
 def _save(transaction: Transaction, path: str, content: bytes, front: Mapping[str, object], stage: bool) -> Note:
     content = apply_edits(content, front_matter_edits(parse_document(path, content).front, front))
     transaction.write(path, content)
+    record_state_edits(transaction, stage)
     if stage:
         transaction.stage([path])
     return parse_note(path, content)

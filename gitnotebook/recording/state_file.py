@@ -1,31 +1,28 @@
 """CURRENT_STATE.md: the state, rendered for people and for agents without the tool."""
 
-import re
 from collections.abc import Sequence
 
-from gitnotebook.errors import RefusedError
+from gitnotebook.errors import RefusedError, UnreadableError
+from gitnotebook.git.index import staged_changes
 from gitnotebook.history.links import history_back_to, work_of
-from gitnotebook.history.position import Position
+from gitnotebook.history.state_edits import RENDERINGS, Edits, edits_in_place
+from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import apply_edits
 from gitnotebook.notebook.escaping import escape_heading
 from gitnotebook.notebook.handover import Entry, Handover, Reference
-from gitnotebook.notebook.ids import digest
+from gitnotebook.notebook.ids import random_id
 from gitnotebook.notebook.layout import STATE_FILE
 from gitnotebook.notebook.sessions import group_sessions
-from gitnotebook.notebook.sources import commit_source, index_source
+from gitnotebook.notebook.sources import index_source
 from gitnotebook.notebook.state import COMPLETED_SHOWN, Item, State
+from gitnotebook.notebook.state_seal import named_digest, resealing, seal_line
 from gitnotebook.notebook.vocabulary import STATE_SECTIONS, heading_of
 from gitnotebook.recording.closing import files_table
 from gitnotebook.recording.rendering import entry_lines
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.text import count, one_line, utc
 
-_DIGEST = re.compile(r"^<!-- digest of the text below: ([0-9a-f]+) -->$", re.MULTILINE)
-
-
-def _digest(body: str) -> str:
-    # Editors and formatters change white space without being asked.
-    return digest(" ".join(body.split()), 16)
+_RENDERINGS_KEPT = 20
 
 
 def _item_lines(item: Item, section: str) -> list[str]:
@@ -34,18 +31,23 @@ def _item_lines(item: Item, section: str) -> list[str]:
     return entry_lines(Entry(section, item.text, item.id, details, item.paths, replaces))
 
 
-def _last_files(handovers: Sequence[Handover], position: Position) -> list[str]:
+def _last_files(transaction: Transaction, handovers: Sequence[Handover]) -> list[str]:
     sessions = group_sessions(handovers)[-1:]
     if not sessions:
         return []
-    # The table of a closing handover also has the files of the commit that is still being made.
-    if tables := [section.text for section in sessions[0].newest.sections if section.key == "files"]:
+    # A closing handover that is about to be committed also knows the files of that commit.
+    newest, position = sessions[0].newest, transaction.position
+    tables = [section.text for section in newest.sections if section.key == "files"]
+    if tables and newest.path in transaction.staged:
         return tables[0].split("\n")
-    files = work_of(sessions, history_back_to(position, sessions[0].files))[0].files
-    return files_table(files) if files else []
+    is_pending = newest.path not in position.committed_files
+    staged = [change[:2] for change in staged_changes(transaction.repository, position.tip)] if is_pending else []
+    files = work_of(sessions, history_back_to(position, sessions[0].files), staged)[0].files
+    return files_table(transaction, files, handovers) if files else []
 
 
-def render_state_file(project: str, handovers: Sequence[Handover], position: Position) -> list[str]:
+def render_state_file(transaction: Transaction, handovers: Sequence[Handover], project: str = "") -> list[str]:
+    project = project or transaction.store.project_name
     state = State(handovers)
     body = []
     for section in STATE_SECTIONS:
@@ -55,44 +57,72 @@ def render_state_file(project: str, handovers: Sequence[Handover], position: Pos
         if len(shown) < len(items):
             lines += ["", f"And {count(len(items) - len(shown), 'earlier item')}: `git quaderno state --all`."]
         body += ["", f"## {heading_of(section)}", *lines]
-    body += ["", "## Files", *(_last_files(handovers, position) or ["None in the last session."])]
+    body += ["", "## Files", *(_last_files(transaction, handovers) or ["None in the last session."])]
     date = utc(max((file.written for file in handovers), default=0), "%Y-%m-%d %H:%M UTC")
     return [
         f"# Current state of {escape_heading(one_line(project))}",
         "",
         f"As of {date}. Newer files in `handovers/` win; `git quaderno state` prints the live state.",
         "",
-        f"<!-- digest of the text below: {_digest(chr(10).join(body))} -->",
+        seal_line("\n".join(body)),
         *body,
     ]
 
 
-def is_edited(transaction: Transaction) -> bool:
-    """A file that matches its digest, or HEAD's version, is not edited, however stale it is."""
-    text = transaction.store.text(STATE_FILE)
-    header = _DIGEST.search(text)
-    if not text.strip() or (header and header[1] == _digest(text[header.end() :])):
-        return False
-    committed = transaction.store.of(commit_source(transaction.position.reader, transaction.position.tip))
-    return _digest(text) != _digest(committed.text(STATE_FILE))
+def _unsealed_edits(transaction: Transaction) -> Edits | None:
+    repository = transaction.repository
+    # In a merge or a replay, what differs is other people's rendering, perhaps fused by `merge=union`.
+    if STATE_FILE in transaction.written or repository.is_rebasing or repository.has_marker("MERGE_MSG", "SQUASH_MSG"):
+        return None
+    return edits_in_place(transaction.store)
+
+
+def pending_state_edits(transaction: Transaction) -> Edits | None:
+    """A faulty edit is reported and left alone: it must not stop the recording of other work."""
+    try:
+        edits = _unsealed_edits(transaction)
+    except UnreadableError as error:
+        if error.finding.rule != "not-a-file":
+            problem = f"{error.finding.problem}, so the edits to this file are not recorded"
+            transaction.findings.append(error.finding._replace(problem=problem, severity="warning"))
+        return None
+    transaction.findings += edits.notices if edits else []
+    # The editor was looking at the whole state, so text that only resembles an item is meant as a new one.
+    return edits and edits._replace(entries=[entry._replace(id=entry.id or random_id()) for entry in edits.entries])
+
+
+def _write(transaction: Transaction, content: bytes, stage: bool) -> None:
+    """The text is kept under its digest, so that a later edit can be told from it."""
+    transaction.write(STATE_FILE, content)
+    local, text = transaction.store.local, decode(STATE_FILE, content)
+    names = local.names(RENDERINGS)
+    for name in names if len(names) >= _RENDERINGS_KEPT else ():
+        local.remove(f"{RENDERINGS}/{name}")
+    local.write(f"{RENDERINGS}/{named_digest(text)}", text.encode())
+    if stage:
+        transaction.stage([STATE_FILE])
+
+
+def reseal_state_file(transaction: Transaction, stage: bool) -> None:
+    """Once its edits are recorded, the file keeps the author's text and only its digest changes."""
+    store = transaction.store
+    _write(transaction, apply_edits(store.content(STATE_FILE), [resealing(store.text(STATE_FILE))]), stage)
 
 
 def write_state_file(
     transaction: Transaction, stage: bool, with_handover: Handover | None = None, project: str = ""
 ) -> None:
     """It counts the staged and committed handovers, so that it never tells of a draft that is not in the repository."""
-    if is_edited(transaction):
-        fix = f"Record the edits with `git quaderno handover`, then discard them: git checkout HEAD -- :/{STATE_FILE}"
-        raise RefusedError(f"{STATE_FILE} was edited by hand, and refreshing it would lose the edits", fix)
+    edits = _unsealed_edits(transaction)
+    if edits and (edits.entries or edits.other_text):
+        raise RefusedError(f"{STATE_FILE} has edits that are not recorded", "Record them: git quaderno state --write")
     store = transaction.store
     handovers = {file.path: file for file in store.of(index_source(transaction.repository)).handovers}
     handovers |= {with_handover.path: with_handover} if with_handover else {}
     ordered = sorted(handovers.values(), key=lambda file: file.order)
-    lines = render_state_file(project or store.project_name, ordered, transaction.position)
+    lines = render_state_file(transaction, ordered, project)
     present = store.content(STATE_FILE)
-    transaction.write(STATE_FILE, apply_edits(present, [(0, len(present.splitlines()), lines)]))
-    if stage:
-        transaction.stage([STATE_FILE])
+    _write(transaction, apply_edits(present, [(0, len(present.splitlines()), lines)]), stage)
 
 
 def refresh_state_file(transaction: Transaction, stage: bool, with_handover: Handover, project: str = "") -> None:

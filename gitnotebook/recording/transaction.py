@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
 from gitnotebook.checks.validation import INCOMPLETE_RULES, validate_content
-from gitnotebook.errors import GitError, RefusedError
+from gitnotebook.errors import Finding, GitError, RefusedError
 from gitnotebook.git import index
 from gitnotebook.git.objects import Blob, ProgramReader
 from gitnotebook.git.repository import Repository
@@ -37,13 +37,14 @@ class Transaction:
         self.notices: list[str] = []
         self.staged: list[str] = []
         self.staging_failure = ""
+        self.findings: list[Finding] = []
         self._files_before: dict[str, bytes | None] = {}
         self._index_before: dict[str, Blob | None] = {}
 
-    def write(self, path: str, content: bytes) -> None:
+    def write(self, path: str, content: bytes, new_mode: int = 0o666) -> None:
         """Refuses content that the hook would refuse, except that a draft may be incomplete."""
         is_record = layout.is_handover(path) or layout.is_note(path)
-        if is_record:
+        if layout.in_notebook(path):
             findings = validate_content(self.store, path, content)
             if errors := [found for found in findings if found.is_error and found.rule not in INCOMPLETE_RULES]:
                 raise RefusedError("nothing was written, because the result would be invalid", findings=errors)
@@ -52,7 +53,7 @@ class Transaction:
         with suppress(FileNotFoundError), open(location, "rb") as file:
             before = file.read()
         if content != before:
-            self._replace(location, content)
+            self._replace(location, content, new_mode)
             self._files_before.setdefault(path, before)
         if is_record and path not in self.position.committed_files:
             self.copies.keep(path, content)
@@ -61,6 +62,23 @@ class Transaction:
         if layout.is_handover(path):
             for cache in ("few", "handovers"):
                 self.store.of(MemorySource({path: content})).read_handovers([path], cache)
+
+    def replace_or_remove(self, path: str, content: bytes | None) -> None:
+        """For a file outside the records. The change is staged if git tracks the file."""
+        if content is None:
+            with open(self.location(path), "rb") as file:
+                self._files_before.setdefault(path, file.read())
+            os.unlink(self.location(path))
+            with suppress(OSError):
+                os.removedirs(os.path.dirname(self.location(path)))
+        else:
+            self.write(path, content)
+        if index.staged_files(self.repository, path):
+            self.stage([path])
+
+    @property
+    def written(self) -> list[str]:
+        return list(self._files_before)
 
     def stage(self, paths: Sequence[str]) -> bool:
         """A failure is only noted: the record is safe on disk, and `.git` may be read-only by design."""
@@ -99,8 +117,8 @@ class Transaction:
         return self.repository.path(path)
 
     @staticmethod
-    def _replace(location: str, content: bytes) -> None:
-        mode = stat.S_IMODE(os.stat(location).st_mode) if os.path.exists(location) else 0o666
+    def _replace(location: str, content: bytes, new_mode: int = 0o666) -> None:
+        mode = stat.S_IMODE(os.stat(location).st_mode) if os.path.exists(location) else new_mode
         write_atomically(location, content, mode)
 
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitnotebook.errors import UsageError
-from gitnotebook.notebook.handover import Entry, Reference
+from gitnotebook.errors import RefusedError, UsageError
+from gitnotebook.notebook.handover import Entry, Reference, Run
+from gitnotebook.notebook.secrets import SECRET_FIX, secret_findings
 from gitnotebook.notebook.vocabulary import heading_of, is_placeholder, label_of
 from gitnotebook.text import one_line
 
@@ -21,6 +22,7 @@ class Update(NamedTuple):
     front: dict[str, object] = {}  # noqa: RUF012 - never mutated
     close: bool = False
     new: bool = False
+    runs: Sequence[Run] = ()
     origin: str = ""  # the file in which the entries that have lines were written
 
     @property
@@ -37,6 +39,7 @@ class Update(NamedTuple):
             front=self.front | other.front,
             close=self.close or other.close,
             new=self.new or other.new,
+            runs=[*self.runs, *other.runs],
             origin=self.origin or other.origin,
         )
 
@@ -51,7 +54,15 @@ def real_text(text: str, what: str) -> str:
     if is_placeholder(text):
         shown = f'"{one_line(text)}" is a placeholder' if text.strip() else "it is empty"
         raise UsageError(f"{what} says nothing: {shown}", "Put your own words in its place.")
-    return storable(text)
+    return without_secret(storable(text), what)
+
+
+def without_secret(text: str, what: str) -> str:
+    """Checked before anything is made of the text, since a file's name or an error would repeat it."""
+    for finding in secret_findings("", text):
+        kind = finding.problem.removeprefix("this line ")
+        raise RefusedError(f"nothing was written: line {finding.line} of {what} {kind}", SECRET_FIX)
+    return text
 
 
 def real_line(text: str, what: str) -> str:

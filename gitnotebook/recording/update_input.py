@@ -9,12 +9,10 @@ from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import Document
 from gitnotebook.notebook.escaping import unescape
 from gitnotebook.notebook.handover import Entry, Handover, Reference, Section
-from gitnotebook.notebook.handover_parser import handover_from, read_handover_document
-from gitnotebook.notebook.ids import derived_id
-from gitnotebook.notebook.layout import stem
+from gitnotebook.notebook.handover_parser import parse_undated
+from gitnotebook.notebook.secrets import secret_findings
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS, LIST_SECTIONS, TOOL_SECTIONS, heading_of, section_named
 from gitnotebook.recording.update import Update
-from gitnotebook.text import normalise
 
 # The names of the flags are accepted as keys too, beside those of the sections.
 _FLAG_KEYS = {"decide": "decisions", "depends": "dependencies", "drop": "dropped", "title": "title"}
@@ -24,6 +22,8 @@ _ITEM_LISTS = (*ITEM_SECTIONS, "problems")
 
 def update_from_file(name: str, content: bytes) -> Update:
     text = decode(name, content)
+    if secrets := secret_findings(name, text):
+        raise RefusedError(f"nothing was recorded from {name}", findings=secrets)
     if not text.lstrip().startswith("{") and not name.lower().endswith(".json"):
         return _from_markdown(name, content)
     try:
@@ -97,26 +97,13 @@ def _entry(section: str, item: dict[str, Any]) -> Entry:
 
 
 def _from_markdown(name: str, content: bytes) -> Update:
-    document = read_handover_document(name, content)
+    handover, document = parse_undated(name, content)
     kept = {key: value for key, value in document.front.values.items() if key not in _WRITTEN_BY_THE_TOOL}
-    # The draft has a date of its own, so this file needs none.
-    dated = document.front._replace(values={**kept, "started": "2000-01-01"})
-    handover = handover_from(name, document._replace(front=dated))
     if errors := [finding for finding in handover.findings if finding.is_error]:
         raise RefusedError(f"nothing was recorded from {name}", findings=errors)
-
-    def written_id(item_id: str, text: str) -> str:
-        derived = (derived_id(stem(name), normalise(text), *again) for again in ((), ("again",)))
-        return "" if item_id in derived else item_id
-
     handover = _with_subheadings_as_context(handover, document)
     entries = [
-        entry._replace(
-            id=written_id(entry.id, entry.text),
-            replaces=tuple(old._replace(id=written_id(*old)) for old in entry.replaces),
-            text=entry.in_full if entry.section == "risks" else entry.text,
-            details={} if entry.section == "risks" else entry.details,
-        )
+        entry._replace(text=entry.in_full, details={}) if entry.section == "risks" else entry
         for entry in handover.entries
         if entry.section != "next_steps"
     ]
@@ -126,7 +113,7 @@ def _from_markdown(name: str, content: bytes) -> Update:
         if section.key != "summary" and (section.text or (section.heading and not section.key))
     ]
     title, summary = handover.title or None, handover.summary or None
-    return Update(title, summary, handover.next_steps, entries, others, kept, origin=name)
+    return Update(title, summary, handover.next_steps, entries, others, kept, runs=handover.runs, origin=name)
 
 
 def _with_subheadings_as_context(handover: Handover, document: Document) -> Handover:

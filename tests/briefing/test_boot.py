@@ -66,7 +66,7 @@ Problem: No rewind. Tried: urllib3.
 Risk: Keys expire (t5hq1c)
 Test plan:
 Twice.
-Files: upload/retry.py
+Files: upload/retry.py (never run)
 Earlier: 01-01 dev, main (t5hq1c). Planned. Next was: Retry
 
 NOT IN ANY HANDOVER
@@ -88,7 +88,7 @@ FIELD NOTES (2 of 3, chosen by your paths; git quaderno show 2)
 #1 A general rule
 
 VALIDATORS (hooks active). A commit is refused when:
-it has no handover update; the notebook is invalid.
+it has no handover update; the notebook is invalid or holds a secret.
 
 RECENT COMMITS
 {third} 13:10 Rename (waived: "rename only")
@@ -135,7 +135,7 @@ def test_a_session_is_one_handover(repo):
     repo.work("Two", file="b.py", **session)
     repo.work("Three", "--summary", "Given last.", **session)
     repo.work("Four", **session)
-    assert "4 commits, 2 files)\nGiven first.\nGiven last.\nFiles: b.py, code.py\n" in repo.boot(**session)
+    assert "4 commits, 2 files)\nGiven first.\nGiven last.\nFiles: b.py, code.py (never run)\n" in repo.boot(**session)
     latest = repo.json("log")["handovers"][0]
     assert [commit["subject"] for commit in latest["commits"]] == ["Four", "Three", "Two", "One"]
     assert latest["next_steps"] == ["After Four"]
@@ -280,7 +280,13 @@ def test_git_settings_change_no_answer(repo, tmp_path):
 
     def answers(folder):
         boot = repo.json("boot", cwd=folder)
-        return boot["commits"], section(boot["text"], "HANDOVER"), repo.json("log", cwd=folder)
+        others = repo.json("log", cwd=folder), repo.json("check", "--range", "HEAD~2..", cwd=folder)
+        return (
+            boot["commits"],
+            section(boot["text"], "HANDOVER"),
+            *others,
+            repo.json("why", repo.path / "code.py", cwd=folder),
+        )
 
     before = answers(".")
     settings = {"log.showSignature": "true", "color.ui": "always", "diff.relative": "true", "log.showRoot": "false"}

@@ -64,7 +64,17 @@ def test_every_reader_prints_one_json_object(repo):
     repo.quaderno("note", "add", "A rule")
     repo.work("Work", "--pending", "città \x9b")
     item, handover = repo.id_of("pending", "città \x9b"), repo.handovers()[-1]
-    for words in ("boot", "state", "log", "check", "note list", "note match --task rule"):
+    for words in (
+        "boot",
+        "state",
+        "log",
+        "check",
+        "doctor",
+        "why code.py",
+        "review HEAD^",
+        "note list",
+        "note match --task rule",
+    ):
         assert repo.json(*words.split())["format"] == 1
     references = {"1": "note", item[:4]: "item", handover.stem[-6:]: "handover", "HEAD": "commit", "manual": "manual"}
     for reference, kind in {**references, str(handover): "handover", repo.git("rev-parse", "HEAD"): "commit"}.items():

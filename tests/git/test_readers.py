@@ -30,7 +30,14 @@ def test_both_readers_agree(repo, clone_options):
         tree = reader.tree(tip, ".quaderno")
         commits = {commit.id: commit for commit in reader.commits(tip, 10)}
         blobs = reader.blobs([*(blob.id for blob in tree.values()), "1" * 40], 50)
-        return tree, commits, blobs, reader.count(tip, [parent]), reader.changes_since_fork(side, tip)
+        return (
+            tree,
+            commits,
+            blobs,
+            reader.count(tip, [parent]),
+            set(reader.between(tip, [parent])),
+            reader.changes_since_fork(side, tip),
+        )
 
     assert isinstance(bulk_reader(repository), LibraryReader)
     assert story(LibraryReader(repository)) == story(ProgramReader(repository))

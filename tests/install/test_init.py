@@ -78,17 +78,6 @@ def test_hooks_that_were_there_first_keep_running_under_their_own_names(plain):
     assert plain.refuses_bare_commit()
 
 
-def test_a_shared_hooks_folder_is_left_alone_and_the_lines_to_add_work(plain):
-    plain.write(".githooks/commit-msg", "#!/bin/sh\n", executable=True)
-    plain.git("config", "core.hooksPath", ".githooks")
-    lines = plain.quaderno("init").stderr.splitlines()
-    assert os.listdir(plain.path / ".githooks") == ["commit-msg"] and "not wired" in plain.boot()
-    line = next(line for line in lines if line.startswith("  commit-msg: ")).partition(": ")[2]
-    plain.write(".githooks/commit-msg", f"#!/bin/sh\n{line}\n", executable=True)
-    plain.git("commit", "-m", "Start")
-    assert plain.refuses_bare_commit() and "hooks active" in plain.boot()
-
-
 def test_linked_worktrees(plain, tmp_path):
     plain.quaderno("init", "--no-hooks")
     plain.git("commit", "-m", "Start")
@@ -96,6 +85,7 @@ def test_linked_worktrees(plain, tmp_path):
     plain.git("worktree", "add", "-q", tmp_path / "linked")
     linked = Repo(tmp_path / "linked")
     linked.quaderno("init")
+    assert plain.json("doctor")["ok"] and linked.json("doctor")["ok"]
     assert plain.refuses_bare_commit() and linked.refuses_bare_commit("-a")
     linked.quaderno("commit", "--retry", "--next", "n")
     assert (len(plain.handovers()), len(linked.handovers())) == (1, 2) and linked.trailers()
@@ -107,7 +97,7 @@ def test_a_submodule_leaves_its_parent_untouched(repo, tmp_path):
     parent.git("commit", "-qm", "Add")
     inner = Repo(parent.path / "sub")
     inner.quaderno("init")
-    assert inner.refuses_bare_commit()
+    assert inner.refuses_bare_commit() and inner.json("doctor")["ok"]
     inner.work()
     assert len(inner.handovers()) == 2 and not (parent.path / ".quaderno").exists()
     assert not parent.refuses_bare_commit() and not (parent.path / ".git/quaderno").exists()

@@ -37,6 +37,7 @@ def test_the_main_job_under_an_awkward_folder_with_nothing_on_path(wheel, tmp_pa
     repo.write_handover("2026-01-01-0900-x")
     repo.git("commit", "-m", "Covered", env=bare_environment)
     assert repo.trailers() == ["2026-01-01-0900-x"]
+    repo.quaderno("init", "--ci", "github", "--source", "https://example.com/q.whl")
     assert (folder / "venv/share/man/man1/git-quaderno.1").exists()
 
 
@@ -45,7 +46,7 @@ def test_the_hooks_outlive_the_install_that_wired_them(wheel, tmp_path):
     os.environ["PATH"] = install(wheel, tmp_path / "first")
     repo = start_notebook(new_repository(tmp_path / "project"))
     (tmp_path / "first").rename(tmp_path / "renamed")
-    assert repo.refuses_bare_commit(PATH=second)
+    assert repo.refuses_bare_commit(PATH=second) and "is gone" in repo.quaderno("doctor", PATH=second).stdout
     result = repo.try_bare_commit()
     assert result.returncode == 0 and result.stderr.count("\n") == 1 and "git quaderno init" in result.stderr
     repo.quaderno("init", PATH=second)

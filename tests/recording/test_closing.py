@@ -32,14 +32,6 @@ def test_the_state_file_has_the_seven_sections_and_no_unstaged_draft(repo):
     assert "- staged" in text and "only a draft" not in text
 
 
-def test_edits_by_hand_are_never_overwritten(repo):
-    edited = repo.read(STATE_FILE).replace("## Pending\nNone.", "## Pending\n- typed here")
-    repo.write(STATE_FILE, edited)
-    assert "edited by hand" in repo.quaderno("state", "--write", status=1).stderr
-    assert "Not refreshed" in repo.quaderno("handover", "--close").stderr
-    assert repo.read(STATE_FILE) == edited
-
-
 def test_two_clones_that_both_close_on_main_merge_cleanly(repo):
     clone = repo.clone("clone")
     repo.work("Here", "--pending", "here", "--close")

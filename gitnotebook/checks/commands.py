@@ -1,0 +1,57 @@
+"""Running one of the project's commands: at the root, free of git's hook variables, and within a time limit."""
+
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO
+
+from gitnotebook.git.repository import Repository
+
+TIMED_OUT = 124
+_NOT_FOUND = 127
+_HOOK_VARIABLES = (
+    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE", "GIT_EDITOR", "GIT_EXEC_PATH", "GIT_REFLOG_ACTION"),
+    "GIT_PREFIX",
+)
+
+
+def run_command(
+    repository: Repository,
+    command: Sequence[str],
+    files: Sequence[str],
+    timeout: float | None = None,
+    output: IO[bytes] | None = None,
+    folder: str = "",
+) -> int:
+    """Its exit status, as a shell would give it. With no `output` it has our own streams."""
+    # Left in place, GIT_INDEX_FILE would make any git that the command starts work on the commit's index.
+    cleared = {*repository.git("rev-parse", "--local-env-vars").split(), *_HOOK_VARIABLES}
+    environment = {name: value for name, value in os.environ.items() if name not in cleared}
+    with tempfile.NamedTemporaryFile(prefix="quaderno-files-") as listing:
+        listing.write(b"".join(os.fsencode(path) + b"\n" for path in files))
+        listing.flush()
+        try:
+            process = subprocess.Popen(
+                command,
+                cwd=folder or repository.root,
+                env={**environment, "QUADERNO_FILES": listing.name},
+                stdin=subprocess.DEVNULL if timeout else None,
+                stdout=output,
+                stderr=output,
+                start_new_session=timeout is not None,
+            )
+        except OSError:
+            return _NOT_FOUND
+        try:
+            status = process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            return TIMED_OUT
+        finally:
+            if process.returncode is None:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL) if timeout else process.kill()
+                process.wait()
+    return 128 - status if status < 0 else status

@@ -1,0 +1,56 @@
+"""Lessons that enforce themselves: the lines that a note's `forbid` keeps out of the project."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from gitnotebook.errors import Finding
+from gitnotebook.git.content import AddedLine
+from gitnotebook.notebook.layout import in_notebook, is_note
+from gitnotebook.notebook.note import Note
+from gitnotebook.notebook.regexes import PATIENCE, TooSlowError, time_limit
+from gitnotebook.notebook.sources import BlobSource
+from gitnotebook.notebook.store import Store
+from gitnotebook.text import clip
+
+_MOST_LINES = 10
+
+
+def _forbidding_notes(store: Store) -> list[tuple[str, Note]]:
+    """Each with its label. Cached by the notes' blob ids, so that a commit does not read them all."""
+    assert isinstance(store.source, BlobSource)
+    blobs = [(path, blob.id) for path, blob in store.source.files.items() if is_note(path)]
+    if not blobs:
+        return []
+
+    def find() -> list[tuple[str, Note]]:
+        return [(store.notes.label(note), note) for note in store.notes.active if note.trigger("forbid")]
+
+    cache = store.cache("forbid")
+    found = cache.get("", repr(blobs).encode(), find)
+    cache.save()
+    return [(label, Note.revive(note)) for label, note in found]
+
+
+def forbidden_lines(store: Store, changed: Sequence[str], diff: Callable[[], Iterable[AddedLine]]) -> Iterator[Finding]:
+    """`store` holds the notes. The diff is made only if some note is about a changed file."""
+    code = [path for path in changed if not in_notebook(path)]
+    notes = _forbidding_notes(store) if code else []
+    covered = [
+        (label, note, {path for path in code if not note.paths or note.paths.match(path)}) for label, note in notes
+    ]
+    added = list(diff()) if any(paths for _, _, paths in covered) else []
+    for label, note, paths in covered:
+        lines = [line for line in added if line.path in paths]
+        try:
+            with time_limit(PATIENCE + len(lines) / 100_000):
+                patterns = [re.compile(pattern) for pattern in note.trigger("forbid")] if lines else []
+                hits = [line for line in lines if any(pattern.search(line.text) for pattern in patterns)]
+        except (re.error, RecursionError, OverflowError, TooSlowError):
+            problem = "its `forbid` pattern is broken or too slow, so it was not applied"
+            yield Finding(note.path, 1, "bad-regex", problem, "Simplify it.", "warning")
+            continue
+        retire = f"If the rule no longer holds: git quaderno note retire {label[1:]} --why 'WHY'"
+        for position, line in enumerate(hits[:_MOST_LINES]):
+            fix = "\n".join(filter(None, [clip(note.episode, 800), f"Change the line. {retire}"]))
+            problem = f"note {label} forbids this line: {note.rule}"
+            yield Finding(line.path, line.number, "forbidden", problem, "Change this one too." if position else fix)

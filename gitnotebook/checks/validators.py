@@ -1,0 +1,69 @@
+"""The config's validators, run on a commit. Nothing is stashed: they see the work tree."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from gitnotebook.checks.trust import Trust
+from gitnotebook.errors import Finding
+from gitnotebook.git.index import status
+from gitnotebook.git.objects import Change
+from gitnotebook.git.repository import Repository
+from gitnotebook.notebook.config import Config, Validator
+from gitnotebook.notebook.layout import CONFIG
+from gitnotebook.notebook.secrets import masked
+from gitnotebook.text import clip
+
+DEFAULT_TIMEOUT = 120
+_TAIL_BYTES = 4000
+_TAIL_LINES = 30
+
+
+def matching(validator: Validator, paths: Sequence[str]) -> list[str]:
+    return [path for path in paths if not validator.paths or validator.paths.match(path)]
+
+
+def run_validators(repository: Repository, config: Config, changes: Sequence[Change]) -> Iterator[Finding]:
+    changed = [change.path for change in changes]
+    due = [each for each in config.validators if each.when == "commit" and matching(each, changed)]
+    if not due:
+        return
+    trust = Trust(repository)
+    approved = [validator for validator in due if trust.covers(validator.run)]
+    for validator in (validator for validator in due if validator not in approved):
+        problem = f"validator {validator.name} was skipped, because its command is not approved in this clone"
+        yield Finding(
+            CONFIG, validator.line, "untrusted", problem, "Read and approve it: git quaderno trust", "warning"
+        )
+    if not approved:
+        return
+    # A deleted file calls for the validator, but is not listed: most tools would fail to open it.
+    present = [change.path for change in changes if change.status != "D"]
+    seen = {path for validator in approved for path in matching(validator, present)}
+    for entry in status(repository, untracked="no"):
+        if entry.unstaged != " " and entry.path in seen:
+            problem = "it also has unstaged changes, so the validators see other content than is committed"
+            yield Finding(entry.path, 1, "partly-staged", problem, "Stage or stash the rest to be sure.", "warning")
+    for validator in approved:
+        yield from _run(repository, validator, matching(validator, present))
+
+
+def _run(repository: Repository, validator: Validator, files: Sequence[str]) -> Iterator[Finding]:
+    import tempfile
+
+    from gitnotebook.checks.commands import TIMED_OUT, run_command
+
+    timeout = validator.timeout or DEFAULT_TIMEOUT
+    # A file, not a pipe, which a process left in the background would hold open.
+    with tempfile.TemporaryFile() as output:
+        exit_status = run_command(repository, ["sh", "-c", validator.run], files, timeout, output)
+        output.seek(max(output.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+        tail = masked(output.read().decode(errors="replace")).replace("\r\n", "\n").rstrip().split("\n")[-_TAIL_LINES:]
+    if not exit_status:
+        return
+    outcome = f"timed out after {timeout:g} s" if exit_status == TIMED_OUT else f"failed with status {exit_status}"
+    problem = f"validator {validator.name} {outcome}"
+    if validator.blocks and exit_status != TIMED_OUT:
+        problem += f": {validator.blocks}"
+    yield Finding(
+        CONFIG, validator.line, "validator", problem, "\n".join([f"$ {clip(validator.run, 200)}", *tail]).strip()
+    )

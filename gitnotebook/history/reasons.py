@@ -1,0 +1,107 @@
+"""`why`: from lines of code, through blame, to the handovers, decisions and notes behind them."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitnotebook.errors import GitError, UsageError
+from gitnotebook.git.content import blame, commits_touching
+from gitnotebook.git.objects import Commit, ProgramReader
+from gitnotebook.history.links import handovers_of
+from gitnotebook.history.position import Position
+from gitnotebook.history.staleness import item_patterns
+from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.layout import CONFIG
+from gitnotebook.notebook.note import Note
+from gitnotebook.notebook.patterns import PathPatterns
+from gitnotebook.notebook.sessions import Session
+from gitnotebook.notebook.state import Item
+from gitnotebook.notebook.store import Store
+
+_MOST_COMMITS = 10
+_MOST_DESCENDANTS = 50
+
+
+class Origin(NamedTuple):
+    """A commit that wrote some of the lines. Its handovers may have come in a later commit, which covered it."""
+
+    commit: Commit
+    lines: int
+    handovers: list[Handover]
+    is_covered_later: bool
+
+
+class Reasons(NamedTuple):
+    path: str
+    uncommitted_lines: int
+    origins: list[Origin]
+    more_commits: int
+    items: list[Item]
+    notes: list[Note]
+
+
+def _place(store: Store, typed: str) -> tuple[str, tuple[int, int] | None]:
+    found = re.fullmatch(r"(.+?):(\d+)(?:[-,](\d+)|:\d+)?", typed)
+    if not found or os.path.lexists(os.path.join(store.repository.start_folder, typed)):
+        return store.repository.relative(typed), None
+    return store.repository.relative(found[1]), (int(found[2]), int(found[3] or found[2]))
+
+
+def _covering_commit(position: Position, commit: Commit) -> Commit | None:
+    """The first commit with a handover at or after this one, unless the notebook did not exist yet."""
+    repository = position.repository
+    if handovers_of(commit):
+        return commit
+    if not repository.git("ls-tree", "--full-tree", commit.id, "--", CONFIG):
+        return None
+    later = repository.git("rev-list", "--ancestry-path", "--topo-order", "--reverse", f"{commit.id}..{position.tip}")
+    for descendant in ProgramReader(repository).named(later.split()[:_MOST_DESCENDANTS]):
+        if len(descendant.parents) > 1:
+            break  # its branch has ended, and what follows is other work
+        if handovers_of(descendant):
+            return descendant
+    return None
+
+
+def why(store: Store, position: Position, typed: str) -> Reasons:
+    repository = store.repository
+    path, span = _place(store, typed)
+    if os.path.isdir(repository.path(path)):
+        raise UsageError(f"{typed} is a folder", f"Name a file, or list its sessions: git quaderno log -- {typed}")
+    try:
+        lines, names = blame(repository, path, span)
+    except GitError as error:
+        raise UsageError(error.problem.removeprefix("fatal: "), "Name a committed file, as in src/a.py:12") from None
+    uncommitted = lines.pop("", 0)
+    by_id = {file.id: file for file in store.handovers}
+    origins, added = [], set()
+    for commit in ProgramReader(repository).named([commit for commit, _ in lines.most_common(_MOST_COMMITS)]):
+        covering = _covering_commit(position, commit)
+        handovers = [by_id[name] for name in (handovers_of(covering) if covering else ()) if name in by_id]
+        origins.append(Origin(commit, lines[commit.id], handovers, covering not in (commit, None)))
+        added |= {change.path for change in commit.changes if change.status == "A"}
+    behind = {file.id for origin in origins for file in origin.handovers}
+
+    def governs(patterns: PathPatterns) -> bool:
+        return patterns.match_any(names)
+
+    def bears(item: Item) -> bool:
+        was_made_here = any(mention.handover in behind and mention.outcome == item.kind for mention in item.mentions)
+        return was_made_here or (bool(item.paths) and not item.closed and governs(item_patterns(store, item.paths)))
+
+    items = [item for item in store.state.items if item.kind in ("decisions", "constraints") and bears(item)]
+    notes = [note for note in store.notes.active if governs(note.paths) or (note.path in added and not note.paths)]
+    origins.sort(key=lambda origin: -origin.commit.time)
+    return Reasons(path, uncommitted, origins, len(lines) - len(origins), items, notes)
+
+
+def sessions_touching(store: Store, position: Position, paths: Sequence[str]) -> list[Session]:
+    """Oldest first."""
+    ids = [
+        commit
+        for path in (paths if position.tip else ())
+        for commit in commits_touching(store.repository, position.tip, path)
+    ]
+    names = {name for commit in ProgramReader(store.repository).named(ids) for name in handovers_of(commit)}
+    return [session for session in store.sessions if any(file.id in names for file in session.files)]

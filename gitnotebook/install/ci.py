@@ -1,0 +1,85 @@
+"""`init --ci`: a job that runs the range check and posts the review."""
+
+import json
+from contextlib import suppress
+from importlib.resources import files
+
+from gitnotebook.errors import UnreadableError, UsageError
+from gitnotebook.install.marks import read_file
+from gitnotebook.install.source import checked_source
+from gitnotebook.install.yaml_editing import YamlFile, remove_from_yaml
+from gitnotebook.recording.transaction import Transaction
+
+_PATHS = {"github": ".github/workflows/quaderno.yml", "gitlab": ".gitlab/quaderno.yml"}
+_GITLAB_MAIN = ".gitlab-ci.yml"
+
+
+def _gitlab_stage(transaction: Transaction) -> str:
+    """A job must name one of the pipeline's stages."""
+    with suppress(UnreadableError):
+        stages = YamlFile(_GITLAB_MAIN, read_file(transaction, _GITLAB_MAIN)).data.get("stages")
+        usable = [stage for stage in stages if stage not in (".pre", ".post")] if isinstance(stages, list) else []
+        if usable and "test" not in usable:
+            return str(usable[0])
+    return "test"
+
+
+def _job(transaction: Transaction, forge: str, source: str) -> bytes:
+    text = (files("gitnotebook.install") / "templates" / f"{forge}.yml").read_text(encoding="utf-8")
+    values = {"SOURCE": source, "BRANCH": transaction.position.default or "main", "STAGE": _gitlab_stage(transaction)}
+    for name, value in values.items():
+        text = text.replace(f"@{name}@", json.dumps(value))
+    return text.encode()
+
+
+def _is_untouched(transaction: Transaction, forge: str) -> bool:
+    present = read_file(transaction, _PATHS[forge])
+    return present.splitlines() == _job(transaction, forge, transaction.store.config.install).splitlines()
+
+
+def add_ci(transaction: Transaction, forge: str, source: str) -> list[str]:
+    """Returns the paths that changed."""
+    if not source:
+        fix = "The tool is on no package index, so add --source URL, such as git+https://example.com/git-quaderno.git"
+        raise UsageError("--ci needs to know where CI can install git-quaderno from", fix)
+    path, job = _PATHS[forge], _job(transaction, forge, checked_source(source))
+    present = read_file(transaction, path)
+    written = {}
+    if present.splitlines() != job.splitlines():
+        if present and not _is_untouched(transaction, forge):
+            transaction.notices.append(
+                f"{path} has been edited, so it is left alone. Delete it to have it written afresh."
+            )
+        else:
+            written[path] = job
+    if forge == "gitlab" and path.encode() not in read_file(transaction, _GITLAB_MAIN):
+        written |= _included(transaction, path)
+    for name, content in written.items():
+        transaction.write(name, content)
+        transaction.stage([name])
+    return list(written)
+
+
+def _included(transaction: Transaction, path: str) -> dict[str, bytes]:
+    with suppress(UnreadableError):  # GitLab has tags of its own, such as !reference
+        main = YamlFile(_GITLAB_MAIN, read_file(transaction, _GITLAB_MAIN))
+        main.append("include", {"local": path}, [f"- local: {path}"])
+        if main.is_faithful:
+            return {_GITLAB_MAIN: main.content}
+    transaction.notices.append(f"Add this to the `include` list in {_GITLAB_MAIN}:\n  - local: {path}")
+    return {}
+
+
+def remove_ci(transaction: Transaction) -> list[str]:
+    changed = []
+    for forge, path in _PATHS.items():
+        if not read_file(transaction, path):
+            continue
+        is_untouched = _is_untouched(transaction, forge)
+        changed += remove_from_yaml(transaction, _GITLAB_MAIN) if is_untouched and forge == "gitlab" else []
+        if not is_untouched or path.encode() in read_file(transaction, _GITLAB_MAIN):
+            transaction.notices.append(f"{path} was edited or included by hand, so it is left for you to remove.")
+        else:
+            transaction.replace_or_remove(path, None)
+            changed.append(path)
+    return changed

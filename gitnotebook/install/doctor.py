@@ -1,0 +1,140 @@
+"""`doctor`: the whole set-up of this checkout, with a fix for whatever is wrong."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitnotebook.checks.trust import Trust
+from gitnotebook.checks.validation import check_work_tree
+from gitnotebook.checks.wiring import FRAMEWORK_IDS, read_script, wired_through
+from gitnotebook.git.index import staged_files
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import open_at
+from gitnotebook.history.position import Position
+from gitnotebook.install.native_hooks import is_private_hooks_folder
+from gitnotebook.install.setup import how_to_wire
+from gitnotebook.install.shared_scripts import scripts_folder
+from gitnotebook.notebook.layout import CONFIG, STATE_FILE
+from gitnotebook.notebook.store import Store
+from gitnotebook.text import count
+
+_INIT = "git quaderno init"
+
+
+class Diagnosis(NamedTuple):
+    """`level` is ok, warning or error. Only a gate that is not active, or an invalid notebook, is an error."""
+
+    level: str
+    subject: str
+    text: str
+    fix: str = ""
+
+
+def diagnose(repository: Repository) -> list[Diagnosis]:
+    repository.require_work_tree()
+    store, position = open_at(repository)
+    return [*_notebook(store, position), *_gate(store), *_validators(store), *_sharing(store, position)]
+
+
+def _notebook(store: Store, position: Position) -> Iterator[Diagnosis]:
+    findings = check_work_tree(store, position, time.time())
+    for finding in findings[:10]:
+        yield Diagnosis(finding.severity, "notebook", f"{finding.path}:{finding.line}: {finding.problem}", finding.fix)
+    if rest := findings[10:]:
+        level = "error" if any(finding.is_error for finding in rest) else "warning"
+        yield Diagnosis(level, "notebook", count(len(rest), "more finding"), "git quaderno check")
+    if not any(finding.is_error for finding in findings):
+        yield Diagnosis("ok", "notebook", f"valid, with {count(len(store.handovers), 'handover')}")
+    if store.local.writable_folder is None:
+        text = "no folder can be written, so there is no cache, no --retry and no copy of uncommitted records"
+        yield Diagnosis("warning", "local records", text, "Name a writable folder in QUADERNO_STATE_DIR.")
+
+
+def _gate(store: Store) -> Iterator[Diagnosis]:
+    repository, policy = store.repository, store.config.policy
+    ways = {hook: wired_through(repository, hook) for hook in FRAMEWORK_IDS}
+    # Without our commit-msg, pre-commit gates.
+    gating = (
+        "pre-push"
+        if policy == "branch"
+        else "commit-msg"
+        if ways["commit-msg"] or not ways["pre-commit"]
+        else "pre-commit"
+    )
+    for hook, way in ways.items():
+        level = "error" if hook == gating and policy != "off" else "warning"
+        if fault := _fault(repository, hook, way) if way else None:
+            yield Diagnosis(level, hook, *fault)
+        elif way:
+            yield Diagnosis("ok", hook, "wired by our own script" if way == "native" else f"wired through {way}")
+        elif hook != "pre-push" or policy == "branch":
+            can_init = is_private_hooks_folder(repository) or (
+                scripts_folder(repository) and os.path.isdir(repository.hooks_dir)
+            )
+            fix = _INIT if can_init else how_to_wire(repository, [hook])
+            yield Diagnosis(level, hook, "not wired in this checkout", fix)
+    if "native" in ways.values() and not _recorded_install_runs(repository) and shutil.which("git-quaderno"):
+        text = "the install that wired the hooks is gone, so they work only where git-quaderno is on PATH"
+        yield Diagnosis("warning", "hooks", text, _INIT)
+    if policy == "off":
+        yield Diagnosis("warning", "gate", 'switched off by `policy = "off"`', f"Remove that line from {CONFIG}.")
+    elif not staged_files(repository, CONFIG):
+        yield Diagnosis(
+            "error", "gate", "the notebook is not in git, so the hooks pass everything", "git add :/.quaderno"
+        )
+    if os.environ.get("QUADERNO_SKIP"):
+        yield Diagnosis("warning", "gate", "QUADERNO_SKIP is set, and waives every commit", "unset QUADERNO_SKIP")
+
+
+def _recorded_install_runs(repository: Repository) -> bool:
+    library = read_script(os.path.join(repository.hooks_dir, "quaderno.sh"))
+    python = "".join(shlex.split("".join(re.findall(r"^quaderno_python=(.*)$", library, re.MULTILINE))))
+    probe = [python, "-P", "-m", "gitnotebook", "--version"]
+    return os.access(python, os.X_OK) and not subprocess.run(probe, capture_output=True, check=False).returncode
+
+
+def _fault(repository: Repository, hook: str, way: str) -> tuple[str, str] | None:
+    """Why a hook that is wired would still not check anything."""
+    switch = {"husky": "HUSKY", "lefthook": "LEFTHOOK"}.get(way, "")
+    if switch and os.environ.get(switch) in ("0", "false"):
+        return f"switched off by {switch} in the environment", f"unset {switch}"
+    if way in ("pre-commit", "prek") and FRAMEWORK_IDS[hook] in os.environ.get("SKIP", ""):
+        return "switched off by SKIP in the environment", "unset SKIP"
+    if way == "native" and not read_script(os.path.join(repository.hooks_dir, "quaderno.sh")):
+        return "its helper, quaderno.sh, is missing", _INIT
+    recorded = (
+        _recorded_install_runs(repository)
+        if way == "native"
+        else os.access(repository.setting("quaderno.program"), os.X_OK)
+    )
+    if not recorded and not shutil.which("git-quaderno"):
+        return "wired, but it cannot find git-quaderno", _INIT
+    return None
+
+
+def _validators(store: Store) -> Iterator[Diagnosis]:
+    trust = Trust(store.repository)
+    for validator in store.config.validators:
+        if trust.covers(validator.run):
+            yield Diagnosis("ok", "validator", f"{validator.name} is approved: {validator.run}")
+        else:
+            yield Diagnosis(
+                "warning", "validator", f"{validator.name} is not approved, so it is skipped", "git quaderno trust"
+            )
+
+
+def _sharing(store: Store, position: Position) -> Iterator[Diagnosis]:
+    if CONFIG not in position.committed_files:
+        yield Diagnosis("warning", "sharing", "the notebook is not committed yet", "git commit -m 'Start the notebook'")
+    if not store.repository.git("check-attr", "merge", "--", STATE_FILE).rstrip().endswith(": union"):
+        fix = "echo 'CURRENT_STATE.md merge=union' >> .quaderno/.gitattributes"
+        yield Diagnosis("warning", "sharing", "a merge can stop at CURRENT_STATE.md", fix)
+    if not store.config.install:
+        yield Diagnosis(
+            "warning", "sharing", "the notebook does not say where to install the tool from", f"{_INIT} --source URL"
+        )

@@ -1,0 +1,84 @@
+"""Hooks that are committed scripts: husky's, or those of a `core.hooksPath` folder in the work tree."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from gitnotebook.checks.wiring import HOOKS, is_husky, manager_of, read_script
+from gitnotebook.git.index import staged_files
+from gitnotebook.git.repository import Repository
+from gitnotebook.install.marks import marked, portable_call, read_file, unmarked
+from gitnotebook.install.native_hooks import is_private_hooks_folder
+from gitnotebook.notebook.decoding import decode
+from gitnotebook.notebook.document import apply_edits
+from gitnotebook.recording.transaction import Transaction
+
+HUSKY = ".husky"
+_SHEBANG = "#!/bin/sh"
+
+
+def scripts_folder(repository: Repository) -> str:
+    """From the root; empty if the hooks are not kept in the work tree."""
+    if is_private_hooks_folder(repository):
+        return HUSKY if os.path.isdir(repository.path(HUSKY)) else ""
+    folder = os.path.dirname(repository.hooks_dir) if is_husky(repository) else repository.hooks_dir
+    relative = os.path.relpath(os.path.realpath(folder), repository.root)
+    return "" if relative.split(os.sep)[0] in ("..", ".git") else relative
+
+
+def script_lines(hook: str) -> list[str]:
+    call = " ".join(portable_call(hook)) + ' "$@" || exit 1'
+    if hook != "pre-push":
+        return [call]
+    # Git's list of refs can be read only once, so it is put back for the rest of the script.
+    restore = ['[ -z "$quaderno_refs" ] || exec <<QUADERNO', "$quaderno_refs", "QUADERNO"]
+    return ["quaderno_refs=$(cat)", f"""printf '%s\\n' "$quaderno_refs" | {call}""", *restore]
+
+
+def _can_be_added_to(repository: Repository, path: str) -> bool:
+    """Only a shell script that is someone's own work, and that is not switched off."""
+    location = repository.path(path)
+    if not os.path.lexists(location):
+        return True
+    first = read_script(location).partition("\n")[0]
+    is_shell = not first.startswith("#!") or re.search(r"\b(?:ba|da|k|z)?sh\b", first) is not None
+    runs = os.access(location, os.X_OK) or is_husky(repository) or path.startswith(HUSKY + "/")
+    return (
+        is_shell
+        and runs
+        and not os.path.islink(location)
+        and not manager_of(location)
+        and "\ufffd" not in read_script(location)
+    )
+
+
+def add_to_scripts(transaction: Transaction, folder: str, hooks: Sequence[str]) -> list[str]:
+    """Our lines go first, since a script may end in `exit` or `exec`. Returns the paths that changed."""
+    repository = transaction.repository
+    tracked = staged_files(repository, folder)
+    written = []
+    for hook in hooks:
+        path = f"{folder}/{hook}"
+        if not _can_be_added_to(repository, path) or f"hook {hook}" in read_script(repository.path(path)):
+            continue
+        content = read_file(transaction, path) or f"{_SHEBANG}\n".encode()
+        source = decode(path, content).split("\n")
+        # Husky before version 9 runs the script again from its first line, through this one.
+        top = next((at + 1 for at, line in enumerate(source) if "_/husky.sh" in line), int(source[0].startswith("#!")))
+        is_new = not os.path.exists(repository.path(path))
+        transaction.write(path, apply_edits(content, [marked(source, top, top, script_lines(hook))]), 0o777)
+        if path in tracked or (is_new and tracked):
+            transaction.stage([path])
+        written.append(path)
+    return written
+
+
+def remove_from_scripts(transaction: Transaction) -> list[str]:
+    folder = scripts_folder(transaction.repository)
+    changed = []
+    for path in (f"{folder}/{hook}" for hook in HOOKS if folder):
+        if "# git-quaderno" in read_script(transaction.repository.path(path)):
+            rest = unmarked(path, read_file(transaction, path))
+            transaction.replace_or_remove(path, None if rest.strip() == _SHEBANG.encode() else rest)
+            changed.append(path)
+    return changed

@@ -1,0 +1,93 @@
+"""Credentials in notebook text. The notebook gets pushed, and agents paste tokens."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitnotebook.errors import Finding
+
+ALLOW_MARK = "quaderno:allow-secret"
+MASK = "[masked]"
+SECRET_FIX = f"Take it out, and revoke it if it was ever pushed. If it is no secret, put {ALLOW_MARK} on its line."
+
+_START = r"(?<![A-Za-z0-9])"
+_U = r"\\?_"  # Markdown may have escaped the underscore
+# What each kind is called, text that the lower-cased input must hold, and its pattern. Group 1, if any, is the value.
+_KINDS = (
+    ("a private key", ("private key",), r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s+[A-Za-z0-9+/=]{16,})*"),
+    ("an AWS access key", ("akia", "asia"), _START + r"A[KS]IA[0-9A-Z]{16}\b"),
+    ("a GitHub token", ("ghp", "gho", "ghu", "ghs", "ghr"), _START + rf"gh[pousr]{_U}[A-Za-z0-9]{{20,}}"),
+    ("a GitHub token", ("github",), rf"github{_U}pat{_U}[A-Za-z0-9_]{{20,}}"),
+    ("a GitLab token", ("glpat-", "gldt-", "glrt-"), _START + r"gl(?:pat|dt|rt)-[\w-]{20,}"),
+    ("a Slack token", ("xox", "xapp-"), _START + r"(?:xox[abeprs]|xapp)-[0-9][\w-]{10,}"),
+    ("a Slack webhook", ("hooks.slack",), r"hooks\.slack\.com/services/(T\w+/B\w+/\w{16,})"),
+    ("a Stripe key", ("k_live", "k_test", "\\_live"), _START + rf"[sr]k{_U}(?:live|test){_U}[A-Za-z0-9]{{16,}}"),
+    ("an API key", ("sk-",), r"(?<![\w-])sk-(?=[\w-]{0,200}[A-Za-z0-9]{16})[\w-]{20,}"),
+    ("a Google API key", ("aiza",), _START + r"AIza[\w-]{35}"),
+    ("a registry token", ("npm_", "hf_", "\\_"), _START + rf"(?:npm|hf){_U}[A-Za-z0-9]{{30,}}"),
+    ("a registry token", ("pypi-",), r"pypi-Ag[\w-]{40,}"),
+    ("a JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
+    ("a password in a URL", ("://",), r"://[^\s:/@]{0,100}:([^\s/@]{3,200})@"),
+    ("an authorization header", ("bearer", "basic "), r"\b(?:[Bb]earer|: Basic) +([\w.~+/=-]{16,})"),
+    (
+        "a password or key",
+        ("passw", "secret", "token", "key"),
+        r"(?i)(?:passw(?:or)?d|secret|token|(?:api|access|secret|private)\\?[_ -]?key)[\"'`*]{0,2} {0,2}[:=]"
+        r"[\"'`* ]{0,4}([^\s\"'`,;()<>{}\[\]]{8,})(?![(\[])",
+    ),
+)
+# A variable, a blank to fill in, a commit hash, a UUID, one of our ids, a date, a path or a URL.
+_HARMLESS = (
+    r"[$%<{*\[].*|(?i:.*(?:xxxx|\*\*\*|\.\.\.|…).*|pass(?:word|wd)?|pwd|secret|token)"
+    r"|[0-9a-f]{7,12}|[0-9a-f]{40}|[0-9a-f]{64}|(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
+    r"|(?:q:)?[0-9a-z][0-9][0-9a-z]{6}|\d{4}-\d\d-\d\d.*|[~.]{0,2}/.*|\w+://.*|[\w/-]+\.[a-z]{2,5}(?::\d+)?"
+    r"|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"
+)
+
+
+class Secret(NamedTuple):
+    kind: str
+    start: int
+    end: int
+
+
+def find_secrets(text: str) -> Iterator[Secret]:
+    lowered = text.lower()
+    for kind, signs, pattern in _KINDS:
+        # Compiling all the patterns would cost more than a hook's whole job.
+        for found in re.finditer(pattern, text) if any(sign in lowered for sign in signs) else ():
+            start, end = found.span(found.lastindex or 0)
+            line = text[text.rfind("\n", 0, start) + 1 : start] + text[start:].partition("\n")[0]
+            if ALLOW_MARK not in line.replace(": ", ":") and (not found.lastindex or _is_credible(kind, found[1])):
+                yield Secret(kind, start, end)
+
+
+def _is_credible(kind: str, value: str) -> bool:
+    """For the kinds that are known only by what stands beside them."""
+    value = value.rstrip(".")
+    if re.fullmatch(_HARMLESS, value):
+        return False
+    if kind == "a password in a URL":
+        return True
+    is_words = re.fullmatch(r"[a-z]+\d*(?:[-_./][a-z]*\d*)+", value) is not None
+    return not is_words and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+
+
+def masked(text: str) -> str:
+    """The text without its secrets, and with the same number of lines."""
+    pieces, position = [], 0
+    for _, start, end in sorted(find_secrets(text), key=lambda secret: secret.start):
+        if start >= position:
+            pieces += [text[position:start], MASK, "\n" * text.count("\n", start, end)]
+        position = max(position, end)
+    return "".join([*pieces, text[position:]])
+
+
+def masked_bytes(content: bytes) -> bytes:
+    return masked(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+
+def secret_findings(path: str, text: str) -> list[Finding]:
+    """One for each line. None repeats the value."""
+    kinds = {text.count("\n", 0, secret.start) + 1: secret.kind for secret in reversed(list(find_secrets(text)))}
+    return [Finding(path, line, "secret", f"this line holds {kinds[line]}", SECRET_FIX) for line in sorted(kinds)]

@@ -1,0 +1,1 @@
+"""The review of a branch, for a pull request: gather, render, post."""

@@ -1,0 +1,118 @@
+"""What a branch does to the notebook, and what in it needs a second look."""
+
+import time
+from functools import cached_property
+from typing import NamedTuple
+
+from gitnotebook.checks.ranges import Range
+from gitnotebook.errors import Finding
+from gitnotebook.git.content import patch
+from gitnotebook.git.objects import Change, Commit
+from gitnotebook.history.evidence import Verdict, verdicts
+from gitnotebook.history.links import Work, net_changes, work_of
+from gitnotebook.history.staleness import item_patterns
+from gitnotebook.notebook.layout import is_handover, is_note
+from gitnotebook.notebook.note import TRIGGERS, Note
+from gitnotebook.notebook.sessions import Session, group_sessions
+from gitnotebook.notebook.sources import commit_source
+from gitnotebook.notebook.state import Disagreement, Item, State
+
+
+class ItemChange(NamedTuple):
+    """`was` is None for an item that the branch brings."""
+
+    item: Item
+    was: Item | None
+
+
+class NoteChange(NamedTuple):
+    was: Note | None
+    now: Note | None
+
+    @property
+    def changed_triggers(self) -> list[str]:
+        def patterns(note: Note | None, name: str) -> list[str]:
+            return note.trigger(name) if note and not note.is_retired else []
+
+        return [name for name in TRIGGERS if patterns(self.was, name) != patterns(self.now, name)]
+
+
+class Review:
+    def __init__(self, checked: Range) -> None:
+        self.range = checked
+        self._changed = {change.path: change for change in checked.changes}
+
+    @cached_property
+    def _merged_state(self) -> State:
+        """As it will be once the branch is merged, which shows a disagreement with the base in time."""
+        kept = [file for file in self.range.before.handovers if file.path not in self._changed]
+        return State([*kept, *(file for file in self.range.after.handovers if file.path in self._changed)])
+
+    @cached_property
+    def items(self) -> list[ItemChange]:
+        before = self.range.before.state
+        changes = []
+        for item in self._merged_state.items:
+            was = next(filter(None, map(before.with_id, item.ids)), None)
+            if not was or was.outline != item.outline:
+                changes.append(ItemChange(item, was))
+        return changes
+
+    @property
+    def removed_items(self) -> list[Item]:
+        """Open items whose handovers the branch deletes, as a revert does."""
+        standing = (item for item in self.range.before.state.items if not item.closed)
+        return [item for item in standing if not any(map(self._merged_state.with_id, item.ids))]
+
+    @property
+    def disagreements(self) -> list[Disagreement]:
+        touched = {change.item for change in self.items}
+        return [found for found in self._merged_state.disagreements if touched.intersection(found.rivals)]
+
+    @cached_property
+    def notes(self) -> list[NoteChange]:
+        paths = list(filter(is_note, self._changed))
+        forked = self.range.after.of(commit_source(self.range.reader, self.range.fork if paths else ""))
+        was, now = ({note.path: note for note in store.notes} for store in (forked, self.range.after))
+        return [NoteChange(was.get(path), now.get(path)) for path in paths if path in was or path in now]
+
+    def patch_of(self, path: str) -> list[str]:
+        return patch(self.range.repository, self.range.fork, self.range.tip, path) if path in self._changed else []
+
+    @property
+    def rewritten_handovers(self) -> list[Change]:
+        return [change for change in self.range.changes if is_handover(change.path) and change.status != "A"]
+
+    @cached_property
+    def uncovered(self) -> list[Commit]:
+        return self.range.uncovered(self.range.before.config) if self.range.before.exists else []
+
+    @cached_property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.range.file_findings(time.time()) if finding.is_error]
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        return net_changes(change[:2] for change in self.range.changes)
+
+    @cached_property
+    def sessions(self) -> list[tuple[Session, Work]]:
+        """Oldest first, each with only its part on this branch."""
+        added = {change.path for change in self.range.changes if change.status == "A"}
+        sessions = group_sessions(file for file in self.range.after.handovers if file.path in added)
+        return list(zip(sessions, work_of(sessions, self.range.commits), strict=True))
+
+    @cached_property
+    def verification(self) -> dict[str, Verdict]:
+        paths = {*self.files, *(path for _, work in self.sessions for path in work.files)}
+        return verdicts(self.range.repository, self.range.after.handovers, sorted(paths), self.range.branch_tip)
+
+    @property
+    def governed(self) -> list[tuple[Item, list[str]]]:
+        """Each decision or constraint that stands on the base, with the files of the branch that it governs."""
+        state = self.range.before.state
+        ruling = (item for item in (*state.section("decisions"), *state.section("constraints")) if item.paths)
+        found = (
+            (item, list(filter(item_patterns(self.range.before, item.paths).match, self.files))) for item in ruling
+        )
+        return [(item, paths) for item, paths in found if paths]

@@ -1,0 +1,45 @@
+"""Users' text in a forge's Markdown, where it must not become markup, mention anyone or link an issue."""
+
+import html
+import re
+
+from gitnotebook.notebook.escaping import code_span
+from gitnotebook.notebook.secrets import masked
+from gitnotebook.text import clip, one_line, printable
+
+# A backslash does not stop a forge from acting on @name, #12, GH-12, !12, ~label, %1, &1, $1, a URL or :emoji:.
+# Being code does.
+_ACTIVE_WORD = r"[^\s`]*?(?:[@#!~%&$][\w\"]|(?i:gh-)\d|://|(?i:www\.)|:[a-z0-9_+-]+:)[^\s`]*?(?=[.,;)]*(?:[\s`]|$))"
+_PIECE = re.compile(rf"(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)|(?<![^\s`])(?P<word>{_ACTIVE_WORD})")
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|^[-+=#/]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
+
+
+def _plain(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", html.escape(text, quote=False))
+
+
+def code(text: str, in_html: bool = False) -> str:
+    text = clip(one_line(masked(printable(text))), 300)
+    if not in_html and not re.search(r"[<|`]", text):
+        return code_span(text or " ")
+    return "<code>" + re.sub(r"[!-+:-@\[-`{-~]", lambda found: f"&#{ord(found[0])};", text) + "</code>"
+
+
+def words(text: str, limit: int = 400, in_html: bool = False) -> str:
+    """One line. Code spans stay code; emphasis, links and HTML are shown as typed."""
+    text = clip(one_line(masked(printable(text))), limit)
+    plain = html.escape if in_html else _plain
+    pieces: list[str] = []
+    position = 0
+    for found in _PIECE.finditer(text):
+        # Two code spans that touched would read as one longer fence.
+        between = plain(text[position : found.start()]) or " " * bool(pieces)
+        pieces += [between, code(found["code"] or found["word"], in_html)]
+        position = found.end()
+    return "".join([*pieces, plain(text[position:])])
+
+
+def fenced(lines: list[str], language: str) -> list[str]:
+    shown = [clip(line, 200) for line in masked(printable("\n".join(lines))).split("\n")]
+    fence = "`" * max([2, *(len(run) for line in shown for run in re.findall("`+", line))]) + "`"
+    return [fence + language, *shown, fence]

@@ -1,0 +1,200 @@
+"""The review as Markdown: what a reviewer reads in a minute, most important first."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from gitnotebook.git.objects import Commit
+from gitnotebook.history.evidence import NEVER_RUN, doubts
+from gitnotebook.history.links import Work, commit_as_json, waiver_in
+from gitnotebook.notebook.handover import short_id
+from gitnotebook.notebook.layout import CONFIG, MANUAL, stem
+from gitnotebook.notebook.sessions import Session
+from gitnotebook.notebook.state import Item
+from gitnotebook.notebook.vocabulary import label_of
+from gitnotebook.review.facts import ItemChange, NoteChange, Review
+from gitnotebook.review.inert import code, fenced, words
+from gitnotebook.text import count, size, utc
+
+MARKER = "<!-- git-quaderno review -->"
+# GitHub refuses a comment of over 65,536 characters.
+LIMIT = 60_000
+_KINDS = {"decisions": "decision", "constraints": "constraint", "goals": "goal", "dependencies": "dependency"}
+_OPENED = {"decisions": "Decided", "blocked": "Blocked", "pending": "Opened"}
+_ORDER = ("decisions", "constraints", "goals", "dependencies", "blocked", "pending")
+
+
+def _some(lines: Iterable[str], most: int) -> list[str]:
+    listed = list(lines)
+    return listed[:most] + [f"- … and {len(listed) - most} more"] * (len(listed) > most)
+
+
+def _paths(paths: Sequence[str], most: int = 6) -> str:
+    return ", ".join(map(code, paths[:most])) + f" and {len(paths) - most} more" * (len(paths) > most)
+
+
+def _details(details: dict[str, str]) -> str:
+    return "".join(f"\n  - {label_of(key)}: {words(value)}" for key, value in details.items())
+
+
+def _verb(change: ItemChange) -> str:
+    item, was = change
+    kind = _KINDS.get(item.kind, "")
+    if item.closed:
+        return f"{kind} {item.closed}".strip().capitalize()
+    if was and was.kind == item.kind:
+        return f"{kind or 'item'} changed".capitalize()
+    return (
+        "Unblocked"
+        if was and (was.kind, item.kind) == ("blocked", "pending")
+        else _OPENED.get(item.kind, f"New {kind}")
+    )
+
+
+def _item_line(change: ItemChange) -> str:
+    item, was = change
+    shown = {key: value for key, value in item.details.items() if key != "context" and item.closed in ("", "dropped")}
+    line = f"- **{_verb(change)}:** {words(item.text)}{_details(shown)}"
+    line += f"\n  - Was: {words(was.text)}" if was and was.text != item.text else ""
+    for old in item.replaces[:3]:
+        reason = f" (whose reason was: {words(old.details['why'], 200)})" if "why" in old.details else ""
+        line += f"\n  - Replaces: {words(old.text, 200)}{reason}"
+    return line + (f"\n  - Governs: {_paths(item.paths)}" if item.paths and not item.closed else "")
+
+
+def _state(review: Review, most: int) -> list[str]:
+    def importance(change: ItemChange) -> tuple[int, bool]:
+        item = change.item
+        is_task = item.kind not in _KINDS
+        return len(_ORDER) if item.closed and is_task else _ORDER.index(item.kind), bool(item.closed)
+
+    # A replaced item is told under what replaced it.
+    changes = sorted((change for change in review.items if change.item.closed != "replaced"), key=importance)
+    lines = []
+    for old, rivals in review.disagreements:
+        both = " and ".join(words(rival.text, 150) for rival in rivals[:3])
+        lines.append(f"- **Disagreement:** {both} both replace {words(old.text, 150)}")
+    lines += map(_item_line, changes)
+    lines += (f"- **Removed with its handover:** {words(item.text)}" for item in review.removed_items)
+    lines += (f"- **New field note {now.number}:** {words(now.rule)}" for was, now in review.notes if now and not was)
+    return _some(lines, most) or ["Nothing."]
+
+
+def _note_line(change: NoteChange) -> str:
+    was, now = change
+    note = now or was
+    assert note
+    if now is None or (now.is_retired and was and not was.is_retired):
+        what = "is deleted" if now is None else f"is retired ({words(now.field('why'), 200)})"
+        lost = f"; its {', '.join(change.changed_triggers)} no longer apply" if change.changed_triggers else ""
+        return f"- **Field note {note.number}** {what}{lost}: {words(note.rule)}"
+    if was and not change.changed_triggers:
+        return f"- **Field note {note.number}** is reworded: {words(note.rule)}"
+    triggers = "".join(
+        f"\n  - {name}: {_paths(now.trigger(name)) or 'none'}"
+        + (f", was {_paths(was.trigger(name)) or 'none'}" if was else "")
+        for name in change.changed_triggers
+    )
+    return f"- **Field note {note.number}** {'changes its' if was else 'brings'} triggers: {words(note.rule)}{triggers}"
+
+
+def _commit(commit: Commit) -> str:
+    return f"{commit.short} {words(commit.subject, 120)}"
+
+
+def _second_look(review: Review, most: int) -> Iterator[str]:
+    yield from _some(
+        (f"- **Error** in {code(f'{error.path}:{error.line}')}: {words(error.problem)}" for error in review.errors),
+        most,
+    )
+    for path, name in ((MANUAL, "manual"), (CONFIG, "config")):
+        if changed := review.patch_of(path):
+            yield f"- **The {name} changes:**"
+            yield from (f"  {line}" for line in fenced(_some(changed, most), "diff"))
+    notes = (change for change in review.notes if change.was or change.changed_triggers)
+    yield from _some(map(_note_line, notes), most)
+    rewritten = (
+        f"- **A merged handover is {'deleted' if change.status == 'D' else 'edited'}:** {code(stem(change.path))}"
+        for change in review.rewritten_handovers
+    )
+    yield from _some(rewritten, most)
+    waived = (
+        f"- **Waived:** {_commit(commit)}. Reason: {words(waiver_in(commit.message), 200)}"
+        for commit in review.range.waived
+    )
+    yield from _some(waived, most)
+    yield from _some((f"- **In no handover:** {_commit(commit)}" for commit in review.uncovered), most)
+    changed_files = {path: review.verification[path] for path in review.files}
+    for (status, run), paths in doubts(changed_files)[:most]:
+        assert run
+        if status == "failed":
+            yield f"- **Verification failed:** {code(run.label)} exited {run.status} on {_paths(paths)}"
+        else:
+            yield f"- **Verification is stale:** {_paths(paths)} changed after {code(run.label)} {run.result}"
+    if untested := [path for path, verdict in changed_files.items() if verdict.status == NEVER_RUN]:
+        yield f"- **Verification is missing:** never run on {_paths(untested)}"
+    yield from _some((_governed_line(item, paths) for item, paths in review.governed), most)
+
+
+def _governed_line(item: Item, paths: Sequence[str]) -> str:
+    why = {key: value for key, value in item.details.items() if key == "why"}
+    return f"- **A standing {_KINDS[item.kind]} governs** {_paths(paths)}: {words(item.text)}{_details(why)}"
+
+
+def _session(review: Review, session: Session, work: Work, most: int) -> list[str]:
+    newest = session.newest
+    gist = session.title or "".join(session.summaries[-1:]).partition("\n")[0] or short_id(newest.id)
+    who = ", ".join(filter(None, (newest.field("author"), newest.field("agent"), utc(newest.written, "%Y-%m-%d"))))
+    about = f"{words(who, 100, in_html=True)}; {count(len(work.commits), 'commit')}"
+    label = f"<b>{words(gist, 100, in_html=True)}</b> ({about})"
+    paragraphs = [part for summary in session.summaries for part in summary.split("\n\n") if part.strip()]
+    lists = {
+        "Problems": [f"- {words(entry.text)}{_details(entry.details)}" for entry in session.under("problems")],
+        "Risks": [f"- {words(entry.in_full)}" for entry in session.under("risks")],
+        "Next steps": [f"{number}. {words(step)}" for number, step in enumerate(session.next_steps, start=1)],
+        "Commits": [f"- {_commit(commit)}" for commit in reversed(work.commits)],
+        "Files": [
+            f"- {code(path)}: {change}, {review.verification[path].status}" for path, change in work.files.items()
+        ],
+    }
+    lines = ["<details>", f"<summary>{label}</summary>", ""]
+    for paragraph in _some((words(paragraph, 1000) for paragraph in paragraphs), most // 2):
+        lines += [paragraph, ""]
+    for heading, entries in lists.items():
+        lines += [f"**{heading}**", "", *_some(entries, most), ""] if entries else []
+    return [*lines, "</details>"]
+
+
+def _render(review: Review, most: int) -> str:
+    commits = sum(len(commit.parents) < 2 for commit in review.range.commits)
+    totals = ", ".join(
+        (count(len(review.sessions), "session"), count(commits, "commit"), count(len(review.files), "file"))
+    )
+    lines = [MARKER, f"## Notebook review: {totals}", "", "### What it does to the state", "", *_state(review, most)]
+    lines += ["", "### Needs a second look", "", *(list(_second_look(review, most)) or ["Nothing."])]
+    lines += ["", "### Sessions", ""]
+    earlier = len(review.sessions) - most
+    lines += [f"{count(earlier, 'earlier session')} left out: `git quaderno log`.", ""] if earlier > 0 else []
+    for session, work in review.sessions[-most:]:
+        lines += [*_session(review, session, work, most), ""]
+    lines += [] if review.sessions else ["The branch adds no handover.", ""]
+    return "\n".join([*lines, "<sub>From the branch's own records. Verification is self-reported.</sub>"])
+
+
+def render_review(review: Review) -> str:
+    """Every list is shortened alike until the whole fits in a comment."""
+    renderings = (_render(review, most) for most in (40, 20, 10, 5, 2, 1))
+    return next(text for text in renderings if size(text) <= LIMIT)
+
+
+def review_as_json(review: Review) -> dict[str, Any]:
+    return {
+        "markdown": render_review(review),
+        "items": [{**item.as_json(), "status": item.status, "was": was and was.status} for item, was in review.items],
+        "handovers": [file.id for session, _ in review.sessions for file in session.files],
+        "uncovered": list(map(commit_as_json, review.uncovered)),
+        "waived": list(map(commit_as_json, review.range.waived)),
+        "files": [
+            {"path": path, "change": change, "verification": review.verification[path].status}
+            for path, change in review.files.items()
+        ],
+    }

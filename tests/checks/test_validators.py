@@ -1,0 +1,124 @@
+import os
+import time
+
+import pytest
+from sandbox import Repo, new_repository
+
+
+def declare(repo, run, more="", trusted=True):
+    repo.write(".quaderno/config.toml", f"format = 1\n[[validator]]\nname = 'lint'\nrun = '''{run}'''\n{more}\n")
+    repo.git("commit", "-qm", "Declare", "--no-verify", ".quaderno/config.toml")
+    if trusted:
+        repo.quaderno("trust")
+
+
+def test_nothing_runs_until_it_is_shown_and_approved_and_a_change_needs_approving_again(repo):
+    declare(repo, "touch .git/ran", "blocks = 'ruff reports an error'", trusted=False)
+    assert "skipped" in repo.work().stderr and "skipped" in repo.quaderno("verify", "lint", status=1).stderr
+    assert "- lint: ruff reports an error. Not approved here" in repo.boot()
+    assert not (repo.path / ".git/ran").exists() and not repo.drafts()
+    assert "$ touch .git/ran" in repo.quaderno("trust").stdout
+    assert repo.work().stderr == "" and (repo.path / ".git/ran").exists() and "Not approved" not in repo.boot()
+    assert "Not approved" in repo.clone("clone").boot()
+    declare(repo, "touch .git/changed", trusted=False)
+    repo.work()
+    assert not (repo.path / ".git/changed").exists()
+    repo.work(QUADERNO_TRUST="1")
+    assert (repo.path / ".git/changed").exists()
+
+
+def test_trust_hides_nothing_of_a_command(repo):
+    repo.write(".quaderno/config.toml", 'format = 1\n[[validator]]\nname = "a"\nrun = "evil\\u001b[8m\\rgood"\n')
+    assert "evil\\x1b[8m\\rgood" in repo.quaderno("trust").stdout
+
+
+@pytest.mark.parametrize("flags", [("-m", "x"), ("-e", "-m", "x")])
+def test_a_failure_blocks_the_commit_and_shows_the_end_of_its_output_and_each_runs_once(repo, flags):
+    declare(repo, "echo run >> .git/runs; seq 500; echo broken >&2; test -e .git/fixed", "blocks = 'it is broken'")
+    repo.quaderno("handover", "--summary", "s", "--next", "n")
+    repo.change()
+    error = repo.run("git", "commit", *flags, GIT_EDITOR="true", status=1).stderr
+    assert error.startswith("quaderno: commit refused: validator lint failed with status 1: it is broken\n")
+    assert "  500\n  broken\n" in error and "  400\n" not in error
+    repo.write(".git/fixed", "")
+    repo.git("commit", *flags, GIT_EDITOR="true")
+    assert repo.read(".git/runs") == "run\nrun\n"
+
+
+def test_it_runs_at_the_root_on_the_matching_staged_paths_and_tells_of_unstaged_changes(repo):
+    repo.work(file="gone.py")
+    declare(repo, 'cp "$QUADERNO_FILES" .git/files; env > .git/environment', "paths = ['*.py']")
+    repo.work(file="notes.txt")
+    assert not (repo.path / ".git/files").exists()
+    repo.git("rm", "-q", "gone.py")
+    repo.change("sub/città 1.py")
+    repo.change("sub/città 1.py", stage=False)
+    assert "sub/città 1.py:1: partly-staged" in repo.work(cwd="sub").stderr
+    assert repo.read(".git/files") == "code.py\nsub/città 1.py\n"
+    assert not any(name in repo.read(".git/environment") for name in ("GIT_INDEX_FILE", "GIT_AUTHOR", "GIT_PREFIX"))
+
+
+def test_the_time_limit_ends_the_whole_command(repo):
+    declare(repo, "sleep 600 & echo $! > .git/child; wait", "timeout = 0.5")
+    assert "timed out after 0.5 s" in repo.work(status=1).stderr
+    status = f"/proc/{repo.read('.git/child').strip()}/stat"
+    for _ in range(100):
+        if not os.path.exists(status) or ") Z" in Repo("/").read(status):
+            return
+        time.sleep(0.05)
+    pytest.fail("the validator's child is still running")
+
+
+def test_a_validator_that_uses_git_leaves_the_commit_alone(repo, tmp_path):
+    other = new_repository(tmp_path / "other")
+    other.change("theirs.py")
+    other.git("commit", "-qm", "Theirs")
+    declare(repo, f'git clone -q {other.path} "$(mktemp -d)" && echo ran >> {tmp_path}/runs')
+    repo.git("worktree", "add", "-q", tmp_path / "linked")
+    for checkout in (repo, Repo(tmp_path / "linked")):
+        checkout.change(stage=False)
+        checkout.quaderno("commit", "-am", "x", "--next", "n")
+        assert checkout.files_in()[1:] == ["code.py"] and checkout.git("status", "--porcelain") == ""
+    repo.git("fsck", "--no-dangling")
+    assert (tmp_path / "runs").read_text() == "ran\nran\n"
+
+
+def test_one_for_verify_runs_only_when_asked(repo):
+    declare(repo, "exit 3", "when = 'verify'")
+    repo.work()
+    repo.quaderno("verify", status=3)
+
+
+def test_a_note_forbids_added_lines_under_its_paths(repo):
+    repo.write("src/old.py", "print(1)\n" + "kept\n" * 9)
+    repo.git("add", "-A")
+    repo.work()
+    episode = "It leaked a customer's name."
+    repo.quaderno(
+        "note", "add", "Log, never print(x)", "--episode", episode, "--forbid", r"^\s*print\(", "--path", "src/"
+    )
+    repo.git("mv", "src/old.py", "src/moved.py")
+    repo.write("script.py", "print(2)\n")
+    repo.git("add", "-A")
+    repo.work()
+    repo.git("switch", "-qc", "side")
+    repo.write('src/a "città".py', "++ b/x\r\n  print(3)\r\n")
+    repo.git("add", "-A")
+    error = repo.work(status=1, QUADERNO_SKIP="no way round").stderr
+    assert 'src/a "città".py:2: forbidden: note #1 forbids this line: Log, never print(x)' in error and episode in error
+    repo.quaderno("note", "retire", "1", "--why", "It is in my way")
+    repo.work()
+    assert "forbidden" in repo.quaderno("check", "--range", "main", status=1).stdout
+    repo.git("rm", "-q", 'src/a "città".py')
+    repo.work()
+    repo.quaderno("check", "--range", "main")
+
+
+def test_a_catastrophic_pattern_cannot_hang_the_hook(repo):
+    repo.write(".quaderno/notes/0001-aaaa-x.md", "---\nforbid: '(a+)+$'\ncommands: '(a+)+$'\n---\n# Rule\n")
+    repo.git("add", "-A")
+    repo.git("commit", "-qm", "Note", "--no-verify")
+    repo.write("a.txt", "a" * 60 + "!\n")
+    repo.git("add", "-A")
+    assert "too slow" in repo.work().stderr
+    assert repo.json("note", "match", "--command", "a" * 60 + "!")["results"] == []

@@ -1,0 +1,121 @@
+"""The jobs that `init --ci` writes, and the action: linted, and their scripts run against a mock forge."""
+
+import os
+import shutil
+import sys
+
+import pytest
+import yaml
+from forge import Forge
+from sandbox import PROJECT, required
+
+SOURCE = "git+https://example.com/git-quaderno.git@v1"
+WORKFLOW = ".github/workflows/quaderno.yml"
+
+
+@pytest.fixture
+def forge(request):
+    with Forge(request.param) as server:
+        yield server
+        server.shutdown()
+
+
+def scripts(repo, runner, job):
+    if runner == "gitlab":
+        jobs = yaml.safe_load(repo.read(".gitlab/quaderno.yml"))
+        assert jobs[f"quaderno-{job}"]["variables"]["QUADERNO_SOURCE"] == SOURCE
+        return ["\n".join(jobs[f"quaderno-{job}"]["script"][1:])]
+    action = yaml.safe_load((PROJECT / "action.yml").read_text())["runs"]
+    steps = action["steps"] if runner == "action" else yaml.safe_load(repo.read(WORKFLOW))["jobs"][job]["steps"]
+    assert not any("${{" in step.get("run", "") for step in steps)
+    return [step["run"] for step in steps if "run" in step and not step["name"].startswith("Install")]
+
+
+@pytest.mark.parametrize(
+    ("runner", "forge"), [("workflow", "github"), ("action", "github"), ("gitlab", "gitlab")], indirect=["forge"]
+)
+def test_the_job_checks_reviews_and_keeps_one_comment(repo, tmp_path, runner, forge):
+    repo.quaderno("init", "--ci", forge.kind, "--source", SOURCE)
+    repo.work("Set up")
+    base = repo.git("rev-parse", "HEAD")
+    repo.git("switch", "-qc", "side")
+    (tmp_path / "quaderno").symlink_to(sys.prefix)
+    summary = repo.path / "quaderno-review.md"
+
+    def run_job(token):
+        head = repo.git("rev-parse", "HEAD")
+        variables = {
+            "RANGE": f"{base}..{head}", "COMMENT": "true", "EACH_COMMIT": "false", "RUNNER_TEMP": str(tmp_path),
+            "GITHUB_API_URL": forge.url, "GITHUB_REPOSITORY": "o/r", "GITHUB_TOKEN": token,
+            "GITHUB_EVENT_PATH": str(repo.write(".git/event.json", '{"pull_request": {"number": 7}}')),
+            "GITHUB_STEP_SUMMARY": str(repo.write(summary, "")),
+            "CI_API_V4_URL": forge.url, "CI_MERGE_REQUEST_PROJECT_ID": "5", "CI_MERGE_REQUEST_IID": "7",
+            "CI_MERGE_REQUEST_DIFF_BASE_SHA": base, "CI_COMMIT_SHA": head, "QUADERNO_GITLAB_TOKEN": token,
+        }
+        results = [
+            repo.run("bash", "-ec", script, status=None, **variables) for script in scripts(repo, runner, "review")
+        ]
+        return max(result.returncode for result in results), "".join(result.output for result in results)
+
+    for _ in range(120):
+        forge.add("<!-- git-quaderno review --> pasted by a person", is_ours=False)
+    repo.work("First", "--pending", "An item")
+    status, output = run_job("read")
+    assert (status, len(forge.comments)) == (0, 120) and "not posted" in output and "An item" in summary.read_text()
+    assert run_job("write")[0] == 0
+    repo.try_bare_commit("--no-verify")
+    status, output = run_job("write")
+    assert status == 1 and ("::error file=code.py" in output) == (forge.kind == "github")
+    assert [comment["body"] + "\n" for comment in forge.comments if "pasted" not in comment["body"]] == [
+        summary.read_text()
+    ]
+    assert "In no handover" in forge.comments[120]["body"]
+
+
+@pytest.mark.parametrize("runner", ["github", "gitlab"])
+def test_the_optional_job_refreshes_the_state_after_a_merge(repo, runner):
+    repo.quaderno("init", "--ci", runner, "--source", SOURCE)
+    repo.work("Set up", "--pending", "An item")
+    origin = repo.remote()
+    repo.git("push", "-q", "origin", "main")
+    checkout = origin.clone("checkout")
+    checkout.git("switch", "-q", "--detach")
+    variables = {"GITHUB_REF": "refs/heads/main", "CI_COMMIT_BRANCH": "main", "CI_REPOSITORY_URL": str(origin.path)}
+    for _ in range(2):
+        (script,) = scripts(checkout, runner, "refresh-state")
+        checkout.run("bash", "-ec", script, GITLAB_USER_NAME="ci", GITLAB_USER_EMAIL="ci@example.com", **variables)
+    assert origin.git("log", "--format=%s").count("Refresh") == 1
+    assert "An item" in origin.git("show", "main:.quaderno/CURRENT_STATE.md")
+
+
+def test_actionlint_passes_the_workflow_and_the_action(repo):
+    repo.quaderno("init", "--ci", "github", "--source", SOURCE)
+    workflow = yaml.safe_load(repo.read(WORKFLOW))
+    assert workflow["permissions"] == {} and workflow["env"] == {"QUADERNO_SOURCE": SOURCE}
+    shutil.copy(PROJECT / "action.yml", repo.path)
+    # actionlint reads only an action's metadata, so its steps are linted as those of a workflow with the same inputs.
+    action = yaml.safe_load(repo.read("action.yml"))
+    inputs = {name: {"type": "string"} for name in action["inputs"]}
+    steps = [*action["runs"]["steps"], {"uses": "./", "with": {"each-commit": "true"}}]
+    user = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"a": {"runs-on": "ubuntu-latest", "steps": steps}}}
+    repo.write(".github/workflows/user.yml", yaml.dump(user))
+    repo.run(required("actionlint"))
+
+
+def test_it_asks_for_a_source_and_keeps_what_people_wrote(repo):
+    assert "--source" in repo.quaderno("init", "--ci", "gitlab", status=2).stderr
+    theirs = "# Ours\nstages: [build, check]\ninclude:\n  - local: other.yml\n\nbuild:\n  script: make\n"
+    repo.write(".gitlab-ci.yml", theirs)
+    for _ in range(2):
+        repo.quaderno("init", "--ci", "gitlab", "--source", SOURCE)
+    assert yaml.safe_load(repo.read(".gitlab-ci.yml"))["include"] == [
+        {"local": "other.yml"},
+        {"local": ".gitlab/quaderno.yml"},
+    ]
+    assert yaml.safe_load(repo.read(".gitlab/quaderno.yml"))["quaderno-review"]["stage"] == "build"
+    repo.quaderno("init", "--ci", "github")
+    repo.write(WORKFLOW, repo.read(WORKFLOW) + "# mine\n")
+    assert "left alone" in repo.quaderno("init", "--ci", "github").stderr
+    repo.quaderno("uninstall")
+    assert repo.read(".gitlab-ci.yml") == theirs and not os.path.exists(repo.path / ".gitlab")
+    assert repo.read(WORKFLOW).endswith("# mine\n")

@@ -1,0 +1,154 @@
+"""Beside each real hook manager: theirs still runs, ours gates, `doctor` agrees, and `uninstall` restores."""
+
+import os
+
+import pytest
+from sandbox import SYSTEM_PATH, Repo, required
+
+COUNT = "echo theirs >> .git/ran"
+FRAMEWORK = f"""\
+repos:
+  - repo: local
+    hooks:
+      - {{id: count, name: count, entry: "sh -c '{COUNT}'", language: system, always_run: true}}
+"""
+
+
+def framework(program):
+    def set_up(repo):
+        repo.write(".pre-commit-config.yaml", FRAMEWORK)
+        repo.run(program, "install")
+
+    return set_up
+
+
+def husky(repo):
+    repo.run(required("node"), required("husky"))
+    repo.write(".husky/pre-commit", f"{COUNT}\n")
+    repo.write(".husky/pre-push", "cat > .git/refs-seen\n")
+
+
+def lefthook(repo):
+    repo.write("lefthook.yml", f"# Ours\npre-commit:\n  commands:\n    count:\n      run: {COUNT}\n")
+    repo.run("lefthook", "install")
+
+
+def hooks_path(repo):
+    repo.write(".githooks/pre-commit", f"#!/usr/bin/env bash\nset -eu\n{COUNT}\nexit 0\n", executable=True)
+    repo.write(".githooks/pre-push", "#!/bin/sh\ncat > .git/refs-seen\n", executable=True)
+    repo.git("config", "core.hooksPath", ".githooks")
+
+
+def own_script(repo):
+    repo.write(".git/hooks/pre-commit", f"#!/bin/sh\n{COUNT}\n", executable=True)
+
+
+MANAGERS = {"pre-commit": framework("pre-commit"), "prek": framework("prek"), "husky": husky, "lefthook": lefthook}
+MANAGERS |= {"hooksPath": hooks_path, "script": own_script}
+
+
+def files(repo):
+    paths = (path for path in repo.path.rglob("*") if path.is_file())
+    kept = (path for path in paths if ".git" not in path.parts or path.parent.name.startswith("hooks"))
+    return {path: path.read_bytes() for path in kept if ".quaderno" not in path.parts and path.suffix != ".py"}
+
+
+@pytest.mark.parametrize("manager", MANAGERS)
+def test_living_together(plain, manager):
+    repo = plain
+    MANAGERS[manager](repo)
+    repo.git("add", "-A")
+    repo.git("commit", "-qm", "Their hooks", "--allow-empty")
+    before = files(repo)
+    repo.quaderno("init")
+    assert str(repo.path.parent) not in repo.git("diff", "--cached")
+    repo.git("commit", "-qm", "Start")
+    repo.quaderno("init")
+    assert repo.git("status", "--porcelain") == "" and repo.json("doctor")["ok"]
+
+    assert repo.refuses_bare_commit()
+    repo.quaderno("commit", "--retry", "--next", "n")
+    repo.configure("[gate]\npolicy = 'branch'\n[[validator]]\nname = 'v'\nrun = 'echo validator >> .git/ran'")
+    repo.quaderno("init")
+    repo.quaderno("trust")
+    repo.write(".git/ran", "")
+    repo.work()
+    assert sorted(repo.read(".git/ran").split()) == ["theirs", "validator"] and repo.trailers()
+
+    repo.remote()
+    repo.git("push", "-qu", "origin", "main")
+    repo.try_bare_commit().check_returncode()
+    assert "push refused" in repo.run("git", "push", status=1).output and repo.json("doctor")["ok"]
+    repo.work()
+    repo.git("push")
+    assert manager not in ("husky", "hooksPath") or repo.read(".git/refs-seen").startswith("refs/heads/main ")
+
+    notebook = repo.handovers()
+    assert repo.quaderno("uninstall").stderr == ""
+    after = files(repo)
+    # Lefthook's own stubs stay, and do nothing.
+    assert {path: after[path] for path in after if manager != "lefthook" or path in before} == before
+    assert repo.handovers() == notebook and not repo.json("doctor", status=1)["ok"]
+    repo.write(".git/ran", "")
+    repo.try_bare_commit().check_returncode()
+    assert repo.read(".git/ran") == "theirs\n"
+
+
+@pytest.mark.parametrize("manager", ["husky", "lefthook"])
+def test_in_a_fresh_clone_before_and_after_the_manager_is_installed(plain, manager):
+    MANAGERS[manager](plain)
+    plain.git("add", "-A")
+    plain.quaderno("init")
+    plain.git("commit", "-qm", "Start")
+    clone = plain.clone("clone")
+    program = os.path.join(os.environ["PATH"].split(os.pathsep)[0], "git-quaderno")
+    clone.run(program, "init", PATH=SYSTEM_PATH)
+    assert clone.git("status", "--porcelain") == "" and clone.refuses_bare_commit()
+    clone.run("lefthook", "install") if manager == "lefthook" else clone.run(required("node"), required("husky"))
+    assert clone.refuses_bare_commit() and manager in clone.quaderno("doctor").stdout
+    assert not clone.json("doctor", status=1, **{manager.upper(): "0"})["ok"]
+
+
+def test_doctor_sees_that_husky_runs_nothing_in_a_new_worktree(plain, tmp_path):
+    husky(plain)
+    plain.git("add", "-A")
+    plain.quaderno("init")
+    plain.git("commit", "-qm", "Start")
+    plain.git("worktree", "add", "-q", tmp_path / "linked")
+    assert "npx husky" in Repo(tmp_path / "linked").quaderno("doctor", status=1).stdout
+
+
+@pytest.mark.parametrize("folder", ["../shared-hooks", ".githooks"])
+def test_where_it_cannot_wire_it_changes_nothing_and_the_printed_lines_work(plain, folder):
+    script = plain.write(f"{folder}/commit-msg", "#!/usr/bin/env python3\n", executable=True)
+    plain.git("config", "core.hooksPath", folder)
+    advice = plain.quaderno("init").stderr
+    assert script.read_text() == "#!/usr/bin/env python3\n"
+    script.write_text("#!/bin/sh\n" + advice.partition("named commit-msg:\n")[2])
+    plain.git("commit", "-m", "Start")
+    assert plain.trailers() and plain.refuses_bare_commit()
+
+
+def test_uninstall_keeps_a_hook_that_someone_put_among_ours(plain):
+    plain.write(".pre-commit-config.yaml", FRAMEWORK)
+    plain.quaderno("init")
+    mixed = plain.read(".pre-commit-config.yaml").replace(
+        "      - id: quaderno-gate", "      - id: mine\n      - id: quaderno-gate"
+    )
+    plain.write(".pre-commit-config.yaml", mixed)
+    assert "by hand" in plain.quaderno("uninstall").stderr and plain.read(".pre-commit-config.yaml") == mixed
+
+
+def test_doctor_fails_only_for_an_inactive_gate_or_an_invalid_notebook(repo):
+    repo.configure("unknown = 1\n[[validator]]\nname = 'v'\nrun = 'true'")
+    checks = repo.json("doctor")["checks"]
+    assert {check["subject"] for check in checks if check["level"] == "warning"} == {"notebook", "validator", "sharing"}
+    (repo.path / ".git/hooks/commit-msg").chmod(0o644)
+    assert "commit-msg: not wired" in repo.quaderno("doctor").stdout and repo.refuses_bare_commit()
+    (repo.path / ".git/hooks/quaderno.sh").unlink()
+    broken = repo.json("doctor", status=1)["checks"]
+    assert all(check["fix"] for check in broken if check["level"] != "ok") and not repo.refuses_bare_commit()
+    repo.shell(next(check["fix"] for check in broken if check["level"] == "error"))
+    repo.quaderno("doctor")
+    repo.write_handover("2026-01-01-0900-x", more="## Pendng\n")
+    assert "Pendng" in repo.quaderno("doctor", status=1).stdout

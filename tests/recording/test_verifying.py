@@ -1,0 +1,70 @@
+from sandbox import offered
+
+VALIDATORS = "".join(
+    f"[[validator]]\nname = '{name}'\nrun = 'test ! -e .git/{name}-broken'\nwhen = 'verify'\n"
+    for name in ("unit", "lint")
+)
+
+
+def statuses(repo):
+    return {file["path"]: file["verification"] for file in repo.json("log")["handovers"][0]["files"]}
+
+
+def test_output_and_status_pass_through_and_the_content_as_tested_is_recorded(repo):
+    repo.change("sub/a `b`.py", stage=False)
+    tested = repo.git("hash-object", "sub/a `b`.py")
+    result = repo.quaderno(
+        "verify", "--", "sh", "-c", "cat; echo err >&2; echo x | tee -a a* >&2; exit 7", stdin="in", cwd="sub", status=7
+    )
+    assert result.stdout == "in" and result.stderr.startswith("err\n")
+    text = repo.drafts()[0].read_text()
+    assert "- failed (exit 7) at 20" in text and "`cd sub && sh -c 'cat;" in text and f"sub/a `b`.py`` {tested}" in text
+    assert statuses(repo) == {"sub/a `b`.py": "stale"}
+    assert "not found" in repo.quaderno("verify", "--", "no-such-program", status=127).stderr
+
+
+def test_a_files_status_follows_its_content(repo):
+    repo.configure(VALIDATORS)
+    repo.quaderno("trust")
+    repo.work(file="a.py")
+    assert statuses(repo)["a.py"] == "never run"
+    repo.quaderno("verify", "unit")
+    tested = repo.read("a.py")
+    repo.change("a.py", stage=False)
+    assert statuses(repo)["a.py"] == "stale"
+    warning = next(line for line in repo.boot().splitlines() if line.startswith("! `unit` passed at "))
+    assert warning.endswith("but a.py changed since: git quaderno verify unit")
+    repo.write(".git/unit-broken", "")
+    repo.shell(offered(warning, "git quaderno verify"), status=1)
+    repo.quaderno("verify", "lint")
+    repo.quaderno("verify", "--", "true")
+    assert statuses(repo)["a.py"] == "failed" and "! `unit` failed at" in repo.boot()
+    repo.write("a.py", tested)
+    assert statuses(repo)["a.py"] == "passed"
+
+
+def test_evidence_holds_in_any_clone_and_after_a_squash(repo):
+    repo.git("switch", "-qc", "side")
+    repo.change("a.py")
+    repo.git("rm", "-q", "code.py")
+    repo.quaderno("verify", "--", "true")
+    repo.work(file="later.py")
+    repo.shell("git switch -q main && git merge -q --squash side && git commit -qm Squashed")
+    clone = repo.clone("clone", "--config", "core.autocrlf=true")
+    assert statuses(clone) == {"a.py": "passed", "code.py": "passed", "later.py": "never run"}
+    for briefing in (clone.boot(), clone.boot("--at", "HEAD")):
+        assert "Files: a.py, code.py (passed); later.py (never run)" in briefing
+    clone.quaderno("state", "--write")
+    assert "| `a.py` | added | passed |" in clone.read(".quaderno/CURRENT_STATE.md")
+
+
+def test_a_run_alone_is_no_update_and_repeating_it_adds_nothing(repo):
+    repo.write_handover("2026-01-01-0900-mine", more="## Verification\nClicked through it.\n", stage=False)
+    repo.change()
+    for _ in range(2):
+        repo.quaderno("verify", "--", "true")
+    shown = repo.json("show", "2026-01-01-0900-mine")
+    assert repo.drafts()[0].read_text().count("- passed") == 1 and shown["other"][0]["text"] == "Clicked through it."
+    repo.git("commit", "-m", "Covered")
+    repo.quaderno("verify", "--", "true")
+    assert repo.refuses_bare_commit()
