@@ -44,7 +44,7 @@ def _says(path: str, pattern: str) -> bool:
 
 
 def _calls_us(path: str, hook: str) -> bool:
-    return _says(path, rf"quaderno.*\bhook {hook}\b")
+    return _says(path, rf'(?:quaderno|"\$tool") hook {hook}\b')
 
 
 def framework_config_names(repository: Repository, hook: str) -> bool:

@@ -5,6 +5,7 @@ import itertools
 import os
 import shlex
 import sys
+from collections.abc import Sequence
 
 import gitnotebook
 from gitnotebook.checks.wiring import HOOKS, OUR_MARK, manager_of, read_script
@@ -31,9 +32,9 @@ def _slot(repository: Repository, hook: str) -> str:
     return path + ".legacy" if manager_of(path) in ("pre-commit", "prek") else path
 
 
-def install_native_hooks(repository: Repository) -> list[str]:
+def install_native_hooks(repository: Repository, hooks: Sequence[str] = HOOKS) -> list[str]:
     """Returns a line for each hook that was there first."""
-    slots = {hook: _slot(repository, hook) for hook in HOOKS}
+    slots = {hook: _slot(repository, hook) for hook in hooks}
     foreign = {
         hook: slot for hook, slot in slots.items() if os.path.lexists(slot) and OUR_MARK not in read_script(slot)
     }

@@ -14,6 +14,7 @@ from gitnotebook.checks.wiring import (
     is_husky,
     is_wired,
     lefthook_config,
+    manager_of,
     wired_through,
 )
 from gitnotebook.errors import GitError, RefusedError
@@ -107,10 +108,9 @@ def _wire_this_clone(transaction: Transaction, way: str, needed: Sequence[str]) 
         elif way == "lefthook":
             install_lefthook(repository)
         # A manager that is not installed in this clone yet will take over from our scripts when it is.
-        if is_private_hooks_folder(repository) and (
-            way == "native" or not all(_is_managed(repository, hook) for hook in needed)
-        ):
-            transaction.notices += install_native_hooks(repository)
+        unmanaged = HOOKS if way == "native" else [hook for hook in needed if not _is_managed(repository, hook)]
+        if unmanaged and is_private_hooks_folder(repository):
+            transaction.notices += install_native_hooks(repository, unmanaged)
         # The committed files hold no path, so the one of this install goes where only this clone sees it.
         program = os.path.abspath(sys.argv[0])
         if way != "native" and os.path.basename(program) == "git-quaderno":
@@ -128,7 +128,8 @@ def _wire_this_clone(transaction: Transaction, way: str, needed: Sequence[str]) 
 
 
 def _is_managed(repository: Repository, hook: str) -> bool:
-    return wired_through(repository, hook) not in ("", "native")
+    is_lefthooks = manager_of(os.path.join(repository.hooks_dir, hook)) == "lefthook"
+    return is_lefthooks or wired_through(repository, hook) not in ("", "native")
 
 
 def how_to_wire(repository: Repository, hooks: Sequence[str]) -> str:

@@ -45,12 +45,21 @@ def test_the_job_checks_reviews_and_keeps_one_comment(repo, tmp_path, runner, fo
     def run_job(token):
         head = repo.git("rev-parse", "HEAD")
         variables = {
-            "RANGE": f"{base}..{head}", "COMMENT": "true", "EACH_COMMIT": "false", "RUNNER_TEMP": str(tmp_path),
-            "GITHUB_API_URL": forge.url, "GITHUB_REPOSITORY": "o/r", "GITHUB_TOKEN": token,
+            "RANGE": f"{base}..{head}",
+            "COMMENT": "true",
+            "EACH_COMMIT": "false",
+            "RUNNER_TEMP": str(tmp_path),
+            "GITHUB_API_URL": forge.url,
+            "GITHUB_REPOSITORY": "o/r",
+            "GITHUB_TOKEN": token,
             "GITHUB_EVENT_PATH": str(repo.write(".git/event.json", '{"pull_request": {"number": 7}}')),
             "GITHUB_STEP_SUMMARY": str(repo.write(summary, "")),
-            "CI_API_V4_URL": forge.url, "CI_MERGE_REQUEST_PROJECT_ID": "5", "CI_MERGE_REQUEST_IID": "7",
-            "CI_MERGE_REQUEST_DIFF_BASE_SHA": base, "CI_COMMIT_SHA": head, "QUADERNO_GITLAB_TOKEN": token,
+            "CI_API_V4_URL": forge.url,
+            "CI_MERGE_REQUEST_PROJECT_ID": "5",
+            "CI_MERGE_REQUEST_IID": "7",
+            "CI_MERGE_REQUEST_DIFF_BASE_SHA": base,
+            "CI_COMMIT_SHA": head,
+            "QUADERNO_GITLAB_TOKEN": token,
         }
         results = [
             repo.run("bash", "-ec", script, status=None, **variables) for script in scripts(repo, runner, "review")

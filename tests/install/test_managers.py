@@ -65,6 +65,7 @@ def test_living_together(plain, manager):
     repo.git("commit", "-qm", "Start")
     repo.quaderno("init")
     assert repo.git("status", "--porcelain") == "" and repo.json("doctor")["ok"]
+    assert (repo.path / ".git/hooks/quaderno.sh").exists() == (manager == "script")
 
     assert repo.refuses_bare_commit()
     repo.quaderno("commit", "--retry", "--next", "n")

@@ -114,7 +114,9 @@ def test_nothing_breaks_out_and_it_fits_a_comment(repo):
         lists = "".join(
             f"## {name}\n" + "".join(f"- {n} {number} {nasty}\n" for n in range(9)) for name in ("Todo", "Risks")
         )
-        repo.write_handover(f"2026-01-01-0900-{number}", nasty, nasty, lists, stage=False, session=number, author="'@me <b>'")
+        repo.write_handover(
+            f"2026-01-01-0900-{number}", nasty, nasty, lists, stage=False, session=number, author="'@me <b>'"
+        )
     repo.write(".quaderno/MANUAL.md", "```\n</details>\n@team\n````\n")
     repo.write("@team #1 `|.py", "x")
     repo.git("add", "-A")
