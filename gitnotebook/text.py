@@ -45,6 +45,10 @@ def slug(text: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", plain)[:5])[:36].strip("-")
 
 
+def sentence(text: str) -> str:
+    return text if text.endswith((".", "!", "?", ":", "…", "。")) else text + "."
+
+
 def count(number: int, noun: str) -> str:
     plural = noun + ("es" if noun.endswith("ch") else "s")
     return f"{number} {noun if number == 1 else plural}"

@@ -11,7 +11,7 @@ from gitnotebook.history.position import WINDOW
 from gitnotebook.history.unmerged import Unmerged
 from gitnotebook.notebook.handover import short_id
 from gitnotebook.notebook.layout import FOLDER
-from gitnotebook.text import age, ago, clip, count, utc
+from gitnotebook.text import age, ago, clip, count, sentence, utc
 
 STATE_ITEM = Omission("item", "git quaderno state")
 _FILES_NAMED = 3
@@ -121,10 +121,6 @@ def next_steps(facts: Facts) -> Part:
         text = f"Blocked [q:{item.id}] {sentence(item.text)}{on}{waited(facts, item.since)}"
         lines.append(Line(labelled(text), STATE_ITEM, rank=-2))
     return Part(_written(facts), lines, 1500, priority=1, is_essential=True)
-
-
-def sentence(text: str) -> str:
-    return text if text.endswith((".", "!", "?", ":", "…", "。")) else text + "."
 
 
 def waited(facts: Facts, since: int) -> str:

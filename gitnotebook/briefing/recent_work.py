@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
-from gitnotebook.briefing.opening import newer_elsewhere, sentence
+from gitnotebook.briefing.opening import newer_elsewhere
 from gitnotebook.briefing.standing import ITEM_LABELS
 from gitnotebook.checks.validation import flags_to_finish
 from gitnotebook.git.index import line_counts
@@ -13,11 +13,11 @@ from gitnotebook.git.objects import Commit
 from gitnotebook.history.links import handovers_of, waiver_in
 from gitnotebook.history.position import WINDOW
 from gitnotebook.history.reverts import losses
-from gitnotebook.notebook.handover import Entry, short_id
+from gitnotebook.notebook.handover import short_id
 from gitnotebook.notebook.layout import is_handover, stem
 from gitnotebook.notebook.sessions import Session
-from gitnotebook.notebook.vocabulary import label_of, says_nothing
-from gitnotebook.text import ago, clip, count, utc
+from gitnotebook.notebook.vocabulary import says_nothing
+from gitnotebook.text import ago, clip, count, sentence, utc
 
 _SESSIONS_TOLD = 3
 _COMMITS_LISTED = 10
@@ -53,11 +53,6 @@ def _heading(facts: Facts, session: Session) -> str:
     return labelled(f"HANDOVER {clip(short_id(leading.id), 80)}" + (f" ({described})" if described else ""))
 
 
-def _problem(entry: Entry) -> str:
-    details = (f"{label_of(key)}: {sentence(value)}" for key, value in entry.details.items())
-    return " ".join([f"Problem: {sentence(entry.text)}", *details])
-
-
 def handover(facts: Facts) -> Part:
     session = facts.lead_session
     if session is None:
@@ -75,7 +70,7 @@ def handover(facts: Facts) -> Part:
     others = [other for other in facts.sessions[:_SESSIONS_TOLD] if other is not session][: _SESSIONS_TOLD - 1]
     told: set[str] = set()
     for source in (session, *others):
-        texts = [*map(_problem, reversed(source.under("problems")))]
+        texts = [f"Problem: {entry.with_details}" for entry in reversed(source.under("problems"))]
         texts += (f"Risk: {risk.in_full}" for risk in reversed(source.under("risks")) if not says_nothing(risk.text))
         origin = "" if source is session else f" ({short_id(source.newest.id)})"
         omission = Omission("handover line", _show(source))

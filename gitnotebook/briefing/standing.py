@@ -4,14 +4,14 @@ import shlex
 
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
-from gitnotebook.briefing.opening import STATE_ITEM, sentence, waited
+from gitnotebook.briefing.opening import STATE_ITEM, waited
 from gitnotebook.checks.trust import Trust
 from gitnotebook.checks.wiring import is_wired
 from gitnotebook.history.staleness import STALE
 from gitnotebook.notebook.layout import MANUAL
 from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.vocabulary import label_of
-from gitnotebook.text import clip, utc
+from gitnotebook.text import clip, sentence, utc
 
 ITEM_LABELS = {
     "goals": "Goal",
@@ -99,7 +99,7 @@ def rules(facts: Facts) -> Part:
         text = f"{validator.name}: {validator.blocks or f'`{clip(validator.run, 80)}` fails'}"
         text += f" (for {', '.join(validator.paths.written)})" if validator.paths else ""
         if validator.when == "verify":
-            text = f"Only when asked, {text}. Run: git quaderno verify {shlex.quote(validator.name)}"
+            text = f"Never at commit, only when asked, {text}. Run: git quaderno verify {shlex.quote(validator.name)}"
         if facts.is_live and not trust.covers(validator.run):
             text = f"{sentence(text)} Not approved here, so it is skipped: git quaderno trust"
         lines.append(Line(labelled(f"- {text}"), omission, limit=260))

@@ -63,6 +63,8 @@ def _record(repository: Repository, run: Run) -> int:
     outcome = (f"failed with status {run.status}", "red") if run.status else ("passed", "green")
     where = f". Recorded for {count(len(run.files), 'changed file')} in handover {short_id(recorded.handover.id)}."
     say(f"quaderno: `{clip(masked(run.label), 80)}` ", outcome, where, to_stderr=True)
+    if recorded.handover.missing:
+        say("It goes in with your next `git quaderno commit`.", to_stderr=True)
     report_notices(transaction)
     return run.status
 

@@ -186,8 +186,7 @@ def say_reasons(store: Store, reasons: Reasons, staleness: Staleness) -> None:
             say("  Handover ", (short_id(file.id), "cyan"), " (written later)" * is_covered_later)
             say(indent(file.summary, "    "))
             for problem in file.under("problems"):
-                details = "".join(f" {label_of(key)}: {value}" for key, value in problem.details.items())
-                say(f"    Problem: {problem.text}{details}")
+                say(f"    Problem: {problem.with_details}")
         if not handovers:
             say(f"  Waived: {waiver}" if (waiver := waiver_in(commit.message)) else "  No handover tells of it.")
     if reasons.more_commits:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from gitnotebook.errors import Finding
 from gitnotebook.notebook.layout import stem
+from gitnotebook.notebook.vocabulary import label_of
+from gitnotebook.text import sentence
 
 FUTURE_TOLERANCE = 2 * 86400
 
@@ -39,6 +41,11 @@ class Entry(NamedTuple):
     def in_full(self) -> str:
         """A step or a risk, with whatever is nested under it."""
         return f"{self.text} ({self.details['context']})" if "context" in self.details else self.text
+
+    @property
+    def with_details(self) -> str:
+        details = (f"{label_of(key)}: {value}" for key, value in self.details.items())
+        return " ".join(map(sentence, (self.text, *details)))
 
     def as_json(self) -> dict[str, Any]:
         replaces = [{key: value for key, value in ref._asdict().items() if value} for ref in self.replaces]

@@ -99,11 +99,10 @@ def record(
 
     handover = editor.handover
     transaction.write(path, editor.content)
-    if handover.missing:
-        transaction.notices.append(
-            f"Still a draft, so not staged. Finish it: git quaderno handover {flags_to_finish(handover)}"
-        )
-    elif stage:
+    if handover.missing and not update.runs:
+        finish = f"git quaderno handover {flags_to_finish(handover)}"
+        transaction.notices.append(f"Still a draft, so not staged. Finish it: {finish}")
+    if stage and not handover.missing:
         transaction.stage([path])
     if edits:
         reseal_state_file(transaction, stage=path in transaction.staged)
