@@ -1,10 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint demo bench man
+.PHONY: test test-hosts lint demo bench man
 
 test: lint
 	$(BIN)/pytest --numprocesses auto
+
+# Needs npm. The clients talk only to a mock model on loopback.
+test-hosts: .venv/ready
+	npm install --silent --no-save --prefix .tools/hosts @anthropic-ai/claude-code @openai/codex @google/gemini-cli
+	$(BIN)/pytest host_tests
 
 lint: .venv/ready
 	$(BIN)/ruff check .

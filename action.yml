@@ -45,6 +45,5 @@ runs:
         RANGE: ${{ inputs.range }}
         EACH_COMMIT: ${{ inputs.each-commit }}
       run: |
-        if [ "$RANGE" = .. ]; then echo "This is not a pull request, so give the range input." >&2; exit 1; fi
         if [ "$EACH_COMMIT" = true ]; then set -- --each-commit; fi
         "$RUNNER_TEMP/quaderno/bin/git-quaderno" check --range "$RANGE" --format github "$@"

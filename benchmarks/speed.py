@@ -4,6 +4,7 @@ The checkout is installed into a fresh virtualenv first, so that the figures are
 """
 
 import argparse
+import json
 import os
 import platform
 import shutil
@@ -51,6 +52,7 @@ NOTE = """\
 ---
 kind: bug
 paths: ['module{number}/']
+commands: ['deploy-{number} .*--force']
 ---
 # Patch the sleep of module {number}, not time.sleep
 
@@ -129,6 +131,13 @@ class Bench:
         self.cpu("git", "clone", "-q", self.repo.as_uri(), clone)
         return self.cpu("git", "quaderno", "boot", folder=clone)
 
+    def agent_hook(self):
+        call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "pytest -q"}}
+        (self.scratch / "call.json").write_text(json.dumps(call))
+        command = ("sh", "-c", "git quaderno hook <../call.json")
+        self.cpu(*command)
+        return self.cpu(*command)
+
     def baseline(self):
         return self.cpu(self.python, "-c", "pass")
 
@@ -145,6 +154,7 @@ def main():
             "What the native hooks add to a commit": (bench.hooks, 8),
             "`boot`": (bench.warm_boot, 8),
             "`boot`, first run in a fresh clone": (bench.cold_boot, 20),
+            "Agent hook before a tool, nothing matches": (bench.agent_hook, 3),
         }
         baselines, times = [], {name: [] for name in cases}
         for _ in range(options.rounds):

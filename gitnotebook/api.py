@@ -78,10 +78,6 @@ def _item(item: model.Item) -> Item:
     return Item(id=item.id, text=item.text, paths=item.paths, **details)
 
 
-def _strings(value: Strings) -> list[str]:
-    return [value] if isinstance(value, str) else list(value)
-
-
 class Notebook:
     """Get one from `open_notebook`. Each call reads the repository afresh."""
 
@@ -164,8 +160,7 @@ class Notebook:
         stage: bool = True,
     ) -> FieldNote:
         """Add a numbered field note, as `git quaderno note add` does."""
-        given = {"paths": paths, "commands": commands, "errors": errors, "forbid": forbid}
-        triggers = {name: _strings(patterns) for name, patterns in given.items()}
+        triggers = {"paths": paths, "commands": commands, "errors": errors, "forbid": forbid}
         with writing(self._repository(), self._session) as transaction:
             note = add_note(transaction, rule, episode, kind, triggers, stage)
         path, staged = self.root / note.path, note.path in transaction.staged

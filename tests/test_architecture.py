@@ -4,8 +4,20 @@ import ast
 
 from sandbox import PROJECT
 
-LAYERS = ["errors", "resources", "text", "git", "notebook", "history", "checks", "recording", "briefing", "review"]
-LAYERS += ["install", "api", "cli"]
+LAYERS = [
+    "errors",
+    "resources",
+    "text",
+    "credentials",
+    "git",
+    "notebook",
+    "history",
+    "checks",
+    "recording",
+    "briefing",
+    "review",
+]
+LAYERS += ["agents", "install", "api", "cli"]
 MODULES = sorted(path for path in (PROJECT / "gitnotebook").rglob("*.py") if not path.name.startswith("__"))
 
 

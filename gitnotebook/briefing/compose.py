@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from gitnotebook.briefing import opening, recent_work, standing
+from gitnotebook.briefing import continuity, opening, recent_work, standing
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import SMALLEST_BUDGET, Fitted, Part, fit
 from gitnotebook.checks.wiring import is_wired
@@ -15,12 +15,14 @@ _PARTS: tuple[Callable[[Facts], Part], ...] = (
     opening.header,
     opening.warnings,
     opening.next_steps,
+    continuity.checkpoint,
     recent_work.handover,
     recent_work.not_in_any_handover,
     recent_work.lost,
     standing.state,
     standing.manual,
     standing.field_notes,
+    continuity.skills,
     standing.rules,
     recent_work.history,
     standing.how_to_record,

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 from gitnotebook.checks.gate import gated_paths, is_exempt_author
 from gitnotebook.git.index import Status, status
@@ -36,6 +37,9 @@ class Facts:
         self.now = time.time()
         self.task = task
         self.folder = folder
+        # Set by the agent hooks: the host's id for this session, and what they saved before a compaction.
+        self.agent_session = ""
+        self.checkpoint: dict[str, Any] | None = None
 
     @cached_property
     def lead(self) -> Handover | None:

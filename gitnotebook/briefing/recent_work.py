@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from gitnotebook.briefing.continuity import left_unrecorded
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
 from gitnotebook.briefing.opening import newer_elsewhere
@@ -138,6 +139,7 @@ def _uncommitted_text(facts: Facts) -> str:
 
 def not_in_any_handover(facts: Facts) -> Part:
     lines = [Line(labelled(_uncommitted_text(facts)), limit=500)] if facts.uncommitted else []
+    lines += left_unrecorded(facts)
     for draft in reversed(facts.drafts):
         name = short_id(draft.id)
         if not facts.identity.owns(draft):
@@ -155,7 +157,7 @@ def not_in_any_handover(facts: Facts) -> Part:
     listed = facts.uncovered[:_COMMITS_LISTED]
     lines += (Line(_commit_text(commit), Omission("uncovered commit", "git log"), rank=1) for commit in listed)
     unlisted = [(Omission("uncovered commit", "git log"), len(facts.uncovered) - len(listed))]
-    return Part("NOT IN ANY HANDOVER", lines, 700, priority=5, is_essential=True, unlisted=unlisted)
+    return Part("NOT IN ANY HANDOVER", lines, 1000, priority=5, is_essential=True, unlisted=unlisted)
 
 
 def _lost_lines(facts: Facts) -> Iterator[Line]:

@@ -9,6 +9,7 @@ from gitnotebook.checks.gate import is_revert_or_fixup
 from gitnotebook.checks.staged import StagedCommit
 from gitnotebook.checks.validators import run_validators
 from gitnotebook.checks.wiring import is_wired, pre_commit_defers
+from gitnotebook.credentials import masked
 from gitnotebook.errors import Finding
 from gitnotebook.git import messages
 from gitnotebook.git.invocation import editor_opens, is_real_commit
@@ -19,7 +20,7 @@ from gitnotebook.text import one_line, printable
 
 
 def waiver_in_environment() -> str:
-    reason = printable(one_line(os.environ.get("QUADERNO_SKIP", "")))
+    reason = masked(printable(one_line(os.environ.get("QUADERNO_SKIP", ""))))
     return "" if is_placeholder(reason) else reason
 
 

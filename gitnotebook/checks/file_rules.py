@@ -1,10 +1,10 @@
 """Everything that can be wrong with one file, judged by its content alone."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gitnotebook.checks.schemas import Keys, schema_findings
+from gitnotebook.credentials import masked_bytes, secret_findings
 from gitnotebook.errors import Finding, UnreadableError
 from gitnotebook.notebook import layout
 from gitnotebook.notebook.config_parser import line_of, parse_config, parse_toml
@@ -16,7 +16,8 @@ from gitnotebook.notebook.manual import parse_manual
 from gitnotebook.notebook.note import REGEX_TRIGGERS
 from gitnotebook.notebook.note_parser import parse_note
 from gitnotebook.notebook.patterns import translate
-from gitnotebook.notebook.secrets import masked_bytes, secret_findings
+from gitnotebook.notebook.regex_analysis import is_catastrophic
+from gitnotebook.notebook.regexes import FAULTS
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS, is_placeholder
 
 
@@ -88,12 +89,17 @@ def _note_findings(path: str, content: bytes) -> Iterator[Finding]:
     yield from _bad_path_patterns(path, _front_line(document, "paths"), note.paths.written)
     for trigger in REGEX_TRIGGERS:
         for pattern in note.trigger(trigger):
-            try:
-                re.compile(pattern)
-            except (re.error, RecursionError, OverflowError) as error:
-                problem = f"`{pattern}` in {trigger} is not a regular expression: {error}"
-                fix = "Put a backslash before a character that is meant literally, as in \\( or \\*."
-                yield Finding(path, _front_line(document, trigger), "bad-regex", problem, fix)
+            yield from _bad_regex(path, _front_line(document, trigger), pattern)
+
+
+def _bad_regex(path: str, line: int, pattern: str) -> Iterator[Finding]:
+    try:
+        if is_catastrophic(pattern):
+            fix = "Take out the repetition inside a repetition, as in (a+)+, or the needless .* at its ends."
+            yield Finding(path, line, "slow-regex", f"`{pattern}` can take for ever on some texts", fix)
+    except FAULTS as error:
+        fix = "Put a backslash before a character that is meant literally, as in \\( or \\*."
+        yield Finding(path, line, "bad-regex", f"`{pattern}` is not a regular expression: {error}", fix)
 
 
 def _config_findings(path: str, content: bytes) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from gitnotebook.errors import Finding
 from gitnotebook.git.content import AddedLine
 from gitnotebook.notebook.layout import in_notebook, is_note
 from gitnotebook.notebook.note import Note
-from gitnotebook.notebook.regexes import PATIENCE, TooSlowError, time_limit
+from gitnotebook.notebook.regexes import FAULTS, PATIENCE, TimeLimit, TooSlowError
 from gitnotebook.notebook.sources import BlobSource
 from gitnotebook.notebook.store import Store
 from gitnotebook.text import clip
@@ -42,10 +42,10 @@ def forbidden_lines(store: Store, changed: Sequence[str], diff: Callable[[], Ite
     for label, note, paths in covered:
         lines = [line for line in added if line.path in paths]
         try:
-            with time_limit(PATIENCE + len(lines) / 100_000):
+            with TimeLimit(PATIENCE + len(lines) / 100_000):
                 patterns = [re.compile(pattern) for pattern in note.trigger("forbid")] if lines else []
                 hits = [line for line in lines if any(pattern.search(line.text) for pattern in patterns)]
-        except (re.error, RecursionError, OverflowError, TooSlowError):
+        except (*FAULTS, TooSlowError):
             problem = "its `forbid` pattern is broken or too slow, so it was not applied"
             yield Finding(note.path, 1, "bad-regex", problem, "Simplify it.", "warning")
             continue

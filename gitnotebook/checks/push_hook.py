@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from gitnotebook.checks.ranges import Range, gate_findings
@@ -43,7 +44,9 @@ def _range_of(repository: Repository, config: Config, push: _Push) -> Range:
     )
     bases = [push.remote_tip] if push.branch == default else [*(branch.commit for branch in copies), push.remote_tip]
     base = next((base for base in bases if base and repository.git("merge-base", base, push.tip, ok=(0, 1))), "")
-    known = [branch.commit for branch in repository.branches if branch.is_remote][:200]
+    # Nothing checks a push to the default branch later, so there it is no excuse that another branch has a commit.
+    is_direct = push.branch == default and bool(push.remote_tip)
+    known = [] if is_direct else [branch.commit for branch in repository.branches if branch.is_remote][:200]
     return Range(repository, base, push.tip, [*filter(None, [push.remote_tip]), *known])
 
 
@@ -53,9 +56,13 @@ def pre_push(repository: Repository, listing: str) -> list[Finding]:
     refused = []
     here = work_tree_store(repository).config if repository.has_work_tree else Config()
     for push in _pushes(repository, listing):
-        pushed = Store(repository, commit_source(ProgramReader(repository), push.tip))
-        config = pushed.config if pushed.config.policy == "branch" else here
-        if not pushed.exists or config.policy != "branch" or (config.applies_to == "agents" and not current_agent()):
+        default = default_branch(repository, here)
+        # The default branch's word counts first, so that a branch cannot switch its own gate off.
+        copies = (branch.commit for branch in repository.branches if branch.local_name == default != push.branch)
+        tips = [*copies, push.tip]
+        committed = (Store(repository, commit_source(ProgramReader(repository), tip)).config for tip in tips)
+        config = next((config for config in chain(committed, [here]) if config.policy == "branch"), None)
+        if config is None or (config.applies_to == "agents" and not current_agent()):
             continue
         checked = _range_of(repository, config, push)
         found = [*gate_findings(checked.uncovered(config), config._replace(applies_to="all"), each_commit=False)]

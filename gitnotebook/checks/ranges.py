@@ -29,6 +29,8 @@ _MOST_COMMITS_WITHOUT_BASE = 1000
 def open_range(repository: Repository, typed: str) -> "Range":
     """`A..B`, `A...B`, or `A` for `A..HEAD`."""
     first, second = [*re.split(r"\.{2,3}", typed, maxsplit=1), ""][:2]
+    if not first and not second:
+        raise UsageError("the range is empty", "Give one such as origin/main..HEAD. In CI, check its variables.")
     names = first or "HEAD", second or "HEAD"
     base, tip = repository.resolve(*names)
     if not base or not tip:

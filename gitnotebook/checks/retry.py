@@ -3,14 +3,14 @@
 import json
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from gitnotebook.credentials import masked
 from gitnotebook.errors import UsageError
 from gitnotebook.git.commit_args import CommitArguments, Option, parse_commit_arguments
 from gitnotebook.git.index import index_name
 from gitnotebook.git.invocation import Invocation
 from gitnotebook.notebook.layout import FOLDER
-from gitnotebook.notebook.secrets import masked
 from gitnotebook.notebook.store import Store
 
 FROM_TOP = ":(top,literal)"
@@ -19,11 +19,12 @@ _NAME = "retry.json"
 
 
 class RefusedCommit(NamedTuple):
-    """`folder` is where its paths were typed, from the root."""
+    """`folder` is where its paths were typed, from the root. `update` is what `commit` was asked to record."""
 
     message: str
     arguments: CommitArguments
     folder: str
+    update: Sequence[Any] = ()
 
 
 def refused_commit(invocation: Invocation, message: str, staged: Sequence[str]) -> RefusedCommit:
@@ -45,19 +46,25 @@ def remember(store: Store, head: str, refused: RefusedCommit) -> bool:
     # The message already holds what the options that shape it produced, and `commit` adds its own files again.
     arguments = refused.arguments.without(*MESSAGE_OPTIONS, "edit", "template", "trailer", "signoff")
     paths = tuple(path for path in arguments.paths if not path.startswith(FROM_TOP + FOLDER + "/"))
-    record = [[head, store.repository.branch], refused.message, arguments._replace(paths=paths).words(), refused.folder]
+    record = [
+        [head, store.repository.branch],
+        refused.message,
+        arguments._replace(paths=paths).words(),
+        refused.folder,
+        refused.update,
+    ]
     return store.local.write(_NAME, json.dumps(record).encode())
 
 
 def recall(store: Store) -> RefusedCommit:
     fix = "Give the message again: git quaderno commit -m MSG --next '<the next step>'"
     try:
-        head, message, words, folder = json.loads(store.local.read(_NAME) or b"")
+        head, message, words, folder, update = json.loads(store.local.read(_NAME) or b"")
     except (ValueError, TypeError):
         raise UsageError("there is no refused commit to retry", fix) from None
     if head != [store.repository.head, store.repository.branch]:
         raise UsageError("HEAD has moved since the last refused commit", fix)
-    return RefusedCommit(message, parse_commit_arguments(words), folder)
+    return RefusedCommit(message, parse_commit_arguments(words), folder, update)
 
 
 def forget(store: Store) -> None:

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator, Sequence
 
 from gitnotebook.checks.trust import Trust
+from gitnotebook.credentials import masked
 from gitnotebook.errors import Finding
 from gitnotebook.git.index import status
 from gitnotebook.git.objects import Change
 from gitnotebook.git.repository import Repository
 from gitnotebook.notebook.config import Config, Validator
 from gitnotebook.notebook.layout import CONFIG
-from gitnotebook.notebook.secrets import masked
 from gitnotebook.text import clip
 
 DEFAULT_TIMEOUT = 120

@@ -22,6 +22,8 @@ _COMMANDS = {
     "trust": "setting_up:trust",
     "doctor": "setting_up:doctor",
     "restore": "writing:restore",
+    "projects": "agents:projects",
+    "mcp": "agents:mcp",
     "uninstall": "setting_up:uninstall",
     "hook": "checking:hook",
 }

@@ -7,8 +7,8 @@ from gitnotebook.briefing.compose import briefing_as_json, compose
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET, HEADINGS
 from gitnotebook.cli.output import Piece, say, say_json
-from gitnotebook.errors import UsageError
 from gitnotebook.git.repository import Repository
+from gitnotebook.notebook.projects import project_folder
 
 
 def print_briefing(
@@ -20,12 +20,11 @@ def print_briefing(
     as_json: bool = False,
 ) -> None:
     # A folder that exists may be in another repository; one that does not can still pick the notes.
-    repository = Repository(path if os.path.isdir(path) else ".")
+    start = project_folder(project)
+    path = path and os.path.join(start, path)
+    repository = Repository(path if os.path.isdir(path) else start)
     folder = repository.relative(os.path.abspath(path)) if path else "."
     facts = Facts(repository, revision, task, "" if folder == "." else folder)
-    names = [facts.store.project_name, *facts.store.config.aliases]
-    if project and project.casefold() not in map(str.casefold, names):
-        raise UsageError(f"this repository is not the project {project}", f"It answers to: {', '.join(names)}")
     fitted = compose(facts, budget)
     if as_json:
         say_json(briefing_as_json(facts, fitted))

@@ -9,7 +9,6 @@ from gitnotebook.checks.staged import StagedCommit
 from gitnotebook.checks.validation import check_work_tree
 from gitnotebook.checks.wiring import HOOKS
 from gitnotebook.cli.base import Command, examples, json_option
-from gitnotebook.cli.hooks import run_hook
 from gitnotebook.cli.output import say, say_findings, say_json, warn
 from gitnotebook.errors import Finding, QuadernoError, RefusedError
 from gitnotebook.git.repository import Repository
@@ -116,12 +115,15 @@ def review(revisions: str, post: str | None, as_json: bool) -> None:
         warn(f"The review is not posted as a comment: {error.problem}.")
 
 
-@click.command(cls=Command, epilog=examples('hook commit-msg "$1"'))
-@click.argument("name", type=click.Choice(HOOKS))
+@click.command(cls=Command, epilog=examples('hook commit-msg "$1"', "hook", "hook --host copilot --event preToolUse"))
+@click.argument("name", type=click.Choice(HOOKS), required=False)
 @click.argument("arguments", nargs=-1)
-def hook(name: str, arguments: tuple[str, ...]) -> int:
-    """What git's hooks call; `init` wires it.
+@click.option("--host", help="For an agent host whose payload names no event: the host.")
+@click.option("--event", help="And the event.")
+def hook(**_: object) -> None:
+    """What git's hooks and agent hosts call; `init` wires it.
 
-    Exits 10 to refuse. Any other failure is ours, and should not stop git.
+    For git it exits 10 to refuse; any other failure is ours, and should not stop git. An agent host gives no name,
+    and sends its event as JSON on standard input; for it the exit status is always 0.
     """
-    return run_hook(name, list(arguments))
+    # Only the help and a wrong name get here: `entry` runs the hooks without loading click.

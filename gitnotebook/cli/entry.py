@@ -11,20 +11,27 @@ def main() -> None:
     # Nearly all that a run allocates lives until it ends, so looking for garbage, now or at exit, is wasted time.
     gc.set_threshold(200_000)
     arguments = sys.argv[1:]
-    is_git_hook = arguments[:1] == ["hook"] and arguments[1:2] in (["pre-commit"], ["commit-msg"], ["pre-push"])
-    status = _run_hook(arguments[1], arguments[2:]) if is_git_hook else _run_command(arguments)
+    is_hook = arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments)
+    status = _run_hook(arguments[1:]) if is_hook else _run_command(arguments)
     gc.freeze()
     sys.exit(status)
 
 
-def _run_hook(name: str, arguments: list[str]) -> int:
+def _run_hook(arguments: list[str]) -> int:
+    """Git's hooks give their name. An agent host gives no argument, or only flags."""
     try:
+        if not arguments or arguments[0].startswith("-"):
+            from gitnotebook.cli.agent_hook import run_agent_hook
+
+            return run_agent_hook(arguments)
+        if arguments[0] not in ("pre-commit", "commit-msg", "pre-push"):
+            return _run_command(["hook", *arguments])
         from gitnotebook.cli.hooks import run_hook
 
-        return run_hook(name, arguments)
+        return run_hook(arguments[0], arguments[1:])
     except Exception as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
-        print(f"quaderno: the check did not run, so git goes on ({cause})", file=sys.stderr)
+        print(f"quaderno: the hook did not run, and stops nothing ({cause})", file=sys.stderr)
         return 0
 
 

@@ -2,17 +2,17 @@
 
 import click
 
+from gitnotebook.checks.commands import TIMED_OUT
 from gitnotebook.cli import views
 from gitnotebook.cli.base import Command, examples, json_option
 from gitnotebook.cli.output import complain, say, say_json
+from gitnotebook.credentials import masked
 from gitnotebook.errors import QuadernoError
 from gitnotebook.git.repository import Repository
 from gitnotebook.history import reasons
-from gitnotebook.history.links import commit_as_json
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.staleness import Staleness
 from gitnotebook.notebook.handover import Run, short_id
-from gitnotebook.notebook.secrets import masked
 from gitnotebook.text import clip, count
 
 _WORDS = "quaderno.command"
@@ -35,7 +35,7 @@ def verify(context: click.Context, name: str) -> int:
 
     Its output and exit status pass through. The record holds the command, its status, the time, and the blob id of
     each file that this session has changed, so that later readers see which results are stale. With no argument,
-    every validator runs.
+    every validator runs. A CMD of one word is run by the shell, so a quoted pipeline works.
     """
     from gitnotebook.recording import verifying
 
@@ -60,7 +60,11 @@ def _record(repository: Repository, run: Run) -> int:
     from gitnotebook.recording.verifying import record_run
 
     transaction, recorded = record_run(repository, run)
-    outcome = (f"failed with status {run.status}", "red") if run.status else ("passed", "green")
+    outcome = (
+        (f"failed with status {run.status}" + " (its time limit)" * (run.status == TIMED_OUT), "red")
+        if run.status
+        else ("passed", "green")
+    )
     where = f". Recorded for {count(len(run.files), 'changed file')} in handover {short_id(recorded.handover.id)}."
     say(f"quaderno: `{clip(masked(run.label), 80)}` ", outcome, where, to_stderr=True)
     if recorded.handover.missing:
@@ -80,21 +84,4 @@ def why(place: str, as_json: bool) -> None:
     store, position = open_at(Repository())
     found = reasons.why(store, position, place)
     staleness = Staleness(store, position.files_at)
-    if not as_json:
-        views.say_reasons(store, found, staleness)
-        return
-    handovers = {file.id: file for origin in found.origins for file in origin.handovers}
-    commits = [
-        {**commit_as_json(origin.commit), "lines": origin.lines, "handovers": [file.id for file in origin.handovers]}
-        for origin in found.origins
-    ]
-    say_json(
-        {
-            "path": found.path,
-            "commits": commits,
-            "uncommitted_lines": found.uncommitted_lines,
-            "handovers": [{"id": file.id, "summary": file.summary} for file in handovers.values()],
-            "decisions": [{**staleness.item_as_json(item), "status": item.status} for item in found.items],
-            "notes": [staleness.note_as_json(note) for note in found.notes],
-        }
-    )
+    say_json(found.as_json(staleness)) if as_json else views.say_reasons(store, found, staleness)

@@ -1,5 +1,7 @@
 """`init`."""
 
+from importlib.util import find_spec
+
 import click
 
 from gitnotebook.checks.trust import Trust
@@ -7,8 +9,11 @@ from gitnotebook.cli.base import Command, examples
 from gitnotebook.cli.output import say
 from gitnotebook.cli.reports import report_notices
 from gitnotebook.git.repository import Repository
+from gitnotebook.install.agent_hosts import HOST_FILES
+from gitnotebook.install.doctor import MCP_FIX
 from gitnotebook.install.setup import set_up
 from gitnotebook.notebook.layout import CONFIG, MANUAL
+from gitnotebook.recording.transaction import Transaction
 
 _WIRED = {
     "native": "as scripts in git's hooks folder",
@@ -21,6 +26,7 @@ _WIRED = {
     cls=Command,
     epilog=examples(
         "init",
+        "init --agent claude-code --agent codex",
         "init --project upload-gateway --hooks pre-commit",
         "init --ci github --source git+https://example.com/git-quaderno.git",
     ),
@@ -36,7 +42,12 @@ _WIRED = {
 @click.option(
     "--ci", "forge", type=click.Choice(["github", "gitlab"]), help="Add a job that checks and reviews requests."
 )
-def init(project: str, hooks: str | None, no_hooks: bool, source: str, forge: str | None) -> None:
+@click.option(
+    "--agent", "agents", multiple=True, type=click.Choice(list(HOST_FILES)), help="Set an agent host up. Repeatable."
+)
+def init(
+    project: str, hooks: str | None, no_hooks: bool, source: str, forge: str | None, agents: tuple[str, ...]
+) -> None:
     """Start a notebook, and wire the hooks of this clone.
 
     It is safe to run again, and it is what a fresh clone runs: git does not copy hooks.
@@ -44,14 +55,25 @@ def init(project: str, hooks: str | None, no_hooks: bool, source: str, forge: st
     if hooks and no_hooks:
         raise click.UsageError("--hooks and --no-hooks contradict each other.")
     transaction, is_new, written, wired = set_up(
-        Repository(), project, source, None if no_hooks else hooks or "", forge or ""
+        Repository(), project, source, None if no_hooks else hooks or "", forge or "", agents
     )
     say(("Started the notebook." if is_new else "The notebook is already here.", "bold"))
     for path in written:
-        say(f"  {'staged' if path in transaction.staged else 'wrote'} {path}")
+        say(f"  staged {path}" if path in transaction.staged else f"  wrote  {path} (not staged)")
     if wired:
         say(f"The hooks are wired {_WIRED.get(wired, f'through {wired}')}.")
     report_notices(transaction)
+    _say_next(transaction, written)
+    if hosts := [agent for agent in dict.fromkeys(agents) if HOST_FILES[agent].to_approve]:
+        say()
+        say(("Still for you to approve:", "bold"))
+        for agent in hosts:
+            say(f"  {agent}: {HOST_FILES[agent].to_approve}")
+        if find_spec("mcp") is None:
+            say(f"  The MCP server will not start yet. {MCP_FIX}")
+
+
+def _say_next(transaction: Transaction, written: list[str]) -> None:
     say()
     say(("Next:", "bold"))
     if CONFIG not in transaction.position.committed_files:

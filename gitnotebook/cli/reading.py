@@ -8,13 +8,11 @@ from gitnotebook.cli.base import Command, examples, json_option, require_editor
 from gitnotebook.cli.output import say, say_json
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.links import commit_as_json, not_yet_covered
-from gitnotebook.history.lookup import CommitRecord, SessionRecord, look_up, session_records
+from gitnotebook.history.lookup import CommitRecord, SessionRecord, found_as_json, look_up, session_records
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.reasons import sessions_touching
 from gitnotebook.history.staleness import Staleness
-from gitnotebook.notebook.layout import MANUAL
 from gitnotebook.notebook.note import Note
-from gitnotebook.notebook.secrets import masked
 from gitnotebook.notebook.state import Item
 from gitnotebook.text import count
 
@@ -33,8 +31,8 @@ def boot(project: str, budget: int, task: str, path: str, revision: str | None, 
     """Print the briefing that a session starts from.
 
     It gives the next step first, then the handover, the state, the manual, the field notes and recent history, and
-    says what it left out. It never writes to the work tree or fetches. PROJECT, if given, must be this one's name
-    or alias.
+    says what it left out. It never writes to the work tree or fetches. PROJECT is a name or alias that
+    `git quaderno projects` lists, and works from any folder.
     """
     from gitnotebook.cli.booting import print_briefing
 
@@ -106,27 +104,25 @@ def log(paths: tuple[str, ...], limit: int, everything: bool, as_json: bool) -> 
         say((f"\nAnd {count(len(sessions) - len(records), 'earlier session')}: git quaderno log --all", "dim"))
 
 
-@click.command(cls=Command, epilog=examples("show k3f9qa", "show r7d2", "show 7", "show HEAD", "show manual"))
+@click.command(
+    cls=Command, epilog=examples("show k3f9qa", "show r7d2", "show 7", "show HEAD", "show manual", "show skill:deploy")
+)
 @click.argument("reference", metavar="REF")
 @json_option
 def show(reference: str, as_json: bool) -> None:
-    """Show a handover, an item, a note, a commit or the manual."""
+    """Show a handover, an item, a note, a commit, the manual or a skill."""
     store, position = open_at(Repository(), in_bulk=True)
-    if reference.lower() in ("manual", "manual.md"):
-        text = masked(store.text(MANUAL)).strip()
-        say_json({"kind": "manual", "text": text}) if as_json else say(text or f"There is no {MANUAL}.")
-        return
-    staleness = Staleness(store, position.files_at)
-    match look_up(store, position, reference):
-        case Note() as note:
-            say_json(staleness.note_as_json(note)) if as_json else views.say_note(store.notes, note, staleness)
-        case Item() as item:
-            mentions = [{"handover": mention.handover, "status": mention.outcome} for mention in item.mentions]
-            values = {"kind": "item", **staleness.item_as_json(item), "status": item.status, "history": mentions}
-            say_json(values) if as_json else views.say_item(item, staleness)
-        case SessionRecord() as session:
-            say_json(session.as_json()) if as_json else views.say_session(session)
-        case CommitRecord() as commit:
-            sessions = [session.as_json() for session in commit.sessions]
-            values = {"kind": "commit", **commit_as_json(commit.commit), "sessions": sessions}
-            say_json(values) if as_json else views.say_commit(commit)
+    found, staleness = look_up(store, position, reference), Staleness(store, position.files_at)
+    match found:
+        case _ if as_json:
+            say_json(found_as_json(found, staleness))
+        case Note():
+            views.say_note(store.notes, found, staleness)
+        case Item():
+            views.say_item(found, staleness)
+        case SessionRecord():
+            views.say_session(found)
+        case CommitRecord():
+            views.say_commit(found)
+        case _:
+            say(found.text or f"{found.path} is missing or empty.")

@@ -70,7 +70,7 @@ def doctor(as_json: bool) -> int:
 
 @click.command(cls=Command, epilog=examples("uninstall"))
 def uninstall() -> None:
-    """Take out the hooks and CI jobs that init added, and put back what was there.
+    """Take out the hooks, agent set-up and CI jobs that init added, and put back what was there.
 
     The notebook stays.
     """

@@ -13,7 +13,7 @@ from gitnotebook.cli.handover_flags import (
     update_from_flags,
 )
 from gitnotebook.cli.output import say, say_json, warn
-from gitnotebook.cli.reports import recorded_as_json, report_handover, report_notices
+from gitnotebook.cli.reports import report_handover, report_notices
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
 from gitnotebook.recording import committing, restoring
@@ -66,7 +66,7 @@ def handover(context: click.Context, /, edit: bool, no_stage: bool, as_json: boo
             draft = chosen_draft(transaction, flags["adopt"])
             recorded = record(transaction, update, draft, claim=bool(flags["adopt"]), stage=not no_stage)
     if as_json:
-        say_json(recorded_as_json(transaction, recorded))
+        say_json(recorded.as_json(transaction))
     else:
         report_handover(transaction, recorded)
     report_notices(transaction)

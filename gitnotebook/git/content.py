@@ -57,7 +57,8 @@ def file_names(repository: Repository, commit: str = "", untracked: bool = False
 
 def added_lines(repository: Repository, base: str, tip: str = "") -> Iterator[AddedLine]:
     """From a commit to another, or to the index. A file that only moved adds nothing."""
-    options = ("-p", "-U0", "-M", "--no-prefix", "--diff-filter=d", "--inter-hunk-context=0")
+    # --text, or a `-diff` attribute on the branch would hide its lines.
+    options = ("-p", "--text", "-U0", "-M", "--no-prefix", "--diff-filter=d", "--inter-hunk-context=0")
     ends = ("diff-tree", "-r", *options, base, tip) if tip else ("diff-index", "--cached", *options, base)
     path, number = "", 0
     for line in repository.git(*ends, "--").split("\n"):
@@ -68,13 +69,16 @@ def added_lines(repository: Repository, base: str, tip: str = "") -> Iterator[Ad
         elif line.startswith("+++ ") and not number:
             path = _unquoted(line[4:].removesuffix("\t"))
         elif line.startswith("+") and number:
-            yield AddedLine(path, number, line[1:].removesuffix("\r"))
+            if "\0" not in line:
+                yield AddedLine(path, number, line[1:].removesuffix("\r"))
             number += 1
 
 
 def patch(repository: Repository, base: str, tip: str, path: str) -> list[str]:
     """The lines that changed in one file, each with its + or -."""
-    lines = repository.git("diff-tree", "-r", "-p", "-U0", "--ignore-cr-at-eol", base, tip, "--", path).split("\n")
+    lines = repository.git("diff-tree", "-r", "-p", "--text", "-U0", "--ignore-cr-at-eol", base, tip, "--", path).split(
+        "\n"
+    )
     first_hunk = next((at for at, line in enumerate(lines) if line.startswith("@@ ")), len(lines))
     return [line for line in lines[first_hunk:] if line.startswith(("+", "-"))]
 
@@ -100,6 +104,7 @@ def blame(repository: Repository, path: str, lines: tuple[int, int] | None) -> B
 
 def commits_touching(repository: Repository, tip: str, path: str) -> list[str]:
     """Newest first, through renames. This walks all of history, so only a command that was asked to may call it."""
-    follow = "--no-follow" if os.path.isdir(repository.path(path)) else "--follow"
+    is_pattern = not os.path.lexists(repository.path(path)) and any(mark in path for mark in "*?[")
+    follow = "--no-follow" if is_pattern or os.path.isdir(repository.path(path)) else "--follow"
     plain = ("--no-show-signature", "--no-color", "--format=%H", "--no-patch", "--no-merges", "--full-history")
-    return repository.git("log", *plain, follow, tip, "--", path).split()
+    return repository.git(*["--no-literal-pathspecs"] * is_pattern, "log", *plain, follow, tip, "--", path).split()

@@ -55,6 +55,10 @@ def staged_files(repository: Repository, *paths: str) -> dict[str, Blob]:
     return {path: Blob(*header.split(" ")[:2]) for header, _, path in rows}
 
 
+def is_ignored(repository: Repository, path: str) -> bool:
+    return bool(repository.git("ls-files", "--others", "--ignored", "--exclude-standard", "--", path))
+
+
 def empty_tree(repository: Repository) -> str:
     return repository.git("hash-object", "-t", "tree", "--stdin").strip()
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import IO, NamedTuple, Protocol
 
+from gitnotebook.credentials import masked
 from gitnotebook.git import program
 from gitnotebook.git.repository import Repository
 
@@ -50,7 +51,8 @@ class Commit(NamedTuple):
 
     @property
     def subject(self) -> str:
-        return self.message.strip().partition("\n")[0].strip()
+        """To be shown, so without any secret."""
+        return masked(self.message.strip().partition("\n")[0].strip())
 
 
 class Reader(Protocol):

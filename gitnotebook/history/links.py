@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from gitnotebook.credentials import masked
 from gitnotebook.git.messages import trailer_values
 from gitnotebook.git.objects import Commit
 from gitnotebook.history.position import WINDOW, Position
@@ -30,7 +31,8 @@ def handovers_of(commit: Commit) -> list[str]:
 
 
 def waiver_in(message: str) -> str:
-    return next((reason for reason in trailer_values(message, SKIP_TRAILER) if not is_placeholder(reason)), "")
+    reasons = (reason for reason in trailer_values(message, SKIP_TRAILER) if not is_placeholder(reason))
+    return masked(next(reasons, ""))
 
 
 def commit_as_json(commit: Commit) -> dict[str, Any]:

@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from gitnotebook.credentials import masked
 from gitnotebook.errors import UsageError
 from gitnotebook.git.objects import Commit
 from gitnotebook.history.evidence import verdicts
 from gitnotebook.history.links import Work, commit_as_json, handovers_of, history_back_to, work_of
 from gitnotebook.history.position import Position
+from gitnotebook.history.staleness import Staleness
 from gitnotebook.notebook.handover import Handover, short_id
+from gitnotebook.notebook.layout import MANUAL
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.sessions import Session
+from gitnotebook.notebook.skills import FOLDERS, find_skills
 from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.store import Store
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
@@ -59,6 +63,40 @@ class CommitRecord(NamedTuple):
     sessions: list[SessionRecord]
 
 
+class Text(NamedTuple):
+    """The manual, or a skill."""
+
+    kind: str
+    path: str
+    text: str
+
+
+Found = Note | Item | SessionRecord | CommitRecord | Text
+
+
+def found_as_json(found: Found, staleness: Staleness) -> dict[str, Any]:
+    match found:
+        case Note():
+            return staleness.note_as_json(found)
+        case Item():
+            mentions = [{"handover": mention.handover, "status": mention.outcome} for mention in found.mentions]
+            return {"kind": "item", **staleness.item_as_json(found), "status": found.status, "history": mentions}
+        case CommitRecord():
+            sessions = [session.as_json() for session in found.sessions]
+            return {"kind": "commit", **commit_as_json(found.commit), "sessions": sessions}
+    return found._asdict() if isinstance(found, Text) else found.as_json()
+
+
+def _skill_named(store: Store, position: Position, name: str) -> Text:
+    skills = {skill.name: skill for skill in find_skills(store, position.reader, position.files_at)}
+    if name not in skills:
+        fix = (
+            f"The skills are: {', '.join(skills)}" if skills else f"Skills are SKILL.md folders in {', '.join(FOLDERS)}"
+        )
+        raise UsageError(f"no skill is named {name}", fix)
+    return Text("skill", skills[name].path, skills[name].text)
+
+
 def session_records(store: Store, position: Position, sessions: Sequence[Session]) -> list[SessionRecord]:
     works = work_of(sessions, history_back_to(position, (file for session in sessions for file in session.files)))
     drafts = [[file for file in session.files if file.path not in position.committed_files] for session in sessions]
@@ -81,10 +119,14 @@ def handovers_named(handovers: Sequence[Handover], reference: str) -> list[Hando
     return exact or [file for file in handovers if len(name) >= 10 and file.id.startswith(name)]
 
 
-def look_up(store: Store, position: Position, reference: str) -> Note | Item | SessionRecord | CommitRecord:
+def look_up(store: Store, position: Position, reference: str) -> Found:
     def sessions_with(ids: Sequence[str]) -> list[Session]:
         return [session for session in store.sessions if any(file.id in ids for file in session.files)]
 
+    if reference.lower() in ("manual", "manual.md"):
+        return Text("manual", MANUAL, masked(store.text(MANUAL)).strip())
+    if reference.startswith("skill:"):
+        return _skill_named(store, position, reference.removeprefix("skill:"))
     if store.notes.named(reference):
         return store.notes.find(reference)
     if note := next((note for note in store.notes if reference.endswith(note.path)), None):

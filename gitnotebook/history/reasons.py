@@ -3,14 +3,14 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitnotebook.errors import GitError, UsageError
 from gitnotebook.git.content import blame, commits_touching
 from gitnotebook.git.objects import Commit, ProgramReader
-from gitnotebook.history.links import handovers_of
+from gitnotebook.history.links import commit_as_json, handovers_of
 from gitnotebook.history.position import Position
-from gitnotebook.history.staleness import item_patterns
+from gitnotebook.history.staleness import Staleness, item_patterns
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.notebook.note import Note
@@ -39,6 +39,20 @@ class Reasons(NamedTuple):
     more_commits: int
     items: list[Item]
     notes: list[Note]
+
+    def as_json(self, staleness: Staleness) -> dict[str, Any]:
+        handovers = {file.id: file for origin in self.origins for file in origin.handovers}
+        return {
+            "path": self.path,
+            "commits": [
+                {**commit_as_json(commit), "lines": lines, "handovers": [file.id for file in own]}
+                for commit, lines, own, _ in self.origins
+            ],
+            "uncommitted_lines": self.uncommitted_lines,
+            "handovers": [{"id": file.id, "summary": file.summary} for file in handovers.values()],
+            "decisions": [{**staleness.item_as_json(item), "status": item.status} for item in self.items],
+            "notes": [staleness.note_as_json(note) for note in self.notes],
+        }
 
 
 def _place(store: Store, typed: str) -> tuple[str, tuple[int, int] | None]:
@@ -72,7 +86,9 @@ def why(store: Store, position: Position, typed: str) -> Reasons:
     try:
         lines, names = blame(repository, path, span)
     except GitError as error:
-        raise UsageError(error.problem.removeprefix("fatal: "), "Name a committed file, as in src/a.py:12") from None
+        raise UsageError(
+            error.problem.removeprefix("fatal: "), "Name a committed file and one of its lines, as in src/a.py:12"
+        ) from None
     uncommitted = lines.pop("", 0)
     by_id = {file.id: file for file in store.handovers}
     origins, added = [], set()

@@ -1,5 +1,6 @@
 """What someone changed in a rendering of the state, as entries for a handover."""
 
+import re
 from typing import NamedTuple
 
 from gitnotebook.errors import Finding, UnreadableError
@@ -45,13 +46,17 @@ def edits_in_place(store: Store) -> Edits | None:
 def _parse(name: str, text: str) -> Handover:
     from gitnotebook.notebook.handover_parser import parse_undated
 
-    return parse_undated(name, text.encode())[0]
+    # An empty section's filler would join whatever is typed right beside it.
+    return parse_undated(name, re.sub(r"(?m)^None\.[ \t]*$", "", text).encode())[0]
 
 
 def compare(name: str, before: str, after: str, state: State) -> Edits:
     edited = _parse(name, after)
     if error := next((finding for finding in edited.findings if finding.is_error), None):
         raise UnreadableError(*error[:5])
+    if not any(section.key in ITEM_SECTIONS for section in edited.sections):
+        fix = "Write Markdown like CURRENT_STATE.md, with headings such as `## Pending`."
+        raise UnreadableError(name, 1, "no-sections", "this has none of the state's sections", fix)
     original = _parse(name, before)
     unmatched = [entry for entry in original.entries if entry.section in ITEM_SECTIONS]
     edits = Edits([], [], _added_text(original, edited))

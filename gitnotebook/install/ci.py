@@ -1,6 +1,7 @@
 """`init --ci`: a job that runs the range check and posts the review."""
 
 import json
+import os
 from contextlib import suppress
 from importlib.resources import files
 
@@ -37,6 +38,10 @@ def _is_untouched(transaction: Transaction, forge: str) -> bool:
     return present.splitlines() == _job(transaction, forge, transaction.store.config.install).splitlines()
 
 
+def forges_set_up(transaction: Transaction) -> list[str]:
+    return [forge for forge, path in _PATHS.items() if os.path.exists(transaction.repository.path(path))]
+
+
 def add_ci(transaction: Transaction, forge: str, source: str) -> list[str]:
     """Returns the paths that changed."""
     if not source:
@@ -55,8 +60,7 @@ def add_ci(transaction: Transaction, forge: str, source: str) -> list[str]:
     if forge == "gitlab" and path.encode() not in read_file(transaction, _GITLAB_MAIN):
         written |= _included(transaction, path)
     for name, content in written.items():
-        transaction.write(name, content)
-        transaction.stage([name])
+        transaction.write_shared(name, content)
     return list(written)
 
 

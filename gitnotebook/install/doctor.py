@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from gitnotebook.checks.trust import Trust
@@ -16,6 +17,8 @@ from gitnotebook.git.index import staged_files
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.position import Position
+from gitnotebook.install.agent_hosts import HOST_FILES
+from gitnotebook.install.agents import missing_parts
 from gitnotebook.install.native_hooks import is_private_hooks_folder
 from gitnotebook.install.setup import how_to_wire
 from gitnotebook.install.shared_scripts import scripts_folder
@@ -23,6 +26,7 @@ from gitnotebook.notebook.layout import CONFIG, STATE_FILE
 from gitnotebook.notebook.store import Store
 from gitnotebook.text import count
 
+MCP_FIX = "Install git-quaderno again with its `mcp` extra; in a clone of it: pipx install --force '.[mcp]'"
 _INIT = "git quaderno init"
 
 
@@ -38,7 +42,13 @@ class Diagnosis(NamedTuple):
 def diagnose(repository: Repository) -> list[Diagnosis]:
     repository.require_work_tree()
     store, position = open_at(repository)
-    return [*_notebook(store, position), *_gate(store), *_validators(store), *_sharing(store, position)]
+    return [
+        *_notebook(store, position),
+        *_gate(store),
+        *_validators(store),
+        *_agents(repository),
+        *_sharing(store, position),
+    ]
 
 
 def _notebook(store: Store, position: Position) -> Iterator[Diagnosis]:
@@ -126,6 +136,17 @@ def _validators(store: Store) -> Iterator[Diagnosis]:
             yield Diagnosis(
                 "warning", "validator", f"{validator.name} is not approved, so it is skipped", "git quaderno trust"
             )
+
+
+def _agents(repository: Repository) -> Iterator[Diagnosis]:
+    set_up = {name: lacks for name in HOST_FILES if (lacks := missing_parts(repository, name)) is not None}
+    for name, lacks in set_up.items():
+        if lacks:
+            yield Diagnosis("warning", name, f"it lacks {'; '.join(lacks)}", f"{_INIT} --agent {name}")
+        else:
+            yield Diagnosis("ok", name, f"set up. What only you can do there: {HOST_FILES[name].to_approve}")
+    if set_up and find_spec("mcp") is None:
+        yield Diagnosis("warning", "mcp", "the server is registered, but the `mcp` extra is not installed", MCP_FIX)
 
 
 def _sharing(store: Store, position: Position) -> Iterator[Diagnosis]:

@@ -1,9 +1,11 @@
 """Adding our hooks to lefthook, as a file of our own that the user's config extends."""
 
+import glob
 import shutil
 import subprocess
+from collections.abc import Sequence
 
-from gitnotebook.checks.wiring import HOOKS, LEFTHOOK_EXTENSION, lefthook_config
+from gitnotebook.checks.wiring import LEFTHOOK_EXTENSION, lefthook_config, manager_of
 from gitnotebook.git.repository import Repository
 from gitnotebook.install.marks import portable_call, read_file
 from gitnotebook.install.yaml_editing import YamlFile, remove_from_yaml
@@ -12,20 +14,21 @@ from gitnotebook.recording.transaction import Transaction
 _ARGUMENTS = {"commit-msg": ' "{1}"'}
 
 
-def _extension() -> bytes:
+def _extension(hooks: Sequence[str]) -> bytes:
     lines = ["# Written by `git quaderno init`. The project's lefthook config extends it."]
-    for hook in HOOKS:
+    for hook in hooks:
         lines += [f"{hook}:", "  commands:", "    quaderno:", *["      use_stdin: true"] * (hook == "pre-push")]
         *call, last = portable_call(hook)
         lines += ["      run: >-", *(f"        {line}" for line in (*call, last + _ARGUMENTS.get(hook, "")))]
     return "\n".join(lines).encode() + b"\n"
 
 
-def add_to_lefthook(transaction: Transaction) -> list[str]:
+def add_to_lefthook(transaction: Transaction, hooks: Sequence[str]) -> list[str]:
     """Returns the paths that changed."""
     path = lefthook_config(transaction.repository)
     original = read_file(transaction, path)
-    files = {} if read_file(transaction, LEFTHOOK_EXTENSION) else {LEFTHOOK_EXTENSION: _extension()}
+    is_complete = all(f"hook {hook}".encode() in read_file(transaction, LEFTHOOK_EXTENSION) for hook in hooks)
+    files = {} if is_complete else {LEFTHOOK_EXTENSION: _extension(hooks)}
     if LEFTHOOK_EXTENSION.encode() not in original:
         config = YamlFile(path, original) if path.endswith((".yml", ".yaml")) else None
         if config:
@@ -37,16 +40,15 @@ def add_to_lefthook(transaction: Transaction) -> list[str]:
                 f'Add "{LEFTHOOK_EXTENSION}" to the `extends` list in {path}, then run: lefthook install'
             )
     for name, content in files.items():
-        transaction.write(name, content)
-        transaction.stage([name])
+        transaction.write_shared(name, content)
     return list(files)
 
 
-def install_lefthook(repository: Repository) -> bool:
-    """Only a lefthook on PATH is run, never one that came with the repository."""
-    if not shutil.which("lefthook"):
-        return False
-    return not subprocess.run(["lefthook", "install"], cwd=repository.root, capture_output=True, check=False).returncode
+def install_lefthook(repository: Repository) -> None:
+    """Only where the user has installed it, and only a lefthook on PATH, never one that came with the repository."""
+    scripts = glob.glob(glob.escape(repository.hooks_dir) + "/*")
+    if shutil.which("lefthook") and "lefthook" in map(manager_of, scripts):
+        subprocess.run(["lefthook", "install"], cwd=repository.root, capture_output=True, check=False)
 
 
 def remove_from_lefthook(transaction: Transaction) -> list[str]:

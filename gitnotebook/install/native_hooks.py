@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import gitnotebook
 from gitnotebook.checks.wiring import HOOKS, OUR_MARK, manager_of, read_script
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.local import write_atomically
+from gitnotebook.notebook.disk import write_atomically
 from gitnotebook.resources import read_resource
 
 _LIBRARY = "quaderno.sh"
@@ -24,6 +24,10 @@ def is_private_hooks_folder(repository: Repository) -> bool:
 
 def has_native_hooks(repository: Repository) -> bool:
     return OUR_MARK in read_script(_slot(repository, "commit-msg"))
+
+
+def has_earlier_hooks(repository: Repository) -> bool:
+    return bool(glob.glob(glob.escape(repository.hooks_dir + _EARLIER) + "*"))
 
 
 def _slot(repository: Repository, hook: str) -> str:

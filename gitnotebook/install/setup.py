@@ -10,19 +10,23 @@ from gitnotebook.checks.wiring import (
     COMMIT_HOOKS,
     FRAMEWORK_CONFIG,
     HOOKS,
+    OUR_MARK,
     framework_config_names,
     is_husky,
     is_wired,
     lefthook_config,
     manager_of,
+    read_script,
     wired_through,
 )
 from gitnotebook.errors import GitError, RefusedError
 from gitnotebook.git.repository import Repository
 from gitnotebook.install import framework
-from gitnotebook.install.ci import add_ci, remove_ci
+from gitnotebook.install.agents import add_agent, remove_agents
+from gitnotebook.install.ci import add_ci, forges_set_up, remove_ci
 from gitnotebook.install.lefthook import add_to_lefthook, install_lefthook, remove_from_lefthook
 from gitnotebook.install.native_hooks import (
+    has_earlier_hooks,
     has_native_hooks,
     install_native_hooks,
     is_private_hooks_folder,
@@ -32,6 +36,7 @@ from gitnotebook.install.scaffold import create_notebook
 from gitnotebook.install.shared_scripts import add_to_scripts, remove_from_scripts, script_lines, scripts_folder
 from gitnotebook.install.source import checked_source, installed_source
 from gitnotebook.notebook.layout import CONFIG
+from gitnotebook.notebook.projects import register, unregister
 from gitnotebook.recording.transaction import Transaction, writing
 
 
@@ -45,11 +50,18 @@ class SetUp(NamedTuple):
 
 
 def set_up(
-    repository: Repository, project: str = "", source: str = "", hooks: str | None = "", forge: str = ""
+    repository: Repository,
+    project: str = "",
+    source: str = "",
+    hooks: str | None = "",
+    forge: str = "",
+    agents: Sequence[str] = (),
 ) -> SetUp:
     """With `hooks` empty the way is chosen, and with None no hook is touched."""
-    source = checked_source(source) if source else ""
+    typed, source = source, checked_source(source) if source else ""
     with writing(repository, needs_notebook=False) as transaction:
+        if source != typed:
+            transaction.notices.append("The config is committed, so the credentials in --source are left out of it.")
         store = transaction.store
         if not store.exists and CONFIG in transaction.position.committed_files:
             fix = "Bring it back: git sparse-checkout add .quaderno, or git checkout HEAD -- :/.quaderno"
@@ -57,15 +69,24 @@ def set_up(
         store.require_known_format()
         if not source and not store.config.install and (forge or not store.exists):
             source = installed_source()
-        written = add_ci(transaction, forge, source or store.config.install) if forge else []
+        # A new source also goes into the jobs that are already there.
+        forges = [*filter(None, [forge]), *(forges_set_up(transaction) if source else ())]
+        written = [path for name in forges for path in add_ci(transaction, name, source or store.config.install)]
+        written += (path for agent in agents for path in add_agent(transaction, agent))
         # In a committed file, pre-push is added only when it has work to do.
         needed = HOOKS if store.config.policy == "branch" else COMMIT_HOOKS
         way = None if hooks is None else _way(transaction, hooks)
         written += _add_to_committed_files(transaction, way, needed) if way else []
         written += create_notebook(transaction, project, source)
+    register(repository)
     if way:
         _wire_this_clone(transaction, way, needed)
-    return SetUp(transaction, not store.exists, written, wired_through(repository, "commit-msg") if way else "")
+    return SetUp(
+        transaction,
+        not store.exists,
+        list(dict.fromkeys(written)),
+        wired_through(repository, "commit-msg") if way else "",
+    )
 
 
 def _way(transaction: Transaction, asked: str) -> str:
@@ -77,7 +98,13 @@ def _way(transaction: Transaction, asked: str) -> str:
     if asked:
         return asked
     if lefthook_config(repository):
-        return "lefthook"
+        # Lefthook switches off any other script in a place that it takes, and ours keep such a script running.
+        scripts = (os.path.join(repository.hooks_dir, hook) for hook in HOOKS)
+        has_others = any(
+            read_script(path) and OUR_MARK not in read_script(path) and manager_of(path) != "lefthook"
+            for path in scripts
+        )
+        return "native" if has_others or has_earlier_hooks(repository) else "lefthook"
     if scripts_folder(repository):
         return "scripts"
     # The framework where it is in use, unless the project committed its notebook without it.
@@ -93,7 +120,7 @@ def _add_to_committed_files(transaction: Transaction, way: str, needed: Sequence
     if way == "pre-commit":
         return framework.add_to_config(transaction, needed)
     if way == "lefthook":
-        return add_to_lefthook(transaction)
+        return add_to_lefthook(transaction, needed)
     folder = scripts_folder(transaction.repository) if way == "scripts" else ""
     return add_to_scripts(transaction, folder, needed) if folder else []
 
@@ -148,13 +175,14 @@ def uninstall(repository: Repository) -> tuple[Transaction, list[str]]:
     with writing(repository, needs_notebook=False) as transaction:
         was_managed = framework_config_names(repository, "commit-msg")
         changed = [*framework.remove_from_config(transaction), *remove_from_lefthook(transaction)]
-        changed += [*remove_from_scripts(transaction), *remove_ci(transaction)]
+        changed += [*remove_from_scripts(transaction), *remove_ci(transaction), *remove_agents(transaction)]
     undone = [f"{'restored' if os.path.exists(repository.path(path)) else 'removed'} {path}" for path in changed]
     undone += remove_native_hooks(repository)
     if was_managed and not framework_config_names(repository, "commit-msg"):
         undone += framework.uninstall(repository)
     repository.git("config", "--local", "--remove-section", "quaderno", ok=(0, 128))
     Trust(repository).revoke()
+    unregister(repository)
     if remaining := [hook for hook in HOOKS if is_wired(repository, hook)]:
         transaction.notices.append(
             f"Still wired, by lines that init did not add: {', '.join(remaining)}. Remove them by hand."

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 
 from gitnotebook.checks.wiring import HOOKS, is_husky, manager_of, read_script
-from gitnotebook.git.index import staged_files
 from gitnotebook.git.repository import Repository
 from gitnotebook.install.marks import marked, portable_call, read_file, unmarked
 from gitnotebook.install.native_hooks import is_private_hooks_folder
@@ -55,7 +54,6 @@ def _can_be_added_to(repository: Repository, path: str) -> bool:
 def add_to_scripts(transaction: Transaction, folder: str, hooks: Sequence[str]) -> list[str]:
     """Our lines go first, since a script may end in `exit` or `exec`. Returns the paths that changed."""
     repository = transaction.repository
-    tracked = staged_files(repository, folder)
     written = []
     for hook in hooks:
         path = f"{folder}/{hook}"
@@ -65,10 +63,7 @@ def add_to_scripts(transaction: Transaction, folder: str, hooks: Sequence[str]) 
         source = decode(path, content).split("\n")
         # Husky before version 9 runs the script again from its first line, through this one.
         top = next((at + 1 for at, line in enumerate(source) if "_/husky.sh" in line), int(source[0].startswith("#!")))
-        is_new = not os.path.exists(repository.path(path))
-        transaction.write(path, apply_edits(content, [marked(source, top, top, script_lines(hook))]), 0o777)
-        if path in tracked or (is_new and tracked):
-            transaction.stage([path])
+        transaction.write_shared(path, apply_edits(content, [marked(source, top, top, script_lines(hook))]), 0o777)
         written.append(path)
     return written
 

@@ -33,6 +33,7 @@ class Config(NamedTuple):
     install: str = ""
     policy: str = "commit"
     applies_to: str = "all"
+    always_skills: Sequence[str] = ()
     exempt_authors: Sequence[str] = ()
     paths: PathPatterns = PathPatterns()
     exempt: PathPatterns = PathPatterns()

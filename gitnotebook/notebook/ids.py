@@ -1,6 +1,5 @@
 """Identifiers. The derivations are part of the format: see docs/format.md."""
 
-import hashlib
 import os
 
 # No i, l, o or u, which are misread, or spell words.
@@ -16,9 +15,15 @@ def random_id(length: int = 8) -> str:
     return _spell(os.urandom(length), length)
 
 
+def _sha256(text: str) -> bytes:
+    import hashlib  # it loads OpenSSL, which the agent hook can usually do without
+
+    return hashlib.sha256(text.encode(errors="surrogateescape")).digest()
+
+
 def derived_id(*parts: str, length: int = 8) -> str:
-    return _spell(hashlib.sha256("\n".join(parts).encode(errors="surrogateescape")).digest(), length)
+    return _spell(_sha256("\n".join(parts)), length)
 
 
 def digest(text: str, length: int) -> str:
-    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:length]
+    return _sha256(text).hex()[:length]

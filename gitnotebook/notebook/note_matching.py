@@ -31,12 +31,12 @@ def _terms(text: str) -> set[str]:
     return {re.sub(r"(?<=...)(?:ies|ied|ing|ed|es|s|e|y)$", "", word) for word in words}
 
 
-def _task_scores(notes: Sequence[Note], task: str) -> list[float]:
+def task_scores(notes: Sequence[tuple[str, str]], task: str) -> list[float]:
     """Rare words count most. A note needs a telling word of the task in its rule, or two in its episode."""
     wanted = _terms(task)
     if not wanted:
         return [0.0] * len(notes)
-    shared = [(_terms(note.rule) & wanted, _terms(note.episode) & wanted) for note in notes]
+    shared = [(_terms(rule) & wanted, _terms(episode) & wanted) for rule, episode in notes]
     uses = Counter(term for in_rule, in_episode in shared for term in in_rule | in_episode)
 
     def score(in_rule: set[str], in_episode: set[str]) -> float:
@@ -63,7 +63,7 @@ def match_notes(
 ) -> list[Match]:
     """Best first. A trigger outranks a likeness of words, and among equals the newest note comes first."""
     matches = []
-    for note, task_score in zip(notes, _task_scores(notes, task), strict=True):
+    for note, task_score in zip(notes, task_scores([(note.rule, note.episode) for note in notes], task), strict=True):
         fired = {
             "command": _searches(note.trigger("commands"), command),
             "error": _searches(note.trigger("errors"), error),

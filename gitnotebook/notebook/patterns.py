@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-# Text that every matching path holds, the regular expression, and whether a match includes or excludes.
-Rule = tuple[str, str, bool]
+from gitnotebook.notebook.path_rules import Rule, rules_match
 
 
 class PathPatterns(NamedTuple):
@@ -18,11 +17,7 @@ class PathPatterns(NamedTuple):
         return bool(self.written)
 
     def match(self, path: str) -> bool:
-        for literal, regex, includes in reversed(self.rules):
-            # Compiling costs far more than this test, and most patterns are about other files.
-            if literal in path and re.search(regex, path):
-                return includes
-        return False
+        return rules_match(self.rules, path)
 
     def match_any(self, paths: Iterable[str]) -> bool:
         return bool(self.rules) and any(map(self.match, paths))

@@ -1,42 +1,47 @@
-"""Running the regular expressions in notes, which anyone may have written, without hanging."""
+"""Running the regular expressions in notes, which anyone may have written, without hanging.
+
+The agent hook loads this, so keep its imports light.
+"""
 
 import re
 import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NoReturn
 
 PATIENCE = 1.0
+FAULTS = (re.error, RecursionError, OverflowError)
 
 
 class TooSlowError(Exception):
     """A pattern is backtracking out of control."""
 
 
-@contextmanager
-def time_limit(seconds: float = PATIENCE) -> Iterator[None]:
-    """Python's `re` has no timeout, but it does yield to a signal. Only the main thread can take one."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
+class TimeLimit:
+    """Python's `re` has no timeout, but it does yield to a signal. Outside the main thread there is no limit."""
 
-    def interrupt(*_: object) -> NoReturn:
-        raise TooSlowError
+    def __init__(self, cpu_seconds: float = PATIENCE) -> None:
+        self._seconds = cpu_seconds
+        self._is_armed = False
 
-    previous = signal.signal(signal.SIGVTALRM, interrupt)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+    def __enter__(self) -> None:
+        def interrupt(*_: object) -> None:
+            raise TooSlowError
+
+        try:
+            self._previous = signal.signal(signal.SIGVTALRM, interrupt)
+        except ValueError:
+            return
+        self._is_armed = True
+        signal.setitimer(signal.ITIMER_VIRTUAL, self._seconds)
+
+    def __exit__(self, *_: object) -> None:
+        if self._is_armed:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            signal.signal(signal.SIGVTALRM, self._previous)
 
 
-def searches(pattern: str, text: str) -> bool:
+def searches(pattern: str, text: str, cpu_seconds: float = PATIENCE) -> bool:
     """A pattern that is broken or too slow matches nothing."""
     try:
-        with time_limit():
+        with TimeLimit(cpu_seconds):
             return re.search(pattern, text, re.MULTILINE) is not None
-    except (re.error, RecursionError, OverflowError, TooSlowError):
+    except (*FAULTS, TooSlowError):
         return False

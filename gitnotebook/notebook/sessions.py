@@ -14,7 +14,7 @@ _HOSTS = (
     ("CLAUDECODE", "claude-code", "CLAUDE_CODE_SESSION_ID"),
     ("CODEX_THREAD_ID", "codex", "CODEX_THREAD_ID"),
     ("CODEX_SESSION_ID", "codex", "CODEX_SESSION_ID"),
-    ("GEMINI_CLI", "gemini", "GEMINI_SESSION_ID"),
+    ("GEMINI_CLI", "gemini", ""),
     ("CURSOR_AGENT", "cursor", ""),
     ("COPILOT_CLI", "copilot", "COPILOT_AGENT_SESSION_ID"),
     ("OPENCODE", "opencode", ""),

@@ -21,7 +21,7 @@ _Record = TypeVar("_Record")
 
 
 def _parse(path: str, content: bytes) -> tuple[Finding | None, object]:
-    from gitnotebook.notebook.secrets import masked_bytes
+    from gitnotebook.credentials import masked_bytes
 
     # A secret that got in is then in no cache and no output. A validator's command must stay exactly as approved.
     content = masked_bytes(content) if path != layout.CONFIG and len(content) <= layout.MAX_BYTES else content

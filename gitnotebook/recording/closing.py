@@ -10,7 +10,6 @@ from gitnotebook.history.position import Position
 from gitnotebook.notebook.escaping import code_span, escape_inline
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.layout import in_notebook
-from gitnotebook.notebook.secrets import masked
 from gitnotebook.notebook.sessions import Session, group_sessions
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.rendering import table_lines
@@ -47,9 +46,7 @@ def write_wrap_up(transaction: Transaction, editor: DraftEditor, committing: Seq
         fix = "Add --summary '<what happened>' --next '<the next step>'"
         raise RefusedError("a session cannot be closed without a summary and its next steps", fix)
     work = work_of([session], history_back_to(transaction.position, session.files), committing)[0]
-    commits = [
-        f"- {commit.short} {escape_inline(masked(printable(commit.subject)))}" for commit in reversed(work.commits)
-    ]
+    commits = [f"- {commit.short} {escape_inline(printable(commit.subject))}" for commit in reversed(work.commits)]
     if commits:
         editor.set_section("commits", commits[-_MOST_ROWS:])
     if work.files:

@@ -60,7 +60,9 @@ def commit(
     if arguments.values("message") in (["MSG"], ["<the message>"]):
         raise UsageError("the commit message is a placeholder", "Put your own words in its place.")
     if is_retry:
-        arguments, folder = _replayed(transaction, arguments)
+        refused = retry.recall(transaction.store)
+        arguments, folder = _replayed(transaction, refused, arguments)
+        update = Update.revive(refused.update).followed_by(update)
     request = _Request(arguments, folder, planned_message(repository, arguments), plan_commit(arguments, folder))
 
     if arguments.has("dry-run", "short", "porcelain", "long"):
@@ -92,13 +94,14 @@ def commit(
             raise GitError(f"cannot stage the handover: {transaction.staging_failure}")
     elif _is_bare(transaction, request) and not waiver_in_environment() and not arguments.has("no-verify"):
         raise _needs_next(transaction, "no handover update")
-    _run_git(transaction, request)
+    _run_git(transaction, request, update)
     return recorded
 
 
-def _replayed(transaction: Transaction, given: CommitArguments) -> tuple[CommitArguments, str]:
+def _replayed(
+    transaction: Transaction, refused: retry.RefusedCommit, given: CommitArguments
+) -> tuple[CommitArguments, str]:
     """What is typed now wins over what was typed then."""
-    refused = retry.recall(transaction.store)
     earlier, folder = refused.arguments, transaction.repository.path(refused.folder)
     if given.paths or given.has("all"):
         earlier, folder = (
@@ -177,7 +180,7 @@ def _is_bare(transaction: Transaction, request: _Request) -> bool:
     return gates_commits(config, transaction.identity.agent) and not is_exempt and bool(gated_paths(config, paths))
 
 
-def _run_git(transaction: Transaction, request: _Request) -> None:
+def _run_git(transaction: Transaction, request: _Request, update: Update) -> None:
     repository, arguments = transaction.repository, request.arguments
     if arguments.paths or arguments.has("only"):
         arguments = arguments._replace(
@@ -200,10 +203,10 @@ def _run_git(transaction: Transaction, request: _Request) -> None:
         arguments = arguments.without("message").plus(Option("file", long_message))
     if run_for_user(request.folder, "commit", *arguments.words()).returncode:
         refused = retry.RefusedCommit(
-            request.message, request.arguments, os.path.relpath(request.folder, repository.root)
+            request.message, request.arguments, os.path.relpath(request.folder, repository.root), update
         )
         is_kept = bool(request.message) and retry.remember(transaction.store, repository.head, refused)
-        again = "Repeat the command, or use --retry in place of the message." if is_kept else ""
+        again = "To try again, with the same message and handover: git quaderno commit --retry" if is_kept else ""
         raise GitError("git made no commit, so the notebook is as it was", again)
     retry.forget(transaction.store)
     for path in [*transaction.staged, *(entry.path for entry in request.plan.committed)]:

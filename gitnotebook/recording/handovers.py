@@ -1,7 +1,7 @@
 """Recording an update in this session's handover."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitnotebook.checks.validation import flags_to_finish
 from gitnotebook.errors import RefusedError, UsageError
@@ -27,6 +27,19 @@ class Recorded(NamedTuple):
     handover: Handover
     items: list[Item]
     is_changed: bool
+
+    def as_json(self, transaction: Transaction) -> dict[str, Any]:
+        def items(closed: bool) -> list[dict[str, Any]]:
+            return [{**item.as_json(), "status": item.status} for item in self.items if bool(item.closed) == closed]
+
+        return {
+            "id": self.handover.id,
+            "path": self.handover.path,
+            "complete": not self.handover.missing,
+            "staged": self.handover.path in transaction.staged,
+            "opened": items(closed=False),
+            "closed": items(closed=True),
+        }
 
 
 def own_draft(transaction: Transaction) -> Handover | None:

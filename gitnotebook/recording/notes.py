@@ -31,7 +31,7 @@ def add_note(
     rule: str,
     episode: str = "",
     kind: str = "",
-    triggers: Mapping[str, Sequence[str]] | None = None,
+    triggers: Mapping[str, str | Sequence[str] | None] | None = None,
     stage: bool = True,
 ) -> Note:
     """A rule that an active note already states gains the episode and the triggers, and no second note is made."""
@@ -41,7 +41,8 @@ def add_note(
     same = next((note for note in notes.active if normalise(note.rule) == normalise(rule)), None)
     front: dict[str, object] = {} if same else {"created": utc(transaction.now)}
     front |= {"kind": kind} if kind else {}
-    for name, patterns in (triggers or {}).items():
+    for name, given in (triggers or {}).items():
+        patterns = [given] if isinstance(given, str) else given or ()
         known = same.trigger(name) if same else []
         if set(patterns) - set(known):
             front[name] = list(dict.fromkeys([*known, *patterns]))

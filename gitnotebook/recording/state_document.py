@@ -1,10 +1,10 @@
 """`state --edit` and `state --from`: a document compared with the live state."""
 
+from gitnotebook.credentials import secret_findings
 from gitnotebook.errors import RefusedError
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.state_edits import compare
 from gitnotebook.notebook.decoding import decode
-from gitnotebook.notebook.secrets import secret_findings
 from gitnotebook.recording.editing import edited_copy
 from gitnotebook.recording.handovers import Recorded, own_draft, record
 from gitnotebook.recording.state_file import render_state_file

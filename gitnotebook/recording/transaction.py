@@ -15,8 +15,9 @@ from gitnotebook.git.repository import Repository
 from gitnotebook.history.position import head_position
 from gitnotebook.history.uncommitted import Copies
 from gitnotebook.notebook import layout
+from gitnotebook.notebook.disk import write_atomically
 from gitnotebook.notebook.ids import digest
-from gitnotebook.notebook.local import LocalStore, write_atomically
+from gitnotebook.notebook.local import LocalStore
 from gitnotebook.notebook.sessions import current_identity
 from gitnotebook.notebook.sources import MemorySource, not_a_file
 from gitnotebook.notebook.store import work_tree_store
@@ -62,6 +63,13 @@ class Transaction:
         if layout.is_handover(path):
             for cache in ("few", "handovers"):
                 self.store.of(MemorySource({path: content})).read_handovers([path], cache)
+
+    def write_shared(self, path: str, content: bytes, new_mode: int = 0o666) -> None:
+        """For another tool's file. It is not staged if that would take along what is ignored, untracked or unstaged."""
+        was_loose = any(entry.unstaged != " " for entry in index.status(self.repository, "all", under=path))
+        self.write(path, content, new_mode)
+        if not was_loose and not index.is_ignored(self.repository, path):
+            self.stage([path])
 
     def replace_or_remove(self, path: str, content: bytes | None) -> None:
         """For a file outside the records. The change is staged if git tracks the file."""

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from gitnotebook.credentials import SECRET_FIX, secret_findings
 from gitnotebook.errors import RefusedError, UsageError
 from gitnotebook.notebook.handover import Entry, Reference, Run
-from gitnotebook.notebook.secrets import SECRET_FIX, secret_findings
 from gitnotebook.notebook.vocabulary import heading_of, is_placeholder, label_of
 from gitnotebook.text import one_line
 
@@ -24,6 +24,11 @@ class Update(NamedTuple):
     new: bool = False
     runs: Sequence[Run] = ()
     origin: str = ""  # the file in which the entries that have lines were written
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Update":
+        raw = cls(*plain)
+        return raw._replace(entries=list(map(Entry.revive, raw.entries)), runs=list(map(Run._make, raw.runs)))
 
     @property
     def says_anything(self) -> bool:

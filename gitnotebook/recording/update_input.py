@@ -4,13 +4,13 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from gitnotebook.credentials import secret_findings
 from gitnotebook.errors import RefusedError, UnreadableError, UsageError
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import Document
 from gitnotebook.notebook.escaping import unescape
 from gitnotebook.notebook.handover import Entry, Handover, Reference, Section
 from gitnotebook.notebook.handover_parser import parse_undated
-from gitnotebook.notebook.secrets import secret_findings
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS, LIST_SECTIONS, TOOL_SECTIONS, heading_of, section_named
 from gitnotebook.recording.update import Update
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from gitnotebook.checks.commands import run_command
 from gitnotebook.checks.trust import Trust
 from gitnotebook.checks.validators import matching
+from gitnotebook.credentials import masked
 from gitnotebook.errors import RefusedError, UsageError
 from gitnotebook.git.content import DELETED, work_tree_blobs
 from gitnotebook.git.index import status
@@ -16,7 +17,6 @@ from gitnotebook.history.opening import open_at
 from gitnotebook.notebook.config import Validator
 from gitnotebook.notebook.handover import Run
 from gitnotebook.notebook.layout import CONFIG, in_notebook
-from gitnotebook.notebook.secrets import masked
 from gitnotebook.notebook.sessions import current_identity, current_session
 from gitnotebook.recording.handovers import Recorded, own_draft, record
 from gitnotebook.recording.transaction import Transaction, writing

@@ -123,6 +123,8 @@ def _second_look(review: Review, most: int) -> Iterator[str]:
     )
     yield from _some(waived, most)
     yield from _some((f"- **In no handover:** {_commit(commit)}" for commit in review.uncovered), most)
+    fixups = (commit for commit in review.range.commits if commit.subject.startswith(("fixup!", "squash!", "amend!")))
+    yield from _some((f"- **Not gated, and still to be squashed:** {_commit(commit)}" for commit in fixups), most)
     changed_files = {path: review.verification[path] for path in review.files}
     for (status, run), paths in doubts(changed_files)[:most]:
         assert run

@@ -149,3 +149,22 @@ def test_under_the_commit_policy_pushes_pass(repo):
     repo.remote()
     bypass(repo)
     assert "quaderno" not in repo.run("git", "push", "origin", "main").output
+
+
+def test_a_branch_cannot_switch_the_push_gate_off_or_carry_a_commit_onto_main(repo):
+    repo.configure('[gate]\npolicy = "branch"')
+    repo.remote()
+    repo.git("push", "origin", "main")
+    repo.git("switch", "-qc", "side")
+    repo.configure('[gate]\npolicy = "off"')
+    bypass(repo)
+    repo.git("push", "origin", "side", status=1)
+    repo.git("switch", "-q", "main")
+    bypass(repo)
+    repo.git("push", "--no-verify", "origin", "main:parked")
+    repo.git("push", "origin", "main", status=1)
+
+
+def test_an_empty_range_as_from_an_unset_variable_does_not_pass(repo):
+    for revisions in ("", ".."):
+        repo.quaderno("check", "--range", revisions, status=2)

@@ -2,7 +2,7 @@ import os
 import time
 
 import pytest
-from sandbox import Repo, new_repository
+from sandbox import Repo, new_repository, offered
 
 
 def declare(repo, run, more="", trusted=True):
@@ -122,3 +122,19 @@ def test_a_catastrophic_pattern_cannot_hang_the_hook(repo):
     repo.git("add", "-A")
     assert "too slow" in repo.work().stderr
     assert repo.json("note", "match", "--command", "a" * 60 + "!")["results"] == []
+
+
+def test_retry_after_a_refusal_keeps_what_was_to_be_recorded(repo):
+    declare(repo, "test -e .git/fixed")
+    refusal = repo.work("Work", "--decide", "Cap at five", "--why", "60 s", status=1).stderr
+    repo.write(".git/fixed", "")
+    repo.shell(offered(refusal, "git quaderno commit --retry"))
+    assert (repo.texts("decisions"), repo.json("boot")["next_steps"]) == (["Cap at five"], ["After Work"])
+
+
+def test_an_attribute_cannot_hide_a_forbidden_line(repo):
+    repo.quaderno("note", "add", "No print", "--forbid", "print")
+    repo.write(".gitattributes", "*.py -diff\n")
+    repo.write("a.py", "print(1)\n")
+    repo.git("add", "-A")
+    assert "forbidden" in repo.work(status=1).stderr

@@ -153,3 +153,23 @@ def test_doctor_fails_only_for_an_inactive_gate_or_an_invalid_notebook(repo):
     repo.quaderno("doctor")
     repo.write_handover("2026-01-01-0900-x", more="## Pendng\n")
     assert "Pendng" in repo.quaderno("doctor", status=1).stdout
+
+
+def test_lefthook_is_not_made_to_switch_off_someones_own_hook(plain):
+    lefthook(plain)
+    own = plain.write(".git/hooks/commit-msg", "#!/bin/sh\necho mine >> .git/ran\n", executable=True)
+    plain.git("add", "-A")
+    for _ in range(2):
+        plain.quaderno("init")
+    plain.git("commit", "-m", "Start")
+    assert plain.read(".git/ran") == "theirs\nmine\n" and plain.refuses_bare_commit()
+    plain.quaderno("uninstall")
+    assert "mine" in own.read_text()
+
+
+def test_someones_unstaged_edit_to_a_hook_is_not_staged(plain):
+    hooks_path(plain)
+    plain.git("add", "-A")
+    plain.write(".githooks/pre-commit", plain.read(".githooks/pre-commit") + "# half done\n")
+    assert ".githooks/pre-commit (not staged)" in plain.quaderno("init").stdout
+    assert "half done" not in plain.git("diff", "--cached")

@@ -84,3 +84,10 @@ def test_a_faulty_edit_is_named_and_kept_and_stops_no_other_work(stated):
     assert "missing-why" in stated.work("Other work", "--close").stderr
     assert "missing-why" in stated.quaderno("state", "--write", status=1).stderr
     assert stated.read(FILE) == text
+
+
+def test_filler_and_other_documents_are_not_taken_for_edits(repo):
+    assert "no-sections" in repo.quaderno("state", "--from", "-", stdin=repo.quaderno("state").stdout, status=1).stderr
+    repo.write(FILE, repo.read(FILE).replace("## Goals\n", "## Goals\nShip by March.\n"))
+    repo.quaderno("handover", "--risk", "r")
+    assert repo.texts("goals") == ["Ship by March."]

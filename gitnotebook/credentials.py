@@ -12,6 +12,8 @@ SECRET_FIX = f"Take it out, and revoke it if it was ever pushed. If it is no sec
 
 _START = r"(?<![A-Za-z0-9])"
 _U = r"\\?_"  # Markdown may have escaped the underscore
+_ASSIGNED = r"[\"'`*]{0,2} {0,2}[:=][\"'`* ]{0,4}"
+_VALUE = r"[^\s\"'`,;()<>{}\[\]]"
 # What each kind is called, text that the lower-cased input must hold, and its pattern. Group 1, if any, is the value.
 _KINDS = (
     ("a private key", ("private key",), r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s+[A-Za-z0-9+/=]{16,})*"),
@@ -28,19 +30,29 @@ _KINDS = (
     ("a registry token", ("pypi-",), r"pypi-Ag[\w-]{40,}"),
     ("a JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
     ("a password in a URL", ("://",), r"://[^\s:/@]{0,100}:([^\s/@]{3,200})@"),
-    ("an authorization header", ("bearer", "basic "), r"\b(?:[Bb]earer|: Basic) +([\w.~+/=-]{16,})"),
     (
-        "a password or key",
-        ("passw", "secret", "token", "key"),
-        r"(?i)(?:passw(?:or)?d|secret|token|(?:api|access|secret|private)\\?[_ -]?key)[\"'`*]{0,2} {0,2}[:=]"
-        r"[\"'`* ]{0,4}([^\s\"'`,;()<>{}\[\]]{8,})(?![(\[])",
+        "an authorization header",
+        ("bearer", "authorization"),
+        r"(?:\b[Bb]earer|(?i:authorization: *\w+)) +([\w.~+/=-]{16,})",
+    ),
+    (
+        "a password",
+        ("pass", "pwd"),
+        rf"(?i:(?:passw(?:or)?d|_pass|_pwd){_ASSIGNED}|--pass(?:word)?[ =]['\"]?)({_VALUE}{{10,}})(?![(\[])",
+    ),
+    ("a password", ("curl",), rf"(?:\s-u|--user)[ =]?['\"]?[\w.@-]{{1,100}}:({_VALUE}{{6,}})"),
+    (
+        "a token or key",
+        ("secret", "token", "key"),
+        rf"(?i:(?:secret|token|(?:api|access|secret|private)\\?[_ -]?key){_ASSIGNED}|--(?:token|api-key) ['\"]?)"
+        rf"({_VALUE}{{16,}})(?![(\[])",
     ),
 )
 # A variable, a blank to fill in, a commit hash, a UUID, one of our ids, a date, a path or a URL.
 _HARMLESS = (
     r"[$%<{*\[].*|(?i:.*(?:xxxx|\*\*\*|\.\.\.|…).*|pass(?:word|wd)?|pwd|secret|token)"
     r"|[0-9a-f]{7,12}|[0-9a-f]{40}|[0-9a-f]{64}|(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
-    r"|(?:q:)?[0-9a-z][0-9][0-9a-z]{6}|\d{4}-\d\d-\d\d.*|[~.]{0,2}/.*|\w+://.*|[\w/-]+\.[a-z]{2,5}(?::\d+)?"
+    r"|(?:q:)?[0-9a-z][0-9][0-9a-z]{6}|\d{4}-\d\d-\d\d.*|[~.]{0,2}/[a-z0-9_./-]*|\w+://.*|[\w/-]+\.[a-z]{2,5}(?::\d+)?"
     r"|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"
 )
 
@@ -58,17 +70,17 @@ def find_secrets(text: str) -> Iterator[Secret]:
         for found in re.finditer(pattern, text) if any(sign in lowered for sign in signs) else ():
             start, end = found.span(found.lastindex or 0)
             line = text[text.rfind("\n", 0, start) + 1 : start] + text[start:].partition("\n")[0]
-            if ALLOW_MARK not in line.replace(": ", ":") and (not found.lastindex or _is_credible(kind, found[1])):
+            if ALLOW_MARK not in line.replace(": ", ":") and (not found.lastindex or _is_credible(kind, found)):
                 yield Secret(kind, start, end)
 
 
-def _is_credible(kind: str, value: str) -> bool:
+def _is_credible(kind: str, found: re.Match[str]) -> bool:
     """For the kinds that are known only by what stands beside them."""
-    value = value.rstrip(".")
+    value = found[1].rstrip(".")
     if re.fullmatch(_HARMLESS, value):
         return False
     if kind == "a password in a URL":
-        return True
+        return not found[0].startswith(f"://{value}:")  # postgres:postgres is a default, and no secret
     is_words = re.fullmatch(r"[a-z]+\d*(?:[-_./][a-z]*\d*)+", value) is not None
     return not is_words and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gitnotebook.notebook.secrets import masked, secret_findings
+from gitnotebook.credentials import masked, secret_findings
 
 BODY = "Zq8mK2vXw7Lp4Rt9Bn3Hc6Jd1Fg5Sy0AeUiO"
 TOKEN = "ghp" + "_" + BODY
@@ -15,7 +15,8 @@ TOKEN = "ghp" + "_" + BODY
     [
         *(prefix + BODY for prefix in ("ghp_", "ghp\\_", "github_pat_", "glpat-", "xoxb-12-", "sk-ant-api03-", "hf_")),
         *(prefix + BODY for prefix in ("sk_live_", "AIza", "Authorization: Bearer ", "API_KEY=", '"password": "')),
-        *(prefix + BODY for prefix in ("**Token:** `", "aws_secret_access_key = ")),
+        *(prefix + BODY for prefix in ("**Token:** `", "aws_secret_access_key = /", "Authorization: token ")),
+        *(prefix + BODY[:12] for prefix in ("DB_PASS=", "mysql --password ", "curl -u admin:")),
         "AKIA" + BODY[:16].upper(),
         f"postgres://admin:{BODY}@db.internal/app",
         f"eyJ{BODY}.eyJ{BODY}.{BODY}",
@@ -37,6 +38,7 @@ def test_a_credential_is_found_and_masked(text):
         "export API_KEY=$OPENAI_API_KEY; password = <yours>; secret: ${{ secrets.S3_KEY }}",
         "postgres://user:password@localhost:5432/db and https://example.com:8080/a@b",
         "token = get_token_v2(), api_key: config/keys2.yaml, secret: my-app-secret-v2",
+        "token: cl100k_base, Password: Argon2id, secret: HMAC-SHA256, postgres://postgres:postgres@localhost/db",
         "A task-list-with-many-words-in-it and sk-learn-style-estimators-are-fine",
         f"{TOKEN} <!-- quaderno:allow-secret -->",
     ],
@@ -87,3 +89,12 @@ def test_the_range_check_finds_one_that_a_later_commit_removed(repo):
         repo.write(".quaderno/MANUAL.md", text)
         repo.git("commit", "-qam", "Manual", "--no-verify")
     assert "still in the history" in repo.quaderno("check", "--range", "main", status=1).stdout
+
+
+def test_one_in_a_commit_message_is_not_repeated(repo):
+    repo.git("switch", "-qc", "side")
+    repo.change()
+    repo.git("commit", "-qnm", f"Use {TOKEN}")
+    repo.try_bare_commit("-m", f"Quaderno-Skip: {TOKEN}")
+    for words in ("boot", "show HEAD", "log --json", "review main --json", "why code.py", "check --range main"):
+        assert BODY not in repo.quaderno(*words.split(), status=None).output

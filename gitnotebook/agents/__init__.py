@@ -1,0 +1,1 @@
+"""Coding agents: what each host's hooks mean and are told, and the MCP server."""

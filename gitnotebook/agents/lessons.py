@@ -1,0 +1,124 @@
+"""Giving each lesson at the moment it applies. It runs before every tool call, so it usually starts no git."""
+
+import json
+import os
+import re
+import time
+import zlib
+
+import gitnotebook
+from gitnotebook.agents.events import Answer, Event
+from gitnotebook.history.agent_sessions import AgentSession
+from gitnotebook.notebook.disk import local_folders, write_atomically
+from gitnotebook.notebook.layout import CONFIG, HANDOVERS, NOTES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+    Lesson = dict[str, Any]
+
+SHOWN = "shown"
+_AT_A_TIME = 3
+_LONGEST_TEXT = 20_000
+_EACH_PATTERN = 0.25
+_ALL_PATTERNS = 2.0
+_NEWEST_HANDOVERS = 50
+
+
+def _signature(root: str) -> bytes:
+    """Changes with any note, any recent handover, and any file that is added to or replaced in their folders."""
+    paths = [gitnotebook.__file__, os.path.join(root, CONFIG)]
+    for folder, most in ((NOTES, None), (HANDOVERS, _NEWEST_HANDOVERS)):
+        folder = os.path.join(root, folder)
+        if os.path.isdir(folder):
+            paths += [folder, *(f"{folder}/{name}" for name in sorted(os.listdir(folder), reverse=True)[:most])]
+    return repr([(stat.st_mtime_ns, stat.st_size, stat.st_ino) for stat in map(os.lstat, paths)]).encode()
+
+
+def _index(root: str, git_dir: str) -> "list[Lesson]":
+    path, signature = os.path.join(local_folders(git_dir)[-1], "cache", "lessons"), _signature(root)
+    try:
+        with open(path, "rb") as file:
+            checksum, _, body = file.read().partition(b"\n")
+        if checksum == b"%d" % zlib.crc32(signature + body):
+            return list(json.loads(body))
+    except OSError:
+        pass
+    from contextlib import suppress
+
+    from gitnotebook.agents.lesson_index import build_index
+
+    index = build_index(root)
+    body = json.dumps(index).encode()
+    with suppress(OSError):
+        write_atomically(path, b"%d\n%b" % (zlib.crc32(signature + body), body), durable=False)
+    return index
+
+
+def _by_regex(index: "list[Lesson]", trigger: str, text: str) -> "Iterator[Lesson]":
+    text = text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT // 2] + "\n" + text[-_LONGEST_TEXT // 2 :]
+    deadline = time.monotonic() + _ALL_PATTERNS
+    for lesson in index:
+        for literal, pattern in lesson.get(trigger, ()):
+            if literal in text and time.monotonic() < deadline:
+                from gitnotebook.notebook.regexes import searches
+
+                if searches(pattern, text, _EACH_PATTERN):
+                    yield lesson
+                    break
+
+
+def _by_path(index: "list[Lesson]", paths: list[str]) -> "Iterator[Lesson]":
+    from gitnotebook.notebook.path_rules import rules_match
+
+    return (lesson for lesson in index if any(rules_match(lesson["paths"], path) for path in paths))
+
+
+class Lessons:
+    """Each is given once until the next compaction, to the session and to each of its subagents."""
+
+    def __init__(self, root: str, git_dir: str, event: Event) -> None:
+        self._root, self._git_dir, self._event = root, git_dir, event
+
+    def _is_new(self, key: str) -> bool:
+        session = AgentSession.named(self._git_dir, self._event.session)
+        return session.first_time(SHOWN, f"{self._event.subagent} {key}")
+
+    def _unseen(self, matching: "Iterable[Lesson]") -> list[str]:
+        texts: list[str] = []
+        for lesson in matching:
+            if len(texts) < _AT_A_TIME and self._is_new(lesson["key"]):
+                texts.append(lesson["text"])
+        return texts
+
+    def before_command(self) -> Answer | None:
+        """Context would reach the model only with the command's result. A denial comes in time."""
+        command = self._event.command
+        # Recording a lesson about a command is not running it.
+        if re.match(r"\s*git[ -]quaderno (?:note|handover)\b", command):
+            return None
+        matching = list(_by_regex(_index(self._root, self._git_dir), "commands", command))
+        texts = self._unseen(matching) if matching and self._is_new(f"command {command}") else []
+        opening = "The project's notebook has a lesson about this command, so it was held back once."
+        closing = "If the command is still the right one, the same call will go through."
+        return Answer("deny", "\n".join([opening, *texts, closing])) if texts else None
+
+    def about_edit(self) -> Answer | None:
+        located = (os.path.realpath(os.path.join(self._event.folder, path)) for path in self._event.edited)
+        paths = [path.removeprefix(self._root + os.sep) for path in located if path.startswith(self._root + os.sep)]
+        texts = self._unseen(_by_path(_index(self._root, self._git_dir), paths)) if paths else []
+        return (
+            Answer("context", "\n".join(["The project's notebook says this of the file being edited:", *texts]))
+            if texts
+            else None
+        )
+
+    def about_failure(self) -> Answer | None:
+        texts = self._unseen(_by_regex(_index(self._root, self._git_dir), "errors", self._event.failure))
+        return (
+            Answer("context", "\n".join(["The project's notebook has met this error before:", *texts]))
+            if texts
+            else None
+        )

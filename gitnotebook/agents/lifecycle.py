@@ -1,0 +1,73 @@
+"""What the hooks do at a session's start, around a compaction, and at its stop."""
+
+from gitnotebook.agents.events import Answer, Event
+from gitnotebook.agents.hosts import Host
+from gitnotebook.briefing.compose import compose
+from gitnotebook.briefing.facts import Facts
+from gitnotebook.briefing.fitting import DEFAULT_BUDGET, labelled
+from gitnotebook.checks.gate import gated_paths
+from gitnotebook.credentials import masked
+from gitnotebook.errors import UpgradeNeededError
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.agent_sessions import AgentSession
+from gitnotebook.history.requests import last_request
+from gitnotebook.history.unrecorded import unrecorded
+from gitnotebook.text import clip, count
+
+
+def _facts(root: str, host: Host, event: Event, task: str = "") -> Facts:
+    facts = Facts(Repository(root), task=task, session=event.session)
+    facts.agent_session = event.session
+    # The handovers that this session writes from its shell carry the id only if the host tells the shell.
+    if not host.shell_knows_session and not any(map(facts.identity.owns, facts.store.handovers)):
+        facts.identity = facts.identity._replace(session="")
+    return facts
+
+
+def brief(root: str, host: Host, event: Event, session: AgentSession, after_compaction: bool) -> Answer:
+    try:
+        if after_compaction and not session.get("checkpoint"):
+            save_checkpoint(root, host, event, session)
+        checkpoint = session.get("checkpoint") if after_compaction else None
+        facts = _facts(root, host, event, task=checkpoint["request"] if checkpoint else "")
+    except UpgradeNeededError as error:
+        return Answer("context", labelled(f"quaderno: {error.problem}"))
+    facts.checkpoint = checkpoint
+    return Answer("context", compose(facts, DEFAULT_BUDGET).text)
+
+
+def save_checkpoint(root: str, host: Host, event: Event, session: AgentSession) -> None:
+    facts = _facts(root, host, event)
+    draft = next((file for file in reversed(facts.drafts) if facts.identity.owns(file)), None)
+    entries = (f"{entry.section}: {entry.with_details}" for entry in (draft.entries if draft else ()))
+    earlier = session.get("checkpoint") or {}
+    checkpoint = {
+        "time": facts.now,
+        "request": session.get("request") or last_request(event.transcript) or earlier.get("request", ""),
+        "files": [masked(entry.path) for entry in facts.uncommitted[:200]],
+        "draft": draft.id if draft else "",
+        "draft_lines": [masked(clip(text, 600)) for text in (draft.summary, *entries) if text][:40] if draft else [],
+    }
+    session.put("checkpoint", checkpoint)
+
+
+def remind(root: str, host: Host, event: Event, session: AgentSession) -> Answer | None:
+    """Once for each stretch of unrecorded work. It never asks for a field note, which would only breed filler."""
+    facts = _facts(root, host, event)
+    work = unrecorded(facts.store, facts.uncommitted, facts.uncovered, session.time_of("started"))
+    files = gated_paths(facts.store.config, work.files)
+    newest = [file.id for file in facts.store.handovers if file.next_steps][-1:]
+    if not (files or work.commits) or not session.first_time("reminded", "".join(newest)):
+        return None
+    what = [f"changes to {clip(', '.join(files), 300)}"] * bool(files) + [count(len(work.commits), "commit")] * bool(
+        work.commits
+    )
+    lines = [
+        labelled(
+            f"quaderno: no handover tells of this session's {' and '.join(what)}, so the next session would not know."
+        ),
+        "This records it, and commits nothing:",
+        "git quaderno handover --summary '<what happened>' --next '<the next step>'",
+        "This reminder comes once.",
+    ]
+    return Answer("remind", "\n".join(lines))

@@ -1,0 +1,207 @@
+"""The MCP server: a thin door onto the functions that the commands call. No tool runs a command of the project's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, Literal
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import BaseModel, ConfigDict, Field
+
+from gitnotebook import __version__
+from gitnotebook.briefing.compose import compose
+from gitnotebook.briefing.facts import Facts
+from gitnotebook.briefing.fitting import DEFAULT_BUDGET
+from gitnotebook.errors import QuadernoError, UsageError
+from gitnotebook.git.repository import Repository
+from gitnotebook.history import lookup, reasons
+from gitnotebook.history.agent_sessions import agent_sessions
+from gitnotebook.history.opening import open_at
+from gitnotebook.history.staleness import Staleness
+from gitnotebook.notebook.layout import FORMAT
+from gitnotebook.notebook.projects import project_folder
+from gitnotebook.notebook.sessions import current_agent
+from gitnotebook.recording import handovers, notes
+from gitnotebook.recording.transaction import Transaction, writing
+from gitnotebook.recording.update_input import update_from_mapping
+
+_INSTRUCTIONS = """\
+This project keeps a notebook of its state, handovers and field notes. \
+mcp_boot returns the briefing that a session starts from. \
+record_handover records what was done and what comes next; a commit without a handover is refused."""
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False)
+
+Project = Annotated[str, Field(description="A project's name or alias. By default, the repository we were started in.")]
+
+
+class Item(BaseModel):
+    """An entry with its details."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    text: str = Field(description="Its words or, for an open item, its id.")
+    context: str | None = Field(None, description="What someone needs in order to pick it up.")
+    on: str | None = Field(None, description="What a blocked item waits for. Required there.")
+    why: str | None = Field(None, description="A decision's reason. Required there.")
+    replaces: str | list[str] | None = Field(None, description="The id or text of the decision that it replaces.")
+    by: str | None = Field(None, description="Who decided, such as `user`.")
+    paths: str | list[str] | None = Field(None, description="Gitignore-style patterns for the files that it governs.")
+    tried: str | None = Field(None, description="For a problem: what did not work.")
+    fix: str | None = Field(None, description="For a problem: what did.")
+    repeats: str | int | None = Field(None, description="For a problem: the field note that had warned of it.")
+
+
+Items = list[str | Item] | None
+Strings = str | list[str] | None
+
+server = MCPServer("quaderno", instructions=_INSTRUCTIONS, version=__version__)
+
+
+@contextmanager
+def _opened(project: str) -> Iterator[Repository]:
+    """Any other exception would reach the model as a bare "Error executing tool"."""
+    try:
+        yield Repository(project_folder(project))
+    except QuadernoError as error:
+        findings = (f"{found.problem}. {found.fix}" for found in error.findings)
+        raise ToolError("\n".join(filter(None, [error.problem, *findings, error.fix]))) from None
+    except OSError as error:
+        raise ToolError(f"{error.filename}: {error.strerror}") from None
+
+
+def _session(repository: Repository) -> str:
+    """Codex tells its shell the session's id and not its MCP servers, so there it comes from the hooks' record."""
+    if current_agent():
+        return ""
+    started = (session.get("started") for session in agent_sessions(repository.git_dir) if not session.get("ended"))
+    newest: dict[str, str] = next(filter(None, started), {})
+    return str(newest["id"]) if newest.get("host") == "codex" else ""
+
+
+def _notices(transaction: Transaction) -> list[str]:
+    unstaged = [f"Written, but not staged: {transaction.staging_failure}."] * bool(transaction.staging_failure)
+    return [*unstaged, *(f"{found.problem}. {found.fix}" for found in transaction.findings), *transaction.notices]
+
+
+# The tools are coroutines so that they run on the main thread, where a runaway regular expression can be interrupted.
+
+
+@server.tool(structured_output=False, annotations=_READS)
+async def mcp_boot(
+    project: Project = "",
+    task: Annotated[str, Field(description="What you are about to do; its notes come first.")] = "",
+) -> str:
+    """The briefing that a session starts from: the next step, handover, state, manual, field notes and validators."""
+    with _opened(project) as repository:
+        return compose(Facts(repository, task=task, session=_session(repository)), DEFAULT_BUDGET).text
+
+
+@server.tool(annotations=_WRITES)
+async def record_handover(
+    summary: Annotated[str | None, Field(description="What happened, and where the work stands.")] = None,
+    next_steps: Annotated[Strings, Field(description="What the next session should do, first things first.")] = None,
+    completed: Annotated[Items, Field(description="Ids of open items that are now done, or finished work.")] = None,
+    pending: Items = None,
+    blocked: Items = None,
+    decisions: Items = None,
+    goals: Items = None,
+    constraints: Items = None,
+    dependencies: Items = None,
+    dropped: Items = None,
+    problems: Items = None,
+    risks: Strings = None,
+    title: str | None = None,
+    close: Annotated[bool, Field(description="Wrap the session up: add its commits and files.")] = False,
+    new: Annotated[bool, Field(description="As --new: take text as text, even if it resembles an open item.")] = False,
+    project: Project = "",
+) -> dict[str, Any]:
+    """Add to this session's handover. With a summary and next steps it is staged, and covers the next commit."""
+    lists = {
+        "completed": completed,
+        "pending": pending,
+        "blocked": blocked,
+        "decisions": decisions,
+        "goals": goals,
+        "constraints": constraints,
+        "dependencies": dependencies,
+        "dropped": dropped,
+        "problems": problems,
+    }
+    parts = {
+        key: [item if isinstance(item, str) else item.model_dump() for item in items or ()]
+        for key, items in lists.items()
+    }
+    with _opened(project) as repository:
+        words = {"summary": summary or None, "next_steps": next_steps, "risks": risks, "title": title or None}
+        update = update_from_mapping("record_handover", {**words, **parts})._replace(close=close, new=new)
+        if not update.says_anything:
+            raise UsageError("there is nothing to record", "Give at least `summary` and `next_steps`.")
+        with writing(repository, _session(repository)) as transaction:
+            recorded = handovers.record(transaction, update, handovers.own_draft(transaction))
+    return {"format": FORMAT, **recorded.as_json(transaction), "notices": _notices(transaction)}
+
+
+@server.tool(annotations=_WRITES)
+async def add_note(
+    rule: Annotated[str, Field(description="What to do, in one line.")],
+    episode: Annotated[str, Field(description="What happened that taught it.")] = "",
+    kind: Literal["", "bug", "workaround", "pattern", "antipattern", "constraint"] = "",
+    paths: Annotated[
+        Strings, Field(description="Gitignore-style patterns: it is given on editing these files.")
+    ] = None,
+    commands: Annotated[Strings, Field(description="Regular expressions: it is given before such a command.")] = None,
+    errors: Annotated[Strings, Field(description="Regular expressions: it is given after such a failure.")] = None,
+    forbid: Annotated[Strings, Field(description="Regular expressions for lines that no commit may add.")] = None,
+    project: Project = "",
+) -> dict[str, Any]:
+    """Record a numbered field note: a lesson that cost time, and that the next session would otherwise learn again."""
+    triggers = {"paths": paths, "commands": commands, "errors": errors, "forbid": forbid}
+    with _opened(project) as repository, writing(repository, _session(repository)) as transaction:
+        note = notes.add_note(transaction, rule, episode, kind, triggers)
+    staged = note.path in transaction.staged
+    return {
+        "format": FORMAT,
+        **transaction.store.notes.as_json(note),
+        "staged": staged,
+        "notices": _notices(transaction),
+    }
+
+
+@server.tool(annotations=_READS)
+async def get_state(
+    project: Project = "", all_completed: Annotated[bool, Field(description="Not only the newest 20.")] = False
+) -> dict[str, Any]:
+    """The goals, tasks, decisions, constraints and dependencies that stand, each with its id."""
+    with _opened(project) as repository:
+        store, position = open_at(repository)
+        return {
+            "format": FORMAT,
+            **store.state.as_json(all_completed, Staleness(store, position.files_at).item_as_json),
+        }
+
+
+@server.tool(annotations=_READS)
+async def show(
+    ref: Annotated[str, Field(description="A handover, item id, note number, commit, `manual` or `skill:NAME`.")],
+    project: Project = "",
+) -> dict[str, Any]:
+    """One record in full."""
+    with _opened(project) as repository:
+        store, position = open_at(repository, in_bulk=True)
+        found = lookup.look_up(store, position, ref)
+        return {"format": FORMAT, **lookup.found_as_json(found, Staleness(store, position.files_at))}
+
+
+@server.tool(annotations=_READS)
+async def why(
+    path: Annotated[str, Field(description="A file, from the root of the repository; PATH:LINE also works.")],
+    line: int | None = None,
+    project: Project = "",
+) -> dict[str, Any]:
+    """The handovers, decisions and notes behind a file or one of its lines."""
+    with _opened(project) as repository:
+        store, position = open_at(Repository(repository.root))
+        found = reasons.why(store, position, f"{path}:{line}" if line else path)
+        return {"format": FORMAT, **found.as_json(Staleness(store, position.files_at))}

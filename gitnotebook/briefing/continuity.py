@@ -1,0 +1,71 @@
+"""The parts of the briefing that come from the agent hooks' local records, and the project's skills."""
+
+import shlex
+
+from gitnotebook.briefing.facts import Facts
+from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
+from gitnotebook.history.agent_sessions import AgentSession, agent_sessions
+from gitnotebook.history.unrecorded import unrecorded
+from gitnotebook.notebook.handover import short_id
+from gitnotebook.notebook.ids import digest
+from gitnotebook.notebook.note_matching import task_scores
+from gitnotebook.notebook.skills import find_skills
+from gitnotebook.text import ago, clip, count
+
+
+def checkpoint(facts: Facts) -> Part:
+    saved = facts.checkpoint or {}
+    lines = [Line(labelled(f"The user's last request: {saved['request']}"), limit=700)] if saved.get("request") else []
+    if saved.get("files"):
+        lines.append(Line(labelled(f"Uncommitted then: {', '.join(saved['files'])}"), limit=300))
+    more = Omission("draft line", f"git quaderno show {shlex.quote(short_id(saved.get('draft', '')))}")
+    # A draft that leads is told in full under HANDOVER.
+    if saved.get("draft") and not (facts.lead and facts.lead.id == saved["draft"]):
+        lines += (Line(labelled(f"In your draft: {text}"), more, rank=1, limit=300) for text in saved["draft_lines"])
+    return Part("THIS SESSION, BEFORE THE COMPACTION", lines, 1300, priority=2, is_essential=True)
+
+
+def _is_this_session(facts: Facts, session: AgentSession) -> bool:
+    started = session.get("started") or {}
+    if facts.agent_session or facts.identity.session:
+        return session.folder.endswith(
+            digest(facts.agent_session, 10) if facts.agent_session else facts.identity.session
+        )
+    return bool(facts.identity.agent) and started.get("host") == facts.identity.agent and not session.get("ended")
+
+
+def left_unrecorded(facts: Facts) -> list[Line]:
+    """The last other session, if it changed something that still no handover tells of."""
+    sessions = agent_sessions(facts.repository.git_dir) if facts.is_live else []
+    own_start = max((session.time_of("started") for session in sessions if _is_this_session(facts, session)), default=0)
+    for session in (session for session in sessions if not _is_this_session(facts, session)):
+        saved, started = session.get("checkpoint") or {}, session.get("started") or {}
+        work = unrecorded(facts.store, facts.uncommitted, facts.uncovered, session.time_of("started"), own_start)
+        files = work.files if started else [path for path in work.files if path in saved.get("files", ())]
+        if not files and not (started and work.commits):
+            continue
+        from gitnotebook.history.requests import last_request
+
+        who = f"A {started['host']} session" if started else "A session"
+        how = "ended" if session.get("ended") else "died, or is still running,"
+        what = [clip(", ".join(files), 200)] * bool(files) + [count(len(work.commits), "commit")] * bool(work.commits)
+        when = ago(facts.now - session.time_of("."))
+        text = f"{who} {how} with unrecorded work (last heard from {when}): {' and '.join(what)}."
+        request = session.get("request") or last_request(started.get("transcript", "")) or saved.get("request")
+        return [Line(labelled(text + f" Its user's last request: {request}" * bool(request)), limit=650)]
+    return []
+
+
+def skills(facts: Facts) -> Part:
+    found = find_skills(facts.store, facts.position.reader, facts.position.files_at)
+    scores = task_scores([(skill.name.replace("-", " ") + " " + skill.description, "") for skill in found], facts.task)
+    always = facts.store.config.always_skills
+    ranked = sorted(zip(found, scores, strict=True), key=lambda pair: (pair[0].name not in always, -pair[1]))
+    lines = []
+    for skill, _ in ranked:
+        command = f"git quaderno show {shlex.quote('skill:' + skill.name)}"
+        listed = labelled(f"- {skill.name} ({skill.path}): {skill.description}")
+        lines.append(Line(listed, Omission("skill"), rank=0 if skill.name in always else 1, limit=300))
+        paragraphs = filter(str.strip, skill.text.split("\n\n")) if skill.name in always else ()
+        lines += (Line(quoted(text), Omission("skill passage", command), rank=2, limit=800) for text in paragraphs)
+    return Part("SKILLS (git quaderno show skill:NAME)", lines, 700, priority=13)

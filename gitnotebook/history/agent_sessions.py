@@ -1,0 +1,90 @@
+"""What the agent hooks remember of each session. It is local, and never committed. Keep this module's imports light."""
+
+import json
+import os
+
+from gitnotebook.notebook.disk import local_folders, write_atomically
+from gitnotebook.notebook.ids import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_KEPT = 20
+
+
+class AgentSession:
+    """A folder of small files, so that hooks that run at once need no lock."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    @classmethod
+    def named(cls, git_dir: str, session_id: str) -> "AgentSession":
+        return cls(os.path.join(local_folders(git_dir)[-1], "sessions", digest(session_id, 10)))
+
+    def get(self, name: str) -> "Any":
+        try:
+            with open(os.path.join(self.folder, name), "rb") as file:
+                return json.load(file)
+        except (OSError, ValueError):
+            return None
+
+    def put(self, name: str, value: object) -> None:
+        try:
+            write_atomically(os.path.join(self.folder, name), json.dumps(value).encode(), mode=0o600, durable=False)
+        except OSError:
+            return
+
+    def take(self, name: str) -> bool:
+        """Remove a record, and say whether there was one."""
+        try:
+            os.unlink(os.path.join(self.folder, name))
+        except OSError:
+            return False
+        return True
+
+    def time_of(self, name: str) -> float:
+        """By the file system's clock, which is the one that dates the work tree's files; 0 if there is no record."""
+        try:
+            return os.stat(os.path.join(self.folder, name)).st_mtime
+        except OSError:
+            return 0
+
+    def first_time(self, kind: str, key: str) -> bool:
+        """True once for each key. Never where that cannot be remembered, or a denial would repeat for ever."""
+        try:
+            os.makedirs(self.folder, exist_ok=True)
+            os.close(os.open(os.path.join(self.folder, f"{kind}-{digest(key, 16)}"), os.O_CREAT | os.O_EXCL, 0o600))
+        except OSError:
+            return False
+        return True
+
+    def has_seen(self, kind: str, key: str) -> bool:
+        return bool(self.time_of(f"{kind}-{digest(key, 16)}"))
+
+    def forget(self, prefix: str = "") -> None:
+        for name in _listed(self.folder):
+            if name.startswith(prefix):
+                self.take(name)
+
+
+def _listed(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def agent_sessions(git_dir: str) -> list[AgentSession]:
+    """The most recently active first."""
+    parents = [os.path.join(folder, "sessions") for folder in local_folders(git_dir)]
+    sessions = [AgentSession(os.path.join(parent, name)) for parent in parents for name in _listed(parent)]
+    return sorted(sessions, key=lambda session: -session.time_of("."))
+
+
+def prune_sessions(git_dir: str) -> None:
+    import shutil
+
+    for session in agent_sessions(git_dir)[_KEPT:]:
+        shutil.rmtree(session.folder, ignore_errors=True)

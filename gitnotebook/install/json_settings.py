@@ -1,0 +1,100 @@
+"""Adding our entries to a host's JSON settings, and taking exactly those out again."""
+
+import json
+import re
+from copy import deepcopy
+from typing import Any
+
+from gitnotebook.errors import UnreadableError
+from gitnotebook.notebook.decoding import decode
+from gitnotebook.notebook.document import apply_edits
+
+_AGAIN = "Correct it and run the command again. Nothing was changed."
+
+
+def _is_ours(hook: object) -> bool:
+    command = hook.get("command", hook.get("bash")) if isinstance(hook, dict) else None
+    return isinstance(command, str) and re.match(r"git quaderno hook(?: --host| 2>| \|\||$)", command) is not None
+
+
+def _handlers(entry: Any) -> list[Any]:
+    """Some hosts group the handlers under a matcher, and others list them flat."""
+    return entry["hooks"] if isinstance(entry, dict) and isinstance(entry.get("hooks"), list) else [entry]
+
+
+class JsonSettings:
+    def __init__(self, path: str, content: bytes) -> None:
+        self._path, self._content, self._text = path, content, decode(path, content)
+        try:
+            self.data: dict[str, Any] = json.loads(self._text) if self._text.strip() else {}
+        except json.JSONDecodeError as error:
+            problem = f"this is not plain JSON, with no comments or trailing commas: {error.msg}"
+            raise UnreadableError(path, error.lineno, "json", problem, _AGAIN) from None
+        if not isinstance(self.data, dict):
+            raise UnreadableError(path, 1, "json", "this is not a JSON object", _AGAIN)
+        self._original = deepcopy(self.data)
+
+    def _part(self, parent: dict[str, Any], key: str, empty: Any) -> Any:
+        if parent.get(key) is None:
+            parent[key] = empty
+        if not isinstance(parent[key], type(empty)):
+            kind = "a list" if isinstance(empty, list) else "an object"
+            raise UnreadableError(self._path, 1, "json", f'"{key}" is not {kind}', _AGAIN)
+        return parent[key]
+
+    def _events(self) -> dict[str, list[Any]]:
+        hooks = self.data.get("hooks")
+        return (
+            {event: entries for event, entries in hooks.items() if isinstance(entries, list)}
+            if isinstance(hooks, dict)
+            else {}
+        )
+
+    def hooked_events(self) -> list[str]:
+        events = self._events().items()
+        return [
+            event for event, entries in events if any(_is_ours(hook) for entry in entries for hook in _handlers(entry))
+        ]
+
+    def add_hooks(self, hooks: dict[str, dict[str, Any]]) -> None:
+        """An entry of ours that is there stays as it is: Codex would ask for approval again after any change."""
+        for event in (event for event in hooks if event not in self.hooked_events()):
+            self._part(self._part(self.data, "hooks", {}), event, []).append(deepcopy(hooks[event]))
+
+    def remove_hooks(self) -> None:
+        for event in self.hooked_events():
+            entries = [
+                entry
+                for entry in self.data["hooks"][event]
+                if not _handlers(entry) or not all(map(_is_ours, _handlers(entry)))
+            ]
+            for entry in entries:
+                _handlers(entry)[:] = [hook for hook in _handlers(entry) if not _is_ours(hook)]
+            self.data["hooks"][event] = entries
+            if not entries:
+                self._remove("hooks", event)
+
+    @property
+    def has_server(self) -> bool:
+        return isinstance(self.data.get("mcpServers"), dict) and "quaderno" in self.data["mcpServers"]
+
+    def add_server(self, server: dict[str, Any]) -> None:
+        self._part(self.data, "mcpServers", {}).setdefault("quaderno", deepcopy(server))
+
+    def remove_server(self) -> None:
+        if self.has_server:
+            self._remove("mcpServers", "quaderno")
+
+    def _remove(self, group: str, key: str) -> None:
+        del self.data[group][key]
+        if not self.data[group]:
+            del self.data[group]
+
+    @property
+    def content(self) -> bytes:
+        """Unchanged to the byte if the data is. Otherwise with the file's own indent and line ends."""
+        if self.data == self._original:
+            return self._content
+        indent = re.search(r"(?m)^[ \t]+(?=\")", self._text)
+        lines = json.dumps(self.data, indent=indent[0] if indent else 2, ensure_ascii=False).split("\n")
+        return apply_edits(self._content, [(0, len(self._content.splitlines()), lines)])

@@ -1,0 +1,82 @@
+"""A scripted model on loopback that speaks to all three clients, and records what they send it."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+
+SUMMARY_REQUESTS = ("create a detailed summary", "CHECKPOINT COMPACTION")
+_ids = count()
+
+
+class MockModel(ThreadingHTTPServer):
+    """Each turn runs the next of `commands`, and then answers with text. `tokens` is the usage that it reports."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.commands, self.turns, self.tokens = [], [], 100
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+
+def _anthropic(command, tokens):
+    use = {"type": "tool_use", "id": f"toolu_{next(_ids)}", "name": "Bash", "input": {}}
+    arguments = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
+    usage = {"input_tokens": tokens, "output_tokens": 1}
+    message = {"id": f"msg_{next(_ids)}", "type": "message", "role": "assistant", "model": "mock", "content": []}
+    yield {"type": "message_start", "message": {**message, "usage": usage}}
+    yield {"type": "content_block_start", "index": 0, "content_block": use if command else {"type": "text", "text": ""}}
+    yield {
+        "type": "content_block_delta",
+        "index": 0,
+        "delta": arguments if command else {"type": "text_delta", "text": "ok"},
+    }
+    yield {"type": "content_block_stop", "index": 0}
+    yield {"type": "message_delta", "delta": {"stop_reason": "tool_use" if command else "end_turn"}, "usage": usage}
+    yield {"type": "message_stop"}
+
+
+def _openai(command, tokens):
+    name = f"id_{next(_ids)}"
+    call = {"type": "function_call", "call_id": name, "name": "exec_command", "arguments": json.dumps({"cmd": command})}
+    text = {"type": "message", "role": "assistant", "id": name, "content": [{"type": "output_text", "text": "ok"}]}
+    usage = {"input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 1}
+    yield {"type": "response.created", "response": {"id": name}}
+    yield {"type": "response.output_item.done", "item": call if command else text}
+    yield {"type": "response.completed", "response": {"id": name, "usage": usage}}
+
+
+def _google(command, tokens, text="ok"):
+    part = {"functionCall": {"name": "run_shell_command", "args": {"command": command}}} if command else {"text": text}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    yield {"candidates": [candidate], "usageMetadata": {"promptTokenCount": tokens, "totalTokenCount": tokens}}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def reply(self, kind, text):
+        self.send_response(200)
+        self.send_header("Content-Type", kind)
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def do_POST(self):
+        model, request = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if ":generateContent" in self.path or "ount" in self.path:
+            (summary,) = _google(None, 100, "<state_snapshot>ok</state_snapshot>")
+            return self.reply("application/json", json.dumps({**summary, "totalTokens": 100, "input_tokens": 100}))
+        conversation = request.get("messages") or request.get("input") or request.get("contents")
+        is_summary = any(words in json.dumps(conversation[-2:]) for words in SUMMARY_REQUESTS)
+        is_turn = bool(request.get("tools")) and not is_summary
+        if is_turn:
+            model.turns.append(json.dumps(conversation, ensure_ascii=False))
+        model.tokens = 100 if is_summary else model.tokens
+        speak = _anthropic if "/messages" in self.path else _openai if "/responses" in self.path else _google
+        events = speak(model.commands.pop(0) if is_turn and model.commands else None, model.tokens)
+        frames = (
+            (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
+            for event in events
+        )
+        return self.reply("text/event-stream", "".join(frames))

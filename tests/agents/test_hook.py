@@ -1,0 +1,298 @@
+"""Each host's payloads, replayed. `make test-hosts` drives the real clients."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+from sandbox import offered
+
+SHELL, EDIT, FAILED = "shell", "edit", "failed"
+
+
+def claude_like(before, after, shell, edit, failure, **common):
+    def payload(kind, value):
+        tools = {
+            SHELL: {"hook_event_name": before, "tool_name": shell, "tool_input": {"command": value}},
+            EDIT: edit(value),
+            FAILED: {"hook_event_name": after, "tool_name": shell, "tool_input": {"command": "x"}, **failure(value)},
+        }
+        return {**common, **tools[kind]}
+
+    return payload
+
+
+PAYLOADS = {
+    "claude-code": claude_like(
+        *("PreToolUse", "PostToolUseFailure", "Bash"),
+        lambda path: {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"file_path": path}},
+        lambda output: {"error": f"Exit code 1\n{output}"},
+    ),
+    "codex": claude_like(
+        *("PreToolUse", "PostToolUse", "Bash"),
+        lambda path: {
+            "hook_event_name": "PreToolUse",
+            "tool_name": "apply_patch",
+            "tool_input": {"command": f"*** Begin Patch\n*** Update File: {path}\n@@\n-a\n+b\n*** End Patch\n"},
+        },
+        lambda output: {"tool_response": output},
+        turn_id="t",
+    ),
+    "gemini": claude_like(
+        *("BeforeTool", "AfterTool", "run_shell_command"),
+        lambda path: {"hook_event_name": "AfterTool", "tool_name": "replace", "tool_input": {"file_path": path}},
+        lambda output: {"tool_response": {"llmContent": f"Output: {output}\nExit Code: 1"}},
+        timestamp="now",
+    ),
+    "cursor": claude_like(
+        *("preToolUse", "postToolUseFailure", "Shell"),
+        lambda path: {"hook_event_name": "postToolUse", "tool_name": "Write", "tool_input": {"file_path": path}},
+        lambda output: {"error_message": output},
+        cursor_version="3",
+    ),
+    "copilot": lambda kind, value: {
+        SHELL: {"hook_event_name": "preToolUse", "toolName": "bash", "toolArgs": json.dumps({"command": value})},
+        EDIT: {"hook_event_name": "preToolUse", "toolName": "edit", "toolArgs": {"path": value}},
+        FAILED: {
+            "hook_event_name": "postToolUse",
+            "toolName": "bash",
+            "toolArgs": {"command": "x"},
+            "toolResult": {"resultType": "success", "textResultForLlm": f"{value}\n<exited with exit code 1>"},
+        },
+    }[kind],
+}
+LIFECYCLE = {
+    "claude-code": ("SessionStart", "PreCompact", "Stop", {}),
+    "codex": ("SessionStart", "PreCompact", "Stop", {"turn_id": "t"}),
+    "gemini": ("SessionStart", "PreCompress", "AfterAgent", {"timestamp": "now"}),
+    "cursor": ("sessionStart", "preCompact", "stop", {"cursor_version": "3"}),
+    "copilot": ("sessionStart", "preCompact", "agentStop", {}),
+}
+
+
+class Agent:
+    def __init__(self, repo, host="claude-code", session="s1"):
+        self.repo, self.host, self.session = repo, host, session
+        self.transcript = repo.write(f".git/transcript-{session}.jsonl", "")
+
+    def send(self, **payload):
+        """The hook's answer; None if it printed nothing."""
+        common = {"session_id": self.session, "cwd": str(self.repo.path), "transcript_path": str(self.transcript)}
+        flags = ("--host", "copilot", "--event", payload.pop("hook_event_name")) if self.host == "copilot" else ()
+        result = self.repo.quaderno("hook", *flags, stdin=json.dumps({**common, **payload}), cwd="..")
+        assert result.stderr == ""
+        return json.loads(result.stdout) if result.stdout else None
+
+    def tool(self, kind, value, **more):
+        return self.send(**PAYLOADS[self.host](kind, value), **more)
+
+    def event(self, which, **more):
+        return self.send(hook_event_name=LIFECYCLE[self.host][which], **LIFECYCLE[self.host][3], **more)
+
+    def start(self, **more):
+        return context(self.event(0, **more))
+
+    def stop(self, **more):
+        return self.event(2, **more)
+
+    def compact(self):
+        """The briefing that follows, by whichever way this host has."""
+        assert self.event(1) is None
+        if self.host in ("claude-code", "codex"):
+            return self.start(source="compact")
+        if self.host == "gemini":
+            assert self.tool(FAILED, "no compaction yet") is None
+            self.record({"type": "user", "content": [{"text": "<state_snapshot>…</state_snapshot>"}]})
+        return context(self.tool(FAILED, "anything"))
+
+    def record(self, *records):
+        with self.transcript.open("a") as file:
+            file.writelines(json.dumps(record) + "\n" for record in records)
+
+
+def context(answer):
+    body = answer.get("hookSpecificOutput", answer)
+    return body.get("additionalContext") or body["additional_context"]
+
+
+def note(repo, number, rule, **triggers):
+    front = "".join(f"{key}: '{value}'\n" for key, value in triggers.items())
+    repo.write(f".quaderno/notes/{number:04}-aaaa-x.md", f"---\n{front}---\n# {rule}\n\nThe episode.\n")
+
+
+def keys(answer):
+    return {key: keys(value) if isinstance(value, dict) else value[:5] for key, value in answer.items()}
+
+
+DENIED = {"permissionDecision": "deny", "permissionDecisionReason": "The p"}
+DENIALS = {
+    **dict.fromkeys(("claude-code", "codex"), {"hookSpecificOutput": {"hookEventName": "PreTo", **DENIED}}),  # noqa: RUF024
+    "gemini": {"decision": "block", "reason": "The p"},
+    "cursor": {"permission": "deny", "agent_message": "The p", "user_message": "The p"},
+    "copilot": DENIED,
+}
+
+
+@pytest.mark.parametrize("host", PAYLOADS)
+def test_each_lesson_comes_once_at_its_moment_and_again_after_a_compaction(repo, host):
+    note(repo, 1, "Never edit PHP in place", commands=r"sed -i.*\.php")
+    note(repo, 2, "Give each worker a port", errors="^Address already in use")
+    repo.work("Decide", "--decide", "Keep the API frozen", "--why", "Clients pin it", "--path", "api/")
+    agent = Agent(repo, host)
+    assert "1. After Decide" in agent.start()
+    assert [agent.tool(SHELL, "sed -i a b.py"), agent.tool(EDIT, "web/a.py"), agent.tool(FAILED, "Oops")] == [None] * 3
+    for _ in range(2):
+        denial = agent.tool(SHELL, "sed -i s/a/b/ x.php")
+        assert keys(denial) == DENIALS[host] and "Never edit PHP in place. The episode." in json.dumps(denial)
+        assert "Clients pin it" in context(agent.tool(EDIT, str(repo.path / "api/a.py")))
+        assert "Give each worker a port" in context(agent.tool(FAILED, "Address already in use"))
+        again = (SHELL, "sed -i s/a/b/ x.php"), (SHELL, "sed -i 1d y.php"), (EDIT, "api/b.py")
+        assert [agent.tool(*call) for call in (*again, (FAILED, "Address already in use"))] == [None] * 4
+        assert agent.compact().startswith("QUADERNO ")
+
+
+def test_at_most_three_come_at_a_time_and_the_retry_still_goes_through(repo):
+    for number in range(1, 6):
+        note(repo, number, f"Rule {number}", commands="deploy", paths="*.py")
+    agent = Agent(repo)
+    assert agent.tool(SHELL, "git quaderno note add 'How to deploy'") is None
+    assert json.dumps(agent.tool(SHELL, "deploy")).count("Field note") == 3 and agent.tool(SHELL, "deploy") is None
+    assert context(agent.tool(EDIT, "a.py")).count("Field note") == 2
+    assert agent.tool(SHELL, "deploy", agent_id="helper") and Agent(repo, session="s2").tool(SHELL, "deploy")
+    assert "QUADERNO" in context(agent.send(hook_event_name="SubagentStart", agent_id="helper"))
+
+
+def test_a_note_that_changes_applies_at_once_and_a_damaged_index_is_rebuilt(repo):
+    agent = Agent(repo)
+    note(repo, 1, "Rule", commands="deploy")
+    assert agent.tool(SHELL, "release") is None
+    note(repo, 1, "Rule", commands="(?i)RELEASE|ship")
+    assert agent.tool(SHELL, "release")
+    repo.write(".git/quaderno/cache/lessons", "1\n[]")
+    assert Agent(repo, session="s2").tool(SHELL, "ship")
+
+
+def test_where_it_cannot_remember_it_never_denies_or_reminds(repo):
+    note(repo, 1, "Rule", commands="deploy")
+    agent = Agent(repo)
+    repo.change(stage=False)
+    repo.make_read_only(".git", "../home")
+    assert agent.tool(SHELL, "deploy") is None and agent.stop() is None and "QUADERNO" in agent.start()
+
+
+TRANSCRIPTS = {
+    "claude-code": [
+        {"type": "user", "message": {"content": "REQUEST"}},
+        {"type": "api-request-blob", "message": {"role": "user", "content": "a repeat"}},
+        {"type": "user", "message": {"content": [{"type": "tool_result", "content": "output"}]}},
+        {"type": "user", "isMeta": True, "message": {"content": "a nudge"}},
+        {"type": "user", "message": {"content": "<command-name>/compact</command-name>"}},
+    ],
+    "codex": [
+        {"type": "event_msg", "payload": {"item": {"type": "UserMessage", "content": [{"text": "REQUEST"}]}}},
+        {"type": "response_item", "payload": {"role": "user", "content": [{"text": "<environment_context>"}]}},
+    ],
+    "gemini": [
+        {"type": "user", "content": [{"text": "<hook_context>a briefing</hook_context>\n\nREQUEST"}]},
+        {"type": "user", "content": [{"functionResponse": {}}]},
+    ],
+}
+
+
+@pytest.mark.parametrize("host", TRANSCRIPTS)
+def test_after_a_compaction_it_leads_with_this_sessions_work_and_checkpoint(repo, host):
+    token = "ghp" + "_" + "Zq8mK2vXw7Lp4Rt9Bn3Hc6Jd1Fg5Sy0AeUiO"
+    shell = {} if host == "gemini" else {"QUADERNO_SESSION": "s1"}
+    agent = Agent(repo, host)
+    agent.start()
+    repo.work("Mine", **shell)
+    repo.work("Theirs", QUADERNO_SESSION="other", GIT_AUTHOR_NAME="other")
+    repo.quaderno("handover", "--constraint", "No new packages", **shell)
+    repo.change("half.py", stage=False)
+    agent.record(*json.loads(json.dumps(TRANSCRIPTS[host]).replace("REQUEST", f"Add retries with {token}")))
+    opening = agent.compact().partition("\nHANDOVER")[0]
+    assert "1. After Mine" in opening and "The user's last request: Add retries with [masked]\n" in opening
+    assert "half.py" in opening and "No new packages" in opening
+    assert not any(token in path.read_text() for path in (repo.path / ".git/quaderno/sessions").glob("*/*"))
+
+
+@pytest.mark.parametrize("host", PAYLOADS)
+def test_the_reminder_comes_once_and_its_command_works(repo, host):
+    repo.change("was-dirty.py", stage=False)
+    agent = Agent(repo, host)
+    agent.start()
+    assert agent.stop() is None
+    repo.change(stage=False)
+    assert agent.stop(stop_hook_active=True) is None
+    answer = agent.stop()
+    reminder = answer["followup_message"] if host == "cursor" else answer["decision"] == "block" and answer["reason"]
+    assert "code.py" in reminder and "was-dirty" not in reminder and "note" not in reminder
+    for _ in range(3):
+        repo.change(stage=False)
+        assert agent.stop() is None
+    repo.shell(re.sub(r"<.*?>", "my words", offered(reminder, "git quaderno")))
+    assert agent.stop() is None
+
+
+def test_a_session_that_died_with_unrecorded_work_is_reported(repo):
+    dead = Agent(repo, session="dead")
+    dead.start()
+    assert "unrecorded" not in repo.boot()
+    dead.record({"type": "user", "message": {"content": "Add retries"}})
+    repo.change("half.py", stage=False)
+    for briefing in (repo.boot(), Agent(repo, session="next").start()):
+        assert re.search("claude-code session died.*half.py. Its user's last request: Add retries", briefing)
+    assert "unrecorded" not in dead.start(source="resume")
+    repo.quaderno("handover", "--summary", "s", "--next", "n")
+    assert "unrecorded" not in repo.boot()
+
+
+def test_a_host_that_also_reads_claudes_settings_is_briefed_once(repo):
+    repo.quaderno("init", "--agent", "claude-code", "--agent", "cursor")
+    agent = Agent(repo, "cursor")
+    assert agent.start() and agent.event(0) is None
+
+
+def test_the_briefing_is_within_the_hosts_limit_once_wrapped(repo):
+    repo.write(".quaderno/MANUAL.md", "".join(f'## 章{number}\n"{"語" * 100}"\n\n' for number in range(300)))
+    printed = repo.quaderno("hook", stdin=json.dumps({"hook_event_name": "SessionStart", "cwd": str(repo.path)})).stdout
+    assert 8500 < len(context(json.loads(printed)).encode()) <= 9000 and len(printed.encode()) < 10_000
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        *["", "not json}", "[]", '{"hook_event_name": "Unknown"}', '{"hook_event_name": "Stop", "cwd": "/no/where"}'],
+        '{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": [7], "workspace_roots": 3}',
+    ],
+)
+def test_it_never_fails_the_hosts_turn(repo, payload):
+    assert repo.quaderno("hook", stdin=payload).stdout == ""
+
+
+def test_it_gives_up_on_an_input_that_stays_open_and_silent(repo):
+    with subprocess.Popen(["git", "quaderno", "hook"], cwd=repo.path, stdin=-1, stdout=-1) as process:
+        assert process.wait(30) == 0 and process.stdout.read() == b""
+
+
+def test_before_a_tool_with_no_match_nothing_heavy_runs(repo, tmp_path):
+    note(repo, 1, "Rule", commands=r"sed -i.*\.php", paths="api/")
+    note(repo, 2, "Got in anyway", commands="(a+)+$")
+    agent = Agent(repo)
+    assert agent.tool(SHELL, "a" * 60 + "!") is None
+    for kind in (SHELL, EDIT):
+        payload = json.dumps({"cwd": str(repo.path), **PAYLOADS["claude-code"](kind, "ls")})
+        profile = repo.quaderno("hook", stdin=payload, PYTHONPROFILEIMPORTTIME="1").stderr.partition(
+            "gitnotebook.cli.entry"
+        )[2]
+        assert "gitnotebook.agents.lessons" in profile and not re.search(
+            r"\| +(subprocess|typing|hashlib)$", profile, re.MULTILINE
+        )
+    assert os.path.exists(repo.path / ".git/quaderno/cache/lessons")
+
+
+def test_a_prompt_is_kept_without_the_briefing_that_gemini_puts_before_it(repo):
+    agent = Agent(repo, "gemini")
+    agent.send(hook_event_name="BeforeAgent", prompt="<hook_context>QUADERNO x</hook_context>\n\nAdd retries")
+    assert "The user's last request: Add retries\n" in agent.compact()

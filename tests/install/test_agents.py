@@ -1,0 +1,74 @@
+import json
+import tomllib
+
+import pytest
+from sandbox import SYSTEM_PATH
+
+from gitnotebook.install.agent_hosts import HOST_FILES
+
+SETTINGS = ".claude/settings.json"
+
+
+def files(repo):
+    paths = (path for path in repo.path.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {str(path.relative_to(repo.path)): path.read_bytes() for path in paths}
+
+
+@pytest.mark.parametrize("host", HOST_FILES)
+def test_a_host_is_set_up_once_checked_and_undone(repo, host):
+    repo.write("AGENTS.md", "# Ours\r\nBe brief.\r\n")
+    repo.write(".codex/config.toml", "# Ours\nmodel = 'x'\n")
+    repo.git("add", "-A")
+    before = files(repo)
+    output = repo.quaderno("init", "--agent", host).stdout
+    after, layout = files(repo), HOST_FILES[host]
+    assert ("Still for you to approve" in output) == (host != "generic")
+    assert not any(str(repo.path.parent).encode() in content for content in after.values())
+    assert b"git quaderno boot" in after[layout.instructions] and repo.git("diff", "--name-only") == ""
+    repo.quaderno("init", "--agent", host)
+    assert files(repo) == after
+    if host == "generic":
+        assert after.keys() == before.keys()
+    else:
+        registered = (tomllib if host == "codex" else json).loads(after[layout.mcp_file].decode())
+        assert registered["mcp_servers" if host == "codex" else "mcpServers"]["quaderno"]["args"] == ["quaderno", "mcp"]
+        for entries in json.loads(after[layout.hooks_file])["hooks"].values():
+            hook = entries[0].get("hooks", entries)[0]
+            assert repo.shell(hook.get("command") or hook["bash"], PATH=SYSTEM_PATH, stdin="{}").output == ""
+        assert f"ok      {host}: set up" in repo.quaderno("doctor").stdout
+        (repo.path / layout.skills / "quaderno/SKILL.md").unlink()
+        assert f"{host}: it lacks the skill" in repo.quaderno("doctor").stdout
+        repo.quaderno("init", "--agent", host)
+    repo.quaderno("uninstall")
+    assert files(repo) == before
+
+
+def test_broken_settings_are_named_and_untouched_and_mended_ones_keep_every_key(repo):
+    theirs = '{\n\t"permissions": {"allow": ["Bash(città)"]},\n}\n'
+    repo.write(SETTINGS, theirs)
+    before = files(repo)
+    assert f"{SETTINGS}:3: json" in repo.quaderno("init", "--agent", "codex", "--agent", "claude-code", status=1).stderr
+    assert files(repo) == before
+    repo.write(SETTINGS, theirs.replace("},", "}"))
+    assert f"{SETTINGS} (not staged)" in repo.quaderno("init", "--agent", "claude-code").stdout
+    settings = json.loads(repo.read(SETTINGS))
+    assert settings["permissions"] == {"allow": ["Bash(città)"]} and '\n\t"hooks"' in repo.read(SETTINGS)
+
+    backup = {"type": "command", "command": "scripts/quaderno-backup.sh"}
+    settings["hooks"]["Stop"][0]["hooks"].append(backup)
+    repo.write(SETTINGS, json.dumps(settings))
+    repo.quaderno("uninstall")
+    assert json.loads(repo.read(SETTINGS)) == {
+        "permissions": settings["permissions"],
+        "hooks": {"Stop": [{"hooks": [backup]}]},
+    }
+
+
+def test_claude_still_reads_agents_md_and_a_link_between_the_two_is_followed(repo):
+    repo.write("AGENTS.md", "Be brief.\n")
+    repo.quaderno("init", "--agent", "claude-code")
+    assert "\n@AGENTS.md\n" in repo.read("CLAUDE.md")
+    (repo.path / "CLAUDE.md").unlink()
+    (repo.path / "CLAUDE.md").symlink_to("AGENTS.md")
+    repo.quaderno("init", "--agent", "claude-code", "--agent", "codex")
+    assert (repo.path / "CLAUDE.md").is_symlink() and repo.read("AGENTS.md").count("git-quaderno begin") == 1
