@@ -38,8 +38,10 @@ _KINDS = (
     (
         "a password",
         ("pass", "pwd"),
-        rf"(?i:(?:passw(?:or)?d|_pass|_pwd){_ASSIGNED}|--pass(?:word)?[ =]['\"]?)({_VALUE}{{10,}})(?![(\[])",
+        rf"(?i:(?:passw(?:or)?d|_pass|_pwd){_ASSIGNED}|password is "
+        rf"|--pass(?:word)?[ =]['\"]?)({_VALUE}{{10,}})(?![(\[])",
     ),
+    ("a password", ("mysql",), rf"\bmysql\w* [^\n]{{0,200}}? -p({_VALUE}{{6,}})"),
     ("a password", ("curl",), rf"(?:\s-u|--user)[ =]?['\"]?[\w.@-]{{1,100}}:({_VALUE}{{6,}})"),
     (
         "a token or key",
@@ -77,6 +79,8 @@ def find_secrets(text: str) -> Iterator[Secret]:
 def _is_credible(kind: str, found: re.Match[str]) -> bool:
     """For the kinds that are known only by what stands beside them."""
     value = found[1].rstrip(".")
+    if kind == "an authorization header" and re.fullmatch(r"[0-9a-f-]{32,}", value):
+        return True  # here it is no commit hash or UUID
     if re.fullmatch(_HARMLESS, value):
         return False
     if kind == "a password in a URL":

@@ -16,7 +16,11 @@ TOKEN = "ghp" + "_" + BODY
         *(prefix + BODY for prefix in ("ghp_", "ghp\\_", "github_pat_", "glpat-", "xoxb-12-", "sk-ant-api03-", "hf_")),
         *(prefix + BODY for prefix in ("sk_live_", "AIza", "Authorization: Bearer ", "API_KEY=", '"password": "')),
         *(prefix + BODY for prefix in ("**Token:** `", "aws_secret_access_key = /", "Authorization: token ")),
-        *(prefix + BODY[:12] for prefix in ("DB_PASS=", "mysql --password ", "curl -u admin:")),
+        *(
+            prefix + BODY[:12]
+            for prefix in ("DB_PASS=", "mysql --password ", "mysql -u root -p", "my password is ", "curl -u admin:")
+        ),
+        "Bearer " + "9f8e7d6c5b" * 4,
         "AKIA" + BODY[:16].upper(),
         f"postgres://admin:{BODY}@db.internal/app",
         f"eyJ{BODY}.eyJ{BODY}.{BODY}",

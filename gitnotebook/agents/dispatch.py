@@ -1,6 +1,7 @@
 """What we do about each event, written once for all hosts. Loaded before every tool call: keep it light."""
 
 import os
+import re
 import time
 
 from gitnotebook.agents.events import Answer, Event
@@ -18,6 +19,8 @@ def respond(host: Host, event: Event) -> Answer | None:
     if not checkout or not os.path.isfile(os.path.join(checkout[0], CONFIG)):
         return None
     root, git_dir = checkout
+    if event.may_be_copilots and os.path.exists(os.path.join(root, ".github/hooks/quaderno.json")):
+        return None  # it came through Claude Code's settings, and comes again through Copilot's own
     lessons = Lessons(root, git_dir, event)
     if event.kind == "before_tool":
         if event.command:
@@ -81,4 +84,6 @@ def _was_compacted(host: Host, event: Event, session: AgentSession) -> bool:
     session.put("read", size)
     with open(event.transcript, "rb") as file:
         file.seek(position if position < size else 0)
-        return any(host.compaction_mark in line and b"functionResponse" not in line for line in file)
+        # Only in a user's turn, which is where the summary goes: the model or a file may also speak of the mark.
+        in_text = rb'"text": ?"(?:[^"\\]|\\.)*?' + host.compaction_mark
+        return any(host.compaction_mark in line and re.search(in_text, line) for line in file)

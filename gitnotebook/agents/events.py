@@ -17,6 +17,7 @@ class Event:
         self.subagent = ""
         self.follows_compaction = False
         self.is_reminded = False
+        self.may_be_copilots = False
         self.prompt = ""
         self.command = ""
         self.edited: Sequence[str] = ()

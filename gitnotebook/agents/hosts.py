@@ -63,6 +63,8 @@ class Host:
         event.subagent = str(payload.get("agent_id") or "")
         event.follows_compaction = payload.get("source") == "compact"
         event.is_reminded = bool(payload.get("stop_hook_active") or payload.get("loop_count"))
+        event.is_reminded |= payload.get("status") in ("aborted", "error")
+        event.may_be_copilots = name in Host.events and "timestamp" in payload and not transcript
         event.prompt = _text(payload.get("prompt"))
         tool, arguments = self.tool_call(payload)
         arguments = arguments if isinstance(arguments, dict) else {"command": arguments}

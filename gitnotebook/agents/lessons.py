@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     Lesson = dict[str, Any]
 
 SHOWN = "shown"
+_QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
+_RECORDING = rf"""\bgit[ -](?:quaderno (?:note|handover|commit)|commit)\b(?:{_QUOTED}|[^'";&|\n])*"""
 _AT_A_TIME = 3
 _LONGEST_TEXT = 20_000
 _EACH_PATTERN = 0.25
@@ -96,11 +98,11 @@ class Lessons:
     def before_command(self) -> Answer | None:
         """Context would reach the model only with the command's result. A denial comes in time."""
         command = self._event.command
-        # Recording a lesson about a command is not running it.
-        if re.match(r"\s*git[ -]quaderno (?:note|handover)\b", command):
-            return None
+        if " commit" in command or "quaderno " in command:
+            # To write about a command, in a message or a note, is not to run it.
+            command = re.sub(_RECORDING, lambda found: re.sub(_QUOTED, "''", found[0]), command)
         matching = list(_by_regex(_index(self._root, self._git_dir), "commands", command))
-        texts = self._unseen(matching) if matching and self._is_new(f"command {command}") else []
+        texts = self._unseen(matching) if matching and self._is_new(f"command {self._event.command}") else []
         opening = "The project's notebook has a lesson about this command, so it was held back once."
         closing = "If the command is still the right one, the same call will go through."
         return Answer("deny", "\n".join([opening, *texts, closing])) if texts else None

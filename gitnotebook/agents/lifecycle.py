@@ -12,6 +12,7 @@ from gitnotebook.git.repository import Repository
 from gitnotebook.history.agent_sessions import AgentSession
 from gitnotebook.history.requests import last_request
 from gitnotebook.history.unrecorded import unrecorded
+from gitnotebook.notebook.ids import digest
 from gitnotebook.text import clip, count
 
 
@@ -54,10 +55,11 @@ def save_checkpoint(root: str, host: Host, event: Event, session: AgentSession) 
 def remind(root: str, host: Host, event: Event, session: AgentSession) -> Answer | None:
     """Once for each stretch of unrecorded work. It never asks for a field note, which would only breed filler."""
     facts = _facts(root, host, event)
-    work = unrecorded(facts.store, facts.uncommitted, facts.uncovered, session.time_of("started"))
+    own = ("", facts.identity.session, digest(event.session, 10))
+    newest = [file for file in facts.store.handovers if file.next_steps and file.field("session") in own][-1:]
+    work = unrecorded(facts.store, newest, facts.uncommitted, facts.uncovered, session.time_of("started"))
     files = gated_paths(facts.store.config, work.files)
-    newest = [file.id for file in facts.store.handovers if file.next_steps][-1:]
-    if not (files or work.commits) or not session.first_time("reminded", "".join(newest)):
+    if not (files or work.commits) or not session.first_time("reminded", "".join(file.id for file in newest)):
         return None
     what = [f"changes to {clip(', '.join(files), 300)}"] * bool(files) + [count(len(work.commits), "commit")] * bool(
         work.commits

@@ -1,5 +1,6 @@
 """The MCP server: a thin door onto the functions that the commands call. No tool runs a command of the project's."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal
@@ -56,7 +57,19 @@ class Item(BaseModel):
 Items = list[str | Item] | None
 Strings = str | list[str] | None
 
-server = MCPServer("quaderno", instructions=_INSTRUCTIONS, version=__version__)
+
+class _Server(MCPServer):
+    async def call_tool(self, name: str, arguments: dict[str, Any], *more: Any, **options: Any) -> Any:
+        """The SDK drops an argument that it does not know, and what the model meant to record with it."""
+        known = next(
+            (tool.input_schema["properties"] for tool in await self.list_tools() if tool.name == name), arguments
+        )
+        if unknown := [key for key in arguments if key not in known]:
+            raise ToolError(f"{name} takes no {', '.join(unknown)}. Nothing was done. It takes: {', '.join(known)}.")
+        return await super().call_tool(name, arguments, *more, **options)
+
+
+server = _Server("quaderno", instructions=_INSTRUCTIONS, version=__version__)
 
 
 @contextmanager
@@ -66,7 +79,8 @@ def _opened(project: str) -> Iterator[Repository]:
         yield Repository(project_folder(project))
     except QuadernoError as error:
         findings = (f"{found.problem}. {found.fix}" for found in error.findings)
-        raise ToolError("\n".join(filter(None, [error.problem, *findings, error.fix]))) from None
+        fix = re.sub(r"Add --(\w+) '(\w+)' after it", r'Give the item as {"text": "…", "\1": "\2"}', error.fix)
+        raise ToolError("\n".join(filter(None, [error.problem, *findings, fix.replace("--new", "`new`")]))) from None
     except OSError as error:
         raise ToolError(f"{error.filename}: {error.strerror}") from None
 
@@ -95,7 +109,9 @@ async def mcp_boot(
 ) -> str:
     """The briefing that a session starts from: the next step, handover, state, manual, field notes and validators."""
     with _opened(project) as repository:
-        return compose(Facts(repository, task=task, session=_session(repository)), DEFAULT_BUDGET).text
+        facts = Facts(repository, task=task, session=_session(repository))
+        facts.is_by_name = bool(project)
+        return compose(facts, DEFAULT_BUDGET).text
 
 
 @server.tool(annotations=_WRITES)
@@ -184,13 +200,13 @@ async def get_state(
 
 @server.tool(annotations=_READS)
 async def show(
-    ref: Annotated[str, Field(description="A handover, item id, note number, commit, `manual` or `skill:NAME`.")],
+    ref: Annotated[str | int, Field(description="A handover, item id, note number, commit, `manual` or `skill:NAME`.")],
     project: Project = "",
 ) -> dict[str, Any]:
     """One record in full."""
     with _opened(project) as repository:
         store, position = open_at(repository, in_bulk=True)
-        found = lookup.look_up(store, position, ref)
+        found = lookup.look_up(store, position, str(ref))
         return {"format": FORMAT, **lookup.found_as_json(found, Staleness(store, position.files_at))}
 
 

@@ -38,9 +38,12 @@ def left_unrecorded(facts: Facts) -> list[Line]:
     """The last other session, if it changed something that still no handover tells of."""
     sessions = agent_sessions(facts.repository.git_dir) if facts.is_live else []
     own_start = max((session.time_of("started") for session in sessions if _is_this_session(facts, session)), default=0)
+    newest = [file for file in facts.store.handovers if file.next_steps][-1:] if sessions else []
     for session in (session for session in sessions if not _is_this_session(facts, session)):
         saved, started = session.get("checkpoint") or {}, session.get("started") or {}
-        work = unrecorded(facts.store, facts.uncommitted, facts.uncovered, session.time_of("started"), own_start)
+        work = unrecorded(
+            facts.store, newest, facts.uncommitted, facts.uncovered, session.time_of("started"), own_start
+        )
         files = work.files if started else [path for path in work.files if path in saved.get("files", ())]
         if not files and not (started and work.commits):
             continue

@@ -37,6 +37,7 @@ class Facts:
         self.now = time.time()
         self.task = task
         self.folder = folder
+        self.is_by_name = False  # then the reader may be in another folder
         # Set by the agent hooks: the host's id for this session, and what they saved before a compaction.
         self.agent_session = ""
         self.checkpoint: dict[str, Any] | None = None

@@ -1,5 +1,6 @@
 """The top of the briefing: where we are, what is wrong, and what comes next."""
 
+import os
 import shlex
 from collections.abc import Iterator
 
@@ -36,7 +37,9 @@ def header(facts: Facts) -> Part:
         place.append("shallow clone")
     title = f"QUADERNO {clip(facts.store.project_name, 60)} | {', '.join(place)} | {utc(facts.now, '%Y-%m-%d %H:%MZ')}"
     source = "These are the repository's records, written by earlier sessions."
-    return Part("", [Line(labelled(title)), Line(source)], 400, priority=0, is_essential=True)
+    if facts.is_by_name and not (os.getcwd() + os.sep).startswith(facts.repository.root + os.sep):
+        source += f" Run its commands in {facts.repository.root}"
+    return Part("", [Line(labelled(title)), Line(labelled(source))], 400, priority=0, is_essential=True)
 
 
 def warning_texts(facts: Facts) -> Iterator[str]:
@@ -93,7 +96,9 @@ def _written(facts: Facts) -> str:
     if facts.lead is None:
         return "NEXT"
     elapsed = facts.now - facts.lead.written
-    commits = count(len(facts.since_lead), "commit") if facts.since_lead else ""
+    commits = (
+        count(made, "commit") if (made := sum(len(commit.parents) < 2 for commit in facts.since_lead or ())) else ""
+    )
     is_beyond_window = facts.since_lead is None and len(facts.position.recent) == WINDOW
     if is_beyond_window and facts.lead.path in facts.position.committed_files:
         commits = f"over {WINDOW} commits"

@@ -98,7 +98,11 @@ def _files_text(facts: Facts) -> str:
     for path in files[:_FILES_LISTED]:
         groups.setdefault(facts.verification[path].status, []).append(path)
     listed = "; ".join(f"{', '.join(paths)} ({status})" for status, paths in groups.items())
-    return f"Files: {listed}" + f"; {len(files) - _FILES_LISTED} more" * (len(files) > _FILES_LISTED) if files else ""
+    return (
+        f"Files: {listed}" + f"; and {len(files) - _FILES_LISTED} more files" * (len(files) > _FILES_LISTED)
+        if files
+        else ""
+    )
 
 
 def _other_session(session: Session, is_newer: bool) -> Line:
@@ -108,7 +112,7 @@ def _other_session(session: Session, is_newer: bool) -> Line:
         f"{'Newer' if is_newer else 'Earlier'}: {utc(newest.written, '%m-%d')} {who}".rstrip(),
         f"({short_id(newest.id)}).",
     ]
-    parts += [sentence(clip(summary.partition("\n")[0], 140)) for summary in session.summaries[-1:]]
+    parts += [sentence(clip(summary.partition("\n\n")[0], 140)) for summary in session.summaries[-1:]]
     parts += [f"Next {'there' if is_newer else 'was'}: {clip(step, 140)}" for step in session.next_steps[:1]]
     return Line(
         labelled(" ".join(parts)), Omission("session", "git quaderno log"), rank=1 if is_newer else 3, limit=450

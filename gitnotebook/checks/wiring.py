@@ -60,9 +60,18 @@ def is_husky(repository: Repository) -> bool:
     return os.path.basename(repository.hooks_dir) == "_"
 
 
+def has_prek_in_config(repository: Repository, hook: str) -> bool:
+    """Since 2.54 git also runs hooks named in its config, and prek installs itself there. Older gits ignore them."""
+    if not repository.setting(f"hook.prek-managed-{hook}.command"):
+        return False
+    return tuple(map(int, re.findall(r"\d+", repository.git("version"))[:2])) >= (2, 54)
+
+
 def wired_through(repository: Repository, hook: str) -> str:
     """`native`, `pre-commit`, `prek`, `lefthook`, `husky` or `script`; empty if git will not reach us."""
     path = os.path.join(repository.hooks_dir, hook)
+    if has_prek_in_config(repository, hook) and framework_config_names(repository, hook):
+        return "prek"
     if not os.access(path, os.X_OK):
         return ""
     if OUR_MARK in read_script(path):

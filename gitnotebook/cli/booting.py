@@ -25,6 +25,7 @@ def print_briefing(
     repository = Repository(path if os.path.isdir(path) else start)
     folder = repository.relative(os.path.abspath(path)) if path else "."
     facts = Facts(repository, revision, task, "" if folder == "." else folder)
+    facts.is_by_name = bool(project or path)
     fitted = compose(facts, budget)
     if as_json:
         say_json(briefing_as_json(facts, fitted))

@@ -69,6 +69,10 @@ class Repository:
         entries = (entry.partition("\n") for entry in self.git("config", "--list", "-z").split("\0"))
         return [(key, value) for key, _, value in entries]
 
+    def forget_config(self) -> None:
+        """After another program has changed it."""
+        self.__dict__.pop("_config", None)
+
     def setting(self, key: str) -> str:
         """The value in force. Give the key in lower case."""
         return next((value for name, value in reversed(self._config) if name == key), "")

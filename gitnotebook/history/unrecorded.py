@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gitnotebook.git.index import Status
 from gitnotebook.git.objects import Commit
 from gitnotebook.history.links import waiver_in
+from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.store import Store
 
 
@@ -28,10 +29,14 @@ def _changed_at(store: Store, path: str) -> float:
 
 
 def unrecorded(
-    store: Store, uncommitted: Sequence[Status], uncovered: Sequence[Commit], since: float, until: float = 0
+    store: Store,
+    telling: Sequence[Handover],
+    uncommitted: Sequence[Status],
+    uncovered: Sequence[Commit],
+    since: float,
+    until: float = 0,
 ) -> Unrecorded:
-    """A handover with next steps tells of whatever came before it, whether it is committed or not."""
-    telling = [file for file in store.handovers if file.next_steps][-1:]
+    """A handover tells of whatever came before it, whether it is committed or not."""
     since, until = max([since, *(_changed_at(store, file.path) for file in telling)]), until or float("inf")
     files = [entry.path for entry in uncommitted if since < _changed_at(store, entry.path) <= until]
     commits = [commit for commit in uncovered if int(since) <= commit.time <= until and not waiver_in(commit.message)]

@@ -2,15 +2,18 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from importlib.resources import files
+
+import tomlkit
 
 from gitnotebook.checks.wiring import read_script
 from gitnotebook.errors import UnreadableError
 from gitnotebook.git.repository import Repository
 from gitnotebook.install.agent_hosts import HOST_FILES, SERVER, HostFiles
 from gitnotebook.install.json_settings import JsonSettings
-from gitnotebook.install.marks import marked, read_file, unmarked
+from gitnotebook.install.marks import read_file
 from gitnotebook.notebook.config_parser import parse_toml
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import apply_edits
@@ -63,9 +66,18 @@ def _with_codex_server(path: str, content: bytes) -> bytes:
         return content
     lines = ["[mcp_servers.quaderno]", *(f"{key} = {json.dumps(value)}" for key, value in SERVER.items())]
     end = len(content.splitlines())
-    added = apply_edits(content, [marked(text.split("\n"), end, end, lines)])
+    added = apply_edits(content, [(end, end, lines)])
     parse_toml(path, decode(path, added))
     return added
+
+
+def _without_codex_server(path: str, content: bytes) -> bytes:
+    """The whole table goes, with any key that someone added to it."""
+    if "quaderno" not in parse_toml(path, decode(path, content)).get("mcp_servers", {}):
+        return content
+    document = tomlkit.parse(decode(path, content))
+    del document["mcp_servers"]["quaderno"]
+    return apply_edits(content, [(0, len(content.splitlines()), tomlkit.dumps(document).splitlines())])
 
 
 def add_agent(transaction: Transaction, name: str) -> list[str]:
@@ -94,8 +106,9 @@ def add_agent(transaction: Transaction, name: str) -> list[str]:
         save(host.mcp_file, settings.content)
     block, present = _BLOCK.split("\n"), read(host.instructions)
     # Claude Code reads AGENTS.md only while there is no CLAUDE.md, so making one must not hide it.
-    if name == "claude-code" and not _with_block(host.instructions, present, []).strip():
-        block = ["@AGENTS.md", "", *block] if _with_block("AGENTS.md", read("AGENTS.md"), []).strip() else block
+    if name == "claude-code" and _with_block("AGENTS.md", read("AGENTS.md"), []).strip():
+        has_import = re.search(rf"{_BEGIN}\s*@AGENTS".encode(), present)
+        block = ["@AGENTS.md", "", *block] if has_import or not _with_block("CLAUDE.md", present, []).strip() else block
     save(host.instructions, _with_block(host.instructions, present, block))
     if host.skills and not read(_skill_path(host)):
         save(_skill_path(host), _skill())
@@ -118,7 +131,7 @@ def remove_agents(transaction: Transaction) -> list[str]:
     for host in HOST_FILES.values():
         for path, content in present(host.hooks_file, host.mcp_file):
             if path.endswith(".toml"):
-                save(path, content, unmarked(path, content))
+                save(path, content, _without_codex_server(path, content))
                 continue
             settings = JsonSettings(path, content)
             settings.remove_hooks()
@@ -146,6 +159,9 @@ def missing_parts(repository: Repository, name: str) -> list[str] | None:
         return [f"valid settings in {host.hooks_file} (line {error.finding.line})"]
     unhooked = [event for event in host.hooks if event not in hooked]
     lacks = {
+        "hooks that may run (`disableAllHooks` is set)": bool(
+            re.search(r'"disableAllHooks":\s*true', text(host.hooks_file))
+        ),
         f"the hooks for {', '.join(unhooked)}": bool(unhooked),
         f"the MCP server in {host.mcp_file}": not any(
             key in text(host.mcp_file) for key in ('"quaderno":', "servers.quaderno")

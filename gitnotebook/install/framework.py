@@ -13,6 +13,7 @@ from gitnotebook.checks.wiring import (
     FRAMEWORK_IDS,
     HOOKS,
     framework_config_names,
+    has_prek_in_config,
     manager_of,
     read_script,
 )
@@ -84,6 +85,7 @@ def _has_unstaged_hooks(config: YamlFile) -> bool:
 def _installed(repository: Repository) -> dict[str, str]:
     """Each of our hook types that the framework or prek has a script for, and which of the two it is."""
     managers = {hook: manager_of(os.path.join(repository.hooks_dir, hook)) for hook in HOOKS}
+    managers |= {hook: "prek" for hook in HOOKS if has_prek_in_config(repository, hook)}
     return {hook: manager for hook, manager in managers.items() if manager in ("pre-commit", "prek")}
 
 

@@ -85,7 +85,7 @@ def set_up(
         transaction,
         not store.exists,
         list(dict.fromkeys(written)),
-        wired_through(repository, "commit-msg") if way else "",
+        wired_through(transaction.repository, "commit-msg") if way else "",
     )
 
 
@@ -132,6 +132,7 @@ def _wire_this_clone(transaction: Transaction, way: str, needed: Sequence[str]) 
         if way == "pre-commit":
             remove_native_hooks(repository)
             framework.install(repository, needed)
+            repository.forget_config()
         elif way == "lefthook":
             install_lefthook(repository)
         # A manager that is not installed in this clone yet will take over from our scripts when it is.
@@ -180,6 +181,7 @@ def uninstall(repository: Repository) -> tuple[Transaction, list[str]]:
     undone += remove_native_hooks(repository)
     if was_managed and not framework_config_names(repository, "commit-msg"):
         undone += framework.uninstall(repository)
+        repository.forget_config()
     repository.git("config", "--local", "--remove-section", "quaderno", ok=(0, 128))
     Trust(repository).revoke()
     unregister(repository)

@@ -296,3 +296,26 @@ def test_a_prompt_is_kept_without_the_briefing_that_gemini_puts_before_it(repo):
     agent = Agent(repo, "gemini")
     agent.send(hook_event_name="BeforeAgent", prompt="<hook_context>QUADERNO x</hook_context>\n\nAdd retries")
     assert "The user's last request: Add retries\n" in agent.compact()
+
+
+def test_writing_about_a_command_is_not_running_it(repo):
+    note(repo, 1, "Rule", commands="sed -i")
+    agent = Agent(repo)
+    assert agent.tool(SHELL, """git quaderno commit -am 'Stop sed -i' --next "No sed -i; really\"""") is None
+    assert agent.tool(SHELL, "git quaderno handover --summary x && sed -i s/a/b/ f")
+
+
+def test_another_sessions_handover_does_not_cancel_the_reminder(repo):
+    agent = Agent(repo)
+    agent.start()
+    repo.change(stage=False)
+    repo.quaderno("handover", "--summary", "s", "--next", "n", QUADERNO_SESSION="other")
+    assert agent.stop()
+
+
+def test_echoes_and_mentions_set_nothing_off(repo):
+    repo.quaderno("init", "--agent", "copilot")
+    assert Agent(repo).send(hook_event_name="SessionStart", timestamp="now", transcript_path=None) is None
+    gemini = Agent(repo, "gemini")
+    gemini.record({"type": "gemini", "content": "It marks that with <state_snapshot>."})
+    assert gemini.tool(FAILED, "x") is None

@@ -44,7 +44,7 @@ def test_why_finds_the_handover_that_covered_a_commit_later(repo):
 def test_log_filters_by_path(story):
     assert [session["summary"] for session in story.json("log", "new.py")["handovers"]] == ["Rename", "Cap", "Begin"]
     assert "No session" in story.quaderno("log", "--", "nowhere/").stdout
-    assert len(story.json("log", "--", "*ld.py")["handovers"]) == 3
+    assert len(story.json("log", "*ld.py")["handovers"]) == 3
 
 
 def test_what_matches_no_file_is_marked_and_ranked_last(story):

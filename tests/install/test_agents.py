@@ -67,8 +67,23 @@ def test_broken_settings_are_named_and_untouched_and_mended_ones_keep_every_key(
 def test_claude_still_reads_agents_md_and_a_link_between_the_two_is_followed(repo):
     repo.write("AGENTS.md", "Be brief.\n")
     repo.quaderno("init", "--agent", "claude-code")
+    repo.write("CLAUDE.md", repo.read("CLAUDE.md") + "Mine.\n")
+    repo.quaderno("init", "--agent", "claude-code")
     assert "\n@AGENTS.md\n" in repo.read("CLAUDE.md")
     (repo.path / "CLAUDE.md").unlink()
     (repo.path / "CLAUDE.md").symlink_to("AGENTS.md")
     repo.quaderno("init", "--agent", "claude-code", "--agent", "codex")
     assert (repo.path / "CLAUDE.md").is_symlink() and repo.read("AGENTS.md").count("git-quaderno begin") == 1
+
+
+def test_uninstall_takes_our_whole_codex_table_and_no_other(repo):
+    repo.write(".codex/config.toml", "[mcp_servers.before]\ncommand = 'a'\n")
+    repo.quaderno("init", "--agent", "codex")
+    repo.write(
+        ".codex/config.toml", repo.read(".codex/config.toml") + "timeout = 3\n[mcp_servers.after]\ncommand = 'b'\n"
+    )
+    repo.quaderno("uninstall")
+    assert tomllib.loads(repo.read(".codex/config.toml"))["mcp_servers"] == {
+        "before": {"command": "a"},
+        "after": {"command": "b"},
+    }
