@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitnotebook.briefing.compose import compose
+from gitnotebook.briefing.compose import deliver
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET
 from gitnotebook.errors import UsageError
@@ -95,7 +95,7 @@ class Notebook:
 
     def briefing(self, *, task: str = "", budget: int | None = DEFAULT_BUDGET, at: str | None = None) -> str:
         """What `git quaderno boot` prints. The budget is in UTF-8 bytes; None lifts it."""
-        return compose(Facts(self._repository(), at, task, session=self._session), budget).text
+        return deliver(Facts(self._repository(), at, task, session=self._session), budget).text
 
     def record_handover(
         self,

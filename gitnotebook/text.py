@@ -62,6 +62,10 @@ def ago(seconds: float) -> str:
     return "just now" if seconds < 60 else f"{age(seconds)} ago"
 
 
+def short_age(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 60 else age(seconds)
+
+
 def age(seconds: float) -> str:
     if seconds < 3600:
         return f"{max(int(seconds // 60), 1)} min"

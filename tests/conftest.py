@@ -44,3 +44,10 @@ def plain(empty):
     empty.change()
     empty.git("commit", "-qm", "First")
     return empty
+
+
+@pytest.fixture
+def services(repo):
+    """The repository, with whatever services a test starts in it stopped afterwards."""
+    yield repo
+    repo.quaderno("service", "stop", status=None)

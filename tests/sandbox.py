@@ -7,9 +7,11 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 PROJECT = Path(__file__).parent.parent
@@ -209,3 +211,24 @@ def start_notebook(repo, *options):
     repo.quaderno("init", *options)
     repo.git("commit", "-qm", "Start the notebook")
     return repo
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return result
+
+
+def service_status(repo, name):
+    return next(service for service in repo.json("service", "status")["services"] if service["name"] == name)
+
+
+def kill_as_a_restart_would(repo, name):
+    """The supervisor first, so that nothing records how the service ended."""
+    command = psutil.Process(service_status(repo, name)["pid"])
+    for process in (command.parent(), *command.children(recursive=True), command):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    eventually(lambda: service_status(repo, name)["status"] == "orphan")

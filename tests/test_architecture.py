@@ -13,11 +13,12 @@ LAYERS = [
     "notebook",
     "history",
     "checks",
+    "services",
     "recording",
     "briefing",
     "review",
 ]
-LAYERS += ["agents", "install", "api", "cli"]
+LAYERS += ["measures", "panel", "agents", "install", "api", "cli"]
 MODULES = sorted(path for path in (PROJECT / "gitnotebook").rglob("*.py") if not path.name.startswith("__"))
 
 

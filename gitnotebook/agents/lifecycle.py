@@ -2,7 +2,7 @@
 
 from gitnotebook.agents.events import Answer, Event
 from gitnotebook.agents.hosts import Host
-from gitnotebook.briefing.compose import compose
+from gitnotebook.briefing.compose import deliver
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET, labelled
 from gitnotebook.checks.gate import gated_paths
@@ -34,7 +34,26 @@ def brief(root: str, host: Host, event: Event, session: AgentSession, after_comp
     except UpgradeNeededError as error:
         return Answer("context", labelled(f"quaderno: {error.problem}"))
     facts.checkpoint = checkpoint
-    return Answer("context", compose(facts, DEFAULT_BUDGET).text)
+    facts.service_news = _resume_services(facts) if event.kind == "start" else []
+    return Answer("context", deliver(facts, DEFAULT_BUDGET).text)
+
+
+def _resume_services(facts: Facts) -> list[str]:
+    automatic = [service for service in facts.store.config.services if service.resume == "auto"]
+    if not automatic:
+        return []
+    from gitnotebook.services.control import start
+
+    try:
+        outcomes = start(facts.store, automatic, only_orphans=True)
+    except OSError as error:
+        return [f"The services could not be resumed: {error.strerror}."]
+    news = {
+        "started": "Service {} was an orphan, and has been started again.",
+        "died": "Service {} was an orphan, and died at once when started again.",
+        "unapproved": "Service {} was not started again, because its command is not approved: git quaderno trust",
+    }
+    return [news[outcome.result].format(outcome.name) for outcome in outcomes]
 
 
 def save_checkpoint(root: str, host: Host, event: Event, session: AgentSession) -> None:

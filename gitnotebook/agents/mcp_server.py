@@ -11,7 +11,7 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field
 
 from gitnotebook import __version__
-from gitnotebook.briefing.compose import compose
+from gitnotebook.briefing.compose import deliver
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET
 from gitnotebook.errors import QuadernoError, UsageError
@@ -111,7 +111,7 @@ async def mcp_boot(
     with _opened(project) as repository:
         facts = Facts(repository, task=task, session=_session(repository))
         facts.is_by_name = bool(project)
-        return compose(facts, DEFAULT_BUDGET).text
+        return deliver(facts, DEFAULT_BUDGET).text
 
 
 @server.tool(annotations=_WRITES)

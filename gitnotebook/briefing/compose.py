@@ -9,6 +9,7 @@ from gitnotebook.briefing.fitting import SMALLEST_BUDGET, Fitted, Part, fit
 from gitnotebook.checks.wiring import is_wired
 from gitnotebook.errors import UsageError
 from gitnotebook.history.links import commit_as_json
+from gitnotebook.services.sandbox import note_life
 from gitnotebook.text import size
 
 _PARTS: tuple[Callable[[Facts], Part], ...] = (
@@ -35,6 +36,14 @@ def compose(facts: Facts, budget: int | None) -> Fitted:
     return fit([part(facts) for part in _PARTS], budget)
 
 
+def deliver(facts: Facts, budget: int | None) -> Fitted:
+    """The briefing for a session, which is told of a restart only once. `compose` only looks."""
+    fitted = compose(facts, budget)
+    if facts.is_live:
+        note_life(facts.store.local)
+    return fitted
+
+
 def briefing_as_json(facts: Facts, fitted: Fitted) -> dict[str, Any]:
     return {
         "text": fitted.text,
@@ -45,6 +54,8 @@ def briefing_as_json(facts: Facts, fitted: Fitted) -> dict[str, Any]:
         "handover": facts.lead.id if facts.lead else None,
         "next_steps": facts.lead.next_steps if facts.lead else [],
         "hooks_wired": is_wired(facts.repository, "commit-msg") if facts.is_live else None,
+        "restarted": facts.restarted_at is not None,
+        "services": [service._asdict() for service in facts.services],
         "warnings": list(opening.warning_texts(facts)),
         "commits": [commit_as_json(commit) for commit in facts.position.recent[:10]],
         "unmerged": [

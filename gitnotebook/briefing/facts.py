@@ -22,6 +22,8 @@ from gitnotebook.notebook.layout import CONFIG, in_notebook
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.note_matching import match_notes
 from gitnotebook.notebook.sessions import Session, current_identity
+from gitnotebook.services import records
+from gitnotebook.services.sandbox import restarted_at
 
 _MOST_PATHS = 500
 
@@ -38,8 +40,9 @@ class Facts:
         self.task = task
         self.folder = folder
         self.is_by_name = False  # then the reader may be in another folder
-        # Set by the agent hooks: the host's id for this session, and what they saved before a compaction.
+        # Set by the agent hooks: the host's id for this session, what they did to services, and their checkpoint.
         self.agent_session = ""
+        self.service_news: list[str] = []
         self.checkpoint: dict[str, Any] | None = None
 
     @cached_property
@@ -105,6 +108,14 @@ class Facts:
         drafted = (path for draft in self.drafts for run in draft.runs for path in run.files)
         paths = [*self.lead_work.files, *loose, *drafted]
         return verdicts(self.repository, self.store.handovers, paths, self.position.files_at)
+
+    @cached_property
+    def restarted_at(self) -> float | None:
+        return restarted_at(self.store.local) if self.is_live else None
+
+    @cached_property
+    def services(self) -> list[records.Status]:
+        return records.statuses(self.store) if self.is_live else []
 
     @cached_property
     def staleness(self) -> Staleness:

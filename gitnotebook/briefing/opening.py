@@ -12,6 +12,7 @@ from gitnotebook.history.position import WINDOW
 from gitnotebook.history.unmerged import Unmerged
 from gitnotebook.notebook.handover import short_id
 from gitnotebook.notebook.layout import FOLDER
+from gitnotebook.services.records import storage_warnings
 from gitnotebook.text import age, ago, clip, count, sentence, utc
 
 STATE_ITEM = Omission("item", "git quaderno state")
@@ -44,6 +45,7 @@ def header(facts: Facts) -> Part:
 
 def warning_texts(facts: Facts) -> Iterator[str]:
     """Most urgent first."""
+    yield from _sandbox_warnings(facts)
     if facts.is_live and (operation := facts.repository.operation):
         finish = f"git {operation} --continue (or --abort)"
         yield f"A {operation} stopped halfway, and comes before the steps below. See git status, then: {finish}"
@@ -61,6 +63,22 @@ def warning_texts(facts: Facts) -> Iterator[str]:
         yield f"{finding.path.removeprefix(FOLDER + '/')}:{finding.line}: {finding.problem}: git quaderno check"
     if len(findings) > _FILES_NAMED:
         yield f"{count(len(findings) - _FILES_NAMED, 'more problem')} in the notebook's files: git quaderno check"
+
+
+def _sandbox_warnings(facts: Facts) -> Iterator[str]:
+    if facts.restarted_at is not None:
+        when = utc(facts.restarted_at, "%H:%M" if facts.now - facts.restarted_at < 86400 else "%m-%d %H:%M")
+        yield f"The sandbox restarted at {when}. Earlier processes, temporary files and shell variables are gone."
+    yield from facts.service_news
+    for service in facts.services:
+        if service.status == "orphan":
+            yield f"Service {service.name} is an orphan: git quaderno service resume"
+        elif service.status in ("failed", "unhealthy"):
+            logs = f"git quaderno service logs {service.name}"
+            yield f"Service {service.name} is {service.status}; {service.detail}: {logs}"
+    # Without a service or a restart, a scratch repository is nobody's worry.
+    if facts.services or facts.restarted_at is not None:
+        yield from storage_warnings(facts.store)
 
 
 def _verification_warnings(facts: Facts) -> Iterator[str]:

@@ -53,6 +53,8 @@ def state(facts: Facts) -> Part:
     if completed := current.section("completed")[:_COMPLETED_LATELY]:
         lately = "; ".join(clip(item.text, 80).removesuffix(".") for item in completed)
         lines.append(Line(labelled(f"Completed lately: {lately}."), STATE_ITEM, rank=6, limit=450))
+    if quiet := [f"{each.name} ({each.status})" for each in facts.services if each.status in ("running", "stopped")]:
+        lines.append(Line(f"Services: {', '.join(quiet)}", Omission("line", "git quaderno service status")))
     return Part("CURRENT STATE", lines, 2000, priority=11)
 
 

@@ -18,6 +18,12 @@ _HOOK_VARIABLES = (
 )
 
 
+def clean_environment(repository: Repository) -> dict[str, str]:
+    # Left in place, GIT_INDEX_FILE would make any git that the command starts work on the commit's index.
+    cleared = {*repository.git("rev-parse", "--local-env-vars").split(), *_HOOK_VARIABLES}
+    return {name: value for name, value in os.environ.items() if name not in cleared}
+
+
 def run_command(
     repository: Repository,
     command: Sequence[str],
@@ -27,9 +33,6 @@ def run_command(
     folder: str = "",
 ) -> int:
     """Its exit status, as a shell would give it. With no `output` it has our own streams."""
-    # Left in place, GIT_INDEX_FILE would make any git that the command starts work on the commit's index.
-    cleared = {*repository.git("rev-parse", "--local-env-vars").split(), *_HOOK_VARIABLES}
-    environment = {name: value for name, value in os.environ.items() if name not in cleared}
     with tempfile.NamedTemporaryFile(prefix="quaderno-files-") as listing:
         listing.write(b"".join(os.fsencode(path) + b"\n" for path in files))
         listing.flush()
@@ -37,7 +40,7 @@ def run_command(
             process = subprocess.Popen(
                 command,
                 cwd=folder or repository.root,
-                env={**environment, "QUADERNO_FILES": listing.name},
+                env={**clean_environment(repository), "QUADERNO_FILES": listing.name},
                 stdin=subprocess.DEVNULL if timeout else None,
                 stdout=output,
                 stderr=output,

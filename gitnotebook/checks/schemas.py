@@ -22,8 +22,8 @@ _REQUIRED = {
     "why": ("missing-why", 'the decision "{text}" has no reason', "Add an indented `- Why: …` line below it."),
     "on": ("missing-on", '"{text}" does not say what blocks it', "Add an indented `- On: …` line below it."),
     "text": ("missing-text", "an item has no text", "Give it a `text`."),
-    "name": ("missing-name", "the validator has no name", 'Add a line such as name = "lint"'),
-    "run": ("missing-run", "the validator has no command", 'Add a line such as run = "ruff check ."'),
+    "name": ("missing-name", "this has no name", 'Add a line such as name = "lint"'),
+    "run": ("missing-run", "this has no command", 'Add a line such as run = "ruff check ."'),
     "format": ("missing-format", "the config does not give its format", "Make `format = 1` the first line."),
 }
 _RETIRED = ("missing-why", "the note is retired without a reason", "Add `why: …` to its front matter.")

@@ -3,7 +3,7 @@
 import os
 import re
 
-from gitnotebook.briefing.compose import briefing_as_json, compose
+from gitnotebook.briefing.compose import briefing_as_json, deliver
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET, HEADINGS
 from gitnotebook.cli.output import Piece, say, say_json
@@ -26,7 +26,7 @@ def print_briefing(
     folder = repository.relative(os.path.abspath(path)) if path else "."
     facts = Facts(repository, revision, task, "" if folder == "." else folder)
     facts.is_by_name = bool(project or path)
-    fitted = compose(facts, budget)
+    fitted = deliver(facts, budget)
     if as_json:
         say_json(briefing_as_json(facts, fitted))
     else:

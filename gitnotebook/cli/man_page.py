@@ -14,6 +14,7 @@ _ENVIRONMENT = {
     "QUADERNO_TRUST": "Set to 1, approves every command in the config. For CI and throwaway sandboxes.",
     "QUADERNO_FILES": "Set for a validator: a file that lists the matching paths, one to a line.",
     "QUADERNO_PROJECTS": "Folders, separated by colons, in which to look for a project by name.",
+    "QUADERNO_BOOT_ID": "Stands in for the kernel's boot id, on a host that knows better when it restarted.",
     "QUADERNO_STATE_DIR": "Where caches and other local records go, in place of the git directory.",
     "QUADERNO_DEBUG": "Print a traceback for an internal error.",
     "NO_COLOR": "Print no colour, even to a terminal.",

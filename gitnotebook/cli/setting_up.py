@@ -33,8 +33,9 @@ def trust(yes: bool, revoke: bool) -> None:
         say("No command is approved now.")
         return
     # The hooks read the staged config, and `verify` the one in the work tree.
-    declared = (*store.of(index_source(repository)).config.validators, *store.config.validators)
-    names = {validator.run: validator.name for validator in declared}
+    configs = store.of(index_source(repository)).config, store.config
+    names = {validator.run: validator.name for config in configs for validator in config.validators}
+    names |= {command: f"service {service.name}" for service in store.config.services for command in service.commands}
     waiting = [command for command in names if not approvals.is_stored(command)]
     for command, name in names.items():
         say((name, "bold"), (" (new)", "yellow") if command in waiting else (" (approved)", "dim"))
@@ -44,7 +45,7 @@ def trust(yes: bool, revoke: bool) -> None:
     if not waiting:
         say("Nothing waits for approval." if names else "The config declares no command.")
         return
-    if has_terminal() and not yes and not click.confirm("Let these run on this machine, at every commit?"):
+    if has_terminal() and not yes and not click.confirm("Let these run on this machine?"):
         raise RefusedError("nothing was approved")
     approvals.approve(waiting)
     say(f"Approved {count(len(waiting), 'command')} for this clone.")

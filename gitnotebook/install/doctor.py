@@ -24,6 +24,7 @@ from gitnotebook.install.setup import how_to_wire
 from gitnotebook.install.shared_scripts import scripts_folder
 from gitnotebook.notebook.layout import CONFIG, STATE_FILE
 from gitnotebook.notebook.store import Store
+from gitnotebook.services.records import statuses, storage_warnings
 from gitnotebook.text import count
 
 MCP_FIX = "Install git-quaderno again with its `mcp` extra; in a clone of it: pipx install --force '.[mcp]'"
@@ -46,6 +47,7 @@ def diagnose(repository: Repository) -> list[Diagnosis]:
         *_notebook(store, position),
         *_gate(store),
         *_validators(store),
+        *_services(store),
         *_agents(repository),
         *_sharing(store, position),
     ]
@@ -136,6 +138,15 @@ def _validators(store: Store) -> Iterator[Diagnosis]:
             yield Diagnosis(
                 "warning", "validator", f"{validator.name} is not approved, so it is skipped", "git quaderno trust"
             )
+
+
+def _services(store: Store) -> Iterator[Diagnosis]:
+    fixes = {"orphan": "git quaderno service resume", "failed": "git quaderno service logs {}"}
+    for service in statuses(store):
+        fix = fixes.get("failed" if service.status == "unhealthy" else service.status, "").format(service.name)
+        yield Diagnosis("warning" if fix else "ok", "service", f"{service.name}: {service.status}", fix)
+    for warning in storage_warnings(store) if store.config.services else ():
+        yield Diagnosis("warning", "storage", warning, "Keep it on storage that is mounted from outside the sandbox.")
 
 
 def _agents(repository: Repository) -> Iterator[Diagnosis]:

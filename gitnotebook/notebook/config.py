@@ -7,6 +7,21 @@ from gitnotebook.errors import Finding
 from gitnotebook.notebook.layout import FORMAT
 from gitnotebook.notebook.patterns import PathPatterns
 
+# It names a folder.
+SERVICE_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+
+
+class Service(NamedTuple):
+    name: str
+    run: str
+    check: str
+    restart: str
+    resume: str
+
+    @property
+    def commands(self) -> list[str]:
+        return list(filter(None, (self.run, self.check)))
+
 
 class Validator(NamedTuple):
     """`timeout` is in seconds, and 0 where the config gives none."""
@@ -38,6 +53,7 @@ class Config(NamedTuple):
     paths: PathPatterns = PathPatterns()
     exempt: PathPatterns = PathPatterns()
     validators: tuple[Validator, ...] = ()
+    services: tuple[Service, ...] = ()
     findings: tuple[Finding, ...] = ()
 
     @classmethod
@@ -47,5 +63,6 @@ class Config(NamedTuple):
             paths=PathPatterns.revive(raw.paths),
             exempt=PathPatterns.revive(raw.exempt),
             validators=tuple(map(Validator.revive, raw.validators)),
+            services=tuple(map(Service._make, raw.services)),
             findings=tuple(map(Finding._make, raw.findings)),
         )

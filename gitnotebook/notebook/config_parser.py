@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gitnotebook.errors import Finding, UnreadableError
-from gitnotebook.notebook.config import Config, Validator
+from gitnotebook.notebook.config import SERVICE_NAME, Config, Service, Validator
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.layout import FORMAT
 from gitnotebook.notebook.note import as_strings
@@ -53,7 +53,15 @@ def parse_config(path: str, content: bytes) -> Config:
             paths=path_patterns(as_strings(table.get("paths"))),
         )
 
-    tables = values["validator"] if isinstance(values.get("validator"), list) else []
+    def service(table: dict[str, Any]) -> Service:
+        restart, resume = string(table, "restart", "never", "on-failure"), string(table, "resume", "auto", "manual")
+        return Service(string(table, "name"), string(table, "run"), string(table, "check"), restart, resume)
+
+    def runnable(key: str) -> list[tuple[int, dict[str, Any]]]:
+        tables = enumerate(values[key] if isinstance(values.get(key), list) else [])
+        return [(at, table) for at, table in tables if isinstance(table, dict) and string(table, "run")]
+
+    services = (service(table) for _, table in runnable("service"))
     schema = json.loads(read_resource("schemas/config.schema.json"))
     given_format = str(values.get("format"))
     return Config(
@@ -68,9 +76,8 @@ def parse_config(path: str, content: bytes) -> Config:
         exempt_authors=as_strings(gate.get("exempt_authors")),
         paths=path_patterns(as_strings(gate.get("paths"))),
         exempt=path_patterns(as_strings(gate.get("exempt"))),
-        validators=tuple(
-            validator(at, table) for at, table in enumerate(tables) if isinstance(table, dict) and string(table, "run")
-        ),
+        validators=tuple(validator(at, table) for at, table in runnable("validator")),
+        services=tuple({each.name: each for each in services if re.fullmatch(SERVICE_NAME, each.name)}.values()),
         findings=tuple(_unknown_keys(path, text, values, schema, ())),
     )
 

@@ -70,6 +70,8 @@ def test_every_reader_prints_one_json_object(repo):
         "log",
         "check",
         "doctor",
+        "stats",
+        "service status",
         "why code.py",
         "review HEAD^",
         "note list",

@@ -38,6 +38,7 @@ def test_the_main_job_under_an_awkward_folder_with_nothing_on_path(wheel, tmp_pa
     repo.git("commit", "-m", "Covered", env=bare_environment)
     assert repo.trailers() == ["2026-01-01-0900-x"]
     repo.quaderno("init", "--ci", "github", "--source", "https://example.com/q.whl")
+    repo.quaderno("panel", "--export", tmp_path / "site")
     assert (folder / "venv/share/man/man1/git-quaderno.1").exists()
 
 

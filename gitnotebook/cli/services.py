@@ -1,0 +1,167 @@
+"""`service` and its subcommands."""
+
+import shlex
+from collections.abc import Sequence
+
+import click
+
+from gitnotebook.checks.trust import Trust
+from gitnotebook.cli.base import Group, examples, json_option
+from gitnotebook.cli.output import say, say_json, warn
+from gitnotebook.git.repository import Repository
+from gitnotebook.notebook.config import Service
+from gitnotebook.notebook.store import Store, work_tree_store
+from gitnotebook.services import control
+from gitnotebook.services.records import files_of, statuses, storage_warnings
+from gitnotebook.text import short_age
+
+_COLOURS = {"running": "green", "stopped": "dim", "unhealthy": "yellow", "failed": "red", "orphan": "red"}
+_names = click.argument("names", metavar="[NAME]...", nargs=-1)
+
+
+def _store() -> Store:
+    return work_tree_store(Repository()).require()
+
+
+def _chosen(store: Store, names: Sequence[str]) -> list[str]:
+    return [control.known_name(store, name) for name in names] or [status.name for status in statuses(store)]
+
+
+def _declared(store: Store, names: Sequence[str]) -> list[Service]:
+    chosen = _chosen(store, names)
+    return [service for service in store.config.services if service.name in chosen]
+
+
+def _report(outcomes: Sequence[control.Outcome], otherwise: str) -> int:
+    for name, result, detail in outcomes:
+        if result == "died":
+            say((f"{name} died at once: ", "red"), detail.replace("\n", "\n  "), to_stderr=True)
+        elif result == "unapproved":
+            warn(f"{name} was skipped, because its command is not approved in this clone: git quaderno trust")
+        else:
+            say(f"Started {name}." if result == "started" else f"{name} is already running.")
+    if not outcomes:
+        say(otherwise)
+    return int(any(outcome.result in ("died", "unapproved") for outcome in outcomes))
+
+
+@click.group(cls=Group, epilog=examples("service add worker -- python worker.py", "service start worker"))
+def service() -> None:
+    """Run commands that outlive their shell, and bring them back after a restart."""
+
+
+@service.command(
+    epilog=examples("service add web --check 'curl -sf localhost:8000' --restart -- python -m http.server")
+)
+@click.argument("name")
+@click.argument("words", metavar="-- CMD...", nargs=-1, required=True)
+@click.option("--check", metavar="CMD", help="A shell command that fails when the service is unhealthy.")
+@click.option("--restart", is_flag=True, help="Start it again when it fails, with a back-off.")
+@click.option(
+    "--resume", type=click.Choice(["auto", "manual"]), help="Whether the agent hooks bring it back. They do by default."
+)
+def add(name: str, words: tuple[str, ...], check: str | None, restart: bool, resume: str | None) -> None:
+    """Declare a service in the config, and approve it.
+
+    It runs at the root of the work tree. A CMD of one word is run by the shell.
+    """
+    from gitnotebook.cli.reports import report_notices
+    from gitnotebook.recording.service_config import declare_service
+    from gitnotebook.recording.transaction import writing
+
+    run = words[0] if len(words) == 1 else shlex.join(words)
+    settings = {"run": run, "check": check, "restart": "on-failure" * restart, "resume": resume}
+    with writing(Repository()) as transaction:
+        declare_service(transaction, name, {key: value for key, value in settings.items() if value})
+        Trust(transaction.repository).approve(filter(None, [run, check]))
+    say(f"Declared and approved {name}. Start it: git quaderno service start {name}")
+    transaction.notices += storage_warnings(_store())
+    report_notices(transaction)
+
+
+@service.command(epilog=examples("service start worker"))
+@_names
+def start(names: tuple[str, ...]) -> int:
+    """Start services, fully detached; with no name, all of them."""
+    store = _store()
+    return _report(control.start(store, _declared(store, names)), "No service is declared.")
+
+
+@service.command(epilog=examples("service stop worker"))
+@_names
+def stop(names: tuple[str, ...]) -> None:
+    """Stop services, with every process that they started; with no name, all of them."""
+    store = _store()
+    for name in _chosen(store, names):
+        say(f"Stopped {name}." if control.stop(store, name) else f"{name} was not running.")
+
+
+@service.command(epilog=examples("service restart worker"))
+@_names
+def restart(names: tuple[str, ...]) -> int:
+    """Stop services and start them again; with no name, all of them."""
+    store = _store()
+    chosen, trust = _declared(store, names), Trust(store.repository)
+    for each in chosen:
+        if all(map(trust.covers, each.commands)):
+            control.stop(store, each.name)
+        else:
+            return _report([control.Outcome(each.name, "unapproved")], "")
+    return _report(control.start(store, chosen), "No service is declared.")
+
+
+@service.command(epilog=examples("service resume"))
+def resume() -> int:
+    """Start exactly the orphans: those that should be running, and are not."""
+    store = _store()
+    return _report(control.start(store, store.config.services, only_orphans=True), "No service is an orphan.")
+
+
+@service.command(epilog=examples("service status", "service status --json"))
+@_names
+@json_option
+def status(names: tuple[str, ...], as_json: bool) -> None:
+    """Show whether each service is running, unhealthy, stopped, failed or an orphan."""
+    store = _store()
+    chosen = _chosen(store, names)
+    found = [each for each in statuses(store) if each.name in chosen]
+    if as_json:
+        say_json({"services": [each._asdict() for each in found]})
+        return
+    for each in found:
+        beat = "" if each.heartbeat_age is None else f"heartbeat {short_age(each.heartbeat_age)} ago"
+        about = ", ".join(filter(None, [each.detail, f"pid {each.pid}" * bool(each.pid), beat]))
+        say((f"{each.name:<16} ", "bold"), (f"{each.status:<10}", _COLOURS[each.status]), about)
+    if any(each.status == "orphan" for each in found):
+        say("Bring the orphans back: git quaderno service resume")
+    if not found:
+        say("No service is declared. Add one: git quaderno service add NAME -- CMD")
+
+
+@service.command(epilog=examples("service logs worker -f"))
+@click.argument("name")
+@click.option("-f", "--follow", is_flag=True, help="Keep printing what it writes.")
+@click.option("-n", "--lines", type=click.IntRange(0), default=100, show_default=True, help="How many to start with.")
+def logs(name: str, follow: bool, lines: int) -> None:
+    """Print the end of a service's output."""
+    store = _store()
+    files = files_of(store, control.known_name(store, name))
+    say(control.log_tail(files, lines).replace("\r\n", "\n").removesuffix("\n"))
+    for text in control.follow_log(files) if follow else ():
+        say(text.replace("\r", ""))
+
+
+@service.command(epilog=examples("service remove worker"))
+@click.argument("name")
+def remove(name: str) -> None:
+    """Stop a service, delete its logs, and take it out of the config."""
+    from gitnotebook.cli.reports import report_notices
+    from gitnotebook.recording.service_config import remove_service
+    from gitnotebook.recording.transaction import writing
+
+    store = _store()
+    control.forget(store, control.known_name(store, name))
+    with writing(store.repository) as transaction:
+        remove_service(transaction, name)
+    say(f"Removed {name}.")
+    report_notices(transaction)

@@ -1,0 +1,1 @@
+"""The measures that `stats` reports: proxies computed from the notebook."""

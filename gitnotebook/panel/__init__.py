@@ -1,0 +1,1 @@
+"""A read-only site for the person who directs the agents."""

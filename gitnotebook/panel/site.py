@@ -1,0 +1,137 @@
+"""The panel's pages, by file name. The server and the export render the same ones."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from gitnotebook.briefing.compose import compose
+from gitnotebook.briefing.facts import Facts
+from gitnotebook.briefing.fitting import DEFAULT_BUDGET
+from gitnotebook.briefing.opening import newer_elsewhere, warning_texts
+from gitnotebook.credentials import masked
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.lookup import session_records
+from gitnotebook.measures import stats
+from gitnotebook.notebook.handover import short_id
+from gitnotebook.notebook.note import TRIGGERS
+from gitnotebook.notebook.vocabulary import STATE_SECTIONS, heading_of, label_of
+from gitnotebook.text import ago, count, printable, short_age, size, utc
+
+TITLES = {
+    "index": "Overview",
+    "state": "State",
+    "sessions": "Sessions",
+    "decisions": "Decisions",
+    "notes": "Field notes",
+    "briefing": "Briefing",
+    "measures": "Measures",
+}
+_PER_PAGE = {"state": 200, "sessions": 20, "decisions": 50, "notes": 50}
+ASSETS = ("panel.css", "panel.js")
+
+
+def _with_code(text: str) -> Markup:
+    """Notebook text is escaped whole. Its code spans are the only Markdown that is shown as such."""
+    pieces = re.split(r"`([^`\n]+)`", printable(text))
+    return Markup().join(Markup("<code>%s</code>") % piece if at % 2 else piece for at, piece in enumerate(pieces))
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("gitnotebook.panel"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= {
+        "text": _with_code,
+        "count": count,
+        "short_id": short_id,
+        "percent": stats.as_percent,
+        "masked": masked,
+        "heading": heading_of,
+        "label": label_of,
+        "short_age": short_age,
+        "bytes": size,
+        "date": lambda moment: utc(moment, "%Y-%m-%d %H:%M UTC"),
+        "ago": lambda moment: ago(time.time() - moment),
+    }
+    return environment
+
+
+_TEMPLATES = _environment()
+
+
+def page_name(kind: str, number: int) -> str:
+    return f"{kind}.html" if number == 1 else f"{kind}-{number}.html"
+
+
+class Site:
+    """The notebook as it is now. Make a new one to see a change."""
+
+    def __init__(self, repository: Repository, is_served: bool) -> None:
+        self._facts = Facts(repository)
+        self._is_served = is_served
+
+    @cached_property
+    def _lists(self) -> dict[str, Sequence[Any]]:
+        store = self._facts.store
+        decisions = [item for item in reversed(store.state.items) if item.kind == "decisions"]
+        in_order = (*(name for name in STATE_SECTIONS if name != "completed"), "completed")
+        return {
+            "state": [item for name in in_order for item in store.state.section(name)],
+            "sessions": store.sessions[::-1],
+            "decisions": sorted(decisions, key=lambda item: bool(item.closed)),
+            "notes": sorted(
+                store.notes, key=lambda note: (note.is_retired, self._facts.staleness.of(note.paths), -note.number)
+            ),
+        }
+
+    def _page_count(self, kind: str) -> int:
+        return max(-(-len(self._lists[kind]) // _PER_PAGE[kind]), 1) if kind in _PER_PAGE else 1
+
+    def names(self) -> Iterator[str]:
+        yield from ASSETS
+        yield from (page_name(kind, number + 1) for kind in TITLES for number in range(self._page_count(kind)))
+
+    def render(self, name: str) -> str | None:
+        """None if there is no such page."""
+        if name in ASSETS:
+            return (files("gitnotebook.panel") / "static" / name).read_text(encoding="utf-8")
+        found = re.fullmatch(r"([a-z]+)(?:-([1-9]\d{0,6}))?\.html", name)
+        kind, number = (found[1], int(found[2] or 1)) if found else ("", 0)
+        if kind not in (*TITLES, "services") or number > self._page_count(kind):
+            return None
+        listed = self._lists[kind] if kind in _PER_PAGE else ()
+        shown = listed[(number - 1) * _PER_PAGE.get(kind, 0) :][: _PER_PAGE.get(kind, 0)]
+        facts = self._facts
+        return _TEMPLATES.get_template(f"{kind}.html").render(
+            facts=facts,
+            titles=TITLES,
+            kind=kind,
+            is_served=self._is_served,
+            shown=session_records(facts.store, facts.position, shown) if kind == "sessions" else shown,
+            paging={"number": number, "count": self._page_count(kind), "total": len(listed), "name": page_name},
+            **self._extras(kind),
+        )
+
+    def _extras(self, kind: str) -> dict[str, Any]:
+        facts = self._facts
+        match kind:
+            case "index":
+                return {"warnings": list(warning_texts(facts)), "newer": newer_elsewhere(facts)}
+            case "notes":
+                return {"triggers": TRIGGERS}
+            case "briefing":
+                return {"briefing": compose(facts, DEFAULT_BUDGET).text, "budget": DEFAULT_BUDGET}
+            case "measures":
+                return {"stats": stats.compute_stats(facts.store, facts.position), "counts": stats.COUNTS}
+        return {}

@@ -1,0 +1,42 @@
+"""Declaring a service in the config, and taking it out."""
+
+import re
+
+import tomlkit
+
+from gitnotebook.errors import RefusedError, UsageError
+from gitnotebook.notebook.config import SERVICE_NAME
+from gitnotebook.notebook.document import apply_edits
+from gitnotebook.notebook.layout import CONFIG
+from gitnotebook.recording.transaction import Transaction
+
+
+def _rewrite(transaction: Transaction, name: str, settings: dict[str, str] | None) -> None:
+    """Comments and layout survive. With no settings, the service is removed."""
+    store = transaction.store
+    if CONFIG in store.unreadable:
+        raise RefusedError("cannot change the config", findings=[store.unreadable[CONFIG]])
+    document = tomlkit.parse(store.text(CONFIG))
+    tables = document.setdefault("service", tomlkit.aot())
+    if not isinstance(tables, list):
+        raise RefusedError(f"{CONFIG}: `service` is not a list", "Write each service under its own [[service]].")
+    position = next((at for at, table in enumerate(tables) if table.get("name") == name), None)
+    if position is None and settings:
+        document["service"].append({"name": name, **settings})
+    elif position is not None and settings:
+        tables[position].update(settings)
+    elif position is not None:
+        del tables[position]
+    lines = tomlkit.dumps(document).rstrip("\n").split("\n")
+    present = store.content(CONFIG)
+    transaction.write_shared(CONFIG, apply_edits(present, [(0, len(present.splitlines()), lines)]))
+
+
+def declare_service(transaction: Transaction, name: str, settings: dict[str, str]) -> None:
+    if not re.fullmatch(SERVICE_NAME, name):
+        raise UsageError(f"{name} cannot name a service", "Use letters, digits, dots, dashes and underscores.")
+    _rewrite(transaction, name, settings)
+
+
+def remove_service(transaction: Transaction, name: str) -> None:
+    _rewrite(transaction, name, None)

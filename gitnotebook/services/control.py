@@ -1,0 +1,151 @@
+"""Starting, stopping and resuming services. Each step holds the service's control lock, so any two may run at once."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from gitnotebook.checks.commands import clean_environment
+from gitnotebook.checks.trust import Trust
+from gitnotebook.credentials import masked
+from gitnotebook.errors import RefusedError, UsageError
+from gitnotebook.notebook.config import Service
+from gitnotebook.notebook.disk import write_atomically
+from gitnotebook.notebook.ids import random_id
+from gitnotebook.notebook.store import Store
+from gitnotebook.services.processes import TOKEN_VARIABLE, end_processes, leftovers
+from gitnotebook.services.records import ServiceFiles, files_of, service_folders, status_of, statuses
+from gitnotebook.services.sandbox import current_life, note_life
+from gitnotebook.services.supervisor import AT_ONCE
+
+_PATIENCE = 15.0
+
+
+class Outcome(NamedTuple):
+    """`result` is started, running (as it was already), died or unapproved."""
+
+    name: str
+    result: str
+    detail: str = ""
+
+
+def known_name(store: Store, name: str) -> str:
+    names = [status.name for status in statuses(store)]
+    if name not in names:
+        fix = f"The services are: {', '.join(names)}" if names else "Declare one: git quaderno service add NAME -- CMD"
+        raise UsageError(f"no service is named {name}", fix)
+    return name
+
+
+@contextmanager
+def _controlling(store: Store, name: str) -> Iterator[None]:
+    from filelock import FileLock
+
+    with FileLock(os.path.join(service_folders(store)[-1], f".{name}.control")):
+        yield
+
+
+def _launch(store: Store, service: Service) -> ServiceFiles:
+    end_processes(leftovers(files_of(store, service.name).read()))
+    files = ServiceFiles(os.path.join(service_folders(store)[-1], service.name))
+    os.makedirs(files.folder, exist_ok=True)
+    token = random_id(24)
+    # The lock is taken here and handed down, so that there is no moment at which the service seems to be missing.
+    with open(files.lock, "ab") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        settings = {"run": service.run, "check": service.check, "restart": service.restart == "on-failure"}
+        files.write({**settings, "token": token, "life": current_life(), "restarts": 0, "heartbeat": time.time()})
+        with suppress(FileNotFoundError):
+            os.unlink(files.stop_request)
+        with open(os.open(files.log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab", buffering=0) as log:
+            log.write(time.strftime("--- started %Y-%m-%d %H:%M:%SZ\n", time.gmtime()).encode())
+            subprocess.run(
+                [sys.executable, "-P", "-m", "gitnotebook.services.supervisor", files.folder],
+                cwd=store.repository.root,
+                env={**clean_environment(store.repository), TOKEN_VARIABLE: token},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=log,
+                pass_fds=[lock.fileno()],
+                start_new_session=True,
+                check=False,
+            )
+    return files
+
+
+def start(store: Store, services: Sequence[Service], only_orphans: bool = False) -> list[Outcome]:
+    """All are launched, and then watched together for a moment to catch one that dies at once."""
+    trust, outcomes, launched = Trust(store.repository), [], {}
+    for service in services:
+        with _controlling(store, service.name):
+            status = status_of(store, service.name).status
+            if only_orphans and status != "orphan":
+                continue
+            if status in ("running", "unhealthy"):
+                outcomes.append(Outcome(service.name, "running"))
+            elif all(map(trust.covers, service.commands)):
+                launched[service.name] = _launch(store, service)
+            else:
+                outcomes.append(Outcome(service.name, "unapproved"))
+    if launched:
+        note_life(store.local, only_if_unknown=True)
+        deadline = time.monotonic() + AT_ONCE + 0.3
+        while time.monotonic() < deadline and any(files.is_supervised for files in launched.values()):
+            time.sleep(0.05)
+    for name, files in launched.items():
+        last_run = log_tail(files, 15).rpartition("--- started ")[2].partition("\n")[2]
+        died = Outcome(name, "died", f"{status_of(store, name).detail}\n{masked(last_run)}".strip())
+        outcomes.append(Outcome(name, "started") if files.is_supervised else died)
+    return outcomes
+
+
+def stop(store: Store, name: str) -> bool:
+    """Says whether anything was running."""
+    with _controlling(store, name):
+        files = files_of(store, name)
+        was_running, record = files.is_supervised, files.read()
+        if not record:
+            return False
+        write_atomically(files.stop_request, b"")
+        deadline = time.monotonic() + _PATIENCE
+        while files.is_supervised and time.monotonic() < deadline:
+            time.sleep(0.02)
+        was_running |= end_processes(leftovers(record))
+        if files.is_supervised:
+            raise RefusedError(f"the supervisor of {name} does not answer", "Stop it from where it was started.")
+        return was_running
+
+
+def forget(store: Store, name: str) -> None:
+    stop(store, name)
+    shutil.rmtree(files_of(store, name).folder, ignore_errors=True)
+
+
+def log_tail(files: ServiceFiles, lines: int) -> str:
+    content = b""
+    for path in (files.log + ".1", files.log):
+        with suppress(OSError), open(path, "rb") as file:
+            content += file.read()
+    return b"".join(content.splitlines(keepends=True)[-lines:]).decode(errors="replace") if lines else ""
+
+
+def follow_log(files: ServiceFiles) -> Iterator[str]:
+    """Whole new lines, for ever, through rotations."""
+    path, is_first, pending = files.log, True, b""
+    while True:
+        with suppress(FileNotFoundError), open(path, "rb") as file:
+            file.seek(0, os.SEEK_END if is_first else os.SEEK_SET)
+            is_first, is_rotated = False, False
+            while not is_rotated:
+                is_rotated = not os.path.exists(path) or not os.path.samestat(os.fstat(file.fileno()), os.stat(path))
+                lines, end, pending = (pending + file.read()).rpartition(b"\n")
+                if end:
+                    yield lines.decode(errors="replace")
+                time.sleep(0.2)
+        is_first = False
+        time.sleep(0.2)

@@ -1,0 +1,122 @@
+"""One service's local files, and the status that they tell. No process is looked at: its pid may not be visible."""
+
+import fcntl
+import json
+import os
+import shlex
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from gitnotebook.notebook.config import Service
+from gitnotebook.notebook.disk import local_folders, write_atomically
+from gitnotebook.notebook.store import Store
+from gitnotebook.services.sandbox import Life, current_life, is_temporary
+
+HEARTBEAT = 2.0
+_SILENCE = 15.0
+
+
+class ServiceFiles:
+    """`record.json` is written by whoever holds `lock`: the command that starts the service, then its supervisor."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.lock, self.stop_request, self.log = (os.path.join(folder, name) for name in ("lock", "stop", "log"))
+
+    def read(self) -> dict[str, Any]:
+        try:
+            with open(os.path.join(self.folder, "record.json"), "rb") as file:
+                return dict(json.load(file))
+        except (OSError, ValueError, TypeError):
+            return {}
+
+    def write(self, record: dict[str, Any], durable: bool = True) -> None:
+        write_atomically(os.path.join(self.folder, "record.json"), json.dumps(record).encode(), 0o600, durable)
+
+    @property
+    def is_supervised(self) -> bool:
+        # A shared lock, so that two who ask at once do not take each other for the supervisor.
+        try:
+            with open(self.lock, "rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+
+def service_folders(store: Store) -> list[str]:
+    return [os.path.join(folder, "services") for folder in local_folders(store.repository.git_dir)]
+
+
+def files_of(store: Store, name: str) -> ServiceFiles:
+    """Where `.git` is read-only only to some commands, the service may have been started from either side."""
+    places = [ServiceFiles(os.path.join(folder, name)) for folder in service_folders(store)]
+    known = [files for files in reversed(places) if files.read()]
+    return next((files for files in known if files.is_supervised), known[0] if known else places[-1])
+
+
+class Status(NamedTuple):
+    """`status` is running, unhealthy, stopped, failed or orphan. `heartbeat_age` is in seconds."""
+
+    name: str
+    status: str
+    detail: str
+    pid: int | None
+    heartbeat_age: float | None
+    restarts: int
+    command: str
+
+
+def _judge(files: ServiceFiles, record: dict[str, Any], age: float | None) -> tuple[str, str]:
+    if files.is_supervised:
+        if age is not None and age > _SILENCE:
+            return "unhealthy", "its supervisor has gone silent"
+        return ("unhealthy", record["trouble"]) if record.get("trouble") else ("running", "")
+    if not record or os.path.exists(files.stop_request):
+        return "stopped", "" if record else "never started here"
+    is_earlier = current_life().is_after(Life(*record["life"]))
+    exit_status = record.get("exit")
+    # In a shutdown the command may be killed a moment before its supervisor, and that is no failure of its own.
+    if exit_status is not None and not (is_earlier and exit_status > 128):
+        return "failed", f"it exited with status {exit_status}"
+    return "orphan", "it was running before the restart" if is_earlier else "it vanished"
+
+
+def status_of(store: Store, name: str) -> Status:
+    files = files_of(store, name)
+    record = files.read()
+    age = round(max(time.time() - record["heartbeat"], 0), 1) if "heartbeat" in record else None
+    status, detail = _judge(files, record, age)
+    pid = record.get("pid") if status in ("running", "unhealthy") else None
+    declared = next((service.run for service in store.config.services if service.name == name), "")
+    return Status(name, status, detail, pid, age, record.get("restarts", 0), declared or record.get("run", ""))
+
+
+def statuses(store: Store) -> list[Status]:
+    """The declared services, and any that still runs though this branch does not declare it."""
+    declared = [service.name for service in store.config.services]
+    known = (name for name in store.local.names("services") if name not in declared)
+    return [
+        status_of(store, name) for name in (*declared, *(name for name in known if files_of(store, name).is_supervised))
+    ]
+
+
+def _code_paths(root: str, service: Service) -> Iterator[str]:
+    try:
+        words = shlex.split(service.run)
+    except ValueError:
+        return
+    paths = (os.path.realpath(os.path.join(root, word)) for word in words if "/" in word)
+    yield from (path for path in paths if os.path.isfile(path) and not path.startswith(root + os.sep))
+
+
+def storage_warnings(store: Store) -> Iterator[str]:
+    root, records = store.repository.root, local_folders(store.repository.git_dir)[-1]
+    if is_temporary(root):
+        yield "The repository is on temporary storage, which a restart erases. Push often, or move it."
+    if is_temporary(records) and not records.startswith(root + os.sep):
+        yield "The local records are on temporary storage, so a restart would go unnoticed. Set QUADERNO_STATE_DIR."
+    for service in store.config.services:
+        for path in filter(is_temporary, _code_paths(root, service)):
+            yield f"Service {service.name} runs {path}, which is on temporary storage and would not come back."

@@ -1,0 +1,134 @@
+"""The process that watches one service. It inherits the lock, and the service is alive for as long as it holds that."""
+
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from itertools import pairwise
+from typing import IO
+
+import psutil
+
+from gitnotebook.services.processes import end_processes, leftovers
+from gitnotebook.services.records import HEARTBEAT, ServiceFiles
+
+AT_ONCE = 1.0
+LOG_BYTES = 1 << 20
+OLD_LOGS = 2
+_TICK = 0.1
+_CHECK_EVERY = 5.0
+_CHECK_PATIENCE = 10.0
+_LONGEST_BACK_OFF = 60.0
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def _copy_to_log(output: IO[bytes], path: str) -> None:
+    while chunk := os.read(output.fileno(), 1 << 16):
+        # On a full disk the output is lost, but it must still be read, or the service would block.
+        with suppress(OSError):
+            if os.path.exists(path) and os.path.getsize(path) >= LOG_BYTES:
+                names = [path, *(f"{path}.{number}" for number in range(1, OLD_LOGS + 1))]
+                for newer, older in reversed(list(pairwise(names))):
+                    with suppress(FileNotFoundError):
+                        os.replace(newer, older)
+            with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as log:
+                log.write(chunk)
+
+
+class Supervisor:
+    def __init__(self, files: ServiceFiles) -> None:
+        self._files = files
+        self._record = files.read()
+        self._is_signalled = False
+        self._check: subprocess.Popen[bytes] | None = None
+        self._checked_at = 0.0
+
+    def _update(self, durable: bool = False, **changes: object) -> None:
+        self._record |= {**changes, "heartbeat": time.time()}
+        with suppress(OSError):
+            self._files.write(self._record, durable)
+
+    def _goes_on(self) -> bool:
+        """One tick. A stop comes as a file, because the one who asks may not see our pid."""
+        time.sleep(_TICK)
+        if self._is_signalled or os.path.exists(self._files.stop_request) or not os.path.exists(self._files.lock):
+            return False
+        if time.time() - self._record["heartbeat"] >= HEARTBEAT:
+            self._update()
+        return True
+
+    def _shell(self, command: str, output: int) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
+            ["sh", "-c", command], stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT, process_group=0
+        )
+
+    def _tend_check(self) -> None:
+        waited = time.monotonic() - self._checked_at
+        if self._check is None:
+            if self._record["check"] and waited >= (AT_ONCE if self._record.get("trouble") else _CHECK_EVERY):
+                self._check, self._checked_at = self._shell(self._record["check"], subprocess.DEVNULL), time.monotonic()
+        elif self._check.poll() is not None:
+            self._update(trouble=f"its check exits with status {self._check.returncode}" * bool(self._check.returncode))
+            self._check = None
+        elif waited > _CHECK_PATIENCE:
+            os.killpg(self._check.pid, signal.SIGKILL)
+
+    def _reap_adopted(self, own: "subprocess.Popen[bytes]") -> None:
+        ours = (own.pid, self._check and self._check.pid)
+        with suppress(ChildProcessError, AttributeError):  # where there is no waitid, nothing is adopted either
+            while (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)) and ended.si_pid not in ours:
+                os.waitpid(ended.si_pid, 0)
+
+    def _run_once(self) -> int | None:
+        """The command's exit status; None if it was told to stop."""
+        child = self._shell(self._record["run"], subprocess.PIPE)
+        copier = threading.Thread(target=_copy_to_log, args=(child.stdout, self._files.log), daemon=True)
+        copier.start()
+        self._check, self._checked_at = None, time.monotonic() - _CHECK_EVERY + AT_ONCE / 2
+        self._update(durable=True, pid=child.pid, trouble="")
+        while (status := child.poll()) is None and self._goes_on():
+            self._tend_check()
+            self._reap_adopted(child)
+        # A process may start another as it ends.
+        for _ in range(5):
+            if not end_processes([*psutil.Process().children(recursive=True), *leftovers(self._record)]):
+                break
+        child.wait()
+        copier.join(2)
+        return 128 - status if status is not None and status < 0 else status
+
+    def run(self) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_is_signalled", True))
+        back_off = 0.0
+        while True:
+            began = time.monotonic()
+            status = self._run_once()
+            lasted = time.monotonic() - began
+            if status is None or self._is_signalled:
+                return None
+            # A command that has never worked is reported by `start`, and not tried again and again.
+            if not self._record["restart"] or not status or (lasted < AT_ONCE and not back_off):
+                return self._update(durable=True, exit=status)
+            back_off = 1.0 if lasted > _LONGEST_BACK_OFF else min(max(2 * back_off, 1.0), _LONGEST_BACK_OFF)
+            trouble = f"it exited with status {status}, and restarts after {back_off:g} s"
+            self._update(pid=None, trouble=trouble, restarts=self._record["restarts"] + 1)
+            if not all(self._goes_on() for _ in range(int(back_off / _TICK))):
+                return None
+
+
+def main() -> None:
+    # The second fork leaves us no parent in the starter's process tree, which a shell tool may kill whole.
+    if os.fork():
+        os._exit(0)
+    if sys.platform == "linux":
+        # A process that detaches itself then still comes to us, and can be ended with the rest.
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    Supervisor(ServiceFiles(sys.argv[1])).run()
+
+
+if __name__ == "__main__":
+    main()

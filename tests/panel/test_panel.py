@@ -1,0 +1,89 @@
+import os
+import re
+import subprocess
+from contextlib import contextmanager
+from http.client import HTTPConnection
+
+import psutil
+from sandbox import kill_as_a_restart_would, required
+
+NASTY = '<script>alert(1)</script><img src="http://127.0.0.1:9/x"> `<i>` [a](http://127.0.0.1:9/) {{ 7*7 }}'
+
+
+@contextmanager
+def panel(repo):
+    with subprocess.Popen(["git-quaderno", "panel"], cwd=repo.path, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield int(re.search(r"http://127\.0\.0\.1:(\d+)/", process.stdout.readline())[1]), process.pid
+        finally:
+            process.kill()
+
+
+def fetch(port, path="/", method="GET", **headers):
+    connection = HTTPConnection("127.0.0.1", port)
+    connection.request(method, path, headers=headers)
+    response = connection.getresponse()
+    return response.status, response.read().decode()
+
+
+def in_browser(repo, url):
+    """The page's DOM, once its script has had time to run."""
+    quiet = ("background-networking", "component-update", "sync", "gpu", "quic")
+    flags = [f"--disable-{name}" for name in quiet] + ["--no-sandbox"] * (os.geteuid() == 0)
+    flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", f"--user-data-dir={repo.path.parent}/browser"]
+    return repo.run(
+        required("chromium"), "--headless", *flags, "--virtual-time-budget=3000", "--dump-dom", url, TMPDIR="/tmp"
+    ).stdout
+
+
+def test_it_listens_on_loopback_only_and_refuses_other_sites(repo):
+    with panel(repo) as (port, pid):
+        assert {tuple(socket.laddr) for socket in psutil.Process(pid).net_connections()} == {("127.0.0.1", port)}
+        assert "MANUAL.md" in fetch(port)[1] and fetch(port, Host=f"localhost:{port}")[0] == 200
+        for headers in ({"Host": "evil.example"}, {"Origin": "http://evil.example"}, {"Origin": "null"}):
+            status, body = fetch(port, **headers)
+            assert status == 403 and "MANUAL" not in body
+        assert fetch(port, method="POST")[0] == 405
+        assert [fetch(port, path)[0] for path in ("/base.html", "/sessions-2.html", "/../config.toml")] == [404] * 3
+        assert "cannot listen" in repo.quaderno("panel", "--port", port, status=1).stderr
+
+
+def test_the_browser_shows_orphans_and_live_heartbeats_and_text_stays_text(services):
+    repo = services
+    for name in ("alive", "lost"):
+        repo.quaderno("service", "add", name, "--", "sleep 600")
+    repo.quaderno("service", "start")
+    repo.work("Work", "--next", NASTY)
+    kill_as_a_restart_would(repo, "lost")
+    os.environ["QUADERNO_BOOT_ID"] = "later"
+    with panel(repo) as (port, _):
+        page = in_browser(repo, f"http://127.0.0.1:{port}/")
+    assert 'data-live="yes"' in page and "The sandbox restarted" in page
+    assert re.search(r"alive</strong>.*?>running<.*?heartbeat \d+ s ago.*?lost</strong>.*?>orphan<", page, re.DOTALL)
+    assert "&lt;script&gt;" in page and "<img" not in page
+    assert "The sandbox restarted" in repo.boot()
+
+
+def test_the_export_is_paged_self_contained_and_escaped(repo, tmp_path):
+    more = "".join(f"## {name}\n- {name} {NASTY}\n  - Why: {NASTY}\n" for name in ("Decisions", "Blocked", "Problems"))
+    for number in range(45):
+        repo.write_handover(
+            f"2026-01-01-0900-{number}", NASTY, NASTY, more, stage=False, session=number, author="'<i>'"
+        )
+    repo.quaderno("note", "add", NASTY, "--episode", NASTY, "--command", "<i>")
+    site = tmp_path / "site"
+    repo.quaderno("panel", "--export", site)
+    pages = {path.name: path.read_text() for path in site.glob("*.html")}
+    assert "Page 3 of 3" in pages["sessions-3.html"] and len(pages) == 9
+    for text in pages.values():
+        assert not re.search(r"<(script|img|i)\b", text) and "49" not in re.findall(r"\) (\d+)", text)
+        assert all((site / link).exists() for link in re.findall(r'<[^<>]* href="(?!#|data:)([^"]*)"', text))
+    assert all(
+        "&lt;script&gt;" in pages[f"{name}.html"] for name in ("index", "state", "sessions", "decisions", "notes")
+    )
+    repo.git("clean", "-qf")
+    repo.quaderno("panel", "--export", site)
+    assert (
+        not (site / "sessions-2.html").exists() and "No decision is recorded" in (site / "decisions.html").read_text()
+    )
+    repo.quaderno("panel", "--export", ".", status=1)

@@ -1,0 +1,165 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+
+import psutil
+from sandbox import eventually, kill_as_a_restart_would, service_status
+
+from gitnotebook.services.sandbox import Life
+
+
+def add(repo, name, command, *flags, start=True):
+    repo.quaderno("service", "add", name, *flags, "--", command)
+    if start:
+        repo.quaderno("service", "start", name)
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_it_outlives_its_shell_and_stop_ends_its_whole_tree_and_nothing_else(services):
+    repo = services
+    daemon = "import os, time; os.fork() and os._exit(0); os.setsid(); print(os.getpid(), flush=True); time.sleep(600)"
+    detach = f'env -i {sys.executable} -c "{daemon}"'
+    add(repo, "worker", f'echo "$GREETING"; {detach}; sleep 600', start=False)
+    script = "git quaderno service start worker; echo ready; sleep 600"
+    environment = {**os.environ, "GREETING": "ciao"}
+    with subprocess.Popen(
+        ["sh", "-c", script], cwd=repo.path, env=environment, stdout=-1, start_new_session=True
+    ) as shell:
+        assert shell.stdout.readline() == b"Started worker.\n"
+        os.killpg(shell.pid, signal.SIGKILL)
+    status = service_status(repo, "worker")
+    assert status["status"] == "running" and status["heartbeat_age"] < 15
+    assert "already running" in repo.quaderno("service", "start").stdout and "Services: worker (running)" in repo.boot()
+    eventually(lambda: len(repo.quaderno("service", "logs", "worker").stdout.splitlines()) == 3)
+    _, greeting, detached = repo.quaderno("service", "logs", "worker").stdout.splitlines()
+    supervisor = psutil.Process(status["pid"]).parent()
+    tree = [supervisor.pid, *(process.pid for process in supervisor.children(recursive=True))]
+    assert greeting == "ciao" and int(detached) in tree
+    repo.quaderno("service", "stop", "worker")
+    eventually(lambda: all(map(is_gone, tree)))
+    assert service_status(repo, "worker")["status"] == "stopped"
+    assert "No service is an orphan" in repo.quaderno("service", "resume", QUADERNO_BOOT_ID="later").stdout
+
+
+def test_after_a_restart_boot_tells_once_and_resume_brings_each_orphan_back_once(services):
+    repo = services
+    for name in ("one", "two"):
+        add(repo, name, f"echo {name} >> .git/starts; sleep 600", start=False)
+    repo.quaderno("service", "start")
+    add(repo, "idle", "sleep 600", start=False)
+    assert "restarted" not in repo.boot()
+    for name in ("one", "two"):
+        kill_as_a_restart_would(repo, name)
+    os.environ["QUADERNO_BOOT_ID"] = "later"
+    lines = repo.boot().splitlines()
+    assert lines[2].startswith("! The sandbox restarted at ") and "temporary files" in lines[2]
+    assert lines[3:5] == [f"! Service {name} is an orphan: git quaderno service resume" for name in ("one", "two")]
+    assert "restarted" not in repo.boot() and "Service one is an orphan" in repo.boot()
+    at_once = [subprocess.Popen(["git", "quaderno", "service", "resume"], cwd=repo.path, stdout=-3) for _ in range(2)]
+    assert [process.wait() for process in at_once] == [0, 0]
+    pids = [service["pid"] for service in repo.json("service", "status")["services"]]
+    repo.quaderno("service", "resume")
+    assert [service["pid"] for service in repo.json("service", "status")["services"]] == pids
+    assert sorted(repo.read(".git/starts").split()) == ["one", "one", "two", "two"] and pids[2] is None
+
+
+def test_the_agent_hook_resumes_the_approved_automatic_ones_and_says_so(services):
+    repo = services
+    for name, flags in {"auto": (), "manual": ("--resume", "manual"), "changed": ()}.items():
+        add(repo, name, f"sleep 600; : {name}", *flags, start=False)
+    repo.quaderno("service", "start")
+    for name in ("auto", "manual", "changed"):
+        kill_as_a_restart_would(repo, name)
+    repo.write(".quaderno/config.toml", repo.read(".quaderno/config.toml").replace(": changed", ": other"))
+    briefing = repo.quaderno("hook", stdin=json.dumps({"hook_event_name": "SessionStart", "session_id": "s"})).stdout
+    assert "auto was an orphan, and has been started again" in briefing and "changed was not started again" in briefing
+    assert [service["status"] for service in repo.json("service", "status")["services"]] == [
+        "running",
+        "orphan",
+        "orphan",
+    ]
+    assert "git quaderno trust" in repo.quaderno("service", "start", "changed", status=1).stderr
+
+
+def test_a_reused_pid_is_never_taken_for_ours(services):
+    repo = services
+    add(repo, "worker", "exec sleep 600")
+    os.kill(service_status(repo, "worker")["pid"], signal.SIGKILL)
+    eventually(lambda: service_status(repo, "worker")["status"] == "failed")
+    record = repo.path / ".git/quaderno/services/worker/record.json"
+    with subprocess.Popen(["sleep", "600"]) as bystander:
+        record.write_text(json.dumps({**json.loads(record.read_text()), "pid": bystander.pid, "exit": None}))
+        assert service_status(repo, "worker")["status"] == "orphan"
+        repo.quaderno("service", "stop")
+        repo.quaderno("service", "start")
+        assert bystander.poll() is None
+        bystander.kill()
+
+
+def test_what_outlived_its_supervisor_is_ended_before_it_is_resumed(services):
+    add(services, "worker", "exec sleep 600")
+    survivor = service_status(services, "worker")["pid"]
+    psutil.Process(survivor).parent().kill()
+    eventually(lambda: service_status(services, "worker")["status"] == "orphan")
+    services.quaderno("service", "resume")
+    assert is_gone(survivor) and service_status(services, "worker")["status"] == "running"
+
+
+def test_one_that_dies_at_once_is_reported_with_its_output(services):
+    add(services, "bad", "echo no such module; exit 3", "--restart", start=False)
+    error = services.quaderno("service", "start", "bad", status=1).stderr
+    assert "status 3" in error and "no such module" in error and "Service bad is failed" in services.boot()
+    services.quaderno("service", "remove", "bad")
+    assert "bad" not in services.read(".quaderno/config.toml") and services.quaderno("check")
+    services.quaderno("service", "add", "../x", "--", "true", status=2)
+
+
+def test_the_check_and_the_restart_on_failure(services):
+    repo = services
+    add(
+        repo,
+        "web",
+        "while [ ! -e .git/crash ]; do sleep 0.1; done; rm .git/crash; exit 1",
+        "--restart",
+        "--check",
+        "test -e .git/well",
+    )
+    first = eventually(lambda: (status := service_status(repo, "web"))["status"] == "unhealthy" and status)
+    repo.write(".git/well", "")
+    repo.write(".git/crash", "")
+    again = eventually(
+        lambda: (status := service_status(repo, "web"))["restarts"] and status["status"] == "running" and status
+    )
+    assert "check" in first["detail"] and again["pid"] != first["pid"]
+
+
+def test_logs_are_rotated_and_followed(services):
+    repo = services
+    add(repo, "loud", "seq 900000; while sleep 0.1; do echo tick; done")
+    eventually(lambda: "tick" in repo.quaderno("service", "logs", "loud", "-n", "1").stdout)
+    logs = list((repo.path / ".git/quaderno/services/loud").glob("log*"))
+    assert len(logs) == 3 and all(log.stat().st_size < 1_200_000 for log in logs)
+    with subprocess.Popen(["git-quaderno", "service", "logs", "loud", "-fn0"], cwd=repo.path, stdout=-1) as follower:
+        assert b"tick\n" in [follower.stdout.readline() for _ in range(3)]
+        follower.kill()
+
+
+def test_a_new_container_counts_and_fresh_namespaces_do_not():
+    before = Life("boot", "100", "dev")
+    assert Life("boot", "900", "new dev").is_after(before) and Life("other").is_after(before)
+    assert not Life("boot", "900", "dev").is_after(before) and not Life("boot").is_after(before)
+
+
+def test_temporary_storage_is_warned_of(repo):
+    with tempfile.NamedTemporaryFile(dir="/tmp", suffix=".py") as script:
+        warnings = repo.quaderno("service", "add", "worker", "--", "python", script.name).stderr
+    assert f"Service worker runs {os.path.realpath(script.name)}, which is on temporary storage" in warnings
