@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from gitnotebook.credentials import masked
 from gitnotebook.git.messages import trailer_values
 from gitnotebook.git.objects import Commit
-from gitnotebook.history.position import WINDOW, Position
+from gitnotebook.history.position import Position
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.layout import in_notebook, is_handover, stem
 from gitnotebook.notebook.sessions import Session
@@ -49,18 +49,14 @@ def commit_as_json(commit: Commit) -> dict[str, Any]:
 def history_back_to(position: Position, handovers: Iterable[Handover]) -> list[Commit]:
     """Newest first, far enough to meet the commits of some handovers, or to pass the time before they were written."""
     wanted = {file.id: file.written for file in handovers if file.path in position.committed_files}
-    commits = page = position.recent
-    asked = WINDOW
-    while True:
+    commits: list[Commit] = []
+    for page in position.pages():
+        commits += page
         for name in (name for commit in page for name in handovers_of(commit)):
             wanted.pop(name, None)
-        if not wanted or len(page) < asked:
-            return commits
-        if len(commits) >= _SURELY_SEARCHED and page[-1].time < min(wanted.values()) - _CLOCK_SLACK:
-            return commits
-        asked = 2 * len(commits)
-        page = position.reader.commits(position.tip, asked, skip=len(commits))
-        commits = [*commits, *page]
+        if not wanted or (len(commits) >= _SURELY_SEARCHED and commits[-1].time < min(wanted.values()) - _CLOCK_SLACK):
+            break
+    return commits
 
 
 class Work(NamedTuple):

@@ -1,5 +1,6 @@
 """Where a commit stands relative to the default branch."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from gitnotebook.git.objects import Commit, Reader
@@ -34,6 +35,7 @@ class Position:
         self.files_at = "" if is_live else tip
         self.reader = reader
         self.tip = tip
+        self._pages: dict[int, list[Commit]] = {}
         self.branch = branch
         self.default = default_branch(repository, config)
         # The local branch and its remote copies: any of them may be the one that is behind.
@@ -60,6 +62,18 @@ class Position:
     @cached_property
     def recent(self) -> list[Commit]:
         return self.reader.commits(self.tip, WINDOW) if self.tip else []
+
+    def pages(self) -> Iterator[list[Commit]]:
+        """All of history, newest first, in ever larger pages. Each is read only when reached, and only once."""
+        yield self.recent
+        skip, asked, page = WINDOW, WINDOW, self.recent
+        while len(page) == asked:
+            asked = 2 * skip
+            if skip not in self._pages:
+                self._pages[skip] = self.reader.commits(self.tip, asked, skip)
+            page = self._pages[skip]
+            yield page
+            skip += asked
 
     @cached_property
     def ahead(self) -> int:

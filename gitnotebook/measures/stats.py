@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from gitnotebook.briefing.compose import compose
@@ -65,13 +66,10 @@ class _Evidence:
     def commits(self) -> list[Commit]:
         """Newest first, back to the start of the notebook."""
         found: list[Commit] = []
-        while CONFIG in self.position.committed_files and len(found) < _MOST_COMMITS:
-            page = self.position.reader.commits(self.position.tip, max(len(found), 100), skip=len(found))
-            for commit in page:
-                found.append(commit)
-                if any(change.path == CONFIG and change.status == "A" for change in commit.changes):
-                    return found
-            if not page:
+        pages = self.position.pages() if CONFIG in self.position.committed_files else ()
+        for commit in islice(chain.from_iterable(pages), _MOST_COMMITS):
+            found.append(commit)
+            if any(change.path == CONFIG and change.status == "A" for change in commit.changes):
                 break
         return found
 
@@ -181,8 +179,14 @@ def compute_stats(store: Store, position: Position, since: int = 0) -> dict[str,
 
 
 def _repeated_note(store: Store, note: Note, times: int) -> dict[str, Any]:
-    comes_in_time = note.trigger("commands") or note.paths
-    needs = None if note.trigger("forbid") else "a validator or a `forbid` pattern" if comes_in_time else "a trigger"
+    comes_in_time = note.trigger("commands") or note.paths  # `errors` tells of it only afterwards
+    needs = (
+        None
+        if note.trigger("forbid")
+        else "a validator or a `forbid` pattern"
+        if comes_in_time
+        else "a `commands` or `paths` trigger"
+    )
     return {
         "number": note.number,
         "label": store.notes.label(note),

@@ -16,10 +16,11 @@ from gitnotebook.briefing.fitting import DEFAULT_BUDGET
 from gitnotebook.briefing.opening import newer_elsewhere, warning_texts
 from gitnotebook.credentials import masked
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.lookup import session_records
+from gitnotebook.history.lookup import SessionRecord, session_records
 from gitnotebook.measures import stats
 from gitnotebook.notebook.handover import short_id
 from gitnotebook.notebook.note import TRIGGERS
+from gitnotebook.notebook.sessions import Session
 from gitnotebook.notebook.vocabulary import STATE_SECTIONS, heading_of, label_of
 from gitnotebook.text import ago, count, printable, short_age, size, utc
 
@@ -79,6 +80,8 @@ class Site:
 
     def __init__(self, repository: Repository, is_served: bool) -> None:
         self._facts = Facts(repository)
+        # The next agent is in a session of its own, even if this command was run from another's shell.
+        self._facts.identity = self._facts.identity._replace(session="", agent="")
         self._is_served = is_served
 
     @cached_property
@@ -118,10 +121,20 @@ class Site:
             titles=TITLES,
             kind=kind,
             is_served=self._is_served,
-            shown=session_records(facts.store, facts.position, shown) if kind == "sessions" else shown,
+            shown=self._records(shown, number) if kind == "sessions" else shown,
             paging={"number": number, "count": self._page_count(kind), "total": len(listed), "name": page_name},
             **self._extras(kind),
         )
+
+    @cached_property
+    def _all_records(self) -> list[SessionRecord]:
+        return session_records(self._facts.store, self._facts.position, self._lists["sessions"])
+
+    def _records(self, sessions: Sequence[Session], number: int) -> list[SessionRecord]:
+        """A served page reads history only as far back as it must. An export needs all of it, once."""
+        if self._is_served:
+            return session_records(self._facts.store, self._facts.position, sessions)
+        return self._all_records[(number - 1) * _PER_PAGE["sessions"] :][: len(sessions)]
 
     def _extras(self, kind: str) -> dict[str, Any]:
         facts = self._facts

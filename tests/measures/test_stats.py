@@ -34,7 +34,7 @@ def test_each_measure_counts_what_its_definition_says(repo):
     assert (counts(found, "gate_coverage")[1:], found["waivers"]) == ([5, 6], 1)
     assert found["reeducation_overhead"]["briefing_bytes"] == len(repo.boot().encode())
     assert [(note["number"], note["repeats"], note["needs"]) for note in found["most_repeated_notes"]] == [
-        (1, 2, "a trigger")
+        (1, 2, "a `commands` or `paths` trigger")
     ]
     first, second = found["weeks"][:2]
     assert (first["week"], counts(first, "error_repeat_rate")[1:], second["week"]) == (
