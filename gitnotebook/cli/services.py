@@ -68,8 +68,10 @@ def add(name: str, words: tuple[str, ...], check: str | None, restart: bool, res
     from gitnotebook.cli.reports import report_notices
     from gitnotebook.recording.service_config import declare_service
     from gitnotebook.recording.transaction import writing
+    from gitnotebook.recording.update import real_text
 
-    run = words[0] if len(words) == 1 else shlex.join(words)
+    run = real_text(words[0] if len(words) == 1 else shlex.join(words), "the command")
+    check = check and real_text(check, "the check")
     settings = {"run": run, "check": check, "restart": "on-failure" * restart, "resume": resume}
     with writing(Repository()) as transaction:
         declare_service(transaction, name, {key: value for key, value in settings.items() if value})
@@ -160,8 +162,8 @@ def remove(name: str) -> None:
     from gitnotebook.recording.transaction import writing
 
     store = _store()
-    control.forget(store, control.known_name(store, name))
     with writing(store.repository) as transaction:
-        remove_service(transaction, name)
+        remove_service(transaction, control.known_name(store, name))
+        control.forget(store, name)
     say(f"Removed {name}.")
     report_notices(transaction)

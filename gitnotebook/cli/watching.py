@@ -61,6 +61,8 @@ def panel(port: int, folder: str | None) -> None:
 
     repository = Repository()
     open_at(repository)
+    if folder == "":
+        raise UsageError("--export needs a folder", "Name a new or empty one.")
     if folder:
         say(f"Wrote {count(serving.export(repository, folder), 'file')}. Open {folder.rstrip('/')}/index.html")
         return

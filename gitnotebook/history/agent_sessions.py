@@ -60,9 +60,6 @@ class AgentSession:
             return False
         return True
 
-    def has_seen(self, kind: str, key: str) -> bool:
-        return bool(self.time_of(f"{kind}-{digest(key, 16)}"))
-
     def forget(self, prefix: str = "") -> None:
         for name in _listed(self.folder):
             if name.startswith(prefix):

@@ -6,6 +6,7 @@ import tomlkit
 
 from gitnotebook.errors import RefusedError, UsageError
 from gitnotebook.notebook.config import SERVICE_NAME
+from gitnotebook.notebook.config_parser import line_of
 from gitnotebook.notebook.document import apply_edits
 from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.recording.transaction import Transaction
@@ -21,14 +22,25 @@ def _rewrite(transaction: Transaction, name: str, settings: dict[str, str] | Non
     if not isinstance(tables, list):
         raise RefusedError(f"{CONFIG}: `service` is not a list", "Write each service under its own [[service]].")
     position = next((at for at, table in enumerate(tables) if table.get("name") == name), None)
-    if position is None and settings:
-        document["service"].append({"name": name, **settings})
-    elif position is not None and settings:
-        tables[position].update(settings)
-    elif position is not None:
+    source, present = store.text(CONFIG).split("\n"), store.content(CONFIG)
+    start = line_of(store.text(CONFIG), ("service", position)) - 1 if position is not None else 0
+    if settings is None and position is not None and source[start].lstrip().startswith("[["):
+        # tomlkit would also take the comments that stand above the next table.
+        end = next((at for at in range(start + 1, len(source)) if source[at].startswith("[")), len(source))
+        while source[end - 1].strip()[:1] in ("", "#"):
+            end -= 1
+        transaction.write_shared(CONFIG, apply_edits(present, [(start, end, [])]))
+        return
+    if position is None:
+        if settings:
+            document["service"].append({"name": name, **settings})
+    elif settings is None:
         del tables[position]
+    else:
+        for key in {"check", "restart", "resume"}.intersection(tables[position]) - set(settings):
+            del tables[position][key]
+        tables[position].update(settings)
     lines = tomlkit.dumps(document).rstrip("\n").split("\n")
-    present = store.content(CONFIG)
     transaction.write_shared(CONFIG, apply_edits(present, [(0, len(present.splitlines()), lines)]))
 
 

@@ -18,7 +18,7 @@ from gitnotebook.notebook.config import Service
 from gitnotebook.notebook.disk import write_atomically
 from gitnotebook.notebook.ids import random_id
 from gitnotebook.notebook.store import Store
-from gitnotebook.services.processes import TOKEN_VARIABLE, end_processes, leftovers
+from gitnotebook.services.processes import TOKEN_VARIABLE, end_processes, processes_of
 from gitnotebook.services.records import ServiceFiles, files_of, service_folders, status_of, statuses
 from gitnotebook.services.sandbox import current_life, note_life
 from gitnotebook.services.supervisor import AT_ONCE
@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
 
 def known_name(store: Store, name: str) -> str:
     names = [status.name for status in statuses(store)]
-    if name not in names:
+    if name not in (*names, *store.local.names("services")):
         fix = f"The services are: {', '.join(names)}" if names else "Declare one: git quaderno service add NAME -- CMD"
         raise UsageError(f"no service is named {name}", fix)
     return name
@@ -51,7 +51,8 @@ def _controlling(store: Store, name: str) -> Iterator[None]:
 
 
 def _launch(store: Store, service: Service) -> ServiceFiles:
-    end_processes(leftovers(files_of(store, service.name).read()))
+    earlier = files_of(store, service.name)
+    end_processes(processes_of(earlier, earlier.read()))
     files = ServiceFiles(os.path.join(service_folders(store)[-1], service.name))
     os.makedirs(files.folder, exist_ok=True)
     token = random_id(24)
@@ -59,6 +60,7 @@ def _launch(store: Store, service: Service) -> ServiceFiles:
     with open(files.lock, "ab") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         settings = {"run": service.run, "check": service.check, "restart": service.restart == "on-failure"}
+        settings["folder"] = files.folder
         files.write({**settings, "token": token, "life": current_life(), "restarts": 0, "heartbeat": time.time()})
         with suppress(FileNotFoundError):
             os.unlink(files.stop_request)
@@ -100,7 +102,7 @@ def start(store: Store, services: Sequence[Service], only_orphans: bool = False)
     for name, files in launched.items():
         last_run = log_tail(files, 15).rpartition("--- started ")[2].partition("\n")[2]
         died = Outcome(name, "died", f"{status_of(store, name).detail}\n{masked(last_run)}".strip())
-        outcomes.append(Outcome(name, "started") if files.is_supervised else died)
+        outcomes.append(Outcome(name, "started") if files.is_supervised and not files.read().get("is_ending") else died)
     return outcomes
 
 
@@ -115,7 +117,7 @@ def stop(store: Store, name: str) -> bool:
         deadline = time.monotonic() + _PATIENCE
         while files.is_supervised and time.monotonic() < deadline:
             time.sleep(0.02)
-        was_running |= end_processes(leftovers(record))
+        was_running |= end_processes(processes_of(files, record))
         if files.is_supervised:
             raise RefusedError(f"the supervisor of {name} does not answer", "Stop it from where it was started.")
         return was_running

@@ -2,23 +2,44 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
 import psutil
 
+from gitnotebook.services.records import ServiceFiles
+
 TOKEN_VARIABLE = "QUADERNO_SERVICE_TOKEN"
 _GRACE = 5.0
 
 
-def leftovers(record: dict[str, Any]) -> list[psutil.Process]:
-    """A pid may be reused, so a process is known by a random token in its environment, or as the child of one."""
-    found = []
-    for process in psutil.process_iter() if record.get("token") else ():
+def _token_of(process: psutil.Process) -> str | None:
+    try:
+        return process.environ().get(TOKEN_VARIABLE)
+    except psutil.Error:
+        return None
+
+
+def _family(process: psutil.Process, token: str) -> Iterator[psutil.Process]:
+    """A process and its descendants, less any other service that one of them started."""
+    if _token_of(process) in (None, token):
+        yield process
         with suppress(psutil.Error):
-            if process.environ().get(TOKEN_VARIABLE) == record["token"]:
-                found += [process, *process.children(recursive=True)]
+            yield from (member for child in process.children() for member in _family(child, token))
+
+
+def processes_of(files: ServiceFiles, record: dict[str, Any]) -> list[psutil.Process]:
+    """A pid may be reused, so each is known by a token in its environment, by its start time, or by descent."""
+    # A copy of the repository has the same record, and none of the processes.
+    if record.get("folder") != files.folder:
+        return []
+    found: list[psutil.Process] = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            is_command = process.pid == record.get("pid") and process.create_time() == record.get("pid_started")
+            if is_command or _token_of(process) == record["token"]:
+                found += _family(process, record["token"])
     return [process for process in dict.fromkeys(found) if process.pid != os.getpid()]
 
 

@@ -90,7 +90,7 @@ def status_of(store: Store, name: str) -> Status:
     status, detail = _judge(files, record, age)
     pid = record.get("pid") if status in ("running", "unhealthy") else None
     declared = next((service.run for service in store.config.services if service.name == name), "")
-    return Status(name, status, detail, pid, age, record.get("restarts", 0), declared or record.get("run", ""))
+    return Status(name, status, detail, pid, age, record.get("restarts", 0), (pid and record["run"]) or declared)
 
 
 def statuses(store: Store) -> list[Status]:

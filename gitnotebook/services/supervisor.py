@@ -13,7 +13,7 @@ from typing import IO
 
 import psutil
 
-from gitnotebook.services.processes import end_processes, leftovers
+from gitnotebook.services.processes import end_processes, processes_of
 from gitnotebook.services.records import HEARTBEAT, ServiceFiles
 
 AT_ONCE = 1.0
@@ -89,13 +89,15 @@ class Supervisor:
         copier = threading.Thread(target=_copy_to_log, args=(child.stdout, self._files.log), daemon=True)
         copier.start()
         self._check, self._checked_at = None, time.monotonic() - _CHECK_EVERY + AT_ONCE / 2
-        self._update(durable=True, pid=child.pid, trouble="")
+        self._update(durable=True, pid=child.pid, pid_started=psutil.Process(child.pid).create_time(), trouble="")
         while (status := child.poll()) is None and self._goes_on():
             self._tend_check()
             self._reap_adopted(child)
+        if status is not None:
+            self._update(trouble="it exited, and what it left behind is being ended", is_ending=True)
         # A process may start another as it ends.
         for _ in range(5):
-            if not end_processes([*psutil.Process().children(recursive=True), *leftovers(self._record)]):
+            if not end_processes(processes_of(self._files, self._record)):
                 break
         child.wait()
         copier.join(2)
@@ -115,7 +117,7 @@ class Supervisor:
                 return self._update(durable=True, exit=status)
             back_off = 1.0 if lasted > _LONGEST_BACK_OFF else min(max(2 * back_off, 1.0), _LONGEST_BACK_OFF)
             trouble = f"it exited with status {status}, and restarts after {back_off:g} s"
-            self._update(pid=None, trouble=trouble, restarts=self._record["restarts"] + 1)
+            self._update(pid=None, is_ending=False, trouble=trouble, restarts=self._record["restarts"] + 1)
             if not all(self._goes_on() for _ in range(int(back_off / _TICK))):
                 return None
 

@@ -87,3 +87,4 @@ def test_the_export_is_paged_self_contained_and_escaped(repo, tmp_path):
         not (site / "sessions-2.html").exists() and "No decision is recorded" in (site / "decisions.html").read_text()
     )
     repo.quaderno("panel", "--export", ".", status=1)
+    repo.quaderno("panel", "--export", "", status=2)

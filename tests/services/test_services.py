@@ -1,12 +1,13 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 
 import psutil
-from sandbox import eventually, kill_as_a_restart_would, service_status
+from sandbox import Repo, eventually, kill_as_a_restart_would, service_status
 
 from gitnotebook.services.sandbox import Life
 
@@ -106,7 +107,7 @@ def test_a_reused_pid_is_never_taken_for_ours(services):
 
 
 def test_what_outlived_its_supervisor_is_ended_before_it_is_resumed(services):
-    add(services, "worker", "exec sleep 600")
+    add(services, "worker", "exec env -i sleep 600")
     survivor = service_status(services, "worker")["pid"]
     psutil.Process(survivor).parent().kill()
     eventually(lambda: service_status(services, "worker")["status"] == "orphan")
@@ -163,3 +164,24 @@ def test_temporary_storage_is_warned_of(repo):
     with tempfile.NamedTemporaryFile(dir="/tmp", suffix=".py") as script:
         warnings = repo.quaderno("service", "add", "worker", "--", "python", script.name).stderr
     assert f"Service worker runs {os.path.realpath(script.name)}, which is on temporary storage" in warnings
+
+
+def test_neither_a_copy_of_the_repository_nor_another_service_ends_it(services, tmp_path):
+    add(services, "worker", "exec sleep 600", start=False)
+    add(services, "starter", "git quaderno service start worker; exec sleep 600")
+    pid = eventually(lambda: service_status(services, "worker")["pid"])
+    services.quaderno("service", "stop", "starter")
+    Repo(shutil.copytree(services.path, tmp_path / "copy", symlinks=True)).quaderno("service", "stop")
+    assert service_status(services, "worker")["pid"] == pid and not is_gone(pid)
+
+
+def test_adding_and_removing_keep_the_rest_of_the_config(repo):
+    repo.quaderno("service", "add", "empty", "--", "", status=2)
+    add(repo, "web", "old", "--restart", start=False)
+    add(repo, "web", "new", start=False)
+    assert "restart" not in repo.read(".quaderno/config.toml")
+    repo.write(
+        ".quaderno/config.toml", repo.read(".quaderno/config.toml") + "\n# Why it is off\n[gate]\npolicy = 'off'\n"
+    )
+    repo.quaderno("service", "remove", "web")
+    assert "web" not in repo.read(".quaderno/config.toml") and "# Why it is off" in repo.read(".quaderno/config.toml")
