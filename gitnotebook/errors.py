@@ -55,6 +55,16 @@ class GitError(QuadernoError):
     exit_code = 1
 
 
+class MissingExtraError(UsageError):
+    """A feature's libraries are not installed."""
+
+    def __init__(self, feature: str, extra: str) -> None:
+        fix = (
+            f"Install git-quaderno again with its `{extra}` extra; in a clone of it: pipx install --force '.[{extra}]'"
+        )
+        super().__init__(f"{feature} needs the `{extra}` extra", fix)
+
+
 class UnreadableError(RefusedError):
     """A file cannot be parsed at all."""
 

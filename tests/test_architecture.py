@@ -15,6 +15,7 @@ LAYERS = [
     "checks",
     "services",
     "recording",
+    "search",
     "briefing",
     "review",
 ]

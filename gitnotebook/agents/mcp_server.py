@@ -21,15 +21,19 @@ from gitnotebook.history.agent_sessions import agent_sessions
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.staleness import Staleness
 from gitnotebook.notebook.layout import FORMAT
+from gitnotebook.notebook.note import as_strings
 from gitnotebook.notebook.projects import project_folder
 from gitnotebook.notebook.sessions import current_agent
 from gitnotebook.recording import handovers, notes
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.recording.update_input import update_from_mapping
+from gitnotebook.search import finding
+from gitnotebook.search.documents import KINDS
+from gitnotebook.search.settings import Settings
 
 _INSTRUCTIONS = """\
 This project keeps a notebook of its state, handovers and field notes. \
-mcp_boot returns the briefing that a session starts from. \
+mcp_boot returns the briefing that a session starts from, and search finds the rest. \
 record_handover records what was done and what comes next; a commit without a handover is refused."""
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False)
@@ -196,6 +200,24 @@ async def get_state(
             "format": FORMAT,
             **store.state.as_json(all_completed, Staleness(store, position.files_at).item_as_json),
         }
+
+
+@server.tool(annotations=_READS)
+async def search(
+    query: Annotated[str, Field(description="Any text: words, a question or a pasted error.")],
+    kind: Annotated[Strings, Field(description=f"Only these: {', '.join(KINDS)}.")] = None,
+    path: Annotated[str, Field(description="Only what concerns this file or folder, from the repository's root.")] = "",
+    since: Annotated[str, Field(description="A date, or such as `2 weeks ago`.")] = "",
+    limit: Annotated[int, Field(ge=1)] = finding.DEFAULT_LIMIT,
+    project: Project = "",
+) -> dict[str, Any]:
+    """Find notes, decisions, items, handovers, manual passages and commits. `show` takes a result's `ref`."""
+    with _opened(project) as repository:
+        store, position = open_at(Repository(repository.root))
+        notices: list[str] = []
+        settings, paths = Settings(tell=notices.append), [store.repository.relative(path)] if path else []
+        results = finding.search(store, position, query, settings, as_strings(kind), paths, since, limit)
+        return {"format": FORMAT, "results": [result.as_json() for result in results], "notices": notices}
 
 
 @server.tool(annotations=_READS)

@@ -8,8 +8,7 @@ from gitnotebook.history.agent_sessions import AgentSession, agent_sessions
 from gitnotebook.history.unrecorded import unrecorded
 from gitnotebook.notebook.handover import short_id
 from gitnotebook.notebook.ids import digest
-from gitnotebook.notebook.note_matching import task_scores
-from gitnotebook.notebook.skills import find_skills
+from gitnotebook.notebook.skills import Skill, find_skills
 from gitnotebook.text import ago, clip, count
 
 
@@ -59,13 +58,21 @@ def left_unrecorded(facts: Facts) -> list[Line]:
     return []
 
 
+def _task_scores(found: list[Skill], task: str) -> dict[str, float]:
+    from gitnotebook.search.documents import Document
+    from gitnotebook.search.ranking import rank
+    from gitnotebook.search.shelf import Shelf
+
+    shelf = Shelf.holding(Document("skill", skill.name, "", skill.name, skill.description, 0) for skill in found)
+    return {hit.document.id: hit.score for hit in rank([shelf], task)}
+
+
 def skills(facts: Facts) -> Part:
     found = find_skills(facts.store, facts.position.reader, facts.position.files_at)
-    scores = task_scores([(skill.name.replace("-", " ") + " " + skill.description, "") for skill in found], facts.task)
+    scores = _task_scores(found, facts.task) if found and facts.task else {}
     always = facts.store.config.always_skills
-    ranked = sorted(zip(found, scores, strict=True), key=lambda pair: (pair[0].name not in always, -pair[1]))
     lines = []
-    for skill, _ in ranked:
+    for skill in sorted(found, key=lambda skill: (skill.name not in always, -scores.get(skill.name, 0))):
         command = f"git quaderno show {shlex.quote('skill:' + skill.name)}"
         listed = labelled(f"- {skill.name} ({skill.path}): {skill.description}")
         lines.append(Line(listed, Omission("skill"), rank=0 if skill.name in always else 1, limit=300))

@@ -140,11 +140,22 @@ class Facts:
         paths = self._paths_in_play() if any(note.paths for note in active) else []
         folders = [path.rstrip("/") for path in (*paths, self.folder + "/") if path.endswith("/") and path != "/"]
         named = [word.strip("`'\",.:;()") for word in self.task.split() if "/" in word or os.path.splitext(word)[1]]
-        matches = match_notes(active, self.task, [*paths, *named, *filter(None, [self.folder])], folders)
+        matches = match_notes(active, self.task_matches[0], [*paths, *named, *filter(None, [self.folder])], folders)
         matched = {match.note.path for match in matches}
         general = (note for note in reversed(active) if not note.paths and note.path not in matched)
         chosen = [*((match.note, match.reasons) for match in matches), *((note, ()) for note in general)]
         return sorted(chosen, key=lambda pair: self.staleness.of(pair[0].paths))
+
+    @cached_property
+    def task_matches(self) -> tuple[dict[str, float], list[str]]:
+        """The notes that bear on the task, and what to say if the configured model could not be used."""
+        if not self.task:
+            return {}, []
+        from gitnotebook.search.settings import Settings
+        from gitnotebook.search.tasks import task_scores
+
+        notices: list[str] = []
+        return task_scores(self.store, self.task, Settings(tell=notices.append)), notices
 
     def _paths_in_play(self) -> list[str]:
         committed = list(self.lead_work.files) if self.position.on_default else self.position.changed_paths()

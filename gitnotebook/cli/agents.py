@@ -6,8 +6,7 @@ import click
 
 from gitnotebook.cli.base import Command, examples, json_option
 from gitnotebook.cli.output import say, say_json
-from gitnotebook.errors import UsageError
-from gitnotebook.install.doctor import MCP_FIX
+from gitnotebook.errors import MissingExtraError
 from gitnotebook.notebook.projects import known_projects
 
 
@@ -38,7 +37,7 @@ def mcp() -> None:
     `init --agent` registers it with a host.
     """
     if find_spec("mcp") is None:
-        raise UsageError("the MCP server needs the `mcp` extra", MCP_FIX)
+        raise MissingExtraError("the MCP server", "mcp")
     from gitnotebook.agents.mcp_server import server
 
     server.run()

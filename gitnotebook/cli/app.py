@@ -15,6 +15,7 @@ _COMMANDS = {
     "state": "reading:state",
     "log": "reading:log",
     "show": "reading:show",
+    "search": "searching:search",
     "why": "evidence:why",
     "verify": "evidence:verify",
     "check": "checking:check",

@@ -37,6 +37,8 @@ _OTHER_WORDS = {
     "remove": "retire",
     "delete": "retire",
     "search": "match",
+    "find": "search",
+    "grep": "search",
     "--todo": "--pending",
     "--completed": "--done",
     "--decision": "--decide",
@@ -133,3 +135,10 @@ def json_option(function: Function) -> Function:
 
 def stage_option(function: Function) -> Function:
     return click.option("--no-stage", is_flag=True, help="Write the file, and leave it unstaged.")(function)
+
+
+def semantic_options(function: Function) -> Function:
+    switch = "Rank by meaning too, with a local model that is downloaded once. Default: `[search] semantic`."
+    model = "The model, by hub name or folder. Default: git config quaderno.model, else by the notebook's language."
+    function = click.option("--model", default="", metavar="NAME", help=model)(function)
+    return click.option("--semantic/--no-semantic", default=None, help=switch)(function)

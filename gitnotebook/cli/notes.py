@@ -4,7 +4,7 @@ import os
 
 import click
 
-from gitnotebook.cli.base import Group, examples, json_option, stage_option
+from gitnotebook.cli.base import Group, examples, json_option, semantic_options, stage_option
 from gitnotebook.cli.output import say, say_json
 from gitnotebook.cli.views import say_note_line, warn_of_unreadable
 from gitnotebook.git.repository import Repository
@@ -112,9 +112,15 @@ def retire(number: str, why: str, replaced_by: str | None, no_stage: bool) -> No
 @click.option("--path", "paths", multiple=True, metavar="PATH", help="A file or folder that you are about to change.")
 @click.option("--command", default="", metavar="TEXT", help="A shell command that you are about to run.")
 @click.option("--error", default="", metavar="TEXT", help="The output of a command that failed.")
+@semantic_options
 @json_option
-def match(task: str, paths: tuple[str, ...], command: str, error: str, as_json: bool) -> None:
-    """Find the notes that bear on something, best first."""
+def match(
+    task: str, paths: tuple[str, ...], command: str, error: str, semantic: bool | None, model: str, as_json: bool
+) -> None:
+    """Find the notes that bear on something, best first. It says nothing rather than offer a doubtful one."""
+    from gitnotebook.cli.search_settings import search_settings
+    from gitnotebook.search.tasks import task_scores
+
     if not any((task, paths, command, error)):
         raise click.UsageError("Give at least one of --task, --path, --command and --error.")
     repository = Repository()
@@ -122,7 +128,8 @@ def match(task: str, paths: tuple[str, ...], command: str, error: str, as_json: 
     staleness = Staleness(store, position.files_at)
     from_root = [repository.relative(path) for path in paths]
     folders = [path for path in from_root if os.path.isdir(repository.path(path))]
-    matches = match_notes(store.notes.active, task, from_root, folders, command, error)
+    scores = task_scores(store, task, search_settings(semantic, model))
+    matches = match_notes(store.notes.active, scores, from_root, folders, command, error)
     matches.sort(key=lambda found: staleness.of(found.note.paths))
     warn_of_unreadable(store)
     if as_json:

@@ -7,7 +7,7 @@ import click
 
 from gitnotebook.cli.base import Command, examples, json_option
 from gitnotebook.cli.output import say, say_json
-from gitnotebook.errors import UsageError
+from gitnotebook.errors import MissingExtraError, UsageError
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
 from gitnotebook.measures.stats import COUNTS, DEFINITIONS, as_percent, compute_stats
@@ -55,8 +55,7 @@ def stats(since: datetime | None, as_json: bool) -> None:
 def panel(port: int, folder: str | None) -> None:
     """Serve a read-only site on loopback: the next step, services, state, sessions and measures."""
     if find_spec("flask") is None:
-        fix = "Install git-quaderno again with it; in a clone of it: pipx install --force '.[panel]'"
-        raise UsageError("the panel needs the `panel` extra", fix)
+        raise MissingExtraError("the panel", "panel")
     from gitnotebook.panel import serving
 
     repository = Repository()

@@ -108,3 +108,17 @@ def commits_touching(repository: Repository, tip: str, path: str) -> list[str]:
     follow = "--no-follow" if is_pattern or os.path.isdir(repository.path(path)) else "--follow"
     plain = ("--no-show-signature", "--no-color", "--format=%H", "--no-patch", "--no-merges", "--full-history")
     return repository.git(*["--no-literal-pathspecs"] * is_pattern, "log", *plain, follow, tip, "--", path).split()
+
+
+def last_changed(repository: Repository, tip: str, path: str) -> int:
+    """When a commit last changed a file; 0 if none has."""
+    return int(repository.git("rev-list", "-1", "--timestamp", tip, "--", path).partition(" ")[0] or 0)
+
+
+def commit_messages(repository: Repository, commits: Sequence[str]) -> Iterator[tuple[str, int, str]]:
+    """Each commit with its time and message. No diff is computed, so this is quick for all of history."""
+    plain = ("--no-walk=unsorted", "--stdin", "--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%ct%x00%B%x00")
+    for start in range(0, len(commits), 10_000):
+        fields = repository.git("rev-list", *plain, stdin="\n".join(commits[start : start + 10_000]) + "\n").split("\0")
+        for commit, time, message in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
+            yield commit.strip(), int(time or 0), message

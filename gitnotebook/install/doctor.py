@@ -13,6 +13,7 @@ from typing import NamedTuple
 from gitnotebook.checks.trust import Trust
 from gitnotebook.checks.validation import check_work_tree
 from gitnotebook.checks.wiring import FRAMEWORK_IDS, read_script, wired_through
+from gitnotebook.errors import MissingExtraError
 from gitnotebook.git.index import staged_files
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
@@ -27,7 +28,7 @@ from gitnotebook.notebook.store import Store
 from gitnotebook.services.records import statuses, storage_warnings
 from gitnotebook.text import count
 
-MCP_FIX = "Install git-quaderno again with its `mcp` extra; in a clone of it: pipx install --force '.[mcp]'"
+MCP_FIX = MissingExtraError("the MCP server", "mcp").fix
 _INIT = "git quaderno init"
 
 

@@ -12,12 +12,26 @@ from gitnotebook.notebook.local import LocalStore
 
 # Entries that this run did not use, kept for the other branches.
 _SPARE_ENTRIES = 100
+_CHECKSUM_SIZE = 20
 
 
 def _checksum(body: bytes) -> bytes:
     # Every install rewrites the package's files, so the time tells apart two builds with one version number.
     build = f"{gitnotebook.__version__} {os.stat(gitnotebook.__file__).st_mtime_ns}"
-    return hashlib.sha1(build.encode() + body, usedforsecurity=False).hexdigest().encode()
+    checksum = hashlib.sha1(body, usedforsecurity=False)
+    checksum.update(build.encode())
+    return checksum.digest()
+
+
+def read_sealed(local: LocalStore, name: str) -> bytes | None:
+    """None unless this build wrote it and it is whole."""
+    content = local.read(name) or b""
+    body = content[:-_CHECKSUM_SIZE]
+    return body if content[-_CHECKSUM_SIZE:] == _checksum(body) else None
+
+
+def write_sealed(local: LocalStore, name: str, body: bytes, private: bool = False) -> None:
+    local.write(name, body + _checksum(body), mode=0o600 if private else 0o666)
 
 
 class Cache:
@@ -29,8 +43,8 @@ class Cache:
 
     @cached_property
     def _stored(self) -> dict[str, Any]:
-        checksum, _, body = (self._local.read(self._name) or b"").partition(b"\n")
-        return json.loads(body) if checksum == _checksum(body) else {}
+        stored: dict[str, Any] = json.loads(read_sealed(self._local, self._name) or "{}")
+        return stored
 
     def get(self, path: str, content: bytes, compute: Callable[[], Any]) -> Any:
         """The value, with its tuples possibly turned into lists."""
@@ -47,5 +61,5 @@ class Cache:
             return
         spare = [(key, value) for key, value in self._stored.items() if key not in self._used][-_SPARE_ENTRIES:]
         body = json.dumps({**dict(spare), **self._used}, separators=(",", ":")).encode()
-        self._local.write(self._name, _checksum(body) + b"\n" + body)
+        write_sealed(self._local, self._name, body)
         self._has_news = False

@@ -48,6 +48,7 @@ class Config(NamedTuple):
     install: str = ""
     policy: str = "commit"
     applies_to: str = "all"
+    semantic: bool = False
     always_skills: Sequence[str] = ()
     exempt_authors: Sequence[str] = ()
     paths: PathPatterns = PathPatterns()

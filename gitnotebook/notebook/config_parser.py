@@ -34,8 +34,8 @@ def parse_toml(path: str, text: str) -> dict[str, Any]:
 def parse_config(path: str, content: bytes) -> Config:
     text = decode(path, content)
     values = parse_toml(path, text)
-    tables_named = (values.get(name) for name in ("project", "gate", "skills"))
-    project, gate, skills = (table if isinstance(table, dict) else {} for table in tables_named)
+    tables_named = (values.get(name) for name in ("project", "gate", "skills", "search"))
+    project, gate, skills, search = (table if isinstance(table, dict) else {} for table in tables_named)
 
     def string(table: dict[str, Any], key: str, *choices: str) -> str:
         value = table.get(key)
@@ -72,6 +72,7 @@ def parse_config(path: str, content: bytes) -> Config:
         install=string(project, "install"),
         policy=string(gate, "policy", "commit", "branch", "off"),
         applies_to=string(gate, "applies_to", "all", "agents"),
+        semantic=search.get("semantic") is True,
         always_skills=as_strings(skills.get("always")),
         exempt_authors=as_strings(gate.get("exempt_authors")),
         paths=path_patterns(as_strings(gate.get("paths"))),

@@ -33,10 +33,10 @@ class LocalStore:
                 found.update(name for name in os.listdir(os.path.join(folder, subfolder)) if not name.startswith("."))
         return sorted(found)
 
-    def write(self, name: str, content: bytes, durable: bool = False) -> bool:
+    def write(self, name: str, content: bytes, durable: bool = False, mode: int = 0o666) -> bool:
         if self.writable_folder:
             with suppress(OSError):
-                write_atomically(os.path.join(self.writable_folder, name), content, durable=durable)
+                write_atomically(os.path.join(self.writable_folder, name), content, mode, durable)
                 return True
         return False
 

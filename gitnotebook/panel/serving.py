@@ -16,7 +16,7 @@ from gitnotebook.panel.site import TITLES, Site
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
-    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
@@ -36,7 +36,7 @@ def _application(root: str) -> Flask:
         if not is_loopback or request.headers.get("Origin", f"http://{host}") != f"http://{host}":
             abort(403)
         try:
-            text = Site(Repository(root), is_served=True).render(name)
+            text = Site(Repository(root), is_served=True, asked=request.args).render(name)
         except QuadernoError as error:
             return Response(f"{error.problem}\n{error.fix}\n", 503, _HEADERS, mimetype="text/plain")
         return abort(404) if text is None else Response(text, 200, _HEADERS, mimetype=_TYPES[os.path.splitext(name)[1]])

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib.resources import files
 from typing import Any
@@ -22,6 +22,9 @@ from gitnotebook.notebook.handover import short_id
 from gitnotebook.notebook.note import TRIGGERS
 from gitnotebook.notebook.sessions import Session
 from gitnotebook.notebook.vocabulary import STATE_SECTIONS, heading_of, label_of
+from gitnotebook.search.documents import FROM_NOTEBOOK
+from gitnotebook.search.finding import search
+from gitnotebook.search.settings import Settings
 from gitnotebook.text import ago, count, printable, short_age, size, utc
 
 TITLES = {
@@ -34,6 +37,7 @@ TITLES = {
     "measures": "Measures",
 }
 _PER_PAGE = {"state": 200, "sessions": 20, "decisions": 50, "notes": 50}
+_MOST_RESULTS = 30
 ASSETS = ("panel.css", "panel.js")
 
 
@@ -78,11 +82,14 @@ def page_name(kind: str, number: int) -> str:
 class Site:
     """The notebook as it is now. Make a new one to see a change."""
 
-    def __init__(self, repository: Repository, is_served: bool) -> None:
+    def __init__(self, repository: Repository, is_served: bool, asked: Mapping[str, str] | None = None) -> None:
+        self._asked = asked or {}
         self._facts = Facts(repository)
         # The next agent is in a session of its own, even if this command was run from another's shell.
         self._facts.identity = self._facts.identity._replace(session="", agent="")
         self._is_served = is_served
+        # A search needs the server, so an export has no page for it.
+        self._titles = TITLES | {"search": "Search"} if is_served else TITLES
 
     @cached_property
     def _lists(self) -> dict[str, Sequence[Any]]:
@@ -111,14 +118,14 @@ class Site:
             return (files("gitnotebook.panel") / "static" / name).read_text(encoding="utf-8")
         found = re.fullmatch(r"([a-z]+)(?:-([1-9]\d{0,6}))?\.html", name)
         kind, number = (found[1], int(found[2] or 1)) if found else ("", 0)
-        if kind not in (*TITLES, "services") or number > self._page_count(kind):
+        if kind not in (*self._titles, "services") or number > self._page_count(kind):
             return None
         listed = self._lists[kind] if kind in _PER_PAGE else ()
         shown = listed[(number - 1) * _PER_PAGE.get(kind, 0) :][: _PER_PAGE.get(kind, 0)]
         facts = self._facts
         return _TEMPLATES.get_template(f"{kind}.html").render(
             facts=facts,
-            titles=TITLES,
+            titles=self._titles,
             kind=kind,
             is_served=self._is_served,
             shown=self._records(shown, number) if kind == "sessions" else shown,
@@ -147,4 +154,15 @@ class Site:
                 return {"briefing": compose(facts, DEFAULT_BUDGET).text, "budget": DEFAULT_BUDGET}
             case "measures":
                 return {"stats": stats.compute_stats(facts.store, facts.position), "counts": stats.COUNTS}
+            case "search":
+                return self._search()
         return {}
+
+    def _search(self) -> dict[str, Any]:
+        query, kind = self._asked.get("q", ""), self._asked.get("kind", "")
+        kinds, store, position = (*FROM_NOTEBOOK, "commit"), self._facts.store, self._facts.position
+        notices: list[str] = []
+        # Looking at a page never starts a download.
+        settings, only = Settings(may_download=False, tell=notices.append), [kind] if kind in kinds else []
+        results = search(store, position, query, settings, only, limit=_MOST_RESULTS) if query.strip() else []
+        return {"query": query, "only": kind, "kinds": kinds, "results": results, "notices": notices}

@@ -31,7 +31,13 @@ def test_the_tools_do_what_the_commands_do_and_run_nothing_of_the_projects(repo)
             return result.content[0].text
 
         tools = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
-        assert {name for name in tools if tools[name].read_only_hint} == {"mcp_boot", "get_state", "show", "why"}
+        assert {name for name in tools if tools[name].read_only_hint} == {
+            "mcp_boot",
+            "get_state",
+            "search",
+            "show",
+            "why",
+        }
         assert all(tools[name].destructive_hint is False for name in ("record_handover", "add_note"))
         decision = {"text": "Cap at five", "why": "60 s", "paths": "*.py"}
         recorded = await call(
@@ -42,6 +48,8 @@ def test_the_tools_do_what_the_commands_do_and_run_nothing_of_the_projects(repo)
         briefing = await call("mcp_boot", task="sleep")
         assert all(text in briefing for text in ("\n1. Push", "make test", "Load test", "#1 Patch", "it is untidy"))
         assert await call("get_state") == repo.json("state")
+        found = (await call("search", query="sleep", kind="note"))["results"]
+        assert found and found == repo.json("search", "sleep", "--kind", "note")["results"]
         assert await call("show", ref="1") == repo.json("show", "1")
         assert await call("why", path="code.py", line=1) == repo.json("why", "code.py:1")
         assert recorded["opened"][0]["id"] in await error("record_handover", completed=["the load test"])

@@ -3,6 +3,7 @@ import re
 import subprocess
 from contextlib import contextmanager
 from http.client import HTTPConnection
+from urllib.parse import urlencode
 
 import psutil
 from sandbox import kill_as_a_restart_would, required
@@ -45,6 +46,9 @@ def test_it_listens_on_loopback_only_and_refuses_other_sites(repo):
             assert status == 403 and "MANUAL" not in body
         assert fetch(port, method="POST")[0] == 405
         assert [fetch(port, path)[0] for path in ("/base.html", "/sessions-2.html", "/../config.toml")] == [404] * 3
+        repo.quaderno("note", "add", f"Escape {NASTY}")
+        page = fetch(port, "/search.html?" + urlencode({"q": f'">{NASTY}', "kind": "note"}))[1]
+        assert "<mark>alert</mark>" in page and "show 1" in page and "<script>" not in page and "<img" not in page
         assert "cannot listen" in repo.quaderno("panel", "--port", port, status=1).stderr
 
 

@@ -1,0 +1,22 @@
+"""Search settings for a terminal: a progress bar while text is embedded, and warnings on standard error."""
+
+import sys
+from collections.abc import Iterator, Sequence
+
+import click
+
+from gitnotebook.cli.output import warn
+from gitnotebook.search.settings import Settings
+
+_WORTH_A_BAR = 100
+
+
+def _with_bar(texts: Sequence[str]) -> Iterator[str]:
+    with click.progressbar(
+        texts, label="Reading for meaning", file=sys.stderr, hidden=len(texts) < _WORTH_A_BAR
+    ) as bar:
+        yield from bar
+
+
+def search_settings(semantic: bool | None = None, model: str = "") -> Settings:
+    return Settings(semantic, model, progress=_with_bar, tell=warn)

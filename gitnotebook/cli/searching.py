@@ -1,0 +1,120 @@
+"""`search`."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+
+import click
+
+from gitnotebook.cli.base import (
+    Command,
+    examples,
+    json_option,
+    no_such_option,
+    read_input,
+    semantic_options,
+    suggestion,
+)
+from gitnotebook.cli.output import Piece, say, say_json
+from gitnotebook.cli.search_settings import search_settings
+from gitnotebook.cli.views import warn_of_unreadable
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import open_at
+from gitnotebook.search import finding
+from gitnotebook.search.documents import KINDS
+from gitnotebook.text import utc
+
+
+class _TakesAnyText(Command):
+    """Whatever is not one of our options is the query, even `-Wshadow` or `--force`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        known = {name: option for option in options for name in (*option.opts, *option.secondary_opts)}
+        ours: list[str] = []
+        words: list[str] = []
+        rest = iter(args)
+        for argument in rest:
+            if argument == "--":
+                words += rest
+            elif option := known.get(argument.partition("=")[0]):
+                takes_next = not option.is_flag and "=" not in argument
+                ours += [argument, *([next(rest, "")] if takes_next else [])]
+            elif words and argument.startswith("--") and (meant := suggestion(argument.partition("=")[0], list(known))):
+                no_such_option(ctx, argument, meant)
+            else:
+                words.append(argument)
+        return super().parse_args(ctx, [*ours, "--", *words] if words else ours)
+
+
+def _painted(marked: finding.Marked, style: str = "") -> Iterator[Piece]:
+    return ((text, "bold" if is_match else style) for text, is_match in marked)
+
+
+def _say_result(result: finding.Result) -> None:
+    document = result.document
+    status = (f" ({document.status})", "yellow" if document.is_out_of_date else "dim")
+    say(
+        f"{document.kind} ",
+        (document.reference, "cyan"),
+        (f" {utc(result.time, '%Y-%m-%d')}", "dim"),
+        *[status] * bool(document.status),
+    )
+    say("  ", *_painted(result.title))
+    if result.excerpt:
+        say("  ", *_painted(result.excerpt, "dim"))
+
+
+@click.command(
+    cls=_TakesAnyText,
+    epilog=examples(
+        "search 'retry after 429'",
+        "search timeout --kind note --kind decision --path upload/ --since '2 weeks ago'",
+        "search --semantic 'the tests hang when run together'",
+    ),
+)
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@click.option("--kind", "kinds", multiple=True, metavar="KIND", help=f"Only these: {', '.join(KINDS)}.")
+@click.option("--path", "paths", multiple=True, metavar="PATH", help="Only what concerns this file or folder.")
+@click.option("--since", default="", metavar="DATE", help="Only from then on: 2026-12-01, yesterday, '2 weeks ago'.")
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(1),
+    default=finding.DEFAULT_LIMIT,
+    show_default=True,
+    metavar="N",
+    help="How many.",
+)
+@semantic_options
+@json_option
+def search(
+    words: tuple[str, ...],
+    kinds: tuple[str, ...],
+    paths: tuple[str, ...],
+    since: str,
+    limit: int,
+    semantic: bool | None,
+    model: str,
+    as_json: bool,
+) -> None:
+    """Find notes, decisions, items, handovers, manual passages and commits.
+
+    Any text will do, such as a pasted error; - reads it from standard input. Transcripts are searched only with
+    `--kind transcript`. Each result gives the reference that `git quaderno show` takes.
+    """
+    is_piped = words == ("-",) and not sys.stdin.isatty()
+    query = read_input("-")[1].decode(errors="replace") if is_piped else " ".join(words)
+    store, position = open_at(Repository())
+    from_root = [store.repository.relative(path) for path in paths]
+    results = finding.search(store, position, query, search_settings(semantic, model), kinds, from_root, since, limit)
+    warn_of_unreadable(store)
+    if as_json:
+        say_json({"results": [result.as_json() for result in results]})
+        return
+    for result in results:
+        _say_result(result)
+    if results:
+        say((f"\nIn full: git quaderno show {shlex.quote(results[0].document.reference)}", "dim"))
+    else:
+        say("Nothing matches.", to_stderr=True)

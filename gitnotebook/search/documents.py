@@ -1,0 +1,95 @@
+"""What is searched: each record of the notebook, and each commit, as a title and a body."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from gitnotebook.credentials import masked
+from gitnotebook.git.messages import without_trailers
+from gitnotebook.history.links import HANDOVER_TRAILER
+from gitnotebook.notebook.handover import Handover, short_id
+from gitnotebook.notebook.layout import MANUAL
+from gitnotebook.notebook.note import Note, Notes
+from gitnotebook.notebook.sessions import Session
+from gitnotebook.notebook.state import Item
+from gitnotebook.notebook.store import Store
+from gitnotebook.notebook.vocabulary import label_of
+from gitnotebook.text import one_line
+
+KINDS = ("note", "decision", "item", "handover", "manual", "commit", "transcript")
+
+
+class Document(NamedTuple):
+    """`reference` is what `show` takes. A record that carries no time has 0, and is dated by its `file`."""
+
+    kind: str
+    id: str
+    reference: str
+    title: str
+    body: str
+    time: int
+    status: str = ""
+    file: str = ""
+    paths: tuple[str, ...] = ()
+    handovers: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}\n{self.body}"
+
+    @property
+    def is_out_of_date(self) -> bool:
+        return self.status in ("retired", "replaced", "dropped")
+
+
+def note_document(notes: Notes, note: Note) -> Document:
+    from gitnotebook.notebook.dates import parse_time
+
+    created, _ = parse_time(note.field("created")) or (0, False)
+    body = note.episode + f"\nRetired: {note.field('why')}" * note.is_retired
+    status = "retired" if note.is_retired else ""
+    return Document(
+        "note", note.id, notes.label(note)[1:], note.rule, body, created, status, note.path, note.paths.written
+    )
+
+
+def _item_document(kind: str, item: Item) -> Document:
+    details = "\n".join(f"{label_of(key)}: {value}" for key, value in item.details.items())
+    status = item.closed or ("" if kind == "decision" else item.kind)
+    handovers = tuple(mention.handover for mention in item.mentions)
+    return Document(kind, item.id, item.id, item.text, details, item.since, status, "", item.paths, handovers)
+
+
+def _handover_document(file: Handover) -> Document:
+    """Its items are documents of their own."""
+    title = file.title or file.summary.partition("\n\n")[0] or file.id
+    parts = [
+        file.summary.removeprefix(title).strip(),
+        *(f"Next: {step}" for step in file.next_steps),
+        *(f"Problem: {entry.with_details}" for entry in file.under("problems")),
+        *(f"Risk: {entry.in_full}" for entry in file.under("risks")),
+        *(f"{section.heading}\n{section.text}".strip() for section in Session([file]).other_text),
+    ]
+    body = "\n".join(filter(None, parts))
+    return Document("handover", file.id, short_id(file.id), one_line(title), body, file.written, handovers=(file.id,))
+
+
+def _manual_documents(store: Store) -> Iterator[Document]:
+    for passage in store.manual:
+        lines = passage.split("\n")
+        start = next((at for at, line in enumerate(lines) if not line.startswith("#")), 0)
+        title = one_line("\n".join(lines[start:])).removeprefix("- ")
+        yield Document("manual", "manual", "manual", title, "\n".join(lines[:start]).strip("# "), 0, file=MANUAL)
+
+
+def commit_document(commit: str, time: int, message: str) -> Document:
+    subject, _, body = masked(without_trailers(message, HANDOVER_TRAILER)).strip().partition("\n")
+    return Document("commit", commit, commit[:10], subject, body.strip(), time)
+
+
+FROM_NOTEBOOK: dict[str, Callable[[Store], Iterator[Document]]] = {
+    "note": lambda store: (note_document(store.notes, note) for note in store.notes),
+    "decision": lambda store: (_item_document("decision", it) for it in store.state.items if it.kind == "decisions"),
+    "item": lambda store: (_item_document("item", it) for it in store.state.items if it.kind != "decisions"),
+    "handover": lambda store: map(_handover_document, store.handovers),
+    "manual": _manual_documents,
+}

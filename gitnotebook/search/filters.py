@@ -1,0 +1,73 @@
+"""Narrowing a search by date and by path."""
+
+import os
+import re
+import time
+from collections.abc import Sequence
+from functools import cached_property
+
+from gitnotebook.errors import UsageError
+from gitnotebook.git.content import commits_touching, last_changed
+from gitnotebook.git.objects import ProgramReader
+from gitnotebook.history.links import handovers_of
+from gitnotebook.history.position import Position
+from gitnotebook.notebook.dates import parse_time
+from gitnotebook.notebook.patterns import path_patterns
+from gitnotebook.search.documents import Document
+
+_SECONDS = {"hour": 3600, "day": 86400, "week": 7 * 86400, "month": 30 * 86400, "year": 365 * 86400}
+
+
+def parse_since(typed: str) -> float:
+    text = typed.strip().lower()
+    if text in ("today", "yesterday"):
+        return (time.time() // 86400 - (text == "yesterday")) * 86400
+    if span := re.fullmatch(r"(\d{1,6})[ .]*([a-z]+?)s?(?:[ .]+ago)?", text):
+        for unit, seconds in _SECONDS.items():
+            if unit.startswith(span[2]):
+                return time.time() - int(span[1]) * seconds
+    if moment := parse_time(typed):
+        return moment[0] - 86399 * moment[1]  # a bare date counts from its start
+    raise UsageError(f"{typed} is not a date", "Give one such as 2026-12-01, yesterday or '2 weeks ago'.")
+
+
+class Filters:
+    """`paths` are files, folders or patterns, from the root of the repository."""
+
+    def __init__(self, position: Position, paths: Sequence[str] = (), since: str = "") -> None:
+        self._position = position
+        self._paths = [] if "." in paths else paths
+        self._since = parse_since(since) if since else None
+        self._dates: dict[str, int] = {}
+
+    def time_of(self, document: Document) -> int:
+        if document.time or not document.file:
+            return document.time
+        if document.file not in self._dates:
+            repository, tip = self._position.repository, self._position.tip
+            committed = last_changed(repository, tip, document.file) if tip else 0
+            self._dates[document.file] = committed or int(os.lstat(repository.path(document.file)).st_mtime)
+        return self._dates[document.file]
+
+    def keep(self, document: Document) -> bool:
+        is_recent = self._since is None or self.time_of(document) >= self._since
+        return is_recent and (not self._paths or self._concerns_paths(document))
+
+    @cached_property
+    def _changers(self) -> set[str]:
+        """The commits that changed the paths, and their handovers."""
+        repository, tip = self._position.repository, self._position.tip
+        commits = [commit for path in self._paths if tip for commit in commits_touching(repository, tip, path)]
+        return {
+            *commits,
+            *(name for commit in ProgramReader(repository).named(commits) for name in handovers_of(commit)),
+        }
+
+    def _concerns_paths(self, document: Document) -> bool:
+        if document.paths:
+            own, asked = path_patterns(document.paths), path_patterns(self._paths)
+            return asked.match_any(own.written) or any(own.match(path) or own.reach_into(path) for path in self._paths)
+        # A bare folder name, such as `upload`, is also a word.
+        names = (re.escape(path) + (r"\b" if "/" in path or "." in path else "/") for path in self._paths)
+        is_named = re.search(rf"(?<![\w/.-])(?:{'|'.join(names)})", document.text) is not None
+        return is_named or not self._changers.isdisjoint((document.id, *document.handovers))

@@ -1,0 +1,58 @@
+"""The local index: each kind's shelf, brought up to date whenever it is opened."""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property
+
+from gitnotebook.git.content import commit_messages
+from gitnotebook.history.position import Position
+from gitnotebook.notebook.cache import read_sealed, write_sealed
+from gitnotebook.notebook.ids import digest
+from gitnotebook.notebook.store import Store
+from gitnotebook.search.documents import FROM_NOTEBOOK, Document, commit_document
+from gitnotebook.search.shelf import Shelf
+
+_Stock = tuple[Collection[str], Callable[[list[str]], Iterable[tuple[str, Document]]]]
+
+
+class Index:
+    def __init__(self, store: Store, position: Position) -> None:
+        self._store = store
+        self._position = position
+
+    def shelf(self, kind: str) -> Shelf:
+        local, name = self._store.local, f"cache/search-{kind}.sqlite3"
+        if kind == "commit":
+            stamp, stock = self._history_stamp(), self._commits
+        else:
+            stamp, stock = self._notebook_stamp, lambda: self._records(kind)
+        shelf = Shelf(read_sealed(local, name))
+        if shelf.stamp != stamp:
+            shelf.restock(stamp, *stock())
+            write_sealed(local, name, shelf.serialize())
+        return shelf
+
+    @cached_property
+    def _notebook_stamp(self) -> str:
+        source, stamp = self._store.source, hashlib.sha256()
+        for path, content in source.read(source.paths).items():
+            stamp.update(ascii((path, len(content))).encode() + (content if isinstance(content, bytes) else b""))
+        return stamp.hexdigest()
+
+    def _records(self, kind: str) -> _Stock:
+        documents = {digest(ascii(document), 24): document for document in FROM_NOTEBOOK[kind](self._store)}
+        return documents, lambda new: ((source, documents[source]) for source in new)
+
+    def _history_stamp(self) -> str:
+        # A shallow clone can gain history while HEAD stays where it is.
+        tip, repository = self._position.tip, self._store.repository
+        return f"{tip} {repository.git('rev-list', '--count', tip) if tip and repository.is_shallow else ''}"
+
+    def _commits(self) -> _Stock:
+        tip, repository = self._position.tip, self._store.repository
+
+        def read(new: list[str]) -> Iterator[tuple[str, Document]]:
+            for commit, time, message in commit_messages(repository, new):
+                yield commit, commit_document(commit, time, message)
+
+        return repository.git("rev-list", tip, "--").split() if tip else [], read

@@ -1,0 +1,98 @@
+"""A small embedding model in ONNX. Only this file loads the `semantic` extra, and only it downloads anything."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitnotebook.errors import UsageError
+from gitnotebook.text import clip, one_line
+
+Vectors = NDArray[np.float16]
+
+_GRAPHS = ("onnx/model.onnx", "model.onnx", "onnx/model_quantized.onnx", "model_quantized.onnx")
+_TOKENIZER = "tokenizer.json"
+_MOST_TOKENS = 256
+_FIX = f"Name a model on the Hugging Face hub, or a folder, that has {_TOKENIZER} and {_GRAPHS[0]} or {_GRAPHS[1]}."
+
+
+class ModelError(UsageError):
+    """The model cannot be had, or is not one that turns text into vectors."""
+
+    def __init__(self, name: str, cause: object) -> None:
+        super().__init__(f"cannot load the model {name}: {clip(one_line(str(cause)), 200)}", _FIX)
+
+
+def _in_folder(folder: str) -> tuple[str, str]:
+    graph = next((name for name in _GRAPHS if os.path.isfile(os.path.join(folder, name))), "")
+    if not graph or not os.path.isfile(os.path.join(folder, _TOKENIZER)):
+        raise ModelError(folder, f"the folder has no {_TOKENIZER if graph else 'ONNX file'}")
+    return os.path.join(folder, graph), os.path.join(folder, _TOKENIZER)
+
+
+def _from_hub(name: str, may_download: bool) -> tuple[str, str]:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    def fetch(file: str) -> str:
+        # Once it is here the hub is not asked again, so a search needs no network.
+        if isinstance(cached := try_to_load_from_cache(name, file), str):
+            return cached
+        if not may_download:
+            raise ModelError(name, "it is not downloaded yet")
+        return str(hf_hub_download(name, file))
+
+    try:
+        return fetch(_GRAPHS[0]), fetch(_TOKENIZER)
+    except ModelError:
+        raise
+    except Exception as error:  # the hub's client and its HTTP library share no narrower base
+        raise ModelError(name, f"it is not a folder, and the hub did not give it ({error})") from None
+
+
+@lru_cache(maxsize=1)
+def _load(graph: str, tokens: str, _fingerprint: str) -> tuple[Any, Any]:
+    """Kept between searches, for the servers."""
+    import onnxruntime
+    from tokenizers import Tokenizer, Truncation
+
+    onnxruntime.disable_telemetry_events()
+    onnxruntime.set_default_logger_severity(4)
+    options = onnxruntime.SessionOptions()
+    # Threads that spin while they wait make it many times slower on a busy machine.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    tokenizer = Tokenizer.from_file(tokens)
+    tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"]), tokenizer.compile()
+
+
+class Model:
+    def __init__(self, name: str, may_download: bool) -> None:
+        self._name = name
+        self._files = _in_folder(name) if os.path.isdir(name) else _from_hub(name, may_download)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes when the model does, so that its vectors never meet another's."""
+        return repr(
+            [(os.path.realpath(file), os.stat(file).st_size, os.stat(file).st_mtime_ns) for file in self._files]
+        )
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """Unit vectors: the mean over each text's tokens."""
+        try:
+            vectors = np.stack([self._pooled(text) for text in texts])
+        except Exception as error:  # both libraries raise plain Exception for a damaged file
+            raise ModelError(self._name, error) from None
+        unit: Vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)).astype(np.float16)
+        return unit
+
+    def _pooled(self, text: str) -> Any:
+        # One at a time: padding a batch is no faster on a CPU, and makes a vector depend on its neighbours.
+        session, tokenizer = _load(*self._files, self.fingerprint)
+        ids = np.array([tokenizer.encode(text[: 20 * _MOST_TOKENS]).ids or [0]], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        output = session.run(None, {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()})[0][0]
+        return output.mean(axis=0) if output.ndim == 2 else output

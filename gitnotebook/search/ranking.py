@@ -1,0 +1,103 @@
+"""The one ranking, for `search`, `note match` and `boot --task`. Its method and figures are in docs/search.md."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitnotebook.search.documents import Document
+from gitnotebook.search.shelf import Shelf
+from gitnotebook.search.terms import Wanted, folded, wanted_in
+
+if TYPE_CHECKING:
+    from gitnotebook.search.meaning import Meaning
+
+_SYNONYM = 0.6
+_EVERYDAY = 0.4
+_PHRASE = 0.4
+_KEYWORDS_BESIDE_MEANING = 0.15
+_UNRELATED = 0.15
+_OUT_OF_DATE = 0.85
+# In a notebook of five notes no word is rare or common, so rarity is judged as if there were this many more.
+_UNSEEN_DOCUMENTS = 50
+_POOL = 200
+_NEWEST_EMBEDDED = 2000
+
+_Place = tuple[Shelf, int]
+
+
+class Hit(NamedTuple):
+    """`keywords` is the share of the query that it matches, rare words counting most; `words` counts the exact ones."""
+
+    document: Document
+    score: float
+    keywords: float
+    words: int
+
+
+def _keyword_scores(shelves: Sequence[Shelf], wanted: Sequence[Wanted]) -> tuple[dict[_Place, float], Counter[_Place]]:
+    total = sum(map(len, shelves)) + _UNSEEN_DOCUMENTS
+
+    def holding(terms: Sequence[str]) -> tuple[dict[_Place, float], float]:
+        found: dict[_Place, float] = {}
+        for shelf in shelves:
+            for term in reversed(terms):
+                found |= {(shelf, row): presence for row, presence in shelf.presence(term).items()}
+        return found, math.log(1 + (total - len(found) + 0.5) / (len(found) + 0.5))
+
+    scores: dict[_Place, float] = {}
+    words: Counter[_Place] = Counter()
+    possible = 0.0
+    for word in wanted:
+        exact, rarity = holding(word.forms)
+        rarity *= _EVERYDAY if word.is_everyday else 1
+        best = {place: presence * rarity for place, presence in exact.items()}
+        for found, own_rarity in (holding([synonym]) for synonym in word.synonyms):
+            for place, presence in found.items():
+                best[place] = max(best.get(place, 0), _SYNONYM * presence * min(rarity, own_rarity))
+        for place, score in best.items():
+            scores[place] = scores.get(place, 0) + score
+        words.update(exact.keys())
+        possible += rarity
+    return {place: score / possible for place, score in scores.items()}, words
+
+
+def _best_first(shelves: Sequence[Shelf], scores: dict[_Place, float]) -> list[_Place]:
+    keys = {
+        (shelf, row): (-round(scores[shelf, row], 9), -time, name)
+        for shelf in shelves
+        for row, time, name in shelf.ages(row for owner, row in scores if owner is shelf)
+    }
+    return sorted(keys, key=keys.__getitem__)
+
+
+def rank(
+    shelves: Sequence[Shelf],
+    query: str,
+    meaning: "Meaning | None" = None,
+    keep: Callable[[Document], bool] = bool,
+    limit: int = _POOL,
+) -> list[Hit]:
+    """Best first. Scores are on a fixed scale, so that a caller can tell when even the best is poor."""
+    phrase = folded(query.strip().strip("\"'`") or query)
+    if not phrase:
+        return []
+    scores, words = _keyword_scores(shelves, wanted_in(query))
+    scores = scores or {(shelf, row): 0.0 for shelf in shelves for row in shelf.containing(query.strip())}
+    read = ((place, place[0].document(place[1])) for place in _best_first(shelves, scores))
+    pool = dict(islice(((place, document) for place, document in read if keep(document)), max(limit, _POOL)))
+    if meaning:
+        newest = (((shelf, row), shelf.document(row)) for shelf in shelves for row in shelf.newest(_NEWEST_EMBEDDED))
+        pool |= {place: document for place, document in newest if keep(document)}
+    likeness = meaning.likeness(query, list(pool.values())) if meaning and pool else [0.0] * len(pool)
+
+    hits = []
+    for (place, document), near in zip(pool.items(), likeness, strict=True):
+        keywords = scores.get(place, 0.0)
+        lexical = min(keywords, 1.5) + _PHRASE * (place in scores and phrase in folded(document.text))
+        score = near + _KEYWORDS_BESIDE_MEANING * lexical if meaning else lexical
+        if place in scores or score >= _UNRELATED:
+            weight = _OUT_OF_DATE if document.is_out_of_date else 1
+            hits.append(Hit(document, round(score * weight, 4), keywords, words[place]))
+    return sorted(hits, key=lambda hit: (-hit.score, -hit.document.time, hit.document.id))[:limit]

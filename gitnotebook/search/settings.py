@@ -1,0 +1,60 @@
+"""Whether a search uses a model, and which."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitnotebook.errors import MissingExtraError, UsageError
+from gitnotebook.notebook.store import Store
+from gitnotebook.search.terms import is_italian
+
+if TYPE_CHECKING:
+    from gitnotebook.search.meaning import Meaning
+
+ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+_OF_THE_EXTRA = ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")
+
+
+class Settings(NamedTuple):
+    """`semantic` is None where the config decides. `tell` gets a line whenever a search falls back to keywords."""
+
+    semantic: bool | None = None
+    model: str = ""
+    may_download: bool = True
+    progress: Callable[[Sequence[str]], Iterable[str]] = iter
+    tell: Callable[[str], object] = str
+
+
+def _default_model(store: Store) -> str:
+    """The English model is the better one for English, and of little use for anything else."""
+    texts = [f"{note.rule} {note.episode}" for note in store.notes]
+    texts = texts or [file.summary for file in store.handovers[-50:]]
+    return MULTILINGUAL_MODEL if 3 * sum(map(is_italian, texts)) > len(texts) else ENGLISH_MODEL
+
+
+def _load(store: Store, name: str, settings: Settings) -> "Meaning":
+    if not all(map(find_spec, _OF_THE_EXTRA)):
+        raise MissingExtraError("search by meaning", "semantic")
+    from gitnotebook.search.meaning import Meaning
+    from gitnotebook.search.model import Model
+
+    return Meaning(Model(name or _default_model(store), settings.may_download), store.local, settings.progress)
+
+
+def meaning_for(store: Store, settings: Settings) -> "Meaning | None":
+    """A fault in what the caller named is an error. Without the network or the extra, keywords still answer."""
+    is_asked_for = settings.semantic or (bool(settings.model) and settings.semantic is None)
+    if not is_asked_for and (settings.semantic is False or not store.config.semantic):
+        return None
+    # Not from config.toml: a clone must not choose what this machine downloads or reads.
+    name = os.path.expanduser(settings.model or store.repository.setting("quaderno.model"))
+    try:
+        return _load(store, name, settings)
+    except UsageError as error:
+        if is_asked_for and (name or isinstance(error, MissingExtraError)):
+            raise
+        settings.tell(f"Matched by keywords alone: {error.problem}.")
+        return None

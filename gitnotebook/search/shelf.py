@@ -1,0 +1,93 @@
+"""The documents of one kind, in SQLite FTS5. Each kind has its own, so that a note's length is judged among notes."""
+
+import json
+import math
+import sqlite3
+from collections.abc import Callable, Collection, Iterable, Iterator
+
+from gitnotebook.search.documents import Document
+from gitnotebook.search.terms import index_terms
+
+_SCHEMA = """
+CREATE TABLE stamp (value TEXT);
+INSERT INTO stamp VALUES ('');
+CREATE TABLE documents (id INTEGER PRIMARY KEY, source TEXT, time INTEGER, name TEXT, fields TEXT);
+CREATE INDEX by_source ON documents (source);
+CREATE VIRTUAL TABLE terms USING fts5 (title, body, tokenize = "ascii tokenchars '_+#'");
+"""
+_TITLE_WEIGHT = 1.5
+
+
+class Shelf:
+    """Always in memory: its file is read and written whole, so no reader waits for a lock or meets half a change."""
+
+    def __init__(self, saved: bytes | None = None) -> None:
+        self._database = sqlite3.connect(":memory:")
+        if saved:
+            self._database.deserialize(saved)
+        else:
+            self._database.executescript(_SCHEMA)
+
+    @classmethod
+    def holding(cls, documents: Iterable[Document]) -> "Shelf":
+        shelf = cls()
+        shelf.restock("", [""], lambda _: (("", document) for document in documents))
+        return shelf
+
+    def __del__(self) -> None:
+        self._database.close()
+
+    def __len__(self) -> int:
+        return int(self._database.execute("SELECT count(*) FROM documents").fetchone()[0])
+
+    def serialize(self) -> bytes:
+        return self._database.serialize()
+
+    @property
+    def stamp(self) -> str:
+        """Names what it was last stocked from."""
+        return str(self._database.execute("SELECT value FROM stamp").fetchone()[0])
+
+    def restock(
+        self, stamp: str, sources: Collection[str], read: Callable[[list[str]], Iterable[tuple[str, Document]]]
+    ) -> None:
+        """Hold just these sources. A source's name changes with its content, so only the new ones are read."""
+        with self._database as database:
+            held = {source for (source,) in database.execute("SELECT DISTINCT source FROM documents")}
+            for source in held.difference(sources):
+                database.execute(
+                    "DELETE FROM terms WHERE rowid IN (SELECT id FROM documents WHERE source = ?)", [source]
+                )
+                database.execute("DELETE FROM documents WHERE source = ?", [source])
+            for source, document in read([source for source in sources if source not in held]):
+                row = source, document.time, json.dumps(document.id), json.dumps(document)
+                added = database.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+                terms = index_terms(document.title, document.body)
+                database.execute("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", [added, *terms])
+            database.execute("UPDATE stamp SET value = ?", [stamp])
+
+    def presence(self, term: str) -> dict[int, float]:
+        """For each row with the term, BM25 without its rarity: about 1 for one use in a document of usual length."""
+        query = f"SELECT rowid, -bm25(terms, {_TITLE_WEIGHT}, 1) FROM terms WHERE terms MATCH ?"
+        rows = self._database.execute(query, [f'"{term}"']).fetchall()
+        # FTS5's own measure of rarity is nil for a word in half the rows, which in a small notebook is any word.
+        rarity = math.log((len(self) - len(rows) + 0.5) / (len(rows) + 0.5)) if rows else 1
+        return {row: score / (rarity if rarity > 0 else 1e-6) for row, score in rows}
+
+    def containing(self, text: str) -> list[int]:
+        """The rows whose title or body has the text as it stands, for a query with no word to look up."""
+        query = "SELECT id FROM documents WHERE instr(lower(json_extract(fields, '$[3]', '$[4]')), lower(?))"
+        return [row for (row,) in self._database.execute(query, [json.dumps(text)[1:-1]])]
+
+    def newest(self, limit: int) -> list[int]:
+        query = "SELECT id FROM documents ORDER BY time DESC, name LIMIT ?"
+        return [row for (row,) in self._database.execute(query, [limit])]
+
+    def ages(self, rows: Iterable[int]) -> Iterator[tuple[int, int, str]]:
+        """Each row with its time and name, which settle a tie whatever order the rows came in."""
+        query = "SELECT id, time, name FROM documents WHERE id IN (SELECT value FROM json_each(?))"
+        return self._database.execute(query, [json.dumps(list(rows))])
+
+    def document(self, row: int) -> Document:
+        fields = self._database.execute("SELECT fields FROM documents WHERE id = ?", [row]).fetchone()[0]
+        return Document._make(tuple(field) if isinstance(field, list) else field for field in json.loads(fields))

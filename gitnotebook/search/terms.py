@@ -1,0 +1,130 @@
+"""Turning text into the terms that are indexed and asked for. No text is ever query syntax."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from Stemmer import Stemmer
+
+_ENGLISH = frozenset(
+    """a about after all also an and any are as at be because been before but by can could did do does doesn don each
+    for from get got had has have how i if in into is it its just keep keeps may me more must my no not of on only or
+    other our s should so some t than that the their them then there these they this to too us was we were what when
+    where which while who why will with would you your""".split()  # noqa: SIM905
+)
+_ITALIAN = frozenset(
+    """a agli al all alla alle anche che chi ci cosa da dai dal dalla degli dei del dell della delle di dopo e ed gli ha
+    hanno i il in l la le lo ma mai mi mio ne nei nel nell nella no non o ogni per perche piu quando questa questo se
+    sempre senza si sono su sul sulla tra un una uno""".split()  # noqa: SIM905
+)
+# Nearly any task has one of these, so they tell little even where few notes do.
+_EVERYDAY = """add change debug fix implement improve investigate look make need new run start try
+    update use want work write aggiungere correggere fare modificare scrivere sistemare usare"""
+_COMMON = _ENGLISH | _ITALIAN
+# Scripts that put no space between words: Thai, Lao, Khmer, kana, Han and Hangul.
+_UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
+_WORD = re.compile(rf"([{_UNSPACED}]+)|[^\W{_UNSPACED}]+(?:(?<=[A-Za-z])(?:\+\+|#(?!\w)))?")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_MOST_WORDS = 200
+
+
+def _plain(text: str) -> str:
+    return (
+        text if text.isascii() else unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    )
+
+
+def folded(text: str) -> str:
+    """The form in which a phrase is looked for."""
+    return " ".join(_plain(text).casefold().split())
+
+
+def _words(text: str, every_character: bool = False) -> Iterator[str]:
+    """An identifier counts whole and by its parts. Unspaced text counts by its pairs of characters."""
+    for found in _WORD.finditer(_plain(text)):
+        word = found[0]
+        if found[1]:
+            yield from (word[at : at + 2] for at in range(len(word) - 1))
+            yield from word if every_character or len(word) == 1 else ()
+        elif word := word.strip("_")[:80]:
+            yield word.casefold()
+            is_compound = word.isascii() and not (word.isalpha() and word[1:].islower())
+            # The pieces of a hash or an id would match anything.
+            parts = _PART.findall(word) if is_compound and not re.search(r"\d[a-z]\w*\d", word) else ()
+            yield from (part.lower() for part in parts if len(parts) > 1 and len(part) > 1)
+
+
+def _lean_to_italian(words: Iterable[str]) -> int:
+    return sum((word in _ITALIAN) - (word in _ENGLISH) for word in words)
+
+
+def is_italian(text: str) -> bool:
+    return _lean_to_italian(_words(text)) > 0
+
+
+@cache
+def _stem(word: str) -> str:
+    # A stemmer is not safe to share between the panel's threads, and costs little to make.
+    return str(Stemmer("english", 0).stemWord(word))
+
+
+@cache
+def _italian_stem(word: str) -> str:
+    """Marked, so that it can meet only another Italian stem. Empty for a word that cannot be Italian."""
+    return f"#{Stemmer('italian', 0).stemWord(word)}" if len(word) > 3 and word[-1] in "aeio" else ""
+
+
+def index_terms(title: str, body: str) -> tuple[str, str]:
+    """Text that is not plainly English gets its Italian stems too."""
+    parts = list(_words(title, every_character=True)), list(_words(body, every_character=True))
+    stemmers = (_stem, _italian_stem) if _lean_to_italian([*parts[0], *parts[1]]) >= 0 else (_stem,)
+    head, rest = (" ".join(stem(word) for word in part if word not in _COMMON for stem in stemmers) for part in parts)
+    return head, rest
+
+
+class Wanted(NamedTuple):
+    """One word of a query: the terms that stand for it, and those that mean nearly the same."""
+
+    forms: tuple[str, ...]
+    synonyms: tuple[str, ...]
+    is_everyday: bool
+
+
+@cache
+def _synonyms() -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    with open(os.path.join(os.path.dirname(__file__), "synonyms.txt"), encoding="utf-8") as file:
+        for group in (set(map(_stem, line.split())) for line in file if not line.startswith("#")):
+            for term in group:
+                found.setdefault(term, set()).update(group - {term})
+    return found
+
+
+def wanted_in(query: str) -> list[Wanted]:
+    words = list({_stem(word): word for word in _words(query) if word not in _COMMON}.values())
+    # Of a long paste, the two ends tell most: a trace has its error at one or the other.
+    del words[_MOST_WORDS // 2 : -_MOST_WORDS // 2]
+    everyday = set(map(_stem, _EVERYDAY.split()))
+    return [
+        Wanted(
+            tuple(filter(None, (stem, _italian_stem(word)))), tuple(sorted(_synonyms().get(stem, ()))), stem in everyday
+        )
+        for word, stem in zip(words, map(_stem, words), strict=True)
+    ]
+
+
+def places_of(wanted: Iterable[Wanted], text: str) -> list[tuple[int, int]]:
+    """Where the text has a wanted word or a synonym of one."""
+    terms = {term for word in wanted for term in (*word.forms, *word.synonyms)}
+    places = []
+    for found in _WORD.finditer(text):
+        if found[1]:
+            pieces = ((at, min(at + size, found.end())) for at in range(*found.span()) for size in (1, 2))
+            places += [(start, end) for start, end in pieces if text[start:end] in terms]
+        elif terms.intersection(index_terms(found[0], "")[0].split()):
+            places.append(found.span())
+    return places

@@ -1,0 +1,121 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import open_at
+from gitnotebook.search.documents import Document
+from gitnotebook.search.finding import search
+from gitnotebook.search.ranking import rank
+from gitnotebook.search.settings import Settings
+from gitnotebook.search.shelf import Shelf
+from gitnotebook.search.tasks import bearing_on
+
+RULES = [
+    "Build the C++ parts with -Wshadow",
+    "Format C# with the team's settings",
+    "Le migrazioni lente bloccano la tabella degli ordini",
+    "Perché il caffè non si trova",
+    "データベースの接続を必ず閉じる",
+    "Call parseRetryAfter before sleeping",
+    "Never write a => b in the config",
+    "Give each xdist worker its own mock-server port",
+    "Uploads hang when the pool is empty",
+]
+DOCUMENTS = [Document("note", str(number), "", rule, "", 0) for number, rule in enumerate(RULES)]
+
+
+def found(repo, query, **filters):
+    """Each result as its kind, text and status."""
+    results = search(*open_at(Repository(str(repo.path))), query, Settings(), **filters)
+    return [(result.document.kind, result.document.title, result.document.status) for result in results]
+
+
+@pytest.mark.parametrize(
+    ("query", "rule"),
+    [
+        ("C++", 0),
+        ("c#", 1),
+        ("migrazione lenta", 2),
+        ("CAFFE", 3),
+        ("接続", 4),
+        ("閉", 4),
+        ("retry after", 5),
+        ("=>", 6),
+        ('"mock-server port" AND NOT (x* OR', 7),
+        ("uploading freezes", 8),
+        ('Traceback (most recent call last):\n  File "a.py", line 3\nPoolEmptyError: upload\0', 8),
+    ],
+)
+def test_words_are_found_however_they_are_written(query, rule):
+    assert rank([Shelf.holding(DOCUMENTS)], query)[0].document.title == RULES[rule]
+
+
+@settings(max_examples=60)
+@given(st.text(st.characters(exclude_categories=()), min_size=1).filter(str.strip))
+def test_any_text_finds_a_document_that_is_that_text(text):
+    own = Document("note", "own", "", text, "", 0)
+    hits = rank([Shelf.holding([own, *DOCUMENTS])], text)
+    assert "own" in [hit.document.id for hit in hits]
+
+
+def test_a_task_gets_its_lesson_or_nothing():
+    def lessons(task):
+        return [int(hit.document.id) for hit in bearing_on(task, DOCUMENTS)]
+
+    assert lessons("fix the flaky mock server in the xdist run") == lessons("debug xdist") == [7]
+    assert lessons("write the release notes") == lessons("build a settings page for the billing app") == []
+
+
+def test_every_kind_is_found_marked_and_shown_by_its_reference(repo):
+    repo.write(".quaderno/MANUAL.md", "# Manual\n\n## Releases\n\n- Ask before touching the gateway.\n")
+    repo.quaderno("note", "add", "Warm the gateway first", "--episode", "Filler. " * 60 + "It was cold.")
+    repo.quaderno("note", "retire", "1", "--why", "It stays warm now.")
+    repo.work("Call the gateway", "--decide", "Use gateway v1", "--why", "It exists", "--pending", "Load the gateway")
+    repo.work("Move on", "--decide", "Use gateway v2", "--why", "Faster", "--replaces", "Use gateway v1", file="b/c.py")
+
+    results = repo.json("search", "gateway")["results"]
+    assert {(result["kind"], result["status"]) for result in results} == {
+        *(("note", "retired"), ("decision", "replaced"), ("decision", None), ("item", "pending")),
+        *(("handover", None), ("manual", None), ("commit", None)),
+    }
+    texts = [result["text"] for result in results]
+    assert texts.index("Use gateway v2") < texts.index("Use gateway v1")
+    for result in results:
+        assert "gateway" in result["snippet"] and result["date"] > "2020"
+        assert result["text"] in repo.quaderno("show", result["ref"]).stdout
+    printed = repo.quaderno("search", "cold", "--kind", "notes").stdout
+    assert "note 1 " in printed and "(retired)" in printed and "…Filler" in printed and "It was cold." in printed
+
+    assert found(repo, "gateway", paths=["b"]) == [
+        ("decision", "Use gateway v2", ""),
+        ("decision", "Use gateway v1", "replaced"),
+    ]
+    assert len(found(repo, "gateway", since="2 days ago", limit=3)) == 3
+    assert found(repo, "gateway", since="2999-01-01") == []
+
+
+def test_the_index_follows_edits_and_branches_and_damage_changes_no_answer(repo):
+    repo.git("switch", "-qc", "side")
+    repo.work("Teach the walrus")
+    expected = found(repo, "walrus")
+    assert sorted(kind for kind, *_ in expected) == ["commit", "handover"]
+    for damage in (lambda data: data[:100], lambda data: data.replace(b"walrus", b"xxxxxx"), lambda data: b""):
+        for path in repo.path.glob(".git/quaderno/cache/search-*"):
+            path.write_bytes(damage(path.read_bytes()))
+        assert found(repo, "walrus") == expected
+    repo.git("switch", "-q", "main")
+    assert found(repo, "walrus") == []
+    for animal in ("walrus", "badger"):
+        repo.write(".quaderno/notes/0001-a1b2-x.md", f"# Mind the {animal}\n")
+        assert found(repo, "walrus badger") == [("note", f"Mind the {animal}", "")]
+
+
+def test_a_query_may_look_like_a_flag_and_a_mistyped_flag_is_told(repo):
+    repo.write(".quaderno/notes/0001-a1b2-x.md", f"# {RULES[0]}\n")
+    assert repo.json("search", "-Wshadow")["results"][0]["number"] == 1
+    assert repo.json("search", "-", stdin="cc1plus: [-Wshadow]")["results"][0]["number"] == 1
+    assert repo.json("search", "")["results"] == []
+    assert "--kind" in repo.quaderno("search", "x", "--knd", "note", status=2).stderr
+    assert "The kinds are" in repo.quaderno("search", "x", "--kind", "lesson", status=2).stderr
+    assert "not a date" in repo.quaderno("search", "x", "--since", "lunch", status=2).stderr
