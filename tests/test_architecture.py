@@ -14,6 +14,7 @@ LAYERS = [
     "history",
     "checks",
     "services",
+    "transcripts",
     "recording",
     "search",
     "briefing",

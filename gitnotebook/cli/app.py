@@ -17,6 +17,7 @@ _COMMANDS = {
     "show": "reading:show",
     "search": "searching:search",
     "why": "evidence:why",
+    "transcript": "transcripts:transcript",
     "verify": "evidence:verify",
     "check": "checking:check",
     "review": "checking:review",

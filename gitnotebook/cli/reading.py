@@ -105,15 +105,28 @@ def log(paths: tuple[str, ...], limit: int, everything: bool, as_json: bool) -> 
 
 
 @click.command(
-    cls=Command, epilog=examples("show k3f9qa", "show r7d2", "show 7", "show HEAD", "show manual", "show skill:deploy")
+    cls=Command,
+    epilog=examples(
+        "show k3f9qa", "show r7d2", "show 7", "show HEAD", "show manual", "show skill:deploy", "show t:9c41e07b2d/3"
+    ),
 )
 @click.argument("reference", metavar="REF")
 @json_option
 def show(reference: str, as_json: bool) -> None:
-    """Show a handover, an item, a note, a commit, the manual or a skill."""
+    """Show a handover, an item, a note, a commit, the manual, a skill or a transcript."""
+    from gitnotebook.transcripts.sessions import PREFIX
+    from gitnotebook.transcripts.showing import transcripts_of
+
     store, position = open_at(Repository(), in_bulk=True)
+    if reference.startswith(PREFIX):
+        from gitnotebook.cli.transcripts import show_transcript
+
+        show_transcript(store, reference, as_json)
+        return
     found, staleness = look_up(store, position, reference), Staleness(store, position.files_at)
     match found:
+        case SessionRecord() if as_json:
+            say_json({**found.as_json(), "transcripts": transcripts_of(store, found.session.files)})
         case _ if as_json:
             say_json(found_as_json(found, staleness))
         case Note():
@@ -121,7 +134,7 @@ def show(reference: str, as_json: bool) -> None:
         case Item():
             views.say_item(found, staleness)
         case SessionRecord():
-            views.say_session(found)
+            views.say_session(found, transcripts_of(store, found.session.files))
         case CommitRecord():
             views.say_commit(found)
         case _:

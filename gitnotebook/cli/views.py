@@ -116,7 +116,7 @@ def say_log_entry(record: SessionRecord) -> None:
     say_commits(record.work.commits)
 
 
-def say_session(record: SessionRecord) -> None:
+def say_session(record: SessionRecord, transcripts: Sequence[str] = ()) -> None:
     session = record.session
     _say_session_header(record)
     if session.summaries:
@@ -148,6 +148,9 @@ def say_session(record: SessionRecord) -> None:
             say(f"  {record.work.files.get(path, 'uncommitted'):<11} {status:<9} {path}")
     _heading("Recorded in")
     say("\n".join(f"  {file.path}" for file in session.files))
+    if transcripts:
+        _heading("Transcript")
+        say("\n".join(f"  git quaderno show {reference}" for reference in transcripts))
 
 
 def say_commit(record: CommitRecord) -> None:

@@ -10,7 +10,7 @@ from gitnotebook.text import clip, one_line
 
 _TAIL = 8 << 20
 # What hosts record as the user's turn though the user did not type it, our own reminder among it.
-_NOT_THE_USERS = (
+NOT_THE_USERS = (
     *("<command-", "<local-command-", "<session_context", "<state_snapshot", "<environment_context", "<hook_prompt"),
     *(
         "<system-reminder",
@@ -26,7 +26,7 @@ _NOT_THE_USERS = (
 def users_words(text: str) -> str:
     """Redacted, and without the briefing that Gemini puts in front of a prompt. Empty if the user did not type it."""
     text = re.sub(r"(?s)<hook_context>.*?</hook_context>", "", text).strip()
-    return "" if text.startswith(_NOT_THE_USERS) else clip(one_line(masked(text)), 1000)
+    return "" if text.startswith(NOT_THE_USERS) else clip(one_line(masked(text)), 1000)
 
 
 def _users_content(record: dict[str, Any]) -> Any:

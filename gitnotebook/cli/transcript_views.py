@@ -1,0 +1,127 @@
+"""Transcripts as text for a person at a terminal."""
+
+import os
+from collections.abc import Sequence
+from textwrap import indent
+
+from gitnotebook.cli.output import complain, say, warn
+from gitnotebook.errors import RefusedError
+from gitnotebook.notebook.handover import short_id
+from gitnotebook.text import count, utc
+from gitnotebook.transcripts.episodes import Command, Episode
+from gitnotebook.transcripts.events import Outcome
+from gitnotebook.transcripts.hosts import HOSTS
+from gitnotebook.transcripts.redaction import in_brief
+from gitnotebook.transcripts.report import Report
+from gitnotebook.transcripts.sessions import Session
+from gitnotebook.transcripts.showing import TranscriptRecord
+from gitnotebook.transcripts.wording import failure_in_words, first_line, fix_in_words
+
+_MINUTE = "%Y-%m-%d %H:%MZ"
+_MOST_IN_OUTLINE = 8
+_SKIPPED = {"unknown": "unknown record", "unreadable": "unreadable line", "unfinished": "half-written last line"}
+
+
+def warn_of_troubles(report: Report) -> None:
+    if report.damaged_copy:
+        warn(f"The index was damaged, so it was started again. The old one is kept as {report.damaged_copy}")
+    for path, problem in report.failures.items():
+        fix = "Give a transcript that you can read, as its host wrote it: UTF-8, with one JSON object to a line."
+        complain(RefusedError(f"{path} was not indexed: {problem}", fix))
+
+
+def warn_of_growth(session: Session) -> None:
+    warn(f"{session.reference} has gone on since it was indexed. Catch up: git quaderno transcript index")
+
+
+def say_report(report: Report) -> None:
+    readable = report.files - len(report.failures)
+    if not report.files:
+        say("Found no transcript of this project in:")
+        say("\n".join(f"  {host.home()}" for host in HOSTS.values()))
+        say("If they are elsewhere, name them: git quaderno transcript index PATH")
+    elif report.updated:
+        records, files = count(report.lines["read"], "record"), count(readable - report.unchanged, "file")
+        say(f"Indexed {count(len(report.updated), 'session')}, from {records} in {files}.")
+    elif readable:
+        say(f"Nothing new in {count(readable, 'file')}.")
+    skipped = [count(report.lines[cause], noun) for cause, noun in _SKIPPED.items() if report.lines[cause]]
+    skipped += [count(len(report.forgotten), "forgotten session")] * bool(report.forgotten)
+    if skipped:
+        say(f"Skipped {', '.join(skipped)}.")
+    if report.sessions:
+        say((f"The index holds {count(report.sessions, 'session')}: git quaderno transcript list", "dim"))
+
+
+def _say_header(session: Session) -> None:
+    about = ", ".join(filter(None, (session.host, session.branch, count(session.episodes, "episode"))))
+    say((session.reference, "cyan"), (f"  {utc(session.ended, _MINUTE)}  {about}", "bold"))
+
+
+def say_sessions(sessions: Sequence[Session]) -> None:
+    for session in sessions:
+        _say_header(session)
+        if session.request:
+            say(f"  {in_brief(session.request, 110)}")
+        _say_handovers(session)
+
+
+def _say_handovers(session: Session, in_full: bool = False) -> None:
+    names = session.handovers if in_full else [*map(short_id, session.handovers)]
+    if names:
+        say(("  Handovers: ", "dim"), ", ".join(names))
+    else:
+        say(("  No handover", "yellow"), f". Draft one: git quaderno transcript draft {session.reference}" * in_full)
+
+
+def say_transcript(record: TranscriptRecord) -> None:
+    _say_header(record.session)
+    _say_handovers(record.session, in_full=True)
+    for path in record.files:
+        say(("  From: ", "dim"), path, " (no longer there)" * (not os.path.exists(path)))
+    for episode in record.episodes:
+        say()
+        say((episode.reference, "cyan"), (f"  {utc(episode.time, _MINUTE)}", "bold"))
+        _say_episode(episode, in_full=record.is_one_episode)
+    for last in record.episodes[-1:]:
+        _say_list("To do", last.open_steps, last, in_full=True)
+
+
+def _say_labelled(label: str, text: str) -> None:
+    """Further lines are indented, so that a transcript's text cannot pass for a label."""
+    first, _, rest = text.partition("\n")
+    say((f"  {label:<8}", "dim"), first, "\n" * bool(rest), indent(rest, " " * 10))
+
+
+def _say_list(label: str, texts: Sequence[str], episode: Episode, in_full: bool) -> None:
+    shown = list(texts if in_full else texts[-_MOST_IN_OUTLINE:])
+    if len(shown) < len(texts):
+        shown.insert(0, f"({len(texts) - len(shown)} earlier: git quaderno show {episode.reference})")
+    if shown:
+        _say_labelled(label, "\n".join(shown))
+
+
+def _command_line(command: Command, in_full: bool) -> str:
+    text = command.command.replace("\n", "\n  ") if in_full else first_line(command.command, 110)
+    if command.outcome == Outcome.PASSED:
+        return text
+    ending = "no result" if command.outcome == Outcome.UNKNOWN else f"exit {command.exit}" if command.exit else "failed"
+    return f"{text}  ({ending})"
+
+
+def _say_episode(episode: Episode, in_full: bool) -> None:
+    if episode.request:
+        _say_labelled("Asked", episode.request if in_full else in_brief(episode.request, 400))
+    _say_list("Edited", list(episode.files), episode, in_full)
+    _say_list("Ran", [_command_line(command, in_full) for command in episode.commands], episode, in_full)
+    for error in episode.errors:
+        _say_labelled("Error", failure_in_words(error) + f" ({error.times} times)" * (error.times > 1))
+        if in_full and error.output != error.message:
+            _say_labelled("", indent(error.output, "| "))
+        _say_labelled("Fix", f"It {fix_in_words(error)}." if error.fix else "None seen.")
+    for commit in episode.commits:
+        _say_labelled("Commit", f"{commit.id or ''} {commit.subject}".strip())
+    if episode.compactions:
+        _say_labelled("Context", count(episode.compactions, "compaction"))
+    for reply in episode.replies if in_full else episode.replies[-1:]:
+        _say_labelled("Said", reply if in_full else in_brief(reply, 400))

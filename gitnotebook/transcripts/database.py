@@ -1,0 +1,136 @@
+"""The index: one SQLite file that only its user can read, shared by a clone's worktrees."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from gitnotebook.errors import QuadernoError, RefusedError, UpgradeNeededError
+from gitnotebook.git.repository import Repository
+from gitnotebook.notebook.disk import local_folders
+from gitnotebook.notebook.local import LocalStore
+
+FOLDER = "transcripts"
+INDEX = "index.sqlite3"
+DAMAGED_COPY = "damaged.sqlite3"
+
+_VERSION = 1
+_PATIENCE = 60
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS sources (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, session TEXT,
+    size INTEGER, modified INTEGER, read_to INTEGER DEFAULT 0, fingerprint TEXT, context TEXT
+);
+CREATE TABLE IF NOT EXISTS sessions (
+    key TEXT PRIMARY KEY, host TEXT, host_id TEXT, branch TEXT, started REAL, ended REAL,
+    request TEXT, episodes INTEGER, version TEXT
+);
+CREATE TABLE IF NOT EXISTS events (
+    session TEXT, key TEXT, source INTEGER, call TEXT, stream INTEGER, time REAL, kind TEXT, text TEXT,
+    outcome TEXT DEFAULT 'unknown', status INTEGER, output TEXT DEFAULT '', UNIQUE (session, key)
+);
+CREATE INDEX IF NOT EXISTS in_order ON events (session, time);
+CREATE INDEX IF NOT EXISTS awaited ON events (session, call) WHERE call != '' AND outcome = 'unknown';
+CREATE INDEX IF NOT EXISTS links ON events (text, session) WHERE kind = 'handover';
+PRAGMA user_version = {_VERSION};
+COMMIT;
+"""
+_NO_ACCESS = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PERM")
+
+Index = sqlite3.Connection
+
+
+class DamagedIndexError(RefusedError):
+    def __init__(self, path: str, cause: str) -> None:
+        fix = "Set it aside and index what the hosts still have: git quaderno transcript index"
+        super().__init__(f"the transcript index {path} is damaged: {cause}", fix)
+
+
+def existing_folder(repository: Repository) -> str | None:
+    folders = (os.path.join(folder, FOLDER) for folder in reversed(local_folders(repository.common_dir)))
+    return next((folder for folder in folders if os.path.isfile(os.path.join(folder, INDEX))), None)
+
+
+def private_folder(repository: Repository) -> str:
+    parent = LocalStore(repository, whole_clone=True).writable_folder
+    if not parent:
+        fix = "Set QUADERNO_STATE_DIR to a folder that you can write in."
+        raise RefusedError(f"the transcript index cannot be written in {local_folders(repository.common_dir)[-1]}", fix)
+    folder = os.path.join(parent, FOLDER)
+    os.makedirs(folder, 0o700, exist_ok=True)
+    os.chmod(folder, 0o700)
+    return folder
+
+
+def touch_privately(path: str) -> None:
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+    os.chmod(path, 0o600)
+
+
+def _explained(path: str, error: sqlite3.DatabaseError) -> QuadernoError:
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        return RefusedError(f"another git quaderno is writing {path}", "Let it finish, and try again.")
+    if name.startswith(_NO_ACCESS):
+        return RefusedError(f"{path}: {error}", "Check the permissions and the free space, and try again.")
+    return DamagedIndexError(path, str(error))
+
+
+@contextmanager
+def _connected(path: str) -> Iterator[Index]:
+    try:
+        # Even a reader must be able to undo what a killed writer left. A write-protected file still opens.
+        with closing(sqlite3.connect(Path(path).as_uri() + "?mode=rw", _PATIENCE, uri=True)) as index:
+            index.isolation_level = None
+            index.text_factory = lambda content: content.decode(errors="replace")
+            if _version_of(index) > _VERSION:
+                raise UpgradeNeededError(f"a later version wrote {path}; upgrade git-quaderno")
+            yield index
+    except sqlite3.DatabaseError as error:
+        raise _explained(path, error) from error
+
+
+def _version_of(index: Index) -> int:
+    return int(index.execute("PRAGMA user_version").fetchone()[0])
+
+
+@contextmanager
+def reading(repository: Repository) -> Iterator[Index]:
+    """Where there is no index, an empty one that is never written down."""
+    if folder := existing_folder(repository):
+        with _connected(os.path.join(folder, INDEX)) as index:
+            if _version_of(index):
+                yield index
+                return
+    with closing(sqlite3.connect(":memory:")) as index:
+        index.executescript(_SCHEMA)
+        yield index
+
+
+@contextmanager
+def writing(folder: str) -> Iterator[Index]:
+    path = os.path.join(folder, INDEX)
+    touch_privately(path)
+    with _connected(path) as index:
+        index.execute("PRAGMA secure_delete = ON")
+        if not _version_of(index):
+            index.executescript(_SCHEMA)
+        if (verdict := index.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise DamagedIndexError(path, verdict.rpartition("\n")[2])
+        yield index
+
+
+@contextmanager
+def transaction(index: Index) -> Iterator[None]:
+    index.execute("BEGIN IMMEDIATE")
+    with index:
+        yield
+
+
+def set_aside(folder: str) -> str:
+    """It may hold sessions that the hosts have deleted, so it is kept for whoever can recover it."""
+    copy = os.path.join(folder, DAMAGED_COPY)
+    os.replace(os.path.join(folder, INDEX), copy)
+    return copy

@@ -1,0 +1,105 @@
+"""A handover for a session that ended without one. It holds the transcript's facts, and no guess at their meaning."""
+
+from collections.abc import Iterator, Sequence
+
+from gitnotebook.credentials import masked
+from gitnotebook.errors import RefusedError
+from gitnotebook.notebook.escaping import escape_inline, escape_line
+from gitnotebook.notebook.layout import in_notebook
+from gitnotebook.notebook.sessions import current_identity
+from gitnotebook.text import count, utc
+from gitnotebook.transcripts.episodes import Command, Episode, Error
+from gitnotebook.transcripts.events import Outcome
+from gitnotebook.transcripts.redaction import in_brief
+from gitnotebook.transcripts.sessions import DRAFTED_FROM, NOTHING_INDEXED, Session
+from gitnotebook.transcripts.shell import job_of, only_looks, without_plumbing
+from gitnotebook.transcripts.wording import as_code, failure_in_words, fix_in_words, some_of
+
+_MOST_LISTED = 20
+_MOST_RESULTS = 5
+_MOST_STILL_FAILING = 3
+_MINUTE = "%Y-%m-%d %H:%MZ"
+
+
+def newest_without_handover(sessions: Sequence[Session]) -> Session:
+    """The session that is asking has not ended, so it comes last."""
+    asking = current_identity("").session
+    waiting = [session for session in sessions if not session.handovers]
+    if not sessions:
+        raise RefusedError("there is no session to draft a handover for", NOTHING_INDEXED)
+    if not waiting:
+        fix = "Look for newer ones with `git quaderno transcript index`, or name one to draft it anyway."
+        raise RefusedError("every indexed session has a handover", fix)
+    return min(waiting, key=lambda session: session.key == asking)
+
+
+def draft_handover(session: Session, episodes: Sequence[Episode]) -> str:
+    """Markdown for `handover --from`. It has no state section: only an author can say that an item is done."""
+    errors = [error for episode in episodes for error in episode.errors]
+    # A file that was looked for and not there is the least of a session's problems.
+    errors = [error for error in errors if not only_looks(error.command)] or errors
+    requests = [f"- {escape_line(_quoted(episode.request, 300))}" for episode in episodes if episode.request]
+    steps = _next_steps(episodes, errors)
+    sections = {
+        "Summary": ["\n\n".join(map(escape_line, _summary(session, episodes)))],
+        "Problems": _newest(list(dict.fromkeys(map(_problem, errors)))),
+        "Next steps": [f"{number}. {escape_line(step)}" for number, step in enumerate(steps, start=1)],
+        "What the user asked": _newest(requests) if len(requests) > 1 else [],
+    }
+    body = "\n\n".join("\n".join([f"## {heading}", *lines]) for heading, lines in sections.items() if lines)
+    # Joining a text's lines can put a value beside the word that makes it a secret.
+    return masked(f"---\n{DRAFTED_FROM}: {session.reference}\n---\n{body}\n")
+
+
+def _quoted(text: str, limit: int) -> str:
+    return f"“{in_brief(text, limit)}”"
+
+
+def _newest(lines: list[str]) -> list[str]:
+    earlier = len(lines) - _MOST_LISTED
+    return [f"- {earlier} earlier ones are only in the transcript."] * (earlier > 0) + lines[-_MOST_LISTED:]
+
+
+def _summary(session: Session, episodes: Sequence[Episode]) -> Iterator[str]:
+    requests = [episode.request for episode in episodes if episode.request]
+    if requests:
+        yield f"The user {'first asked' if len(requests) > 1 else 'asked'}: {_quoted(requests[0], 500)}"
+    files = dict.fromkeys(path for episode in episodes for path in episode.project_files if not in_notebook(path))
+    if files:
+        yield f"Edited {some_of(list(files), _MOST_LISTED)}."
+    if commits := [commit for episode in episodes for commit in episode.commits]:
+        named = (f"{commit.id or ''} {_quoted(commit.subject, 100)}".strip() for commit in commits[-_MOST_LISTED:])
+        lead_in = ", ending with" if len(commits) > _MOST_LISTED else ":"
+        yield f"Made {count(len(commits), 'commit')}{lead_in} {', '.join(named)}."
+    if commands := [command for episode in episodes for command in episode.commands]:
+        yield f"Ran {count(len(commands), 'command')}{_last_results(commands)}."
+    if episodes[-1].replies:
+        yield f"The agent last said: {_quoted(episodes[-1].replies[-1], 600)}"
+    branch = f" on {as_code(session.branch)}" * bool(session.branch)
+    ended = utc(session.ended, _MINUTE)
+    yield f"Drafted from the transcript of a {session.host} session{branch}, last active at {ended}."
+
+
+def _last_results(commands: Sequence[Command]) -> str:
+    """How the last few that do more than look ended, the last time that each ran."""
+    outcomes: dict[str, str] = {}
+    for command, outcome, _ in reversed(commands):
+        if len(outcomes) < _MOST_RESULTS and not only_looks(command):
+            outcomes.setdefault(without_plumbing(command), "no result" if outcome == Outcome.UNKNOWN else outcome)
+    results = [f"{as_code(command, 100)} ({outcome})" for command, outcome in reversed(outcomes.items())]
+    return f", lately {', '.join(results)}" if results else ""
+
+
+def _problem(error: Error) -> str:
+    fix = f"\n  - Fix: {escape_inline(f'It {fix_in_words(error)}.')}" if error.fix else ""
+    return f"- {escape_line(failure_in_words(error))}{fix}"
+
+
+def _next_steps(episodes: Sequence[Episode], errors: Sequence[Error]) -> list[str]:
+    steps = [f"Open on the agent's list: {in_brief(step, 300)}" for step in episodes[-1].open_steps[:_MOST_LISTED]]
+    failing = {job_of(error.command): error for error in errors if not error.fix and not only_looks(error.command)}
+    steps += [
+        f"Not seen to pass since {failure_in_words(error)}" for error in [*failing.values()][-_MOST_STILL_FAILING:]
+    ]
+    last = f" The user's last request was: {_quoted(episodes[-1].request, 300)}" * bool(episodes[-1].request)
+    return steps or [f"The session recorded no next step.{last}"]

@@ -1,0 +1,90 @@
+"""What a transcript tells, in terms that are the same for every host."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+Record = dict[str, Any]
+
+
+class Kind(StrEnum):
+    REQUEST = "request"
+    REPLY = "reply"
+    COMMAND = "command"
+    EDIT = "edit"
+    COMPACTION = "compaction"
+    PLAN = "plan"  # the open steps of the agent's list, one to a line
+    TASK = "task"  # one step, open until it has a result
+    RECORDING = "recording"  # a call of our MCP tool that writes a handover
+    COMMIT = "commit"
+    HANDOVER = "handover"
+
+
+class Outcome(StrEnum):
+    UNKNOWN = "unknown"
+    PASSED = "passed"
+    FAILED = "failed"
+    REFUSED = "refused"  # by the user or a hook, so it never ran
+
+
+class Event(NamedTuple):
+    """A later event with the same `key` replaces this one, and a `Result` with the same `call` completes it.
+
+    Where a host tells the same thing several times, only the events of a kind's lowest `stream` count.
+    """
+
+    kind: Kind
+    text: str = ""
+    key: str = ""
+    call: str = ""
+    stream: int = 0
+
+
+class Result(NamedTuple):
+    call: str
+    outcome: Outcome
+    status: int | None = None
+    output: str = ""
+
+    @classmethod
+    def of_exit(cls, call: str, status: int, output: str) -> "Result":
+        return cls(call, Outcome.FAILED if status else Outcome.PASSED, status, output)
+
+
+Told = list[Event | Result]
+
+
+@dataclass
+class Context:
+    """What earlier records said, kept so that reading can resume in the middle of a file."""
+
+    host: str = ""
+    session: str = ""
+    first_folder: str = ""
+    folder: str = ""
+    branch: str = ""
+    time: float = 0
+    # Digests of the latest messages, and whether the host is now writing old ones again.
+    messages: list[str] = field(default_factory=list)
+    is_replaying: bool = False
+
+    def move_to(self, folder: object) -> None:
+        self.folder = text_in(folder) or self.folder
+        self.first_folder = self.first_folder or self.folder
+
+
+def text_in(content: object) -> str:
+    """A string, or the text of a list of parts. Images and a model's thoughts are not text."""
+    return "\n".join(parts_in(content))
+
+
+def parts_in(content: object) -> list[str]:
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) and not part.get("thought") else part for part in parts)
+    return [text for text in texts if isinstance(text, str)]
+
+
+def plan_of(steps: Iterable[Record], text_key: str, key: str = "") -> Event:
+    waiting = (step for step in steps if step.get("status") not in ("completed", "cancelled"))
+    return Event(Kind.PLAN, "\n".join(" ".join(text_in(step.get(text_key)).split()) for step in waiting), key)

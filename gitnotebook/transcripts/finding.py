@@ -1,0 +1,33 @@
+"""Which transcripts to read."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from gitnotebook.errors import UsageError
+from gitnotebook.transcripts.hosts import HOSTS
+from gitnotebook.transcripts.hosts.files import Transcript, transcripts_under
+from gitnotebook.transcripts.project import Project
+
+
+def find_transcripts(project: Project, paths: Sequence[str]) -> list[Transcript]:
+    """The given files and those in the given folders; with no path, what the hosts hold for this project."""
+    given = [transcript for path in paths for transcript in _given(path)]
+    found = given if paths else [transcript for host in HOSTS.values() for transcript in host.find(project)]
+    # A named file goes first, because it lets its forgotten session's other files in.
+    distinct: dict[str, Transcript] = {}
+    for transcript in sorted(found, key=lambda transcript: not transcript.is_named):
+        distinct.setdefault(os.path.realpath(transcript.path), transcript)
+    return [transcript._replace(path=path) for path, transcript in distinct.items()]
+
+
+def _given(path: str) -> Iterator[Transcript]:
+    fix = "Give a host's .jsonl file or a folder of them, or no path to find this project's."
+    if os.path.isfile(path):
+        yield Transcript(path, is_named=True)
+        yield from map(Transcript, transcripts_under(os.path.join(path.removesuffix(".jsonl"), "subagents")))
+    elif not os.path.isdir(path):
+        raise UsageError(f"{path} {'is not a regular file' if os.path.exists(path) else 'does not exist'}", fix)
+    elif inside := transcripts_under(path):
+        yield from map(Transcript, inside)
+    else:
+        raise UsageError(f"{path} holds no .jsonl file", fix)

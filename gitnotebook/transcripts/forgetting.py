@@ -1,0 +1,37 @@
+"""Taking a session out of the index, and keeping it out."""
+
+import os
+from contextlib import suppress
+
+from gitnotebook.git.repository import Repository
+from gitnotebook.notebook.local import LocalStore
+from gitnotebook.transcripts import database
+
+# The full-text copy that `search` keeps, and builds again.
+_SEARCH_FILES = ("search.sqlite3", "search.sqlite3-journal", "search.sqlite3-wal", "search.sqlite3-shm")
+
+
+def _mark(folder: str, session: str) -> str:
+    """A file of its own, so that it outlasts a damaged index."""
+    return os.path.join(folder, f"forgotten-{session}")
+
+
+def is_forgotten(folder: str, session: str) -> bool:
+    return os.path.exists(_mark(folder, session))
+
+
+def remember_again(folder: str, session: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(_mark(folder, session))
+
+
+def forget(repository: Repository, session: str) -> None:
+    folder = database.existing_folder(repository) or database.private_folder(repository)
+    with database.writing(folder) as index, database.transaction(index):
+        own_files = "session = :key OR id IN (SELECT source FROM events WHERE session = :key)"
+        index.execute(f"DELETE FROM sources WHERE {own_files}", {"key": session})
+        index.execute("DELETE FROM events WHERE session = ?", (session,))
+        index.execute("DELETE FROM sessions WHERE key = ?", (session,))
+        database.touch_privately(_mark(folder, session))
+    for name in (*_SEARCH_FILES, database.DAMAGED_COPY):
+        LocalStore(repository, whole_clone=True).remove(f"{database.FOLDER}/{name}")

@@ -1,0 +1,134 @@
+"""Claude Code: a folder for each working directory, a file for each session, and one more for each subagent."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from gitnotebook.transcripts.events import (
+    Context,
+    Event,
+    Kind,
+    Outcome,
+    Record,
+    Result,
+    Told,
+    parts_in,
+    plan_of,
+    text_in,
+)
+from gitnotebook.transcripts.hosts.files import Transcript, names_in, opening_records, transcripts_under
+from gitnotebook.transcripts.project import Project
+from gitnotebook.transcripts.redaction import typed_by_the_user
+
+_LONGEST_SLUG = 200
+_EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_BOOKKEEPING = (
+    *("summary", "progress", "mode", "permission-mode", "queue-operation", "call-started", "last-prompt", "cost-state"),
+    *("file-history-snapshot", "tools-used", "atis-latch", "custom-title", "ai-title", "agent-name", "tag", "pr-link"),
+    *("api-request", "api-request-blob", "api-request-route", "api-request-shape"),
+)
+_NEVER_RAN = re.compile(
+    r"<tool_use_error>|PreToolUse:|The user doesn't want|\[Request interrupted|Permission (?:to use|for this)"
+    r"|[^\n]*(?:requires? approval|requested permissions)"
+)
+
+
+def home() -> str:
+    return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"), "projects")
+
+
+def find(project: Project) -> Iterator[Transcript]:
+    slugs = tuple(re.sub(r"[^A-Za-z0-9]", "-", root)[:_LONGEST_SLUG] for root in project.roots)
+    for name in (name for name in names_in(home()) if name.startswith(slugs)):
+        for path in transcripts_under(os.path.join(home(), name)):
+            # Many folders have the same slug, so the records decide.
+            folder = next((text_in(record["cwd"]) for record in opening_records(path) if "cwd" in record), "")
+            if project.holds(folder) if folder else name in slugs:
+                yield Transcript(path)
+
+
+def wrote(record: Record) -> bool:
+    kind = record.get("type")
+    return (
+        kind in _BOOKKEEPING
+        or bool(kind and "sessionId" in record)
+        or (kind in ("user", "assistant") and "message" in record)
+    )
+
+
+def read(record: Record, context: Context) -> Told | None:
+    kind = record.get("type")
+    if kind not in ("user", "assistant", "system", "attachment"):
+        return [] if kind in _BOOKKEEPING else None
+    context.session = text_in(record.get("sessionId")) or context.session
+    context.branch = text_in(record.get("gitBranch")) or context.branch
+    context.move_to(record.get("cwd"))
+    # A resumed session's file may repeat the records of the one before.
+    key = f"{record['uuid']} {record.get('timestamp')}" if record.get("uuid") else ""
+    told = list(_told_by(record))
+    if record.get("isSidechain"):  # a subagent's work counts, but its conversation is with the agent
+        told = [one for one in told if isinstance(one, Result) or one.kind in (Kind.COMMAND, Kind.EDIT, Kind.RECORDING)]
+    return [one._replace(key=f"{key} {at}") if key and isinstance(one, Event) else one for at, one in enumerate(told)]
+
+
+def _told_by(record: Record) -> Iterator[Event | Result]:
+    if record["type"] == "system":
+        if record.get("subtype") == "compact_boundary":
+            yield Event(Kind.COMPACTION)
+    elif record["type"] == "attachment":
+        attached = record["attachment"]
+        if attached.get("type") == "queued_command" and attached.get("commandMode", "prompt") == "prompt":
+            yield _request(attached.get("prompt"))
+    else:
+        content = record["message"]["content"]
+        blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        if record["type"] == "assistant" and not record.get("isApiErrorMessage"):
+            yield Event(Kind.REPLY, text_in(content))
+        elif record["type"] == "user" and not (results or record.get("isMeta") or record.get("isCompactSummary")):
+            yield _request(content)
+        for block in blocks:
+            if block.get("type") == "tool_use":
+                yield from _call(text_in(block.get("id")), block["name"], block["input"])
+        for block in results:
+            yield _result(record, block)
+
+
+def _request(content: object) -> Event:
+    text = text_in(content)
+    # The commands that are prompts start with this tag; those that Claude Code answers itself start with their name.
+    if text.startswith("<command-message>"):
+        return Event(Kind.REQUEST, " ".join(re.findall(r"(?s)<command-(?:name|args)>(.*?)</command-", text[:20_000])))
+    return Event(Kind.REQUEST, typed_by_the_user(parts_in(content)))
+
+
+def _call(call: str, tool: str, arguments: Record) -> Iterator[Event | Result]:
+    if tool in ("Bash", "PowerShell"):
+        # What comes back from the background is only the news that it started.
+        yield Event(
+            Kind.COMMAND, text_in(arguments["command"]), call="" if arguments.get("run_in_background") else call
+        )
+    elif tool in _EDIT_TOOLS:
+        yield Event(Kind.EDIT, text_in(arguments.get("file_path") or arguments["notebook_path"]), call=call)
+    elif tool == "TodoWrite":
+        yield plan_of(arguments["todos"], "content")
+    elif tool == "TaskUpdate" and arguments.get("status") in ("completed", "deleted"):
+        yield Result(f"task {arguments['taskId']}", Outcome.PASSED)
+    elif tool.endswith("record_handover"):
+        yield Event(Kind.RECORDING, call=call)
+
+
+def _result(record: Record, block: Record) -> Event | Result:
+    call, output = text_in(block.get("tool_use_id")), text_in(block.get("content"))
+    if task := re.match(r"Task #(\w+) created successfully: (.*)", output):
+        return Event(Kind.TASK, task[2], call=f"task {task[1]}")
+    if not block.get("is_error"):
+        is_running = output.startswith(("Command running in background", "Command did not complete"))
+        return Result(call, Outcome.UNKNOWN) if is_running else Result.of_exit(call, 0, output)
+    if status := re.match(r"(?:Error: )?Exit code (-?\d{1,9})\b\s*", output):
+        return Result.of_exit(call, int(status[1]), output[status.end() :])
+    decision = record.get("permissionDecision") or {}
+    is_denied = decision.get("decision") == "reject" or decision.get("source") == "hook" or "toolDenialKind" in record
+    return Result(
+        call, Outcome.REFUSED if is_denied or _NEVER_RAN.match(output[:500]) else Outcome.FAILED, None, output
+    )

@@ -1,0 +1,142 @@
+"""Codex: one tree for all projects. A file tells its session up to three times over, depending on the version."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterator
+
+from gitnotebook.transcripts.events import (
+    Context,
+    Event,
+    Kind,
+    Outcome,
+    Record,
+    Result,
+    Told,
+    parts_in,
+    plan_of,
+    text_in,
+)
+from gitnotebook.transcripts.hosts.files import Transcript, opening_records, transcripts_under
+from gitnotebook.transcripts.project import Project
+from gitnotebook.transcripts.redaction import typed_by_the_user
+
+# The streams, cleanest first: finished items, the events of older versions, and what the model saw.
+_ITEMS, _EVENTS, _MODELS_VIEW = range(3)
+_SHELL_TOOLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
+_BOOKKEEPING = ("world_state", "token_usage_record")
+_PATCHED = re.compile(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+?)\r?$")
+
+
+def home() -> str:
+    return os.path.join(os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex"), "sessions")
+
+
+def find(project: Project) -> Iterator[Transcript]:
+    archive = os.path.join(os.path.dirname(home()), "archived_sessions")
+    for path in (*transcripts_under(home()), *transcripts_under(archive)):
+        opening = next(opening_records(path), {}).get("payload")
+        if isinstance(opening, dict) and project.holds(text_in(opening.get("cwd"))):
+            yield Transcript(path)
+
+
+def wrote(record: Record) -> bool:
+    return "payload" in record and record.get("type") in ("session_meta", "event_msg", "response_item", "turn_context")
+
+
+def read(record: Record, context: Context) -> Told | None:
+    match record.get("type"), record.get("payload"):
+        case "session_meta", dict(payload):
+            # A fork goes on to repeat its parent's.
+            context.session = context.session or text_in(payload.get("id") or payload.get("session_id"))
+            context.move_to(payload.get("cwd"))
+            context.branch = context.branch or text_in((payload.get("git") or {}).get("branch"))
+        case "turn_context", dict(payload):
+            context.move_to(payload.get("cwd"))
+        case "compacted", _:
+            return [Event(Kind.COMPACTION)]
+        case "event_msg", {"type": "item_completed", "item": dict(item)}:
+            return _finished(item, _ITEMS)
+        case "event_msg", dict(payload):
+            return _finished(payload, _EVENTS)
+        case "response_item", dict(payload):
+            return _as_the_model_saw(payload)
+        case kind, _ if kind not in _BOOKKEEPING:
+            return None
+    return []
+
+
+def _finished(item: Record, stream: int) -> Told:
+    call = f"finished {stream} {item.get('id') or item.get('call_id')}"
+    words = item.get("content") or item.get("message")
+    match item.get("type"):
+        case "UserMessage" | "user_message":
+            return [Event(Kind.REQUEST, typed_by_the_user(parts_in(words)), stream=stream)]
+        case "AgentMessage" | "agent_message":
+            return [Event(Kind.REPLY, text_in(words), stream=stream)]
+        case "CommandExecution" | "exec_command_end":
+            return [Event(Kind.COMMAND, _script(item["command"]), call=call, stream=stream), _exit_of(item, call)]
+        case "FileChange" | "patch_apply_end" if item.get("status") not in ("failed", "declined") and item.get(
+            "success", True
+        ):
+            paths = (path for old, change in item["changes"].items() for path in (old, change.get("move_path")))
+            return [Event(Kind.EDIT, text_in(path), stream=stream) for path in paths]
+    return []
+
+
+def _exit_of(item: Record, call: str) -> Result:
+    output = text_in(item.get("aggregated_output") or [item.get("stdout"), item.get("stderr")])
+    if item.get("status") == "declined":
+        return Result(call, Outcome.REFUSED)
+    if isinstance(item.get("exit_code"), int):
+        return Result.of_exit(call, item["exit_code"], output)
+    outcomes = {"failed": Outcome.FAILED, "completed": Outcome.PASSED}
+    return Result(call, outcomes.get(item.get("status", ""), Outcome.UNKNOWN), None, output)
+
+
+def _script(command: str | list[str]) -> str:
+    if isinstance(command, str):
+        return command
+    return command[2] if len(command) == 3 and command[1] in ("-c", "-lc", "-Command") else shlex.join(command)
+
+
+def _as_the_model_saw(item: Record) -> Told:
+    call = text_in(item.get("call_id"))
+    match item.get("type"), item.get("role"):
+        case "message", "user":
+            return [Event(Kind.REQUEST, typed_by_the_user(parts_in(item["content"])), stream=_MODELS_VIEW)]
+        case "message", "assistant":
+            return [Event(Kind.REPLY, text_in(item["content"]), stream=_MODELS_VIEW)]
+        case "function_call", _:
+            return _call(call, item["name"], json.loads(item["arguments"] or "{}"))
+        case "custom_tool_call", _:
+            return _call(call, item["name"], {"input": item["input"]})
+        case "local_shell_call", _:
+            return _call(call, "local_shell", item["action"])
+        case "function_call_output" | "custom_tool_call_output", _:
+            return [_result(call, text_in(item["output"]))]
+    return []
+
+
+def _call(call: str, tool: str, arguments: Record) -> Told:
+    script = _script(arguments.get("cmd") or arguments["command"]) if tool in _SHELL_TOOLS else ""
+    if tool == "apply_patch" or script.startswith("apply_patch"):
+        paths = _PATCHED.findall(script or text_in(arguments.get("input")))
+        return [Event(Kind.EDIT, path, call=call, stream=_MODELS_VIEW) for path in paths]
+    if script:
+        return [Event(Kind.COMMAND, script, call=call, stream=_MODELS_VIEW)]
+    if tool == "update_plan":
+        return [plan_of(arguments["plan"], "step")]
+    return [Event(Kind.RECORDING, call=call)] if tool.endswith("record_handover") else []
+
+
+def _result(call: str, output: str) -> Result:
+    if output.startswith('{"output"'):
+        wrapped = json.loads(output)
+        return Result.of_exit(call, int(wrapped["metadata"]["exit_code"]), text_in(wrapped["output"]))
+    header, _, body = output.partition("Output:\n")
+    if status := re.search(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$", header[:1000]):
+        return Result.of_exit(call, int(status[1]), body)
+    never_ran = re.match(r"Command blocked|apply_patch verification failed|[^\n]*(?:rejected|aborted)", header[:500])
+    return Result(call, Outcome.REFUSED if never_ran else Outcome.UNKNOWN, None, output)

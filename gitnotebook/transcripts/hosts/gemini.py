@@ -1,0 +1,129 @@
+"""Gemini CLI: a log of updates, in which a message's id repeats and its last record wins."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from gitnotebook.notebook.ids import digest
+from gitnotebook.transcripts.events import (
+    Context,
+    Event,
+    Kind,
+    Outcome,
+    Record,
+    Result,
+    Told,
+    parts_in,
+    plan_of,
+    text_in,
+)
+from gitnotebook.transcripts.hosts.files import Transcript, names_in, opening_records, transcripts_under
+from gitnotebook.transcripts.project import Project
+from gitnotebook.transcripts.redaction import typed_by_the_user
+
+_MESSAGES_REMEMBERED = 200
+_OUTCOMES = {"success": Outcome.PASSED, "error": Outcome.REFUSED, "cancelled": Outcome.REFUSED}
+_FRAME = re.compile(
+    r"</?untrusted_context>|^(?:Output|Stdout|Stderr): (?:\(empty\))?"
+    r"|^(?:Command|Directory|Exit Code|Signal|Background PIDs|Process Group PGID): .*|^Error: \(none\)",
+    re.MULTILINE,
+)
+
+
+def home() -> str:
+    return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini", "tmp")
+
+
+def _folders_by_slug() -> dict[str, str]:
+    listing = os.path.join(os.path.dirname(home()), "projects.json")
+    with suppress(OSError, ValueError, TypeError, AttributeError), open(listing, "rb") as file:
+        listed = json.load(file)
+        return {slug: folder for folder, slug in listed.get("projects", listed).items()}
+    return {}
+
+
+def find(project: Project) -> Iterator[Transcript]:
+    folders, hashes = _folders_by_slug(), {digest(root, 64): root for root in project.roots}
+    for slug in names_in(home()):
+        if slug in folders and not project.holds(folders[slug]):
+            continue
+        for path in transcripts_under(os.path.join(home(), slug, "chats")):
+            if folder := folders.get(slug) or hashes.get(text_in(next(opening_records(path), {}).get("projectHash"))):
+                yield Transcript(path, folder)
+
+
+def wrote(record: Record) -> bool:
+    is_header = "sessionId" in record and ("projectHash" in record or "startTime" in record)
+    return is_header if "type" not in record else record["type"] in ("user", "gemini") and "content" in record
+
+
+def read(record: Record, context: Context) -> Told | None:
+    if "type" in record:
+        return _message(record, context)
+    if "$patch" in record:
+        # Its removals are the history before a compression, which is kept. Its updates only mask old output.
+        context.is_replaying = False
+        return []
+    if "$rewindTo" in record:
+        return []
+    if "$set" not in record and "sessionId" not in record:
+        return None
+    fields = record.get("$set", record)
+    context.session = context.session or text_in(fields.get("sessionId"))
+    return [told for message in fields.get("messages", ()) for told in _message(message, context) or ()]
+
+
+def _message(message: Record, context: Context) -> Told | None:
+    key = text_in(message.get("id"))
+    if message["type"] == "user":
+        return _users_turn(parts_in(message["content"]), key, context)
+    if message["type"] != "gemini":
+        return [] if message["type"] in ("info", "warning", "error") else None
+    told = _unless_replayed(Event(Kind.REPLY, text_in(message.get("content")), key), context)
+    for position, call in enumerate(message.get("toolCalls") or ()):
+        told += _call(call, text_in(call.get("id")) or f"{key} {position}")
+    return told
+
+
+def _users_turn(parts: list[str], key: str, context: Context) -> Told:
+    if "".join(parts[:1]).lstrip().startswith("<state_snapshot>"):
+        # The turns that a compression keeps are now written again, under new ids.
+        context.is_replaying = True
+        return [Event(Kind.COMPACTION, key=key)]
+    return _unless_replayed(Event(Kind.REQUEST, typed_by_the_user(parts), key), context)
+
+
+def _unless_replayed(message: Event, context: Context) -> Told:
+    mark = digest(ascii(message.text), 8)
+    if not message.text or (context.is_replaying and mark in context.messages):
+        return []
+    context.messages = [*context.messages[-_MESSAGES_REMEMBERED:], mark]
+    return [message]
+
+
+def _call(call: Record, key: str) -> Told:
+    tool, arguments = call["name"], call.get("args") or {}
+    responses = [
+        part["functionResponse"]["response"] for part in call.get("result") or () if "functionResponse" in part
+    ]
+    output = text_in([response.get("output") or response.get("error") for response in responses])
+    result = Result(key, _OUTCOMES.get(call.get("status", ""), Outcome.UNKNOWN), None, output)
+    if tool == "run_shell_command":
+        return [Event(Kind.COMMAND, text_in(arguments["command"]), key, key), _exit_of(result, arguments)]
+    if tool in ("replace", "write_file"):
+        return [Event(Kind.EDIT, text_in(arguments["file_path"]), key, key), result]
+    if tool == "write_todos":
+        return [plan_of(arguments["todos"], "description", key)]
+    return [Event(Kind.RECORDING, "", key, key), result] if tool.endswith("record_handover") else []
+
+
+def _exit_of(result: Result, arguments: Record) -> Result:
+    """A command that fails is still a tool call that succeeds."""
+    statuses = re.findall(r"(?m)^Exit Code: (-?\d{1,9})$", result.output.partition("<hook_context>")[0])
+    if arguments.get("is_background") and result.outcome == Outcome.PASSED:
+        return Result(result.call, Outcome.UNKNOWN)
+    if not statuses and result.outcome != Outcome.PASSED:
+        return result
+    return Result.of_exit(result.call, int(statuses[-1]) if statuses else 0, _FRAME.sub("", result.output))

@@ -1,0 +1,77 @@
+"""Reading JSON Lines in bounded memory, however long a line is."""
+
+import json
+import string
+from collections.abc import Iterator
+from typing import Any, BinaryIO, NamedTuple
+
+# Parsed JSON can take 25 times the room of its text.
+LONGEST_LINE = 2 << 20
+_KEPT_AT_EACH_END = 16 << 10
+_WORD = (string.ascii_letters + string.digits + "_-+/=.").encode()
+
+
+class Line(NamedTuple):
+    """`record` is None if the line is no JSON object. `end` is the offset of the next line."""
+
+    record: dict[str, Any] | None
+    end: int
+    is_unfinished: bool
+
+
+def read_lines(file: BinaryIO) -> Iterator[Line]:
+    """From where the file stands. Blank lines are passed over."""
+    while content := file.readline(LONGEST_LINE):
+        if len(content) == LONGEST_LINE and not content.endswith(b"\n"):
+            content = _with_strings_shortened(_rest_of_line(content, file))
+        if content.isspace():
+            continue
+        record = _parsed(content)
+        is_unfinished = record is None and not content.endswith(b"\n") and content.lstrip().startswith(b"{")
+        yield Line(record, file.tell(), is_unfinished)
+        if not content.endswith(b"\n"):
+            return  # whatever the host adds meanwhile is the rest of this line
+
+
+def _parsed(content: bytes) -> dict[str, Any] | None:
+    try:
+        record = json.loads(content.decode("utf-8-sig", errors="replace"), strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def _rest_of_line(chunk: bytes, file: BinaryIO) -> Iterator[bytes]:
+    """In chunks where every quote opens or closes a string, and every backslash opens an escape."""
+    while chunk:
+        is_last = chunk.endswith(b"\n")
+        chunk = chunk.replace(b"\\\\", b"\\u005c")
+        if chunk.endswith(b"\\"):
+            chunk = (chunk + file.read(1)).replace(b"\\\\", b"\\u005c")
+        yield chunk.replace(b'\\"', b"\\u0022")
+        chunk = b"" if is_last or chunk.endswith(b"\n") else file.readline(LONGEST_LINE)
+
+
+def _with_strings_shortened(chunks: Iterator[bytes]) -> bytes:
+    """What makes a line long is an image or a log, beside a request or an exit status that is worth having.
+
+    Streaming JSON parsers hold each string whole, so they would not bound the memory.
+    """
+    kept, piece, is_string, chunk = bytearray(), b"", False, b""
+    for chunk in chunks:
+        for position, part in enumerate(chunk.split(b'"') if len(kept) + len(piece) <= LONGEST_LINE else ()):
+            if position:
+                kept += piece + b'"'
+                piece, is_string = b"", not is_string
+            piece = _both_ends(piece + part) if is_string else piece + part
+    if len(kept) + len(piece) > LONGEST_LINE:
+        return b"{" + b"\n" * chunk.endswith(b"\n")  # too many values: as good as unreadable
+    return bytes(kept + piece)
+
+
+def _both_ends(text: bytes) -> bytes:
+    if len(text) <= 2 * _KEPT_AT_EACH_END:
+        return text
+    # No cut falls inside an escape, or inside a word: half a secret would not be known for one.
+    head = text[:_KEPT_AT_EACH_END].rstrip(_WORD).removesuffix(b"\\")
+    return head + " … ".encode() + text[-_KEPT_AT_EACH_END:].lstrip(_WORD)

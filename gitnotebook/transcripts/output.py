@@ -1,0 +1,87 @@
+"""What is kept of a command's output: an error's telling lines, and the commits and handovers that it made."""
+
+import re
+
+from gitnotebook.text import clip
+from gitnotebook.transcripts.events import Outcome, Result
+from gitnotebook.transcripts.redaction import redacted
+from gitnotebook.transcripts.shell import hides_status, may_commit, only_looks, quiet_commit_subject
+
+_LONGEST_LINE = 300
+_LAST_LINES = 8
+_EXCEPTION = re.compile(
+    r"^(?:E +|Uncaught |Caused by: )?(?=[\w.]*(?:Error|Exception|Expired|Exist|Denied)\b(?: \[\w+\])?: )"
+)
+_TOTALS = re.compile(
+    r"(?i)^\W*(?:found )?\d+ (?:failed|errors?)\b|^make.*\*\*\*.*Error \d+$|^[=_-]{3}|^npm (?:ERR!|error) code "
+)
+_COMPLAINTS = (
+    re.compile(
+        r"(?i)^(?:\S+:? )?(?:fatal(?: error)?|error|panic)(?:\[\w+\]| \w*\d+)?: |^E {2,}\S|^npm (?:ERR!|error) \w"
+    ),
+    re.compile(
+        r"(?i)\b(?:cannot|can't|could not|couldn't|unable to|not found|no such|no module|denied|refused|timed out"
+        r"|already in use|not a git|no rule to)\b"
+    ),
+    re.compile(r"(?i)\b(?:errors?|fail(?:s|ed|ure)?|fatal|invalid|missing|panicked|unknown|unexpected|undefined)\b"),
+)
+_SURE_FAILURE = re.compile(
+    r"(?m)^(?:Traceback \(most|FAILED |FAIL\b|--- FAIL|error(?:\[\w+\])?: |fatal: |npm (?:ERR!|error) |make.*: \*\*\* )"
+    r"|\b[1-9]\d* failed\b|: command not found$"
+)
+_COMMIT = re.compile(r"(?m)^\[[^\s\]]+(?: HEAD)?(?: \([^)\n]+\))? ([0-9a-f]{7,64})\] (.*)$")
+_HANDOVER = re.compile(r"""\.quaderno/handovers/([^\s/"\\]+)\.md(?: \(|\\?")""")
+_WRITES_HANDOVER = re.compile(r"\bgit[ -]quaderno (?:commit|handover)\b")
+
+
+def judged(command: str, result: Result) -> Result:
+    """The outcome as a person would call it. Only a failure keeps any output."""
+    outcome, status = result.outcome, result.status
+    if outcome == Outcome.PASSED and hides_status(command) and not only_looks(command):
+        has_failed = _SURE_FAILURE.search(redacted(result.output))
+        outcome, status = (Outcome.FAILED, None) if has_failed else (outcome, status)
+    if outcome != Outcome.FAILED:
+        return Result(result.call, outcome, status)
+    output = redacted(result.output)
+    if status == 1 and only_looks(command) and not re.search(r"(?m)^(?:\w+: .*: \w|fatal: )", output):
+        return Result(result.call, Outcome.PASSED, status)  # grep found nothing, or diff a difference
+    return Result(result.call, outcome, status, _excerpt(output))
+
+
+def _excerpt(output: str) -> str:
+    """The line that tells most, with its neighbours, and the last few."""
+    lines = [clip(line.rstrip(), _LONGEST_LINE) for line in output.split("\n") if line.strip()]
+    telling = _most_telling(lines)
+    kept = sorted({*range(max(telling - 2, 0), telling + 3), *range(len(lines))[-_LAST_LINES:]} & {*range(len(lines))})
+    return "\n".join("…\n" * (at > 0 and at - 1 not in kept) + lines[at] for at in kept)
+
+
+def _most_telling(lines: list[str]) -> int:
+    candidates = [(at, line.strip()) for at, line in enumerate(lines) if not _TOTALS.search(line)]
+    # A traceback ends with its cause; a compiler starts with it.
+    searches = [(_EXCEPTION, candidates[::-1]), *((complaint, candidates) for complaint in _COMPLAINTS)]
+    found = (at for pattern, order in searches for at, line in order if pattern.search(line))
+    return next(found, len(lines) - 1)
+
+
+def headline(excerpt: str) -> str:
+    lines = excerpt.split("\n")
+    return re.sub(r"^E {2,}", "", lines[_most_telling(lines)].strip())
+
+
+def commits_in(command: str, result: Result) -> list[tuple[str, str]]:
+    """Each commit's id and subject. A quiet commit has no id."""
+    if not may_commit(command):
+        return []
+    printed = _COMMIT.findall(redacted(result.output))
+    subject = quiet_commit_subject(command) if not printed and result.outcome == Outcome.PASSED else ""
+    return [(commit, clip(words, _LONGEST_LINE)) for commit, words in printed or [("", subject)] if commit or words]
+
+
+def writes_handover(command: str) -> bool:
+    return _WRITES_HANDOVER.search(command) is not None
+
+
+def handovers_in(output: str) -> list[str]:
+    """The ids that one of our writers printed."""
+    return list(dict.fromkeys(_HANDOVER.findall(redacted(output))))

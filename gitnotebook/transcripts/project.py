@@ -1,0 +1,44 @@
+"""Which folders and files are this project's."""
+
+import os
+
+from gitnotebook.git.repository import Repository
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+
+class Project:
+    """Every checkout of one clone."""
+
+    def __init__(self, repository: Repository) -> None:
+        listed = repository.git("worktree", "list", "--porcelain").split("\n")
+        roots = {line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")}
+        # Longest first, because one checkout may lie inside another.
+        self.roots = sorted(map(os.path.realpath, {*roots, repository.root}), key=len, reverse=True)
+
+    def _root_of(self, path: str) -> str:
+        return next((root for root in self.roots if is_inside(path, root)), "")
+
+    def holds(self, folder: str) -> bool:
+        """A repository that lies inside this one is a project of its own."""
+        if not os.path.isabs(folder) or "\0" in folder:
+            return False
+        folder = os.path.realpath(folder)
+        root = self._root_of(folder)
+        while root and folder != root and not os.path.lexists(os.path.join(folder, ".git")):
+            folder = os.path.dirname(folder)
+        return folder == root
+
+    def relative(self, path: str, folder: str, first_folder: str) -> str:
+        """From the project's root; for a transcript made elsewhere, from where it started. Else absolute."""
+        path = os.path.normpath(os.path.join(folder, path))
+        if not os.path.isabs(path):
+            return path
+        root = self._root_of(path)
+        if not root and (root := self._root_of(real := os.path.realpath(path))):
+            path = real
+        if not root and first_folder and is_inside(path, first_folder):
+            root = first_folder
+        return os.path.relpath(path, root) if root else path

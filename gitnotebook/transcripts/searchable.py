@@ -1,0 +1,47 @@
+"""Episodes as documents for `search`. An index that cannot be read is an empty one, so the rest is still searched."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitnotebook.errors import QuadernoError
+from gitnotebook.git.repository import Repository
+from gitnotebook.text import utc
+from gitnotebook.transcripts.database import reading
+from gitnotebook.transcripts.episodes import Episode, read_episodes
+from gitnotebook.transcripts.sessions import session_with_key
+from gitnotebook.transcripts.wording import fix_in_words
+
+
+class Searchable(NamedTuple):
+    reference: str
+    title: str
+    body: str
+    time: str
+    paths: tuple[str, ...]
+
+
+def session_versions(repository: Repository) -> dict[str, str]:
+    """For each session's key, a string that changes when its content does."""
+    with suppress(QuadernoError), reading(repository) as index:
+        return dict(index.execute("SELECT key, version FROM sessions"))
+    return {}
+
+
+def episodes_of(repository: Repository, session: str) -> list[Searchable]:
+    with suppress(QuadernoError), reading(repository) as index:
+        found = session_with_key(index, session)
+        return list(map(_document, read_episodes(index, found))) if found else []
+    return []
+
+
+def _document(episode: Episode) -> Searchable:
+    parts = [
+        episode.request if episode.request != episode.title else "",
+        *episode.replies,
+        *(text for error in episode.errors for text in (error.output, fix_in_words(error))),
+        *(f"{commit.id or ''} {commit.subject}".strip() for commit in episode.commits),
+        *episode.files,
+        *(command.command for command in episode.commands),
+    ]
+    body = "\n".join(dict.fromkeys(filter(None, parts)))
+    return Searchable(episode.reference, episode.title, body, utc(episode.time), tuple(episode.project_files))

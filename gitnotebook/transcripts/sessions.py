@@ -1,0 +1,131 @@
+"""The indexed sessions: listing them, naming them, and linking them to handovers."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.errors import UsageError
+from gitnotebook.history.lookup import handovers_named
+from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.ids import digest
+from gitnotebook.text import utc
+from gitnotebook.transcripts.database import Index
+
+PREFIX = "t:"
+# The front-matter key by which a handover that was drafted later names its session.
+DRAFTED_FROM = "transcript"
+NOTHING_INDEXED = "No transcript is indexed yet. Find this project's: git quaderno transcript index"
+_SHORTEST_NAME = 4
+_CLOCK_SLACK = 60
+
+
+class Session(NamedTuple):
+    """`key` is what handovers store as their `session`. `request` is the first one."""
+
+    key: str
+    host: str
+    host_id: str
+    branch: str
+    started: float
+    ended: float
+    request: str
+    episodes: int
+    handovers: tuple[str, ...] = ()
+
+    @property
+    def reference(self) -> str:
+        return PREFIX + self.key
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "kind": "transcript",
+            "reference": self.reference,
+            "session": self.key,
+            "agent": self.host,
+            "host_session": self.host_id,
+            "branch": self.branch or None,
+            "started": utc(self.started),
+            "ended": utc(self.ended),
+            "request": self.request or None,
+            "episode_count": self.episodes,
+            "handovers": list(self.handovers),
+        }
+
+
+_SELECT = f"SELECT {', '.join(Session._fields[:-1])} FROM sessions"
+
+
+def session_with_key(index: Index, key: str) -> Session | None:
+    row = index.execute(f"{_SELECT} WHERE key = ?", (key,)).fetchone()
+    return Session(*row) if row else None
+
+
+def list_sessions(index: Index, handovers: Sequence[Handover]) -> list[Session]:
+    """Newest first, each with its handovers."""
+    sessions = {row[0]: Session(*row) for row in index.execute(f"{_SELECT} ORDER BY ended DESC, key")}
+    writers: dict[str, set[str]] = {}
+    for handover_id, key in index.execute(
+        "SELECT text, session FROM events WHERE kind = 'handover' AND outcome != 'refused'"
+    ):
+        writers.setdefault(handover_id, set()).add(key)
+    linked: dict[str, list[str]] = {}
+    for handover in handovers:
+        signed = handover.field("session")
+        keys = {signed, digest(signed, 10), handover.field(DRAFTED_FROM).removeprefix(PREFIX)} & sessions.keys()
+        for key in keys or writers.get(handover.id) or _running_at(handover, sessions):
+            linked.setdefault(key, []).append(handover.id)
+    return [session._replace(handovers=tuple(linked.get(key, ()))) for key, session in sessions.items()]
+
+
+def _running_at(handover: Handover, sessions: dict[str, Session]) -> list[str]:
+    """Gemini does not tell its shell the session's id, so its handovers have only the host's name and the time."""
+    if handover.field("session") or not handover.field("agent"):
+        return []
+    own = (session for session in sessions.values() if session.host == handover.field("agent"))
+    running = [session.key for session in own if session.started <= handover.written <= session.ended + _CLOCK_SLACK]
+    return running if len(running) == 1 else []
+
+
+def files_of(index: Index, session: Session) -> dict[str, int]:
+    """The host's files, each with the size that it had when it was read."""
+    query = "SELECT path, size FROM sources WHERE id IN (SELECT source FROM events WHERE session = ?) ORDER BY path"
+    return {os.fsdecode(path): size or 0 for path, size in index.execute(query, (session.key,))}
+
+
+def has_grown(index: Index, session: Session) -> bool:
+    return any(os.path.isfile(path) and os.path.getsize(path) > size for path, size in files_of(index, session).items())
+
+
+def session_named(index: Index, handovers: Sequence[Handover], reference: str) -> tuple[Session, int | None]:
+    """By the start of its key or of its host's id, by its file, or by a handover. `/3` names an episode."""
+    sessions = list_sessions(index, handovers)
+    numbered = re.fullmatch(r"([^/]+)/([0-9]{1,9})", reference)
+    name, number = (numbered[1], int(numbered[2])) if numbered else (reference, None)
+    found = _matching(index, sessions, handovers, name)
+    if not found:
+        fix = "List them with: git quaderno transcript list" if sessions else NOTHING_INDEXED
+        raise UsageError(f"{reference} names no indexed transcript", fix)
+    if len(found) > 1:
+        choices = (f"{session.reference}  {session.request[:80]}" for session in found[:10])
+        raise UsageError(f"{reference} is ambiguous", "\n  ".join(["Name one of these:", *choices]))
+    session = found[0]
+    if number is not None and not 1 <= number <= session.episodes:
+        fix = f"Its last is {session.episodes}. See them all: git quaderno transcript show {session.reference}"
+        raise UsageError(f"{session.reference} has no episode {number}", fix)
+    return session, number
+
+
+def _matching(index: Index, sessions: list[Session], handovers: Sequence[Handover], name: str) -> list[Session]:
+    start = name.removeprefix(PREFIX)
+    if exact := [session for session in sessions if start in (session.key, session.host_id)]:
+        return exact
+    if name.endswith(".jsonl"):
+        return [session for session in sessions if os.path.realpath(name) in files_of(index, session)]
+    ids = {handover.id for handover in handovers_named(handovers, name)}
+    return [
+        session
+        for session in sessions
+        if ids.intersection(session.handovers)
+        or (len(start) >= _SHORTEST_NAME and (session.key.startswith(start) or session.host_id.startswith(start)))
+    ]

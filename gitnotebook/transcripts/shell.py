@@ -1,0 +1,94 @@
+"""What can be told of a shell command from its words."""
+
+import os
+import re
+import shlex
+from functools import lru_cache
+from itertools import pairwise
+
+_LOOKING = frozenset(
+    """[ ack ag cat cd cmp diff du echo fd file find grep head jq less ls nl printf ps pwd rg sleep stat tail test tree
+    true type wc which""".split()  # noqa: SIM905
+)
+_LOOKING_PAIR = re.compile(
+    r"git (?:-C \S+ |--no-pager )*(?:status|diff|log|show|grep|blame|ls-files|rev-parse)\b|sed -n"
+)
+_OUR_READERS = re.compile(r"git[ -]quaderno (?:boot|state|log|show|why|search|transcript|note (?:list|match))\b")
+_MOVE_FIRST = re.compile(r"""^cd ("[^"]*"|'[^']*'|[^\s;&]+) *(?:&&|;)\s*""")
+_PAGER = re.compile(r"(?: *\| *(?:tail|head|tee)\b[^|;&\n]*)+$")
+_LAUNCHER = re.compile(r"^(?:(?:\w+=\S*|sudo|env|time|timeout \S+|npx|(?:uv|poetry) run|\S*python[\d.]* -m) +)+")
+# With one of these, a command that passes has not done the job that failed.
+_EVASIONS = re.compile(r"-h|--(?:help|version|dry-run|collect-only|co|list|no-run|ignore.*|deselect.*|exclude.*)")
+_COMMITTING = re.compile(r"\bgit(?: -[Cc] \S+| --\S+)*(?:[ -]quaderno)? (?:commit|cherry-pick|revert)\b(?!-)")
+
+
+def hides_status(command: str) -> bool:
+    """After `| tail`, the exit status is tail's."""
+    return _PAGER.search(command) is not None and "pipefail" not in command
+
+
+def only_looks(command: str) -> bool:
+    """Whether it changes nothing and builds nothing, like `ls` or `git diff`."""
+    bare = re.sub(r"""'[^']*'|"[^"]*"|\d?> ?(?:&\d|/dev/null)""", "", command)
+    steps = [step.strip() for step in re.split(r"[;&|\n]+", bare) if step.strip()]
+    return ">" not in bare and all(
+        step.split()[0] in _LOOKING or _LOOKING_PAIR.match(step) or _OUR_READERS.match(step) for step in steps
+    )
+
+
+def without_plumbing(command: str) -> str:
+    """Agents start many a command with a `cd` to where they already are, and end it with a `| tail`."""
+    command = _MOVE_FIRST.sub("", command) if folder_of(command).startswith("/") else command
+    return _PAGER.sub("", command).replace(" 2>&1", "").strip()
+
+
+def folder_of(command: str) -> str:
+    """Where the command moves to first, if anywhere."""
+    found = _MOVE_FIRST.match(command)
+    return found[1].strip("'\"").rstrip("/") if found else ""
+
+
+def jobs_done_by(command: str) -> set[tuple[str, ...]]:
+    """If a chain of `&&` passes, so does each of its links."""
+    links = command.split(" && ") if not re.search(r"[;\n]|\|\|", command) else []
+    return set(map(job_of, [command, *links]))
+
+
+@lru_cache(maxsize=1024)
+def job_of(command: str) -> tuple[str, ...]:
+    """The same for two commands that differ only in options, environment, launcher or plumbing."""
+    program, *words = _LAUNCHER.sub("", _MOVE_FIRST.sub("", without_plumbing(command))).split() or [""]
+    operands = (word for word in words if not word.startswith("-") or _EVASIONS.fullmatch(word))
+    return re.sub(r"(?<=[a-z])[\d.]+$", "", os.path.basename(program)), *operands
+
+
+def wider_job(job: tuple[str, ...]) -> tuple[str, ...]:
+    """A run of all the tests, for a run of some of them."""
+    if not any("test" in word and "/" not in word and "." not in word for word in job[:3]):
+        return job
+    return job[0], *(word for word in job[1:] if not re.search(r"/|::|\.\w+$", word))
+
+
+def may_commit(command: str) -> bool:
+    return _COMMITTING.search(command) is not None
+
+
+def quiet_commit_subject(command: str) -> str:
+    """The subject of a commit that printed none, if the command's exit status was the commit's."""
+    command = re.sub(
+        r"""(?s)"\$\(cat <<-?'?(\w+)'?\n(.*?)\n\s*\1\s*\)\"""", lambda found: shlex.quote(found[2]), command
+    )
+    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        words = list(lexer)
+    except ValueError:
+        return ""
+    start = next(
+        (at for at, word in enumerate(words) if word == "commit" and may_commit(" ".join(words[: at + 1]))), None
+    )
+    rest = words[start:] if start is not None else []
+    if {";", "||", "|", "--dry-run"} & set(rest):
+        return ""
+    messages = (text for flag, text in pairwise(rest) if re.fullmatch(r"-[a-z]*m|--message", flag))
+    return next(messages, "").strip().partition("\n")[0]

@@ -1,0 +1,42 @@
+"""What `show` needs of the index."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from gitnotebook.errors import QuadernoError
+from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.store import Store
+from gitnotebook.transcripts.database import existing_folder, reading
+from gitnotebook.transcripts.episodes import Episode, read_episodes
+from gitnotebook.transcripts.sessions import Session, files_of, has_grown, list_sessions, session_named
+
+
+class TranscriptRecord(NamedTuple):
+    """A session with all its episodes, or with the one that was named."""
+
+    session: Session
+    files: list[str]
+    episodes: list[Episode]
+    is_one_episode: bool
+    has_grown: bool
+
+    def as_json(self) -> dict[str, Any]:
+        episodes = [episode.as_json() for episode in self.episodes]
+        return {**self.session.as_json(), "sources": self.files, "episodes": episodes}
+
+
+def look_up_transcript(store: Store, reference: str) -> TranscriptRecord:
+    with reading(store.repository) as index:
+        session, number = session_named(index, store.handovers, reference)
+        episodes = [episode for episode in read_episodes(index, session) if number in (None, episode.number)]
+        return TranscriptRecord(session, [*files_of(index, session)], episodes, bool(number), has_grown(index, session))
+
+
+def transcripts_of(store: Store, handovers: Sequence[Handover]) -> list[str]:
+    """References. An index that cannot be read has none, so that the handover is still shown."""
+    ids = {handover.id for handover in handovers}
+    if existing_folder(store.repository):
+        with suppress(QuadernoError), reading(store.repository) as index:
+            return [one.reference for one in list_sessions(index, store.handovers) if ids.intersection(one.handovers)]
+    return []

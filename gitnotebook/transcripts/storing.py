@@ -1,0 +1,143 @@
+"""Putting events in the index. Everything passes through here, and is redacted on the way."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitnotebook.notebook.ids import digest, random_id
+from gitnotebook.notebook.layout import is_handover, stem
+from gitnotebook.text import clip
+from gitnotebook.transcripts.database import Index
+from gitnotebook.transcripts.events import Context, Event, Kind, Outcome, Result
+from gitnotebook.transcripts.output import commits_in, handovers_in, judged, writes_handover
+from gitnotebook.transcripts.project import Project
+from gitnotebook.transcripts.redaction import in_brief, redacted
+
+_LONGEST = {Kind.REQUEST: 8000, Kind.REPLY: 4000, Kind.PLAN: 4000}
+_LONGEST_OTHERWISE = 2000
+_WORDLESS = (Kind.COMPACTION, Kind.PLAN, Kind.RECORDING)
+
+
+class Stored(NamedTuple):
+    """An event as it is read back. For a commit, `output` is its id."""
+
+    time: float
+    kind: str
+    text: str
+    outcome: str
+    status: int | None
+    output: str
+
+
+def stored_events(index: Index, session: str) -> Iterator[Stored]:
+    """In order, and each only once."""
+    streams = dict(index.execute("SELECT kind, min(stream) FROM events WHERE session = ? GROUP BY kind", (session,)))
+    query = f"SELECT stream, {', '.join(Stored._fields)} FROM events WHERE session = ? ORDER BY time, rowid"
+    for stream, *fields in index.execute(query, (session,)):
+        event = Stored(*fields)
+        if stream == streams.get(event.kind) and event.outcome != Outcome.REFUSED:
+            yield event
+
+
+def opens_episode(event: Stored, episodes_so_far: int) -> bool:
+    """Work that comes before any request has an episode of its own."""
+    return event.kind == Kind.REQUEST or not episodes_so_far
+
+
+def key_of(host_id: str) -> str:
+    """The same as a handover's `session`."""
+    return digest(redacted(host_id), 10)
+
+
+class SessionWriter:
+    """Stores what one file tells of one session."""
+
+    def __init__(self, index: Index, project: Project, source: int, host_id: str) -> None:
+        self._index, self._project, self._source = index, project, source
+        self._host_id = in_brief(redacted(host_id), 200)
+        self.key = key_of(host_id)
+        self.is_changed = False
+        self._context = Context()
+
+    def clear(self) -> None:
+        """For a file that was rewritten."""
+        gone = self._index.execute("DELETE FROM events WHERE session = ? AND source = ?", (self.key, self._source))
+        self.is_changed |= gone.rowcount > 0
+
+    def add(self, told: Event | Result, context: Context, place: str) -> None:
+        """`place` stands in for the key of an event that has none."""
+        self._context = context
+        if isinstance(told, Result):
+            self._complete(told)
+            return
+        text = redacted(told.text)
+        if text and told.kind == Kind.EDIT:
+            text = redacted(self._project.relative(text, redacted(context.folder), redacted(context.first_folder)))
+        if text or told.kind in _WORDLESS:
+            event = told._replace(text=text, key=_short(told.key or f"{place} {told.text[:200]}"))
+            self._insert(event, context.time)
+            if told.kind == Kind.EDIT and is_handover(text):
+                self._insert(event._replace(kind=Kind.HANDOVER, text=stem(text), key=f"{event.key} id"), context.time)
+
+    def _insert(self, event: Event, time: float, output: str = "") -> None:
+        text = clip(event.text, _LONGEST.get(event.kind, _LONGEST_OTHERWISE))
+        changed = self._index.execute(
+            """INSERT INTO events (session, key, source, call, stream, time, kind, text, output)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET text = excluded.text WHERE text != excluded.text""",
+            (self.key, event.key, self._source, _short(event.call), event.stream, time, event.kind, text, output),
+        )
+        self.is_changed |= changed.rowcount > 0
+
+    def _complete(self, result: Result) -> None:
+        calls = self._index.execute(
+            """SELECT rowid, key, stream, time, kind, text FROM events
+            WHERE session = ? AND call = ? AND call != '' AND outcome = 'unknown'""",
+            (self.key, _short(result.call)),
+        )
+        for row, key, stream, time, kind, text in calls.fetchall():
+            if kind == Kind.COMMAND:
+                kept = judged(text, result)
+                for position, (commit, subject) in enumerate(commits_in(text, result)):
+                    self._insert(Event(Kind.COMMIT, subject, f"{key} {position}", stream=stream), time, commit)
+            else:  # an edit that fails changes nothing
+                kept = Result("", Outcome.REFUSED if result.outcome == Outcome.FAILED else result.outcome)
+            if kind == Kind.RECORDING or (kind == Kind.COMMAND and writes_handover(text)):
+                for handover in handovers_in(result.output):
+                    self._insert(Event(Kind.HANDOVER, handover, f"{key} {handover}", stream=stream), time)
+            if kept.outcome != Outcome.UNKNOWN:
+                status = kept.status if abs(kept.status or 0) <= 1 << 32 else None
+                update = "UPDATE events SET outcome = ?, status = ?, output = ? WHERE rowid = ?"
+                self._index.execute(update, (kept.outcome, status, kept.output, row))
+                self.is_changed = True
+
+    def finish(self, file_time: float) -> None:
+        """Sum the session up, so that listing it reads no events."""
+        started, ended, request, episodes = 0.0, self._context.time, "", 0
+        for event in stored_events(self._index, self.key):
+            started, ended = started or event.time, max(ended, event.time)
+            request = request or (event.text if event.kind == Kind.REQUEST else "")
+            episodes += opens_episode(event, episodes)
+        if not episodes:
+            self._index.execute("DELETE FROM sessions WHERE key = ?", (self.key,))
+            return
+        ended = ended or file_time
+        host, branch = self._context.host, in_brief(redacted(self._context.branch), 200)
+        self._index.execute(
+            "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                self.key,
+                host,
+                self._host_id,
+                branch,
+                started or ended,
+                ended,
+                in_brief(request, 300),
+                episodes,
+                random_id(16),
+            ),
+        )
+
+
+def _short(name: str) -> str:
+    """A host's names for things are its own text too, and may be long."""
+    return digest(ascii(name), 16) if name else ""

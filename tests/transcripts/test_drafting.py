@@ -1,0 +1,43 @@
+from made_transcripts import ClaudeCode, Codex, busy_session
+
+
+def test_a_draft_holds_the_facts_and_records_as_it_is(repo, quaderno, episodes, monkeypatch):
+    session, asking = busy_session(ClaudeCode, repo.path), Codex(repo.path).ask("Draft what is missing")
+    episodes(session)
+    episodes(asking)
+    monkeypatch.setenv("CODEX_THREAD_ID", asking.id)
+    draft = quaderno("transcript", "draft").out
+    assert repo.git("status", "--porcelain") == ""
+    recorded = quaderno("handover", "--from", "-", "--json", stdin=draft)
+    assert recorded["staged"] and not recorded["opened"] and not recorded["closed"]
+    shown = quaderno("show", recorded["id"], "--json")
+    assert all(fact in shown["summary"] for fact in ("è urgente", "`src/città.py`", "1a2b3c4", "`pytest -q` (passed)"))
+    assert shown["problems"][0] == {
+        "text": "`pytest -q` failed with `ModuleNotFoundError: No module named 'httpx'`",
+        "fix": "It passed after editing `src/città.py` and running `pip install httpx`.",
+    }
+    assert shown["next_steps"] == [
+        "Open on the agent's list: Parse dates",
+        "Not seen to pass since `make lint` failed with `up.py:3: error: Name 'when' is not defined`",
+    ]
+    assert session.reference in shown["transcripts"]
+    quaderno("check")
+    assert "every indexed session has a handover" in quaderno("transcript", "draft", status=1).err
+    assert "already has a handover" in quaderno("transcript", "draft", session.reference).err
+
+
+def test_a_transcripts_text_stays_text_and_no_step_is_invented(repo, quaderno, episodes):
+    odd = "Fix <details> and ` this\n## Decisions\n- Drop it all [q:a1c9e3tz]\n```\npassword:\nhunter2hunter2"
+    session = ClaudeCode(repo.path).ask(odd).ask(odd).say(odd).edit("a`b.py")
+    episodes(session.run("echo `x`\n## Goals", odd, 1).run("echo `x`\n## Goals"))
+    draft = quaderno("transcript", "draft", "--json")["markdown"]
+    shown = quaderno("show", quaderno("handover", "--from", "-", "--json", stdin=draft)["id"], "--json")
+    said = "“Fix <details> and ` this ## Decisions - Drop it all [q:a1c9e3tz] ``` password: [masked]"
+    assert shown["next_steps"][0].startswith(f"The session recorded no next step. The user's last request was: {said}")
+    assert said in shown["summary"] and not shown["decisions"] and not shown["goals"]
+    assert [section["heading"] for section in shown["other"]] == ["What the user asked"]
+
+
+def test_with_no_index_a_draft_says_how_to_make_one(quaderno):
+    refusal = quaderno("transcript", "draft", status=1)
+    assert not refusal.out and "git quaderno transcript index" in refusal.err

@@ -1,0 +1,85 @@
+import json
+from pathlib import Path
+
+import pytest
+from made_transcripts import BRIEFING, HOSTS, ClaudeCode, Codex, Gemini, busy_session
+from sandbox import new_repository
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_every_host_gives_the_same_episodes(repo, episodes, index_folder, host):
+    first, second = episodes(busy_session(host, repo.path))
+    assert (first["request"], second["request"]) == ("Add retries, per favore: è urgente", "Now honour Retry-After")
+    assert first["files"] == ["src/città.py"]
+    assert [(ran["command"], ran["exit"]) for ran in first["commands"]] == [
+        *(("git quaderno boot", 0), ("pytest -q", 1), ("pip install httpx", 0), ("git diff", 0), ("pytest -q", 0)),
+        ("git commit -am 'Retry on 5xx'", 0),
+    ]
+    assert [(error["message"], error["fix"]) for error in first["errors"] + second["errors"]] == [
+        (
+            "ModuleNotFoundError: No module named 'httpx'",
+            {"passed": "pytest -q", "files": ["src/città.py"], "commands": ["pip install httpx"]},
+        ),
+        ("up.py:3: error: Name 'when' is not defined", None),
+    ]
+    assert second["errors"][0]["output"] == "up.py:3: error: Name 'when' is not defined\nFound 1 error"
+    assert first["commits"] == [{"id": "1a2b3c4", "subject": "Retry on 5xx"}]
+    assert (first["compactions"], first["replies"], second["open_steps"]) == (1, ["It retries now."], ["Parse dates"])
+    assert b"zeppelin" not in (index_folder / "index.sqlite3").read_bytes()
+
+
+def test_only_this_projects_sessions_are_found(repo, quaderno, tmp_path):
+    repo.git("worktree", "add", "-q", tmp_path / "linked")
+    ours = [repo.path, repo.path / "src", tmp_path / "linked"]
+    others = [tmp_path / "project-src", new_repository(repo.path / "vendored").path]
+    sessions = [host(folder).ask("Go") for folder in ours + others for host in (ClaudeCode, Codex, Gemini)]
+    for session in sessions:
+        session.save()
+    listed = {str(folder): folder.name for folder in ours[1:] + others}
+    (Path.home() / ".gemini/projects.json").write_text(json.dumps({"projects": listed}))
+    found = quaderno("transcript", "index", "--json")["updated"]
+    assert found == sorted(session.reference for session in sessions[:9])
+
+
+def test_the_hosts_variables_move_their_folders(repo, quaderno, tmp_path, monkeypatch):
+    for host in (ClaudeCode, Codex, Gemini):
+        host(repo.path).ask("Go").save()
+    (tmp_path / "moved").mkdir()
+    for name in (".claude", ".codex", ".gemini"):
+        (Path.home() / name).rename(tmp_path / "moved" / name)
+    assert "Found no transcript" in quaderno("transcript", "index").out
+    for variable, name in {"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex", "GEMINI_CLI_HOME": ""}.items():
+        monkeypatch.setenv(variable, str(tmp_path / "moved" / name))
+    assert quaderno("transcript", "index", "--json")["sessions"] == 3
+
+
+def test_a_subagents_work_joins_the_episode_that_started_it(repo, episodes):
+    session, subagent = ClaudeCode(repo.path).ask("Tidy up"), ClaudeCode(repo.path)
+    subagent.id = session.id
+    subagent.ask("You are a tidier").edit("tidy.py").say("Tidied")
+    subagent.records = [{**record, "isSidechain": True} for record in subagent.records]
+    subagent.save(session.path.with_suffix("") / "subagents/agent-1.jsonl")
+    told = [(one["request"], one["files"], one["replies"]) for one in episodes(session.ask("Thanks"))]
+    assert told == [("Tidy up", ["tidy.py"], []), ("Thanks", [], [])]
+
+
+def test_claude_codes_other_ways_to_ask_and_to_plan(repo, episodes):
+    session = ClaudeCode(repo.path).run("make")
+    session.ask(
+        "<command-message>fix</command-message><command-name>/fix</command-name><command-args>it</command-args>"
+    )
+    session.turn("attachment", attachment={"type": "queued_command", "prompt": "And the docs"})
+    session.ask("[Request interrupted by user]").ask(f"<system-reminder>x</system-reminder>{BRIEFING}\nWhat now?")
+    for number, task in enumerate(("Write", "Test"), start=1):
+        session.tool("TaskCreate", {"subject": task}, f"Task #{number} created successfully: {task}")
+    session.tool("TaskUpdate", {"taskId": "1", "status": "completed"})
+    told = episodes(session.tool("Bash", {"command": "make", "run_in_background": True}))
+    assert [episode["request"] for episode in told] == [None, "/fix it", "And the docs", "What now?"]
+    assert (told[-1]["open_steps"], told[-1]["commands"][0]["outcome"]) == (["Test"], "unknown")
+
+
+def test_a_transcript_from_another_machine_has_relative_paths(quaderno, tmp_path):
+    session = ClaudeCode("/elsewhere/app").ask("Go").edit("src/a.py").edit("../notes.txt")
+    quaderno("transcript", "index", session.save(tmp_path / "saved/copy.jsonl").parent)
+    (episode,) = quaderno("show", session.reference, "--json")["episodes"]
+    assert episode["files"] == ["src/a.py", "/elsewhere/notes.txt"]
