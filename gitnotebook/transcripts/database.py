@@ -37,7 +37,8 @@ CREATE INDEX IF NOT EXISTS links ON events (text, session) WHERE kind = 'handove
 PRAGMA user_version = {_VERSION};
 COMMIT;
 """
-_NO_ACCESS = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PERM")
+# The last is what a missing table gives.
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
 Index = sqlite3.Connection
 
@@ -73,9 +74,9 @@ def _explained(path: str, error: sqlite3.DatabaseError) -> QuadernoError:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
         return RefusedError(f"another git quaderno is writing {path}", "Let it finish, and try again.")
-    if name.startswith(_NO_ACCESS):
-        return RefusedError(f"{path}: {error}", "Check the permissions and the free space, and try again.")
-    return DamagedIndexError(path, str(error))
+    if name.startswith(_DAMAGE):
+        return DamagedIndexError(path, str(error))
+    return RefusedError(f"{path}: {error}", "Check the permissions and the free space, and try again.")
 
 
 @contextmanager
@@ -87,9 +88,20 @@ def _connected(path: str) -> Iterator[Index]:
             index.text_factory = lambda content: content.decode(errors="replace")
             if _version_of(index) > _VERSION:
                 raise UpgradeNeededError(f"a later version wrote {path}; upgrade git-quaderno")
-            yield index
+            try:
+                yield index
+            except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+                _require_sound(index, path)  # a damaged row shows first as a value that makes no sense
+                raise
     except sqlite3.DatabaseError as error:
         raise _explained(path, error) from error
+    except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged bytes
+        raise DamagedIndexError(path, "malformed database schema") from error
+
+
+def _require_sound(index: Index, path: str) -> None:
+    if (verdict := index.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+        raise DamagedIndexError(path, verdict.rpartition("\n")[2])
 
 
 def _version_of(index: Index) -> int:
@@ -117,8 +129,7 @@ def writing(folder: str) -> Iterator[Index]:
         index.execute("PRAGMA secure_delete = ON")
         if not _version_of(index):
             index.executescript(_SCHEMA)
-        if (verdict := index.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-            raise DamagedIndexError(path, verdict.rpartition("\n")[2])
+        _require_sound(index, path)
         yield index
 
 

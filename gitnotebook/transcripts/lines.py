@@ -1,6 +1,7 @@
 """Reading JSON Lines in bounded memory, however long a line is."""
 
 import json
+import re
 import string
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
@@ -27,7 +28,7 @@ def read_lines(file: BinaryIO) -> Iterator[Line]:
         if content.isspace():
             continue
         record = _parsed(content)
-        is_unfinished = record is None and not content.endswith(b"\n") and content.lstrip().startswith(b"{")
+        is_unfinished = record is None and re.fullmatch(rb"\s*\{[^\r\n]*", content) is not None
         yield Line(record, file.tell(), is_unfinished)
         if not content.endswith(b"\n"):
             return  # whatever the host adds meanwhile is the rest of this line

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitnotebook.notebook.ids import digest, random_id
 from gitnotebook.notebook.layout import is_handover, stem
-from gitnotebook.text import clip
+from gitnotebook.text import clip, printable
 from gitnotebook.transcripts.database import Index
 from gitnotebook.transcripts.events import Context, Event, Kind, Outcome, Result
 from gitnotebook.transcripts.output import commits_in, handovers_in, judged, writes_handover
@@ -14,6 +14,7 @@ from gitnotebook.transcripts.redaction import in_brief, redacted
 
 _LONGEST = {Kind.REQUEST: 8000, Kind.REPLY: 4000, Kind.PLAN: 4000}
 _LONGEST_OTHERWISE = 2000
+_SAME_TURN = 60
 _WORDLESS = (Kind.COMPACTION, Kind.PLAN, Kind.RECORDING)
 
 
@@ -30,11 +31,15 @@ class Stored(NamedTuple):
 
 def stored_events(index: Index, session: str) -> Iterator[Stored]:
     """In order, and each only once."""
-    streams = dict(index.execute("SELECT kind, min(stream) FROM events WHERE session = ? GROUP BY kind", (session,)))
+    # A session that was resumed by a later version of its host has a better stream from that turn on.
+    first = "SELECT min(time) FROM events WHERE session = ? AND kind = 'request' AND stream = 0"
+    upgraded = (index.execute(first, (session,)).fetchone()[0] or 0) - _SAME_TURN
+    lowest = "SELECT kind, time >= ?, min(stream) FROM events WHERE session = ? GROUP BY 1, 2"
+    streams = set(index.execute(lowest, (upgraded, session)))
     query = f"SELECT stream, {', '.join(Stored._fields)} FROM events WHERE session = ? ORDER BY time, rowid"
     for stream, *fields in index.execute(query, (session,)):
         event = Stored(*fields)
-        if stream == streams.get(event.kind) and event.outcome != Outcome.REFUSED:
+        if (event.kind, event.time >= upgraded, stream) in streams and event.outcome != Outcome.REFUSED:
             yield event
 
 
@@ -69,9 +74,9 @@ class SessionWriter:
         if isinstance(told, Result):
             self._complete(told)
             return
-        text = redacted(told.text)
+        text = told.text and redacted(told.text)
         if text and told.kind == Kind.EDIT:
-            text = redacted(self._project.relative(text, redacted(context.folder), redacted(context.first_folder)))
+            text = redacted(self._project.relative(text, printable(context.folder), printable(context.first_folder)))
         if text or told.kind in _WORDLESS:
             event = told._replace(text=text, key=_short(told.key or f"{place} {told.text[:200]}"))
             self._insert(event, context.time)
@@ -83,7 +88,7 @@ class SessionWriter:
         changed = self._index.execute(
             """INSERT INTO events (session, key, source, call, stream, time, kind, text, output)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET text = excluded.text WHERE text != excluded.text""",
+            ON CONFLICT (session, key) DO UPDATE SET text = excluded.text WHERE text != excluded.text""",
             (self.key, event.key, self._source, _short(event.call), event.stream, time, event.kind, text, output),
         )
         self.is_changed |= changed.rowcount > 0

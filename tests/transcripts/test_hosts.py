@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from made_transcripts import BRIEFING, HOSTS, ClaudeCode, Codex, Gemini, busy_session
+from made_transcripts import BRIEFING, HOSTS, ClaudeCode, Codex, Gemini, OlderCodex, busy_session
 from sandbox import new_repository
 
 
@@ -76,6 +76,13 @@ def test_claude_codes_other_ways_to_ask_and_to_plan(repo, episodes):
     told = episodes(session.tool("Bash", {"command": "make", "run_in_background": True}))
     assert [episode["request"] for episode in told] == [None, "/fix it", "And the docs", "What now?"]
     assert (told[-1]["open_steps"], told[-1]["commands"][0]["outcome"]) == (["Test"], "unknown")
+
+
+def test_a_session_resumed_by_a_later_codex_keeps_its_earlier_part(repo, episodes):
+    earlier, session = OlderCodex(repo.path).ask("Before").run("make"), Codex(repo.path).ask("After").run("tox")
+    session.records[1:1] = [{**record, "timestamp": "2026-02-01T10:00:00Z"} for record in earlier.records[1:]]
+    told = [(episode["request"], len(episode["commands"])) for episode in episodes(session)]
+    assert told == [("Before", 1), ("After", 1)]
 
 
 def test_a_transcript_from_another_machine_has_relative_paths(quaderno, tmp_path):

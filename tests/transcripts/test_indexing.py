@@ -98,11 +98,13 @@ def test_a_forgotten_session_is_erased_and_stays_out_until_it_is_named(repo, qua
     assert quaderno("transcript", "index", session.path, "--json")["updated"] == [session.reference]
 
 
-@pytest.mark.parametrize("kept", [0, 5000])
-def test_a_damaged_index_is_reported_and_set_aside(repo, quaderno, episodes, index_folder, kept):
+@pytest.mark.parametrize(
+    "damage", [lambda whole: b"text", lambda whole: whole[:9000], lambda whole: whole.replace(b"TABLE", b"TA\xffLE")]
+)
+def test_a_damaged_index_is_reported_and_set_aside(repo, quaderno, episodes, index_folder, damage):
     session = busy_session(ClaudeCode, repo.path)
     before, index = episodes(session), index_folder / "index.sqlite3"
-    index.write_bytes(index.read_bytes()[:kept] + b"damage" * 9000)
+    index.write_bytes(damage(index.read_bytes()))
     assert "is damaged" in quaderno("transcript", "list", status=1).err
     assert session_versions(Repository()) == {} and episodes_of(Repository(), session.key) == []
     assert quaderno("show", repo.handovers()[0].stem, "--json")["transcripts"] == []

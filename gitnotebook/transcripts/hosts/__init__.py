@@ -18,7 +18,7 @@ class Host(NamedTuple):
     read: Callable[[Record, Context], Told | None]
 
 
-MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
+MISSHAPEN = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
 
 # Under the names that handovers give as their `agent`.
 HOSTS = {

@@ -89,8 +89,8 @@ def _exit_of(item: Record, call: str) -> Result:
     output = text_in(item.get("aggregated_output") or [item.get("stdout"), item.get("stderr")])
     if item.get("status") == "declined":
         return Result(call, Outcome.REFUSED)
-    if isinstance(item.get("exit_code"), int):
-        return Result.of_exit(call, item["exit_code"], output)
+    if item.get("exit_code") is not None:
+        return Result.of_exit(call, int(item["exit_code"]), output)
     outcomes = {"failed": Outcome.FAILED, "completed": Outcome.PASSED}
     return Result(call, outcomes.get(item.get("status", ""), Outcome.UNKNOWN), None, output)
 
@@ -98,7 +98,8 @@ def _exit_of(item: Record, call: str) -> Result:
 def _script(command: str | list[str]) -> str:
     if isinstance(command, str):
         return command
-    return command[2] if len(command) == 3 and command[1] in ("-c", "-lc", "-Command") else shlex.join(command)
+    words = list(map(str, command))
+    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else shlex.join(words)
 
 
 def _as_the_model_saw(item: Record) -> Told:
