@@ -12,7 +12,7 @@ from gitnotebook.transcripts.episodes import Command, Episode, Error
 from gitnotebook.transcripts.events import Outcome
 from gitnotebook.transcripts.redaction import in_brief
 from gitnotebook.transcripts.sessions import DRAFTED_FROM, NOTHING_INDEXED, Session
-from gitnotebook.transcripts.shell import job_of, only_looks, without_plumbing
+from gitnotebook.transcripts.shell import job_of, only_looks
 from gitnotebook.transcripts.wording import as_code, failure_in_words, fix_in_words, some_of
 
 _MOST_LISTED = 20
@@ -77,7 +77,7 @@ def _summary(session: Session, episodes: Sequence[Episode]) -> Iterator[str]:
         yield f"The agent last said: {_quoted(episodes[-1].replies[-1], 600)}"
     branch = f" on {as_code(session.branch)}" * bool(session.branch)
     ended = utc(session.ended, _MINUTE)
-    yield f"Drafted from the transcript of a {session.host} session{branch}, last active at {ended}."
+    yield f"Drafted from the transcript of a session in {session.host}{branch}, last active at {ended}."
 
 
 def _last_results(commands: Sequence[Command]) -> str:
@@ -85,7 +85,7 @@ def _last_results(commands: Sequence[Command]) -> str:
     outcomes: dict[str, str] = {}
     for command, outcome, _ in reversed(commands):
         if len(outcomes) < _MOST_RESULTS and not only_looks(command):
-            outcomes.setdefault(without_plumbing(command), "no result" if outcome == Outcome.UNKNOWN else outcome)
+            outcomes.setdefault(command, "no result" if outcome == Outcome.UNKNOWN else outcome)
     results = [f"{as_code(command, 100)} ({outcome})" for command, outcome in reversed(outcomes.items())]
     return f", lately {', '.join(results)}" if results else ""
 

@@ -22,7 +22,7 @@ from gitnotebook.transcripts.shell import (
     wider_job,
     without_plumbing,
 )
-from gitnotebook.transcripts.storing import Stored, opens_episode, stored_events
+from gitnotebook.transcripts.timeline import Stored, opens_episode, stored_events
 
 _CHANGES_REMEMBERED = 200
 

@@ -2,9 +2,8 @@
 
 import re
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gitnotebook.credentials import MASK, masked
@@ -12,7 +11,7 @@ from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.note_matching import match_notes
 from gitnotebook.text import count, utc
 from gitnotebook.transcripts.database import Index
-from gitnotebook.transcripts.episodes import Episode, Error, read_episodes
+from gitnotebook.transcripts.episodes import Error, read_episodes
 from gitnotebook.transcripts.sessions import Session
 from gitnotebook.transcripts.shell import job_of, without_plumbing
 from gitnotebook.transcripts.wording import failure_in_words, fix_in_words
@@ -59,15 +58,10 @@ class Lesson(NamedTuple):
         return {**self._asdict(), "sessions": len(self.sightings), "command_line": self.command_line}
 
 
-@dataclass
-class _Recurrence:
-    """For each session, the sighting that tells most."""
-
-    sightings: dict[str, tuple[str, float, Error]] = field(default_factory=dict)
-
-    def add(self, session: Session, episode: Episode, error: Error) -> None:
-        if session.key not in self.sightings or error.fix:
-            self.sightings[session.key] = episode.reference, episode.time, error
+class _Sighting(NamedTuple):
+    reference: str
+    time: float
+    error: Error
 
 
 def _literally(text: str) -> str:
@@ -92,25 +86,26 @@ def trigger_for(message: str) -> str:
 
 def propose_lessons(index: Index, sessions: Sequence[Session], notes: Sequence[Note]) -> tuple[list[Lesson], int]:
     """The most frequent first, and how many more a note already answers."""
-    recurrences: dict[str, _Recurrence] = {}
+    # By trigger, then by session: one sighting, with a fix if any has one.
+    seen: dict[str, dict[str, _Sighting]] = defaultdict(dict)
     for session in sessions:
         for episode in read_episodes(index, session):
             for error in episode.errors:
-                if trigger := trigger_for(error.message):
-                    recurrences.setdefault(trigger, _Recurrence()).add(session, episode, error)
+                if (trigger := trigger_for(error.message)) and (error.fix or session.key not in seen[trigger]):
+                    seen[trigger][session.key] = _Sighting(episode.reference, episode.time, error)
     lessons, answered = [], 0
-    for trigger, recurrence in recurrences.items():
-        sightings = sorted(recurrence.sightings.values(), key=lambda sighting: -sighting[1])
+    for trigger, by_session in seen.items():
+        sightings = sorted(by_session.values(), key=lambda sighting: -sighting.time)
         if len(sightings) < 2:
             continue
-        if match_notes(notes, error=sightings[0][2].output):
+        if match_notes(notes, error=sightings[0].error.output):
             answered += 1
         else:
             lessons.append(_lesson(trigger, sightings))
     return sorted(lessons, key=lambda lesson: -len(lesson.sightings)), answered
 
 
-def _lesson(trigger: str, sightings: Sequence[tuple[str, float, Error]]) -> Lesson:
+def _lesson(trigger: str, sightings: Sequence[_Sighting]) -> Lesson:
     references, times, errors = zip(*sightings, strict=True)
     fixes = Counter(filter(None, map(fix_in_words, errors)))
     # The fix that worked most often; of equals, the one with the least else in it.

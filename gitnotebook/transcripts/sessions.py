@@ -35,7 +35,7 @@ class Session(NamedTuple):
 
     @property
     def reference(self) -> str:
-        return PREFIX + self.key
+        return f"{PREFIX}{self.key}"
 
     def as_json(self) -> dict[str, Any]:
         return {

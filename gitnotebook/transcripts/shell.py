@@ -15,11 +15,12 @@ _LOOKING_PAIR = re.compile(
 )
 _OUR_READERS = re.compile(r"git[ -]quaderno (?:boot|state|log|show|why|search|transcript|note (?:list|match))\b")
 _MOVE_FIRST = re.compile(r"""^cd ("[^"]*"|'[^']*'|[^\s;&]+) *(?:&&|;)\s*""")
-_PAGER = re.compile(r"(?: *\| *(?:tail|head|tee)\b[^|;&\n]*)+$")
+_PAGER = re.compile(r"(?:\| *(?:tail|head|tee)\b[^|;&\n]*)+$")
 _LAUNCHER = re.compile(r"^(?:(?:\w+=\S*|sudo|env|time|timeout \S+|npx|(?:uv|poetry) run|\S*python[\d.]* -m) +)+")
 # With one of these, a command that passes has not done the job that failed.
 _EVASIONS = re.compile(r"-h|--(?:help|version|dry-run|collect-only|co|list|no-run|ignore.*|deselect.*|exclude.*)")
 _COMMITTING = re.compile(r"\bgit(?: -[Cc] \S+| --\S+)*(?:[ -]quaderno)? (?:commit|cherry-pick|revert)\b(?!-)")
+_HERE_DOCUMENT = re.compile(r"""(?s)"\$\(cat <<-?'?(\w+)'?\n(.*?)\n\s*\1\s*\)\"""")
 
 
 def hides_status(command: str) -> bool:
@@ -75,19 +76,15 @@ def may_commit(command: str) -> bool:
 
 def quiet_commit_subject(command: str) -> str:
     """The subject of a commit that printed none, if the command's exit status was the commit's."""
-    command = re.sub(
-        r"""(?s)"\$\(cat <<-?'?(\w+)'?\n(.*?)\n\s*\1\s*\)\"""", lambda found: shlex.quote(found[2]), command
-    )
+    command = _HERE_DOCUMENT.sub(lambda found: shlex.quote(found[2]), command)
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:
         words = list(lexer)
     except ValueError:
         return ""
-    start = next(
-        (at for at, word in enumerate(words) if word == "commit" and may_commit(" ".join(words[: at + 1]))), None
-    )
-    rest = words[start:] if start is not None else []
+    starts = (at for at, word in enumerate(words) if word == "commit" and "git" in words[:at])
+    rest = words[next(starts, len(words)) :]
     if {";", "||", "|", "--dry-run"} & set(rest):
         return ""
     messages = (text for flag, text in pairwise(rest) if re.fullmatch(r"-[a-z]*m|--message", flag))

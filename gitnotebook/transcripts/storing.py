@@ -1,8 +1,5 @@
 """Putting events in the index. Everything passes through here, and is redacted on the way."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
 from gitnotebook.notebook.ids import digest, random_id
 from gitnotebook.notebook.layout import is_handover, stem
 from gitnotebook.text import clip, printable
@@ -11,41 +8,11 @@ from gitnotebook.transcripts.events import Context, Event, Kind, Outcome, Result
 from gitnotebook.transcripts.output import commits_in, handovers_in, judged, writes_handover
 from gitnotebook.transcripts.project import Project
 from gitnotebook.transcripts.redaction import in_brief, redacted
+from gitnotebook.transcripts.timeline import opens_episode, stored_events
 
 _LONGEST = {Kind.REQUEST: 8000, Kind.REPLY: 4000, Kind.PLAN: 4000}
 _LONGEST_OTHERWISE = 2000
-_SAME_TURN = 60
 _WORDLESS = (Kind.COMPACTION, Kind.PLAN, Kind.RECORDING)
-
-
-class Stored(NamedTuple):
-    """An event as it is read back. For a commit, `output` is its id."""
-
-    time: float
-    kind: str
-    text: str
-    outcome: str
-    status: int | None
-    output: str
-
-
-def stored_events(index: Index, session: str) -> Iterator[Stored]:
-    """In order, and each only once."""
-    # A session that was resumed by a later version of its host has a better stream from that turn on.
-    first = "SELECT min(time) FROM events WHERE session = ? AND kind = 'request' AND stream = 0"
-    upgraded = (index.execute(first, (session,)).fetchone()[0] or 0) - _SAME_TURN
-    lowest = "SELECT kind, time >= ?, min(stream) FROM events WHERE session = ? GROUP BY 1, 2"
-    streams = set(index.execute(lowest, (upgraded, session)))
-    query = f"SELECT stream, {', '.join(Stored._fields)} FROM events WHERE session = ? ORDER BY time, rowid"
-    for stream, *fields in index.execute(query, (session,)):
-        event = Stored(*fields)
-        if (event.kind, event.time >= upgraded, stream) in streams and event.outcome != Outcome.REFUSED:
-            yield event
-
-
-def opens_episode(event: Stored, episodes_so_far: int) -> bool:
-    """Work that comes before any request has an episode of its own."""
-    return event.kind == Kind.REQUEST or not episodes_so_far
 
 
 def key_of(host_id: str) -> str:

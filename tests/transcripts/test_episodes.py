@@ -89,6 +89,13 @@ def test_sessions_and_handovers_name_each_other(repo, quaderno):
     assert quaderno("transcript", "list").out.count("No handover") == 1
 
 
+def test_a_handover_is_linked_however_it_was_written(repo, quaderno, episodes):
+    by_hand, by_mcp = (repo.write_handover(f"2026-03-01-{name}") for name in ("by-hand", "by-mcp"))
+    session = Gemini(repo.path).ask("Go").edit(by_hand).run("git quaderno log", f"{repo.handovers()[-1]} (staged)")
+    episodes(session.tool("mcp_quaderno_record_handover", {}, output=f'{{"path": "{by_mcp}"}}'))
+    assert quaderno("show", session.reference, "--json")["handovers"] == ["2026-03-01-by-hand", "2026-03-01-by-mcp"]
+
+
 def test_every_way_to_name_a_session(repo, quaderno, episodes):
     assert "transcript index" in quaderno("show", "t:abcd", status=2).err
     session = busy_session(ClaudeCode, repo.path)

@@ -1,0 +1,49 @@
+"""A session's events, read back in order."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitnotebook.transcripts.database import Index
+from gitnotebook.transcripts.events import Kind, Outcome
+
+
+class Stored(NamedTuple):
+    """An event as it is read back. For a commit, `output` is its id."""
+
+    time: float
+    kind: str
+    text: str
+    outcome: str
+    status: int | None
+    output: str
+
+
+def _time_of_upgrade(index: Index, session: str) -> float:
+    """When a later version of the host resumed the session, and began to write stream 0. It is 0 if none did."""
+    requests = "FROM events WHERE session = ? AND kind = 'request'"
+    first = index.execute(f"SELECT time, text {requests} AND stream = 0 ORDER BY time LIMIT 1", (session,)).fetchone()
+    if not first:
+        return 0
+    # The other streams tell of that request too, a moment earlier.
+    echoes = index.execute(f"SELECT max(time) {requests} AND time <= ? AND text = ? GROUP BY stream", (session, *first))
+    began: float = min(time for (time,) in echoes)
+    return (
+        began if index.execute(f"SELECT 1 {requests} AND stream = 1 AND time < ?", (session, began)).fetchone() else 0
+    )
+
+
+def stored_events(index: Index, session: str) -> Iterator[Stored]:
+    """In order, and each only once."""
+    upgraded = _time_of_upgrade(index, session)
+    lowest = "SELECT kind, time >= ?, min(stream) FROM events WHERE session = ? GROUP BY 1, 2"
+    streams = set(index.execute(lowest, (upgraded, session)))
+    query = f"SELECT stream, {', '.join(Stored._fields)} FROM events WHERE session = ? ORDER BY time, rowid"
+    for stream, *fields in index.execute(query, (session,)):
+        event = Stored(*fields)
+        if (event.kind, event.time >= upgraded, stream) in streams and event.outcome != Outcome.REFUSED:
+            yield event
+
+
+def opens_episode(event: Stored, episodes_so_far: int) -> bool:
+    """Work that comes before any request has an episode of its own."""
+    return event.kind == Kind.REQUEST or not episodes_so_far
