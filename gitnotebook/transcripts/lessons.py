@@ -26,8 +26,10 @@ _VARYING = {
     r"(?<![\w.])(?<!Errno )(?![45]\d\d\b(?![.:]\d| ?m?s))\d+(?:[.:]\d+)*": r"\d[\d.:]*",
 }
 _ANY_VARYING = re.compile("|".join(f"({pattern})" for pattern in _VARYING))
+# Where or when it happened, as compilers, pytest, shells and logs put it first.
 _PLACE = re.compile(
-    r"^(?:\S+:\d+(?::\d+)?: |\S+\(\d+,\d+\): |(?:\S*/)?(?:ba|z)?sh: (?:line )?(?:\d+: )?|\[?\d{4}-\d\d-\d\d[T ]\S+ )"
+    r"^(?:\S+:\d+(?::\d+)?: |\S+\(\d+,\d+\): |(?:FAILED|ERROR) \S+ - "
+    r"|(?:\S*/)?(?:ba|z)?sh: (?:line )?(?:\d+: )?|\[?\d{4}-\d\d-\d\d[T ]\S+ )"
 )
 # Words that any failure may print. A trigger needs others, or it would fire on them all.
 _EMPTY_WORDS = re.compile(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
 # Parsed JSON can take 25 times the room of its text.
-LONGEST_LINE = 2 << 20
+LONGEST_LINE = 1 << 20
 _KEPT_AT_EACH_END = 16 << 10
 _WORD = (string.ascii_letters + string.digits + "_-+/=.").encode()
 

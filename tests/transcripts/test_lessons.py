@@ -42,6 +42,7 @@ def test_a_command_is_a_trigger_only_if_other_words_cured_it(repo, quaderno):
     ("seen", "same", "other"),
     [
         ("a.py:3:1: error: no overload", "b/c.py:70:12: error: no overload", "a.py:3:1: error: no attribute"),
+        ("FAILED a.py::b - KeyError: 'port'", "KeyError: 'port'", "FAILED a.py::b - KeyError: 'host'"),
         ("cannot lock /tmp/x1/db", "cannot lock /tmp/y22/other", "cannot open /tmp/x1/db"),
         ("cannot read /home/a/app/.env", "cannot read /srv/app/.env", "cannot read /home/a/app/key"),
         ("HTTP 403 from gateway in 1.5 s", "HTTP 403 from gateway in 12 s", "HTTP 500 from gateway in 1.5 s"),
