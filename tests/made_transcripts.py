@@ -208,8 +208,10 @@ class Gemini(Session):
         return self.user("quaderno: no zeppelin")
 
     def compact(self):
-        self.user("<state_snapshot>A summary</state_snapshot>").user(self.request)
-        return self.add(**{"$patch": {"removeIds": [record["id"] for record in self.records[:-4] if "id" in record]}})
+        self.user("<state_snapshot>A summary</state_snapshot>")
+        self.add(id=uuid.uuid4().hex, type="gemini", content=[{"text": "Got it. Thanks for the additional context!"}])
+        self.user(self.request)
+        return self.add(**{"$patch": {"removeIds": [record["id"] for record in self.records[:-5] if "id" in record]}})
 
 
 HOSTS = [ClaudeCode, Codex, OlderCodex, Gemini]

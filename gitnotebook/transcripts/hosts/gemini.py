@@ -24,6 +24,8 @@ from gitnotebook.transcripts.project import Project
 from gitnotebook.transcripts.redaction import typed_by_the_user
 
 _MESSAGES_REMEMBERED = 200
+# The host has the model say this after a compression.
+_CANNED_REPLY = "Got it. Thanks for the additional context!"
 _OUTCOMES = {"success": Outcome.PASSED, "error": Outcome.REFUSED, "cancelled": Outcome.REFUSED}
 _FRAME = re.compile(
     r"</?untrusted_context>|^(?:Output|Stdout|Stderr): (?:\(empty\))?"
@@ -97,7 +99,7 @@ def _users_turn(parts: list[str], key: str, context: Context) -> Told:
 
 def _unless_replayed(message: Event, context: Context) -> Told:
     mark = digest(ascii(message.text), 8)
-    if not message.text or (context.is_replaying and mark in context.messages):
+    if message.text in ("", _CANNED_REPLY) or (context.is_replaying and mark in context.messages):
         return []
     context.messages = [*context.messages[-_MESSAGES_REMEMBERED:], mark]
     return [message]
