@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from forked import Fork
 
 PROJECT = Path(__file__).parent.parent
 SYSTEM_PATH = os.pathsep.join(dict.fromkeys([os.path.dirname(shutil.which("git")), "/usr/bin", "/bin"]))
@@ -64,6 +65,13 @@ def offered(output, start):
     return re.search(rf"{re.escape(start)}.*", output)[0]
 
 
+def checked(result, status=0):
+    result.output = result.stdout + result.stderr
+    assert "Traceback" not in result.output, result.output
+    assert status in (None, result.returncode), f"{result.args} gave {result.returncode}:\n{result.output}"
+    return result
+
+
 class Repo:
     """Each runner asserts the exit status, 0 unless told, and takes environment variables as keywords."""
 
@@ -81,16 +89,21 @@ class Repo:
             encoding="utf-8",
             errors="surrogateescape",
         )
-        result.output = result.stdout + result.stderr
-        assert "Traceback" not in result.output, result.output
-        assert status is None or result.returncode == status, f"{command} gave {result.returncode}:\n{result.output}"
-        return result
+        return checked(result, status)
+
+    def fork(self, *arguments, status=0, cwd=".", stdin="", prepare=lambda: None, **variables):
+        """The command line without the cost of starting it. See forked.py."""
+        return checked(Fork(arguments, self.path / cwd, {**os.environ, **variables}, stdin, prepare).wait(), status)
 
     def git(self, *arguments, **options):
         return self.run("git", *arguments, **options).stdout.strip()
 
     def quaderno(self, *arguments, **options):
-        return self.run("git", "quaderno", *arguments, **options)
+        """Through git where the way there matters. Click also remembers help that this process has made."""
+        is_help = not arguments or {"-h", "--help", "help"} & set(arguments)
+        if self.prefix or is_help or any(name.startswith(("env", "PATH", "PYTHON")) for name in options):
+            return self.run("git", "quaderno", *arguments, **options)
+        return self.fork(*arguments, **options)
 
     def json(self, *arguments, **options):
         return json.loads(self.quaderno(*arguments, "--json", **options).stdout)
