@@ -1,6 +1,7 @@
 """Credentials in notebook text. The notebook gets pushed, and agents paste tokens."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -67,26 +68,40 @@ class Secret(NamedTuple):
 
 def find_secrets(text: str) -> Iterator[Secret]:
     lowered = text.lower()
+    allowed = _allowed_lines(text)
     for kind, signs, pattern in _KINDS:
         # Compiling all the patterns would cost more than a hook's whole job.
         for found in re.finditer(pattern, text) if any(sign in lowered for sign in signs) else ():
             start, end = found.span(found.lastindex or 0)
-            line = text[text.rfind("\n", 0, start) + 1 : start] + text[start:].partition("\n")[0]
-            if ALLOW_MARK not in line.replace(": ", ":") and (not found.lastindex or _is_credible(kind, found)):
+            is_allowed = bisect(allowed, start) % 2
+            if not is_allowed and (not found.lastindex or _is_credible(kind, found)):
                 yield Secret(kind, start, end)
+
+
+def _allowed_lines(text: str) -> list[int]:
+    """Where each line that carries the mark starts and ends."""
+    if "allow-secret" not in text:
+        return []
+    return [place for line in re.finditer(r"(?m)^.*quaderno: ?allow-secret.*", text) for place in line.span()]
 
 
 def _is_credible(kind: str, found: re.Match[str]) -> bool:
     """For the kinds that are known only by what stands beside them."""
     value = found[1].rstrip(".")
-    if kind == "an authorization header" and re.fullmatch(r"[0-9a-f-]{32,}", value):
-        return True  # here it is no commit hash or UUID
+    if re.fullmatch(r"[0-9a-fA-F-]{32,}", value) and len(set(value)) > 4 and _takes_no_hash(kind, found):
+        return True
     if re.fullmatch(_HARMLESS, value):
         return False
     if kind == "a password in a URL":
         return not found[0].startswith(f"://{value}:")  # postgres:postgres is a default, and no secret
     is_words = re.fullmatch(r"[a-z]+\d*(?:[-_./][a-z]*\d*)+", value) is not None
     return not is_words and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+
+
+def _takes_no_hash(kind: str, found: re.Match[str]) -> bool:
+    """A commit hash or a UUID may follow "the token:" in a sentence. After `api_key`, or an `=`, it is the secret."""
+    label = found.string[max(found.start() - 1, 0) : found.start(1)].lower()
+    return kind != "a token or key" or re.match(r"""[^_\w"'-]?(?:secret|token)[`*]*:""", label) is None
 
 
 def masked(text: str) -> str:
@@ -105,5 +120,7 @@ def masked_bytes(content: bytes) -> bytes:
 
 def secret_findings(path: str, text: str) -> list[Finding]:
     """One for each line. None repeats the value."""
-    kinds = {text.count("\n", 0, secret.start) + 1: secret.kind for secret in reversed(list(find_secrets(text)))}
+    secrets = list(find_secrets(text))
+    line_ends = [found.start() for found in re.finditer("\n", text)] if secrets else []
+    kinds = {bisect(line_ends, secret.start) + 1: secret.kind for secret in reversed(secrets)}
     return [Finding(path, line, "secret", f"this line holds {kinds[line]}", SECRET_FIX) for line in sorted(kinds)]

@@ -20,7 +20,9 @@ TOKEN = "ghp" + "_" + BODY
             prefix + BODY[:12]
             for prefix in ("DB_PASS=", "mysql --password ", "mysql -u root -p", "my password is ", "curl -u admin:")
         ),
-        "Bearer " + "9f8e7d6c5b" * 4,
+        *(prefix + "9f8e7d6c5b" * 4 for prefix in ("Bearer ", "api_key=", "API key: ", "GITHUB_TOKEN: ", "token = ")),
+        *(prefix + "9f8e7d6c" * 8 for prefix in ('"secret": "', "password: ", "--token ")),
+        "HEROKU_API_KEY=" + "-".join(["4972fc64", "0b1e", "4c7a", "9d3e", "5a6b7c8d9e0f"]),
         "AKIA" + BODY[:16].upper(),
         f"postgres://admin:{BODY}@db.internal/app",
         f"eyJ{BODY}.eyJ{BODY}.{BODY}",
@@ -44,6 +46,7 @@ def test_a_credential_is_found_and_masked(text):
         "token = get_token_v2(), api_key: config/keys2.yaml, secret: my-app-secret-v2",
         "token: cl100k_base, Password: Argon2id, secret: HMAC-SHA256, postgres://postgres:postgres@localhost/db",
         "A task-list-with-many-words-in-it and sk-learn-style-estimators-are-fine",
+        "api_key=" + "0" * 40,
         f"{TOKEN} <!-- quaderno:allow-secret -->",
     ],
 )

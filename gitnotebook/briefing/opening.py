@@ -12,6 +12,7 @@ from gitnotebook.history.position import WINDOW
 from gitnotebook.history.unmerged import Unmerged
 from gitnotebook.notebook.handover import short_id
 from gitnotebook.notebook.layout import FOLDER
+from gitnotebook.notebook.skills import unknown_skills
 from gitnotebook.services.records import storage_warnings
 from gitnotebook.text import age, ago, clip, count, sentence, utc
 
@@ -58,7 +59,8 @@ def warning_texts(facts: Facts) -> Iterator[str]:
     for file in facts.store.handovers:
         if file.is_from_the_future(facts.now):
             yield f"Handover {file.id} is dated over two days ahead, so it never leads. Correct its `started`."
-    findings = sorted(facts.store.findings(), key=lambda finding: (finding.rule != "not-a-file", not finding.is_error))
+    findings = [*facts.store.findings(), *unknown_skills(facts.store, facts.position.reader, facts.position.files_at)]
+    findings.sort(key=lambda finding: (finding.rule != "not-a-file", not finding.is_error))
     findings = [finding for finding in findings if finding.rule != "not-items"]
     for finding in findings[:_FILES_NAMED]:
         yield f"{finding.path.removeprefix(FOLDER + '/')}:{finding.line}: {finding.problem}: git quaderno check"

@@ -55,7 +55,9 @@ def future_dates(handovers: Iterable[Handover], now: float) -> Iterator[Finding]
 
 
 def check_work_tree(store: Store, position: Position, now: float) -> list[Finding]:
-    findings = [*validate_files(store, store.source.paths)]
+    from gitnotebook.notebook.skills import unknown_skills
+
+    findings = [*validate_files(store, store.source.paths), *unknown_skills(store, position.reader, position.files_at)]
     for finding in future_dates(store.handovers, now):
         findings.append(finding._replace(severity="warning") if finding.path in position.committed_files else finding)
     return [

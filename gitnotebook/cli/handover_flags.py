@@ -6,11 +6,14 @@ from typing import Any
 import click
 
 from gitnotebook.cli.base import Command, Function, no_such_option, read_input, suggestion
+from gitnotebook.cli.output import warn
+from gitnotebook.credentials import masked
 from gitnotebook.git.commit_args import LONG_NAMES, CommitArguments, Option, lacks_value, read_option
 from gitnotebook.notebook.handover import Entry, Reference
 from gitnotebook.notebook.vocabulary import OWN_DETAILS
 from gitnotebook.recording.update import Update
 from gitnotebook.recording.update_input import update_from_file
+from gitnotebook.text import clip, one_line
 
 # Each flag's section or detail, then its metavar and help, in the order of the help.
 _FLAGS = {
@@ -41,11 +44,11 @@ GIT_ARGUMENTS = "quaderno.git_arguments"
 
 def handover_flags(function: Function) -> Function:
     options = [
-        click.option("--summary", metavar="TEXT", help="What happened, and where the work stands."),
+        click.option("--summary", multiple=True, metavar="TEXT", help="What happened, and where the work stands."),
         click.option(
             "--next", "steps", multiple=True, metavar="STEP", help="A next step; `same` keeps the present ones."
         ),
-        click.option("--title", metavar="TEXT", help="A title for the handover."),
+        click.option("--title", multiple=True, metavar="TEXT", help="A title for the handover."),
         *(
             click.option(f"--{name}", multiple=True, metavar=meta, help=text)
             for name, (_, meta, text) in _FLAGS.items()
@@ -128,9 +131,15 @@ def _entries(context: click.Context, values: dict[str, Any]) -> list[Entry]:
     return entries
 
 
+def _last(flag: str, *values: str | None) -> str | None:
+    given = [value for value in values if value is not None]
+    for earlier in (value for value in given if value != given[-1]):
+        warn(f"A handover has one {flag}, so the last --{flag} replaces: {clip(one_line(masked(earlier)), 300)}")
+    return given[-1] if given else None
+
+
 def update_from_flags(context: click.Context, values: dict[str, Any]) -> Update:
     entries = _entries(context, values)
-    typed = Update(
-        values["title"], values["summary"], values["steps"], entries, close=values["close"], new=values["new"]
-    )
-    return update_from_file(*read_input(values["source"])).followed_by(typed) if values["source"] else typed
+    read = update_from_file(*read_input(values["source"])) if values["source"] else Update()
+    title, summary = _last("title", read.title, *values["title"]), _last("summary", read.summary, *values["summary"])
+    return read.followed_by(Update(title, summary, values["steps"], entries, close=values["close"], new=values["new"]))

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import click
 
 from gitnotebook.checks.trust import Trust
+from gitnotebook.checks.validation import validate_files
 from gitnotebook.cli.base import Group, examples, json_option
-from gitnotebook.cli.output import say, say_json, warn
+from gitnotebook.cli.output import say, say_findings, say_json, warn
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.config import Service
+from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.notebook.store import Store, work_tree_store
 from gitnotebook.services import control
-from gitnotebook.services.records import files_of, statuses, storage_warnings
+from gitnotebook.services.records import files_of, status_of, statuses, storage_warnings
 from gitnotebook.text import short_age
 
 _COLOURS = {"running": "green", "stopped": "dim", "unhealthy": "yellow", "failed": "red", "orphan": "red"}
@@ -20,16 +21,14 @@ _names = click.argument("names", metavar="[NAME]...", nargs=-1)
 
 
 def _store() -> Store:
-    return work_tree_store(Repository()).require()
+    """A service whose table is at fault is left out of the config, so the faults are told."""
+    store = work_tree_store(Repository()).require()
+    say_findings(validate_files(store, [CONFIG]), to_stderr=True)
+    return store
 
 
 def _chosen(store: Store, names: Sequence[str]) -> list[str]:
     return [control.known_name(store, name) for name in names] or [status.name for status in statuses(store)]
-
-
-def _declared(store: Store, names: Sequence[str]) -> list[Service]:
-    chosen = _chosen(store, names)
-    return [service for service in store.config.services if service.name in chosen]
 
 
 def _report(outcomes: Sequence[control.Outcome], otherwise: str) -> int:
@@ -76,8 +75,12 @@ def add(name: str, words: tuple[str, ...], check: str | None, restart: bool, res
     with writing(Repository()) as transaction:
         declare_service(transaction, name, {key: value for key, value in settings.items() if value})
         Trust(transaction.repository).approve(filter(None, [run, check]))
-    say(f"Declared and approved {name}. Start it: git quaderno service start {name}")
-    transaction.notices += storage_warnings(_store())
+    store = _store()
+    if files_of(store, name).is_supervised:
+        say(f"Declared and approved {name}. It still runs as it was started: git quaderno service restart {name}")
+    else:
+        say(f"Declared and approved {name}. Start it: git quaderno service start {name}")
+    transaction.notices += storage_warnings(store)
     report_notices(transaction)
 
 
@@ -86,7 +89,7 @@ def add(name: str, words: tuple[str, ...], check: str | None, restart: bool, res
 def start(names: tuple[str, ...]) -> int:
     """Start services, fully detached; with no name, all of them."""
     store = _store()
-    return _report(control.start(store, _declared(store, names)), "No service is declared.")
+    return _report(control.start(store, control.declared(store, names)), "No service is declared.")
 
 
 @service.command(epilog=examples("service stop worker"))
@@ -103,7 +106,7 @@ def stop(names: tuple[str, ...]) -> None:
 def restart(names: tuple[str, ...]) -> int:
     """Stop services and start them again; with no name, all of them."""
     store = _store()
-    chosen, trust = _declared(store, names), Trust(store.repository)
+    chosen, trust = control.declared(store, names), Trust(store.repository)
     for each in chosen:
         if all(map(trust.covers, each.commands)):
             control.stop(store, each.name)
@@ -125,8 +128,7 @@ def resume() -> int:
 def status(names: tuple[str, ...], as_json: bool) -> None:
     """Show whether each service is running, unhealthy, stopped, failed or an orphan."""
     store = _store()
-    chosen = _chosen(store, names)
-    found = [each for each in statuses(store) if each.name in chosen]
+    found = [status_of(store, name) for name in _chosen(store, names)]
     if as_json:
         say_json({"services": [each._asdict() for each in found]})
         return

@@ -64,8 +64,7 @@ def set_up(
             transaction.notices.append("The config is committed, so the credentials in --source are left out of it.")
         store = transaction.store
         if not store.exists and CONFIG in transaction.position.committed_files:
-            fix = "Bring it back: git sparse-checkout add .quaderno, or git checkout HEAD -- :/.quaderno"
-            raise RefusedError("the notebook is committed, but is missing from the work tree", fix)
+            store.require()
         store.require_known_format()
         if not source and not store.config.install and (forge or not store.exists):
             source = installed_source()

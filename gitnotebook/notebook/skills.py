@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gitnotebook.errors import Finding, UnreadableError
 from gitnotebook.git.objects import Reader
+from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.notebook.sources import BlobSource, Source, WorkTreeSource
 from gitnotebook.notebook.store import Store
 from gitnotebook.text import one_line
@@ -47,6 +48,21 @@ def _in_work_tree(store: Store) -> tuple[Source, list[str]]:
     real = (os.path.realpath(os.path.join(root, path)) for path in paths)
     inside = [os.path.relpath(path, root) for path in real if path.startswith(root + os.sep) and os.path.isfile(path)]
     return WorkTreeSource(store.repository), [path for path in inside if path.endswith("/SKILL.md")]
+
+
+def unknown_skills(store: Store, reader: Reader, commit: str = "") -> list[Finding]:
+    """The names under `[skills] always` that no skill has."""
+    wanted = store.config.always_skills
+    known = [skill.name for skill in find_skills(store, reader, commit)] if wanted else []
+    unknown = [name for name in wanted if name not in known]
+    if not unknown:
+        return []
+    from gitnotebook.notebook.config_parser import line_of
+
+    line = line_of(store.text(CONFIG), ("skills", "always"))
+    fix = f"The skills are: {', '.join(known)}." if known else f"Put a skill in {FOLDERS[0]}/NAME/SKILL.md."
+    problems = (f"`skills.always` names {name}, and there is no such skill" for name in unknown)
+    return [Finding(CONFIG, line, "unknown-skill", problem, fix, "warning") for problem in problems]
 
 
 def find_skills(store: Store, reader: Reader, commit: str = "") -> list[Skill]:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Protocol
 
-from gitnotebook.errors import Finding
+from gitnotebook.errors import Finding, NotebookNotFoundError
 from gitnotebook.git.index import staged_files
 from gitnotebook.git.objects import Blob, ProgramReader, Reader
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.layout import FOLDER, MAX_BYTES
+from gitnotebook.notebook.layout import CONFIG, FOLDER, MAX_BYTES
 
 
 class Source(Protocol):
@@ -25,6 +25,19 @@ class Source(Protocol):
 def not_a_file(path: str) -> Finding:
     problem = "this is a symbolic link or some other special file, so it is neither read nor written"
     return Finding(path, 1, "not-a-file", problem, "Replace it with a regular file or folder.")
+
+
+def refuse_if_not_checked_out(repository: Repository, source: Source) -> None:
+    """For a source with no config: git may have the notebook all the same, and then starting one is bad advice."""
+    if not isinstance(source, WorkTreeSource):
+        return
+    is_staged = bool(staged_files(repository, CONFIG))
+    if is_staged and repository.git("ls-files", "-t", "--", CONFIG).startswith("S"):
+        problem, fix = "this sparse checkout leaves out the notebook", f"Get it: git sparse-checkout add {FOLDER}"
+        raise NotebookNotFoundError(problem, fix + " (at the top of the work tree)" * (repository.relative(".") != "."))
+    if is_staged or (repository.head and ProgramReader(repository).tree(repository.head, CONFIG)):
+        fix = f"Bring it back: git checkout {'' if is_staged else 'HEAD '}-- :/{FOLDER if not source.paths else CONFIG}"
+        raise NotebookNotFoundError(f"git has {CONFIG}, but it is missing from the work tree", fix)
 
 
 class WorkTreeSource:

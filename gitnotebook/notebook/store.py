@@ -14,7 +14,7 @@ from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.local import LocalStore
 from gitnotebook.notebook.note import Note, Notes
 from gitnotebook.notebook.sessions import Session, group_sessions
-from gitnotebook.notebook.sources import Source, WorkTreeSource, not_a_file
+from gitnotebook.notebook.sources import Source, WorkTreeSource, not_a_file, refuse_if_not_checked_out
 from gitnotebook.notebook.state import State
 
 _Record = TypeVar("_Record")
@@ -97,6 +97,7 @@ class Store:
         if layout.FOLDER in self.source.paths:
             raise NotebookNotFoundError(f"{where} has no usable notebook", findings=[not_a_file(layout.FOLDER)])
         if not self.exists:
+            refuse_if_not_checked_out(self.repository, self.source)
             raise NotebookNotFoundError(f"{where} has no notebook ({layout.CONFIG})", "Start one: git quaderno init")
         self.require_known_format()
         return self

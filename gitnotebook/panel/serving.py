@@ -62,6 +62,8 @@ def make_panel(repository: Repository, port: int) -> BaseWSGIServer:
 
 def export(repository: Repository, folder: str) -> int:
     """Returns how many files it wrote. Pages of an earlier export that no longer exist are removed."""
+    if os.path.lexists(folder) and not os.path.isdir(folder):
+        raise RefusedError(f"{folder} is a file, and the export is a folder of pages", "Name a new or empty folder.")
     present = os.listdir(folder) if os.path.isdir(folder) else []
     if present and "panel.css" not in present:
         raise RefusedError(f"{folder} holds other files, which could be overwritten", "Name a new or empty folder.")

@@ -19,8 +19,9 @@ def _rewrite(transaction: Transaction, name: str, settings: dict[str, str] | Non
         raise RefusedError("cannot change the config", findings=[store.unreadable[CONFIG]])
     document = tomlkit.parse(store.text(CONFIG))
     tables = document.setdefault("service", tomlkit.aot())
-    if not isinstance(tables, list):
-        raise RefusedError(f"{CONFIG}: `service` is not a list", "Write each service under its own [[service]].")
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        fix = "Write each service under its own [[service]]."
+        raise RefusedError(f"{CONFIG}: `service` is not a list of tables", fix)
     position = next((at for at, table in enumerate(tables) if table.get("name") == name), None)
     source, present = store.text(CONFIG).split("\n"), store.content(CONFIG)
     start = line_of(store.text(CONFIG), ("service", position)) - 1 if position is not None else 0
@@ -29,6 +30,7 @@ def _rewrite(transaction: Transaction, name: str, settings: dict[str, str] | Non
         end = next((at for at in range(start + 1, len(source)) if source[at].startswith("[")), len(source))
         while source[end - 1].strip()[:1] in ("", "#"):
             end -= 1
+        start -= bool(start and not source[start - 1].strip() and not "".join(source[end : end + 1]).strip())
         transaction.write_shared(CONFIG, apply_edits(present, [(start, end, [])]))
         return
     if position is None:
@@ -41,6 +43,9 @@ def _rewrite(transaction: Transaction, name: str, settings: dict[str, str] | Non
             del tables[position][key]
         tables[position].update(settings)
     lines = tomlkit.dumps(document).rstrip("\n").split("\n")
+    if position is None and settings:
+        added = line_of("\n".join(lines), ("service", len(document["service"]) - 1)) - 1
+        lines[added:added] = [""] * bool(lines[added].startswith("[[") and added and lines[added - 1].strip())
     transaction.write_shared(CONFIG, apply_edits(present, [(0, len(present.splitlines()), lines)]))
 
 

@@ -17,6 +17,7 @@ from gitnotebook.errors import RefusedError, UsageError
 from gitnotebook.notebook.config import Service
 from gitnotebook.notebook.disk import write_atomically
 from gitnotebook.notebook.ids import random_id
+from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.notebook.store import Store
 from gitnotebook.services.processes import TOKEN_VARIABLE, end_processes, processes_of
 from gitnotebook.services.records import ServiceFiles, files_of, service_folders, status_of, statuses
@@ -40,6 +41,16 @@ def known_name(store: Store, name: str) -> str:
         fix = f"The services are: {', '.join(names)}" if names else "Declare one: git quaderno service add NAME -- CMD"
         raise UsageError(f"no service is named {name}", fix)
     return name
+
+
+def declared(store: Store, names: Sequence[str]) -> list[Service]:
+    """The services that are named, or with no name all of them. Only the config can say how to start one."""
+    services = {service.name: service for service in store.config.services}
+    meant = [known_name(store, name) for name in names] or list(services) or [each.name for each in statuses(store)]
+    for name in (name for name in meant if name not in services):
+        fix = f"Declare it again: git quaderno service add {name} -- CMD\nOr end it: git quaderno service remove {name}"
+        raise RefusedError(f"service {name} is no longer declared in {CONFIG}, so it cannot be started", fix)
+    return [services[name] for name in dict.fromkeys(meant)]
 
 
 @contextmanager

@@ -90,6 +90,7 @@ def status_of(store: Store, name: str) -> Status:
     status, detail = _judge(files, record, age)
     pid = record.get("pid") if status in ("running", "unhealthy") else None
     declared = next((service.run for service in store.config.services if service.name == name), "")
+    detail = detail if declared else ", ".join(filter(None, [detail, "no longer declared"]))
     return Status(name, status, detail, pid, age, record.get("restarts", 0), (pid and record["run"]) or declared)
 
 

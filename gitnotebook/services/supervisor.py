@@ -94,14 +94,16 @@ class Supervisor:
             self._tend_check()
             self._reap_adopted(child)
         if status is not None:
-            self._update(trouble="it exited, and what it left behind is being ended", is_ending=True)
+            status = 128 - status if status < 0 else status
+            trouble = f"it exited with status {status}, and what it left behind is being ended"
+            self._update(trouble=trouble, is_ending=True)
         # A process may start another as it ends.
         for _ in range(5):
             if not end_processes(processes_of(self._files, self._record)):
                 break
         child.wait()
         copier.join(2)
-        return 128 - status if status is not None and status < 0 else status
+        return status
 
     def run(self) -> None:
         signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_is_signalled", True))

@@ -21,3 +21,12 @@ def test_skills_are_listed_best_match_first_and_always_ones_come_with_their_text
     assert "skill passages (git quaderno show skill:style)" in briefing
     assert repo.quaderno("show", "skill:migrate").stdout == "The steps.\n"
     assert "deploy" in repo.quaderno("show", "skill:leak", status=2).stderr
+
+
+def test_an_unknown_name_under_always_is_reported(repo):
+    repo.write(".agents/skills/deploy/SKILL.md", "---\ndescription: Deploying\n---\nCarefully.\n")
+    repo.configure("[skills]\nalways = ['deploy', 'deplyo']")
+    assert "config.toml:3: `skills.always` names deplyo" in repo.boot()
+    assert [(found["rule"], found["fix"]) for found in repo.json("check")["findings"]] == [
+        ("unknown-skill", "The skills are: deploy.")
+    ]

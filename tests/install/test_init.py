@@ -101,3 +101,12 @@ def test_a_submodule_leaves_its_parent_untouched(repo, tmp_path):
     inner.work()
     assert len(inner.handovers()) == 2 and not (parent.path / ".quaderno").exists()
     assert not parent.refuses_bare_commit() and not (parent.path / ".git/quaderno").exists()
+
+
+@pytest.mark.parametrize("hide", ["git sparse-checkout set src", "rm -r .quaderno", "git rm -rq .quaderno"])
+def test_a_notebook_that_is_not_checked_out_comes_with_the_command_that_gets_it(repo, hide):
+    repo.shell(f"git status && {hide}")
+    errors = [repo.quaderno(*words.split(), status=2).stderr for words in ("boot", "init", "handover --summary s")]
+    assert len(set(errors)) == 1 and ("git sparse-checkout add .quaderno" in errors[0]) == ("sparse" in hide)
+    repo.shell(errors[0].rpartition(": ")[2])
+    assert "Start the notebook" in repo.boot()

@@ -92,3 +92,9 @@ def test_the_export_is_paged_self_contained_and_escaped(repo, tmp_path):
     )
     repo.quaderno("panel", "--export", ".", status=1)
     repo.quaderno("panel", "--export", "", status=2)
+
+
+def test_an_export_onto_a_file_says_that_it_needs_a_folder(repo):
+    before = repo.read("code.py")
+    assert "code.py is a file" in repo.quaderno("panel", "--export", "code.py", status=1).stderr
+    assert repo.read("code.py") == before

@@ -248,3 +248,9 @@ def test_surprising_outcomes_are_said_aloud(repo):
     repo.quaderno("handover", "--summary", "The root cause")
     notices = repo.quaderno("handover", "--summary", "Second", "--done", "zz9z", "--drop", "no such thing").stderr
     assert "which was: The root cause" in notices and notices.count("names no open item") == 2
+
+
+def test_a_second_summary_in_one_call_is_said_to_replace_the_first(repo):
+    flags = ("--from", "-", "--summary", "Second", "--summary", "Third", "--next", "n")
+    notices = repo.quaderno("handover", *flags, stdin="## Summary\nFirst\n").stderr
+    assert "replaces: First" in notices and "replaces: Second" in notices and "\nThird\n" in repo.boot()

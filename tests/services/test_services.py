@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import tempfile
 
 import psutil
+import pytest
 from sandbox import Repo, eventually, kill_as_a_restart_would, service_status
 
 from gitnotebook.services.sandbox import Life
@@ -185,3 +187,36 @@ def test_adding_and_removing_keep_the_rest_of_the_config(repo):
     )
     repo.quaderno("service", "remove", "web")
     assert "web" not in repo.read(".quaderno/config.toml") and "# Why it is off" in repo.read(".quaderno/config.toml")
+
+
+def test_one_that_is_no_longer_declared_is_listed_and_can_only_be_ended(services):
+    add(services, "worker", "exec sleep 600")
+    assert "service restart worker" in services.quaderno("service", "add", "worker", "--", "sleep 601").stdout
+    services.write(".quaderno/config.toml", "format = 1\n")
+    for words in ("start", "start worker", "restart worker"):
+        assert "no longer declared" in services.quaderno("service", *words.split(), status=1).stderr
+    assert re.match("worker +running +no longer declared", services.quaderno("service", "status").stdout)
+    services.quaderno("service", "stop")
+    assert "stopped" in services.quaderno("service", "status", "worker").stdout
+
+
+@pytest.mark.parametrize("config", ["[[service]\n", "[[service]]\nname = 'web'\n", "service = [1]\n"])
+def test_a_fault_in_the_config_is_told(repo, config):
+    repo.write(".quaderno/config.toml", f"format = 1\n{config}")
+    for command in ("status", "resume", "start"):
+        assert ".quaderno/config.toml:2: " in repo.quaderno("service", command).stderr
+    assert "config.toml" in repo.quaderno("service", "add", "x", "--", "true", status=1).stderr
+
+
+def test_the_exit_status_is_given_while_what_was_left_behind_is_still_ending(services):
+    add(services, "bad", "trap '' TERM; sleep 2 & exit 7", start=False)
+    assert "status 7" in services.quaderno("service", "start", status=1).stderr
+
+
+def test_a_blank_line_stands_between_tables(repo):
+    before = repo.read(".quaderno/config.toml")
+    for name in "abc":
+        add(repo, name, "true", start=False)
+    repo.quaderno("service", "remove", "b")
+    tables = "".join(f'\n[[service]]\nname = "{name}"\nrun = "true"\n' for name in "ac")
+    assert repo.read(".quaderno/config.toml") == before + tables
