@@ -4,13 +4,13 @@ import json
 import os
 import re
 import time
-import zlib
 
 import gitnotebook
 from gitnotebook.agents.events import Answer, Event
 from gitnotebook.history.agent_sessions import AgentSession
-from gitnotebook.notebook.disk import local_folders, write_atomically
+from gitnotebook.notebook.disk import local_folders
 from gitnotebook.notebook.layout import CONFIG, HANDOVERS, NOTES
+from gitnotebook.notebook.sealed import read_sealed, seal, write_local
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,28 +34,23 @@ def _signature(root: str) -> bytes:
     paths = [gitnotebook.__file__, os.path.join(root, CONFIG)]
     for folder, most in ((NOTES, None), (HANDOVERS, _NEWEST_HANDOVERS)):
         folder = os.path.join(root, folder)
-        if os.path.isdir(folder):
+        if os.path.isdir(folder) and not os.path.islink(folder):
             paths += [folder, *(f"{folder}/{name}" for name in sorted(os.listdir(folder), reverse=True)[:most])]
     return repr([(stat.st_mtime_ns, stat.st_size, stat.st_ino) for stat in map(os.lstat, paths)]).encode()
 
 
 def _index(root: str, git_dir: str) -> "list[Lesson]":
-    path, signature = os.path.join(local_folders(git_dir)[-1], "cache", "lessons"), _signature(root)
-    try:
-        with open(path, "rb") as file:
-            checksum, _, body = file.read().partition(b"\n")
-        if checksum == b"%d" % zlib.crc32(signature + body):
-            return list(json.loads(body))
-    except OSError:
-        pass
+    top, signature = local_folders(git_dir)[-1], _signature(root)
+    path = os.path.join(top, "cache", "lessons")
+    if body := read_sealed(path, signature):
+        return list(json.loads(body))
     from contextlib import suppress
 
     from gitnotebook.agents.lesson_index import build_index
 
     index = build_index(root)
-    body = json.dumps(index).encode()
     with suppress(OSError):
-        write_atomically(path, b"%d\n%b" % (zlib.crc32(signature + body), body), durable=False)
+        write_local(top, path, seal(json.dumps(index).encode(), signature))
     return index
 
 

@@ -15,7 +15,7 @@ from gitnotebook.notebook.store import Store
 
 FROM_TOP = ":(top,literal)"
 MESSAGE_OPTIONS = ("message", "file", "reuse-message", "reedit-message", "fixup", "squash")
-_NAME = "retry.json"
+_NAME = "retry"
 
 
 class RefusedCommit(NamedTuple):
@@ -53,15 +53,15 @@ def remember(store: Store, head: str, refused: RefusedCommit) -> bool:
         refused.folder,
         refused.update,
     ]
-    return store.local.write(_NAME, json.dumps(record).encode())
+    return store.local.write_sealed(_NAME, json.dumps(record).encode())
 
 
 def recall(store: Store) -> RefusedCommit:
     fix = "Give the message again: git quaderno commit -m MSG --next '<the next step>'"
-    try:
-        head, message, words, folder, update = json.loads(store.local.read(_NAME) or b"")
-    except (ValueError, TypeError):
-        raise UsageError("there is no refused commit to retry", fix) from None
+    record = store.local.read_sealed(_NAME)
+    if not record:
+        raise UsageError("there is no refused commit to retry", fix)
+    head, message, words, folder, update = json.loads(record)
     if head != [store.repository.head, store.repository.branch]:
         raise UsageError("HEAD has moved since the last refused commit", fix)
     return RefusedCommit(message, parse_commit_arguments(words), folder, update)

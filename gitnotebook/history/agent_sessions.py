@@ -3,8 +3,9 @@
 import json
 import os
 
-from gitnotebook.notebook.disk import local_folders, write_atomically
+from gitnotebook.notebook.disk import local_folders
 from gitnotebook.notebook.ids import digest
+from gitnotebook.notebook.sealed import clear_way, read_sealed, seal, write_local
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,21 +19,18 @@ class AgentSession:
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
+        self._top = os.path.dirname(os.path.dirname(folder))
 
     @classmethod
     def named(cls, git_dir: str, session_id: str) -> "AgentSession":
         return cls(os.path.join(local_folders(git_dir)[-1], "sessions", digest(session_id, 10)))
 
     def get(self, name: str) -> "Any":
-        try:
-            with open(os.path.join(self.folder, name), "rb") as file:
-                return json.load(file)
-        except (OSError, ValueError):
-            return None
+        return json.loads(read_sealed(os.path.join(self.folder, name)) or "null")
 
     def put(self, name: str, value: object) -> None:
         try:
-            write_atomically(os.path.join(self.folder, name), json.dumps(value).encode(), mode=0o600, durable=False)
+            write_local(self._top, os.path.join(self.folder, name), seal(json.dumps(value).encode()), mode=0o600)
         except OSError:
             return
 
@@ -53,9 +51,10 @@ class AgentSession:
 
     def first_time(self, kind: str, key: str) -> bool:
         """True once for each key. Never where that cannot be remembered, or a denial would repeat for ever."""
+        path = os.path.join(self.folder, f"{kind}-{digest(key, 16)}")
         try:
-            os.makedirs(self.folder, exist_ok=True)
-            os.close(os.open(os.path.join(self.folder, f"{kind}-{digest(key, 16)}"), os.O_CREAT | os.O_EXCL, 0o600))
+            clear_way(self._top, path)
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
         except OSError:
             return False
         return True

@@ -38,7 +38,7 @@ def edits_in_place(store: Store) -> Edits | None:
     kept = (
         None
         if named_digest(text) == named_digest(committed)
-        else store.local.read(f"{RENDERINGS}/{named_digest(text)}")
+        else store.local.read_sealed(f"{RENDERINGS}/{named_digest(text)}")
     )
     return compare(STATE_FILE, kept.decode(errors="replace") if kept else committed, text, store.state)
 

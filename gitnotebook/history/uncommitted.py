@@ -25,10 +25,10 @@ class Copies:
         return [f"{folder}/{name}" for folder in (HANDOVERS, NOTES) for name in self._local.names(self._name(folder))]
 
     def read(self, path: str) -> bytes | None:
-        return self._local.read(self._name(path))
+        return self._local.read_sealed(self._name(path))
 
     def keep(self, path: str, content: bytes) -> None:
-        self._local.write(self._name(path), content, durable=True)
+        self._local.write_sealed(self._name(path), content, durable=True)
 
     def forget(self, path: str) -> None:
         self._local.remove(self._name(path))
@@ -64,7 +64,7 @@ def vanished(store: Store, position: Position) -> list[Vanished]:
     copies = Copies(store.local)
     kept = set(copies.paths)
     committed = kept & position.committed_files if kept else set()
-    missing = kept - committed - set(store.source.paths)
+    missing = {path for path in kept - committed - set(store.source.paths) if copies.read(path) is not None}
     committed |= _on_some_branch(store, missing) if missing else set()
     missing -= committed
     stashed: set[str] = set()

@@ -5,7 +5,8 @@ from contextlib import suppress
 from functools import cached_property
 
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.disk import local_folders, write_atomically
+from gitnotebook.notebook.disk import local_folders
+from gitnotebook.notebook.sealed import clear_way, read_sealed, seal, write_local
 
 
 class LocalStore:
@@ -16,15 +17,21 @@ class LocalStore:
 
     @cached_property
     def writable_folder(self) -> str | None:
+        folder = self._folders[-1]
         with suppress(OSError):
-            os.makedirs(self._folders[-1], exist_ok=True)
-        return self._folders[-1] if os.access(self._folders[-1], os.W_OK) else None
+            clear_way(folder, os.path.join(folder, "any"))
+            return folder if os.access(folder, os.W_OK) else None
+        return None
 
     def read(self, name: str) -> bytes | None:
         for folder in reversed(self._folders):
             with suppress(OSError), open(os.path.join(folder, name), "rb") as file:
                 return file.read()
         return None
+
+    def read_sealed(self, name: str) -> bytes | None:
+        found = (read_sealed(os.path.join(folder, name)) for folder in reversed(self._folders))
+        return next((body for body in found if body is not None), None)
 
     def names(self, subfolder: str) -> list[str]:
         found: set[str] = set()
@@ -36,9 +43,12 @@ class LocalStore:
     def write(self, name: str, content: bytes, durable: bool = False, mode: int = 0o666) -> bool:
         if self.writable_folder:
             with suppress(OSError):
-                write_atomically(os.path.join(self.writable_folder, name), content, mode, durable)
+                write_local(self.writable_folder, os.path.join(self.writable_folder, name), content, mode, durable)
                 return True
         return False
+
+    def write_sealed(self, name: str, content: bytes, durable: bool = False) -> bool:
+        return self.write(name, seal(content), durable)
 
     def remove(self, name: str) -> None:
         for folder in self._folders:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from gitnotebook.errors import NotebookNotFoundError, QuadernoError, UsageError
 from gitnotebook.git.discovery import find_checkout
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.disk import user_folder, write_atomically
+from gitnotebook.notebook.disk import user_folder
 from gitnotebook.notebook.ids import digest
 from gitnotebook.notebook.layout import CONFIG
+from gitnotebook.notebook.sealed import read_sealed, seal, write_local
 from gitnotebook.notebook.store import work_tree_store
 
 
@@ -30,9 +31,10 @@ def _registration(repository: Repository) -> str:
 
 def register(repository: Repository) -> None:
     """One entry for each clone. A linked worktree does not take the place of the main one."""
+    path = _registration(repository)
     with suppress(OSError):
-        if repository.git_dir == repository.common_dir or not os.path.exists(_registration(repository)):
-            write_atomically(_registration(repository), os.fsencode(repository.root), mode=0o600)
+        if repository.git_dir == repository.common_dir or not read_sealed(path):
+            write_local(os.path.dirname(path), path, seal(os.fsencode(repository.root)), 0o600, durable=True)
 
 
 def unregister(repository: Repository) -> None:
@@ -53,9 +55,8 @@ def _places() -> Iterator[tuple[str, str]]:
         yield here[0], "here"
     for folder in map(os.path.expanduser, filter(None, os.environ.get("QUADERNO_PROJECTS", "").split(os.pathsep))):
         yield from ((path, "QUADERNO_PROJECTS") for path in (folder, *_entries(folder)))
-    for entry in _entries(os.path.join(user_folder(), "projects")):
-        with suppress(OSError), open(entry, "rb") as file:
-            yield os.fsdecode(file.read()), "init"
+    for root in filter(None, map(read_sealed, _entries(os.path.join(user_folder(), "projects")))):
+        yield os.fsdecode(root), "init"
 
 
 def known_projects() -> Iterator[Project]:

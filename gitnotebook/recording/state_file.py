@@ -98,7 +98,7 @@ def _write(transaction: Transaction, content: bytes, stage: bool) -> None:
     names = local.names(RENDERINGS)
     for name in names if len(names) >= _RENDERINGS_KEPT else ():
         local.remove(f"{RENDERINGS}/{name}")
-    local.write(f"{RENDERINGS}/{named_digest(text)}", text.encode())
+    local.write_sealed(f"{RENDERINGS}/{named_digest(text)}", text.encode())
     if stage:
         transaction.stage([STATE_FILE])
 

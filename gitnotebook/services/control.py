@@ -15,9 +15,9 @@ from gitnotebook.checks.trust import Trust
 from gitnotebook.credentials import masked
 from gitnotebook.errors import RefusedError, UsageError
 from gitnotebook.notebook.config import Service
-from gitnotebook.notebook.disk import write_atomically
 from gitnotebook.notebook.ids import random_id
 from gitnotebook.notebook.layout import CONFIG
+from gitnotebook.notebook.sealed import clear_way
 from gitnotebook.notebook.store import Store
 from gitnotebook.services.processes import TOKEN_VARIABLE, end_processes, processes_of
 from gitnotebook.services.records import ServiceFiles, files_of, service_folders, status_of, statuses
@@ -57,7 +57,10 @@ def declared(store: Store, names: Sequence[str]) -> list[Service]:
 def _controlling(store: Store, name: str) -> Iterator[None]:
     from filelock import FileLock
 
-    with FileLock(os.path.join(service_folders(store)[-1], f".{name}.control")):
+    folder = service_folders(store)[-1]
+    path = os.path.join(folder, f".{name}.control")
+    clear_way(os.path.dirname(folder), path)
+    with FileLock(path):
         yield
 
 
@@ -65,7 +68,7 @@ def _launch(store: Store, service: Service) -> ServiceFiles:
     earlier = files_of(store, service.name)
     end_processes(processes_of(earlier, earlier.read()))
     files = ServiceFiles(os.path.join(service_folders(store)[-1], service.name))
-    os.makedirs(files.folder, exist_ok=True)
+    files.clear_way()
     token = random_id(24)
     # The lock is taken here and handed down, so that there is no moment at which the service seems to be missing.
     with open(files.lock, "ab") as lock:
@@ -122,9 +125,9 @@ def stop(store: Store, name: str) -> bool:
     with _controlling(store, name):
         files = files_of(store, name)
         was_running, record = files.is_supervised, files.read()
-        if not record:
+        if not record and not was_running:
             return False
-        write_atomically(files.stop_request, b"")
+        files.request_stop()
         deadline = time.monotonic() + _PATIENCE
         while files.is_supervised and time.monotonic() < deadline:
             time.sleep(0.02)

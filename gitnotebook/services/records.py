@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gitnotebook.notebook.config import Service
-from gitnotebook.notebook.disk import local_folders, write_atomically
+from gitnotebook.notebook.disk import local_folders
+from gitnotebook.notebook.sealed import clear_way, read_sealed, seal, write_local
 from gitnotebook.notebook.store import Store
 from gitnotebook.services.sandbox import Life, current_life, is_temporary
 
@@ -18,21 +19,26 @@ _SILENCE = 15.0
 
 
 class ServiceFiles:
-    """`record.json` is written by whoever holds `lock`: the command that starts the service, then its supervisor."""
+    """`record` is written by whoever holds `lock`: the command that starts the service, then its supervisor."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.lock, self.stop_request, self.log = (os.path.join(folder, name) for name in ("lock", "stop", "log"))
+        self._record = os.path.join(folder, "record")
+        self._top = os.path.dirname(os.path.dirname(folder))
 
     def read(self) -> dict[str, Any]:
-        try:
-            with open(os.path.join(self.folder, "record.json"), "rb") as file:
-                return dict(json.load(file))
-        except (OSError, ValueError, TypeError):
-            return {}
+        return dict(json.loads(read_sealed(self._record) or "{}"))
 
     def write(self, record: dict[str, Any], durable: bool = True) -> None:
-        write_atomically(os.path.join(self.folder, "record.json"), json.dumps(record).encode(), 0o600, durable)
+        write_local(self._top, self._record, seal(json.dumps(record).encode()), 0o600, durable)
+
+    def request_stop(self) -> None:
+        write_local(self._top, self.stop_request, b"", durable=True)
+
+    def clear_way(self) -> None:
+        for path in (self.lock, self.stop_request, self.log):
+            clear_way(self._top, path)
 
     @property
     def is_supervised(self) -> bool:
@@ -52,7 +58,7 @@ def service_folders(store: Store) -> list[str]:
 def files_of(store: Store, name: str) -> ServiceFiles:
     """Where `.git` is read-only only to some commands, the service may have been started from either side."""
     places = [ServiceFiles(os.path.join(folder, name)) for folder in service_folders(store)]
-    known = [files for files in reversed(places) if files.read()]
+    known = [files for files in reversed(places) if files.read() or files.is_supervised]
     return next((files for files in known if files.is_supervised), known[0] if known else places[-1])
 
 
@@ -91,7 +97,7 @@ def status_of(store: Store, name: str) -> Status:
     pid = record.get("pid") if status in ("running", "unhealthy") else None
     declared = next((service.run for service in store.config.services if service.name == name), "")
     detail = detail if declared else ", ".join(filter(None, [detail, "no longer declared"]))
-    return Status(name, status, detail, pid, age, record.get("restarts", 0), (pid and record["run"]) or declared)
+    return Status(name, status, detail, pid, age, record.get("restarts", 0), record["run"] if pid else declared)
 
 
 def statuses(store: Store) -> list[Status]:

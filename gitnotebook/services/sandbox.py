@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitnotebook.notebook.local import LocalStore
 
-_RECORD = "sandbox.json"
+_RECORD = "sandbox"
 _TEMPORARY_FOLDERS = ("/tmp", "/private/tmp", "/dev/shm", "/run")
 _MEMORY_FILE_SYSTEMS = ("tmpfs", "ramfs")
 
@@ -49,11 +49,8 @@ def current_life() -> Life:
 
 def restarted_at(local: LocalStore) -> float | None:
     """When the sandbox came up again, if that was after `note_life` was last called."""
-    life = current_life()
-    try:
-        if not life.is_after(Life(*json.loads(local.read(_RECORD) or b""))):
-            return None
-    except (ValueError, TypeError):
+    life, known = current_life(), local.read_sealed(_RECORD)
+    if not known or not life.is_after(Life(*json.loads(known))):
         return None
     if uptime := _read("/proc/uptime").partition(" ")[0]:
         return time.time() - float(uptime) + int(life.first_process or 0) / os.sysconf("SC_CLK_TCK")
@@ -63,9 +60,9 @@ def restarted_at(local: LocalStore) -> float | None:
 
 
 def note_life(local: LocalStore, only_if_unknown: bool = False) -> None:
-    record, known = json.dumps(current_life()).encode(), local.read(_RECORD)
+    record, known = json.dumps(current_life()).encode(), local.read_sealed(_RECORD)
     if record != known and not (known and only_if_unknown):
-        local.write(_RECORD, record, durable=True)
+        local.write_sealed(_RECORD, record, durable=True)
 
 
 def is_temporary(path: str) -> bool:

@@ -11,6 +11,7 @@ import psutil
 import pytest
 from sandbox import Repo, eventually, kill_as_a_restart_would, service_status
 
+from gitnotebook.services.records import ServiceFiles
 from gitnotebook.services.sandbox import Life
 
 
@@ -98,9 +99,9 @@ def test_a_reused_pid_is_never_taken_for_ours(services):
     add(repo, "worker", "exec sleep 600")
     os.kill(service_status(repo, "worker")["pid"], signal.SIGKILL)
     eventually(lambda: service_status(repo, "worker")["status"] == "failed")
-    record = repo.path / ".git/quaderno/services/worker/record.json"
+    record = ServiceFiles(str(repo.path / ".git/quaderno/services/worker"))
     with subprocess.Popen(["sleep", "600"]) as bystander:
-        record.write_text(json.dumps({**json.loads(record.read_text()), "pid": bystander.pid, "exit": None}))
+        record.write({**record.read(), "pid": bystander.pid, "exit": None})
         assert service_status(repo, "worker")["status"] == "orphan"
         repo.quaderno("service", "stop")
         repo.quaderno("service", "start")
