@@ -62,9 +62,7 @@ def is_husky(repository: Repository) -> bool:
 
 def has_prek_in_config(repository: Repository, hook: str) -> bool:
     """Since 2.54 git also runs hooks named in its config, and prek installs itself there. Older gits ignore them."""
-    if not repository.setting(f"hook.prek-managed-{hook}.command"):
-        return False
-    return tuple(map(int, re.findall(r"\d+", repository.git("version"))[:2])) >= (2, 54)
+    return bool(repository.setting(f"hook.prek-managed-{hook}.command")) and repository.git_version >= (2, 54)
 
 
 def wired_through(repository: Repository, hook: str) -> str:

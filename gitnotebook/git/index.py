@@ -84,15 +84,18 @@ def put_back(repository: Repository, entries: Mapping[str, Blob | None]) -> None
 
 def _change_index(repository: Repository, *arguments: str) -> None:
     """Editors and prompts hold the index's lock for a moment all the time, so wait for it a little."""
-    deadline = time.monotonic() + _LOCK_PATIENCE
+    deadline, was_locked = time.monotonic() + _LOCK_PATIENCE, True
     while True:
         try:
             repository.git(*arguments)
             return
         except GitError as error:
-            if "index.lock" not in error.problem or time.monotonic() > deadline or not repository.is_writable:
+            # A full disk also names the lock. One that was let go a moment ago is worth one more try.
+            is_locked = repository.has_marker("index.lock")
+            if "index.lock" not in error.problem or not (is_locked or was_locked) or time.monotonic() > deadline:
                 raise
-            time.sleep(0.05)
+            was_locked = is_locked
+            time.sleep(0.05 * is_locked)
 
 
 def index_name() -> str:

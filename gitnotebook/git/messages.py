@@ -1,5 +1,6 @@
 """Commit messages and their trailers, by git's rules."""
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -15,8 +16,10 @@ def read_message(path: str) -> str:
 
 
 def write_message(path: str, message: str) -> None:
-    with open(path, "w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+    # If this fails git goes on, and must not find half a message.
+    with open(f"{path}.new", "w", encoding="utf-8", errors="surrogateescape", newline="") as file:
         file.write(message)
+    os.replace(file.name, path)
 
 
 def _above_scissors(message: str) -> str:
@@ -24,9 +27,14 @@ def _above_scissors(message: str) -> str:
     return above + scissors
 
 
+def _knows_comment_string(repository: Repository) -> bool:
+    """Since 2.45 it is another name for core.commentChar, and the later of the two wins. Older gits ignore it."""
+    return bool(repository.setting("core.commentstring")) and repository.git_version >= (2, 45)
+
+
 def comment_mark(repository: Repository, message: str) -> str:
     """What starts a comment in a message that went through the editor."""
-    mark = repository.setting("core.commentstring") or repository.setting("core.commentchar") or "#"
+    mark = repository.setting("core.commentchar", *["core.commentstring"] * _knows_comment_string(repository)) or "#"
     if mark != "auto":
         return mark
     last = _above_scissors(message).rstrip().rpartition("\n")[2][:1]

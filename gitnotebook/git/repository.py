@@ -73,9 +73,13 @@ class Repository:
         """After another program has changed it."""
         self.__dict__.pop("_config", None)
 
-    def setting(self, key: str) -> str:
-        """The value in force. Give the key in lower case."""
-        return next((value for name, value in reversed(self._config) if name == key), "")
+    def setting(self, *keys: str) -> str:
+        """The value in force. Give the key, and any other name that it has, in lower case."""
+        return next((value for name, value in reversed(self._config) if name in keys), "")
+
+    @cached_property
+    def git_version(self) -> tuple[int, ...]:
+        return tuple(map(int, self.git("version").split()[2].split(".")[:2]))
 
     @property
     def author(self) -> str:

@@ -70,7 +70,8 @@ def _set_aside(repository: Repository, foreign: dict[str, str]) -> list[str]:
         if not name.endswith((".sample", ".legacy")):
             os.symlink(os.path.join("..", os.path.basename(folder), name), os.path.join(aside, name))
     for hook, slot in moving.items():
-        os.rename(slot, os.path.join(aside, hook))
+        # Not moved: it stays in its place until ours is there to run it.
+        os.link(slot, os.path.join(aside, hook), follow_symlinks=False)
     shown = os.path.relpath(aside, repository.start_folder)
     return [f"Your {hook} hook moved to {shown}/, and still runs first." for hook in moving]
 

@@ -5,8 +5,9 @@ import shlex
 import tomlkit
 
 from gitnotebook.errors import RefusedError
+from gitnotebook.git.index import staged_files
 from gitnotebook.notebook import layout
-from gitnotebook.recording.handovers import record
+from gitnotebook.recording.handovers import own_draft, record
 from gitnotebook.recording.state_file import refresh_state_file
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update, real_line
@@ -71,23 +72,36 @@ def _config(transaction: Transaction, project: str, source: str) -> str:
     return tomlkit.dumps(document)
 
 
+def _start(transaction: Transaction, project: str, source: str) -> list[str]:
+    """All but the config. An `init` that was cut short may have left some of it."""
+    store = transaction.store
+    starters = {_README_PATH: _readme(source), layout.MANUAL: _MANUAL, f"{layout.FOLDER}/.gitattributes": _ATTRIBUTES}
+    for path in (path for path in starters if path not in store.source.paths):
+        transaction.write(path, starters[path].encode())
+    transaction.stage(list(starters))
+    draft = own_draft(transaction)
+    if any(file is not draft or file.next_steps != [_FIRST_STEP] for file in store.handovers):
+        return list(starters)
+    first = record(transaction, Update(next_steps=[_FIRST_STEP]), draft, fallback_summary="Start the notebook").handover
+    refresh_state_file(transaction, True, first, project)
+    return [*starters, first.path, layout.STATE_FILE]
+
+
 def create_notebook(transaction: Transaction, project: str, source: str) -> list[str]:
     """Write what is missing, or what the flags change, and return those paths."""
     store = transaction.store
-    is_new = not store.exists
-    starters = {_README_PATH: _readme(source), layout.MANUAL: _MANUAL, f"{layout.FOLDER}/.gitattributes": _ATTRIBUTES}
-    files = {path: text for path, text in starters.items() if is_new and path not in store.source.paths}
     config = _config(transaction, project, source)
+    started = [] if store.exists else _start(transaction, project, source)
+    files = {}
+    if source and store.exists and store.text(_README_PATH) == _readme(store.config.install) != _readme(source):
+        files[_README_PATH] = _readme(source)
+    # The config comes last, because it is what says that the rest is there.
     if config and config != store.text(layout.CONFIG):
         files[layout.CONFIG] = config
-    if source and not is_new and store.text(_README_PATH) == _readme(store.config.install) != _readme(source):
-        files[_README_PATH] = _readme(source)
     for path, text in files.items():
         transaction.write(path, text.encode())
-    if files:
-        transaction.stage(list(files))
-    if not is_new or store.handovers:
-        return list(files)
-    first = record(transaction, Update(next_steps=[_FIRST_STEP]), None, fallback_summary="Start the notebook").handover
-    refresh_state_file(transaction, True, first, project)
-    return [*files, first.path, layout.STATE_FILE]
+    in_git = staged_files(transaction.repository, _README_PATH, layout.CONFIG)
+    changed = list(files) or [layout.CONFIG] * (list(in_git) == [_README_PATH])
+    if changed:
+        transaction.stage(changed)
+    return [*changed, *started]

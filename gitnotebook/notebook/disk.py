@@ -4,11 +4,14 @@ import os
 
 from gitnotebook.notebook.ids import digest, random_id
 
+_UNFINISHED = ".quaderno-tmp"
 
-def write_atomically(path: str, content: bytes, mode: int = 0o666, durable: bool = True) -> None:
-    folder, name = os.path.split(path)
+
+def write_atomically(path: str, content: bytes, mode: int = 0o666, durable: bool = True, scratch: str = "") -> None:
+    """Until it is whole, the file is in `scratch`, or else beside its place."""
+    folder = os.path.dirname(path) or "."
     os.makedirs(folder, exist_ok=True)
-    temporary = os.path.join(folder, f".{name[:100]}.{random_id()}.tmp")
+    temporary = os.path.join(scratch or folder, f".{random_id()}{_UNFINISHED}")
     try:
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             file.write(content)
@@ -21,6 +24,25 @@ def write_atomically(path: str, content: bytes, mode: int = 0o666, durable: bool
     finally:
         if os.path.lexists(temporary):
             os.unlink(temporary)
+    if durable:
+        _sync_folder(folder)
+
+
+def _sync_folder(folder: str) -> None:
+    """Or a power cut could undo the rename. Some file systems cannot do it, and the file is in place all the same."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return
+
+
+def is_unfinished(path: str) -> bool:
+    """What `write_atomically` leaves behind if it is killed."""
+    return path.endswith(_UNFINISHED)
 
 
 def user_folder() -> str:

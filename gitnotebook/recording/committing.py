@@ -180,6 +180,19 @@ def _is_bare(transaction: Transaction, request: _Request) -> bool:
     return gates_commits(config, transaction.identity.agent) and not is_exempt and bool(gated_paths(config, paths))
 
 
+def _is_committed(transaction: Transaction, folder: str, arguments: CommitArguments) -> bool:
+    """Git may fail, or be interrupted, after it has made the commit. To undo the handover then would delete it."""
+    repository, is_made = transaction.repository, False
+    before = repository.head
+    try:
+        is_made = not run_for_user(folder, "commit", *arguments.words()).returncode
+    finally:
+        is_made = is_made or repository.resolve("HEAD")[0] != before
+        if is_made:
+            transaction.settle()
+    return is_made
+
+
 def _run_git(transaction: Transaction, request: _Request, update: Update) -> None:
     repository, arguments = transaction.repository, request.arguments
     if arguments.paths or arguments.has("only"):
@@ -201,7 +214,7 @@ def _run_git(transaction: Transaction, request: _Request, update: Update) -> Non
         long_message = os.path.join(repository.git_dir, "QUADERNO_MSG")
         write_message(long_message, "\n\n".join(typed))
         arguments = arguments.without("message").plus(Option("file", long_message))
-    if run_for_user(request.folder, "commit", *arguments.words()).returncode:
+    if not _is_committed(transaction, request.folder, arguments):
         refused = retry.RefusedCommit(
             request.message, request.arguments, os.path.relpath(request.folder, repository.root), update
         )

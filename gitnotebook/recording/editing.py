@@ -41,12 +41,16 @@ def edited_copy(repository: Repository, name: str, original: bytes, command: str
         with open(scratch, "rb") as file:
             edited = file.read()
         yield scratch, edited
-    except QuadernoError as error:
-        if edited.split() not in (original.split(), []):
-            findings = [finding._replace(path=scratch) for finding in error.findings]
-            kept = f"Your text is kept. Correct it, then run: git quaderno {command} --from {shlex.quote(scratch)}"
-            raise RefusedError(error.problem, f"{error.fix}\n{kept}".strip(), findings) from error
-        raise
+    except (QuadernoError, OSError) as error:
+        if edited.split() in (original.split(), []):
+            raise
+        again = f"then run: git quaderno {command} --from {shlex.quote(scratch)}"
+        if isinstance(error, OSError):
+            fix = f"Your text is kept. Check the permissions and the free space, {again}"
+            raise RefusedError(f"{error.filename}: {error.strerror}", fix) from error
+        findings = [finding._replace(path=scratch) for finding in error.findings]
+        fix = f"{error.fix}\nYour text is kept. Correct it, {again}".strip()
+        raise RefusedError(error.problem, fix, findings) from error
     shutil.rmtree(os.path.dirname(scratch))
 
 

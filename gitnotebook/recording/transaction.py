@@ -2,10 +2,9 @@
 
 import os
 import stat
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 
 from gitnotebook.checks.validation import INCOMPLETE_RULES, validate_content
 from gitnotebook.errors import Finding, GitError, RefusedError
@@ -15,14 +14,11 @@ from gitnotebook.git.repository import Repository
 from gitnotebook.history.position import head_position
 from gitnotebook.history.uncommitted import Copies
 from gitnotebook.notebook import layout
-from gitnotebook.notebook.disk import write_atomically
-from gitnotebook.notebook.ids import digest
-from gitnotebook.notebook.local import LocalStore
+from gitnotebook.notebook.disk import is_unfinished, write_atomically
 from gitnotebook.notebook.sessions import current_identity
 from gitnotebook.notebook.sources import MemorySource, not_a_file
 from gitnotebook.notebook.store import work_tree_store
-
-_LOCK_PATIENCE = 60
+from gitnotebook.recording.locking import notebook_lock
 
 
 class Transaction:
@@ -40,6 +36,7 @@ class Transaction:
         self.staging_failure = ""
         self.findings: list[Finding] = []
         self._files_before: dict[str, bytes | None] = {}
+        self._copies_before: dict[str, bytes | None] = {}
         self._index_before: dict[str, Blob | None] = {}
 
     def write(self, path: str, content: bytes, new_mode: int = 0o666) -> None:
@@ -57,6 +54,7 @@ class Transaction:
             self._replace(location, content, new_mode)
             self._files_before.setdefault(path, before)
         if is_record and path not in self.position.committed_files:
+            self._copies_before.setdefault(path, self.copies.read(path))
             self.copies.keep(path, content)
         # The hook and the next boot then find the file parsed and validated.
         self.store.cache("findings").save()
@@ -103,18 +101,37 @@ class Transaction:
         return True
 
     def undo(self) -> None:
-        for path, before in self._files_before.items():
-            if before is None:
-                with suppress(FileNotFoundError):
-                    os.unlink(self.repository.path(path))
-                self.copies.forget(path)
-            else:
-                self._replace(self.repository.path(path), before)
-                if self.copies.read(path) is not None:
-                    self.copies.keep(path, before)
-        with suppress(GitError):
+        """Last things first, so that an undo that is cut short leaves a state that the writer went through."""
+        try:
             index.put_back(self.repository, self._index_before)
-        self._files_before, self._index_before, self.staged = {}, {}, []
+            for path, before in reversed(self._files_before.items()):
+                self._put_back(path, before)
+        except (OSError, GitError) as error:
+            cause = error.problem if isinstance(error, GitError) else f"{error.filename}: {error.strerror}"
+            fix = "What was written is whole, and stays: see git status. Check the free space, and try again."
+            raise RefusedError(f"the command failed, and could not be undone: {cause}", fix) from error
+        self.staged = []
+        self.settle()
+
+    def settle(self) -> None:
+        """What has been written so far stays, whatever fails later."""
+        self._files_before, self._copies_before, self._index_before = {}, {}, {}
+
+    def _put_back(self, path: str, before: bytes | None) -> None:
+        if path in self._copies_before:
+            copy = self._copies_before[path]
+            self.copies.forget(path) if copy is None else self.copies.keep(path, copy)
+        if before is not None:
+            self._replace(self.repository.path(path), before)
+        elif os.path.lexists(self.repository.path(path)):
+            os.unlink(self.repository.path(path))
+
+    def sweep(self) -> None:
+        """Remove the unfinished files of a writer that was killed."""
+        in_git_dir = (os.path.join(self.repository.git_dir, name) for name in os.listdir(self.repository.git_dir))
+        for path in filter(is_unfinished, (*in_git_dir, *self.store.source.paths)):
+            with suppress(OSError):
+                os.unlink(self.repository.path(path))
 
     def location(self, path: str) -> str:
         """Where a path is on disk. Refuses one that goes through a link, which could lead out of the repository."""
@@ -124,35 +141,26 @@ class Transaction:
                 raise RefusedError(f"cannot write {path}", findings=[not_a_file(partial)])
         return self.repository.path(path)
 
-    @staticmethod
-    def _replace(location: str, content: bytes, new_mode: int = 0o666) -> None:
+    def _replace(self, location: str, content: bytes, new_mode: int = 0o666) -> None:
         mode = stat.S_IMODE(os.stat(location).st_mode) if os.path.exists(location) else new_mode
-        write_atomically(location, content, mode)
+        # Made in the git directory where it can be, so that a kill leaves nothing for `git add -A` to find.
+        try:
+            write_atomically(location, content, mode, scratch=self.repository.git_dir)
+        except OSError:
+            write_atomically(location, content, mode)
 
 
 @contextmanager
 def writing(repository: Repository, session: str = "", needs_notebook: bool = True) -> Iterator[Transaction]:
     repository.require_work_tree()
-    with _lock(repository):
+    with notebook_lock(repository):
         # Another writer may have changed anything while we waited, so nothing read before the lock is used.
         transaction = Transaction(repository.start_folder, session)
         if needs_notebook:
             transaction.store.require()
+        transaction.sweep()
         try:
             yield transaction
         except BaseException:
             transaction.undo()
             raise
-
-
-def _lock(repository: Repository) -> AbstractContextManager[object]:
-    from filelock import FileLock, Timeout
-
-    try:
-        folder = LocalStore(repository).writable_folder or tempfile.gettempdir()
-        return FileLock(os.path.join(folder, f"quaderno-{digest(repository.root, 16)}.lock")).acquire(_LOCK_PATIENCE)
-    except Timeout:
-        fix = "Let it finish, or close its editor, and try again."
-        raise RefusedError(f"another git quaderno has held the notebook for {_LOCK_PATIENCE} seconds", fix) from None
-    except OSError:
-        return nullcontext()  # nowhere to keep a lock; each write is still atomic
