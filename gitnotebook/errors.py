@@ -50,9 +50,10 @@ class RefusedError(QuadernoError):
 
 
 class GitError(QuadernoError):
-    """The git program failed."""
+    """The git program failed. `output` is what it had printed by then."""
 
     exit_code = 1
+    output = ""
 
 
 class MissingExtraError(UsageError):

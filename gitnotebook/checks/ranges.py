@@ -45,6 +45,7 @@ class Range:
 
     def __init__(self, repository: Repository, base: str, tip: str, known: Sequence[str] = ()) -> None:
         self.repository = repository
+        repository.may_fetch = True
         self.reader = bulk_reader(repository)
         self.base, self.tip, self._known = base, tip, known
         self.after = Store(repository, commit_source(self.reader, tip))

@@ -90,11 +90,20 @@ class Blame(NamedTuple):
     names: set[str]
 
 
+def _revisions_to_ignore(repository: Repository) -> list[str]:
+    """People set blame.ignoreRevsFile for all their repositories, and git dies in one that lacks the file."""
+    named = repository.setting("blame.ignorerevsfile").removeprefix(":(optional)")
+    return ["--no-ignore-revs-file"] if named and not os.path.isfile(repository.path(os.path.expanduser(named))) else []
+
+
 def blame(repository: Repository, path: str, lines: tuple[int, int] | None) -> Blame:
+    repository.may_fetch = True
     span = ("-L", f"{lines[0]},{lines[1]}") if lines else ()
     revision = () if repository.has_work_tree else ("HEAD",)
     found = Blame(Counter(), {path})
-    for line in repository.git("blame", "--incremental", "-w", "-M", *span, *revision, "--", path).split("\n"):
+    for line in repository.git(
+        "blame", "--incremental", "-w", "-M", *_revisions_to_ignore(repository), *span, *revision, "--", path
+    ).split("\n"):
         if group := re.fullmatch(r"([0-9a-f]{40,64}) \d+ \d+ (\d+)", line):
             found.lines[group[1] if group[1].strip("0") else ""] += int(group[2])
         elif line.startswith("filename "):
@@ -104,6 +113,7 @@ def blame(repository: Repository, path: str, lines: tuple[int, int] | None) -> B
 
 def commits_touching(repository: Repository, tip: str, path: str) -> list[str]:
     """Newest first, through renames. This walks all of history, so only a command that was asked to may call it."""
+    repository.may_fetch = True
     is_pattern = not os.path.lexists(repository.path(path)) and any(mark in path for mark in "*?[")
     follow = "--no-follow" if is_pattern or os.path.isdir(repository.path(path)) else "--follow"
     plain = ("--no-show-signature", "--no-color", "--format=%H", "--no-patch", "--no-merges", "--full-history")

@@ -5,12 +5,13 @@ from contextlib import suppress
 from typing import IO, NamedTuple, Protocol
 
 from gitnotebook.credentials import masked
+from gitnotebook.errors import GitError
 from gitnotebook.git import program
 from gitnotebook.git.repository import Repository
 
 # Each flag overrides a setting that would change what `git log` prints.
 _PLAIN_LOG = (
-    *("log", "-z", "--raw", "--root", "--no-abbrev", "--no-renames", "--no-relative", "--no-color", "--no-notes"),
+    *("log", "-z", "--root", "--no-abbrev", "--no-renames", "--no-relative", "--no-color", "--no-notes"),
     *("--no-show-signature", "--no-ext-diff", "--no-follow", "--ignore-submodules=none", "--diff-merges=off"),
     *("-O/dev/null", "--encoding=UTF-8", "--format=%H%x00%P%x00%ct%x00%an%x00%ae%x00%B"),
 )
@@ -35,7 +36,7 @@ class Change(NamedTuple):
 
 
 class Commit(NamedTuple):
-    """A merge, and the oldest commit of a shallow clone, have no changes."""
+    """A merge has no changes, nor has a commit whose parent's files a shallow or partial clone lacks."""
 
     id: str
     parents: tuple[str, ...]
@@ -92,8 +93,17 @@ class ProgramReader:
         self._repository = repository
         self._read: dict[int, dict[str, bytes]] = {}
 
+    def _as_far_as_fetched(self, *arguments: str, stdin: str = "") -> tuple[str, bool]:
+        """Git's output, and whether it is whole: git stops at the first tree that a partial clone lacks."""
+        try:
+            return self._repository.git(*arguments, stdin=stdin), True
+        except GitError as error:
+            if not self._repository.may_lack_objects:
+                raise
+            return error.output, False
+
     def tree(self, commit: str, folder: str) -> dict[str, Blob]:
-        listing = self._repository.git("ls-tree", "-r", "-z", "--full-tree", commit, "--", folder)
+        listing, _ = self._as_far_as_fetched("ls-tree", "-r", "-z", "--full-tree", commit, "--", folder)
         rows = (row.partition("\t") for row in listing.split("\0") if row)
         return {path: Blob(*header.split(" ")[::2]) for header, _, path in rows}
 
@@ -101,8 +111,9 @@ class ProgramReader:
         wanted, found = set(ids), self._read.setdefault(limit, {})
         waiting = iter(wanted - found.keys())
         # Some versions of git exit at a blob that they may not fetch, so the next blob gets a new process.
+        root, may_fetch = self._repository.root, self._repository.may_fetch
         for first in waiting:
-            with suppress(BrokenPipeError), program.start(self._repository.root, ["cat-file", "--batch"]) as process:
+            with suppress(BrokenPipeError), program.start(root, ["cat-file", "--batch"], may_fetch) as process:
                 assert process.stdin and process.stdout
                 blob = first
                 while blob and (content := _request(process.stdin, process.stdout, blob, limit)) is not None:
@@ -121,7 +132,12 @@ class ProgramReader:
         return self.log("--no-walk=unsorted", "--stdin", "--", *paths, stdin="\n".join(ids) + "\n") if ids else []
 
     def log(self, *selection: str, stdin: str = "") -> list[Commit]:
-        return list(self._parse_log(self._repository.git(*_PLAIN_LOG, *selection, stdin=stdin).split("\0")))
+        listing, is_whole = self._as_far_as_fetched(*_PLAIN_LOG, "--raw", *selection, stdin=stdin)
+        commits = list(self._parse_log(listing.split("\0")))
+        if not is_whole:
+            without_changes, _ = self._as_far_as_fetched(*_PLAIN_LOG, *selection, stdin=stdin)
+            commits += list(self._parse_log(without_changes.split("\0")))[len(commits) :]
+        return commits
 
     def touching(self, folder: str, limit: int, *revisions: str) -> list[Commit]:
         """Among the newest commits of some revisions, those that change a folder, with only those changes."""
@@ -132,7 +148,8 @@ class ProgramReader:
     def additions(self, base: str, tips: Iterable[str], folder: str) -> dict[str, dict[str, Blob]]:
         """For each tip, the files in a folder that `base` lacks."""
         diff = ("diff-tree", "--stdin", "-r", "-z", "--no-renames", "--diff-filter=A", "--", folder)
-        fields = iter(self._repository.git(*diff, stdin="".join(f"{tip} {base}\n" for tip in tips)).split("\0"))
+        listing, _ = self._as_far_as_fetched(*diff, stdin="".join(f"{tip} {base}\n" for tip in tips))
+        fields = iter(listing.split("\0"))
         added: dict[str, dict[str, Blob]] = {}
         files: dict[str, Blob] = {}
         for field in filter(None, fields):

@@ -6,21 +6,20 @@ from collections.abc import Sequence
 
 from gitnotebook.errors import GitError
 
-# Our own calls take no optional lock, fetch nothing, treat a path as a path, and answer in one piece.
-_QUIET = {
-    "GIT_OPTIONAL_LOCKS": "0",
-    "GIT_NO_LAZY_FETCH": "1",
-    "GIT_ALLOW_PROTOCOL": "",
-    "GIT_LITERAL_PATHSPECS": "1",
-    "GIT_FLUSH": "0",
-}
-_PATHSPEC_MODES = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+OLDEST_GIT = (2, 34)
+
+# Our own calls take no optional lock, treat a path as a path, and answer in one piece.
+_QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_FLUSH": "0"}
+# Older gits know only the second.
+_NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+# Each of these overrides what we ask for on the command line.
+_OVERRIDES = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_DIFF_OPTS")
 _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-def _environment() -> dict[str, str]:
-    environment = {**os.environ, **_QUIET}
-    for name in _PATHSPEC_MODES:
+def _environment(may_fetch: bool) -> dict[str, str]:
+    environment = {**os.environ, **_QUIET, **({} if may_fetch else _NO_FETCHING)}
+    for name in _OVERRIDES:
         environment.pop(name, None)
     for name in _LOCATIONS:
         if environment.get(name):
@@ -28,22 +27,24 @@ def _environment() -> dict[str, str]:
     return environment
 
 
-def start(folder: str, arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
+def start(folder: str, arguments: Sequence[str], may_fetch: bool = False) -> "subprocess.Popen[bytes]":
     pipe = subprocess.PIPE
     try:
         return subprocess.Popen(
-            ["git", *arguments], cwd=folder, env=_environment(), stdin=pipe, stdout=pipe, stderr=pipe
+            ["git", *arguments], cwd=folder, env=_environment(may_fetch), stdin=pipe, stdout=pipe, stderr=pipe
         )
     except FileNotFoundError as error:
         raise GitError(f"cannot run git: {error.filename} was not found", "Install git and put it on PATH.") from error
 
 
-def run(folder: str, *arguments: str, stdin: str = "", ok: Sequence[int] = (0,)) -> str:
+def run(folder: str, *arguments: str, stdin: str = "", ok: Sequence[int] = (0,), may_fetch: bool = False) -> str:
     """Git's output. Bytes that are not UTF-8 survive as surrogates, so that paths can be handed back."""
-    process = start(folder, arguments)
+    process = start(folder, arguments, may_fetch)
     output, errors = process.communicate(stdin.encode(errors="surrogateescape"))
     if process.returncode not in ok:
-        raise GitError(errors.decode(errors="replace").strip() or f"git exited with status {process.returncode}")
+        failure = GitError(errors.decode(errors="replace").strip() or f"git exited with status {process.returncode}")
+        failure.output = output.decode(errors="surrogateescape")
+        raise failure
     return output.decode(errors="surrogateescape")
 
 

@@ -49,9 +49,11 @@ class Repository:
         self.has_work_tree = inside == "true"
         self.is_shallow = shallow == "true"
         self.root = top if self.has_work_tree else self.git_dir
+        # Set by the commands that are asked about history: a partial clone then fetches what it lacks, as for git.
+        self.may_fetch = False
 
     def git(self, *arguments: str, stdin: str = "", ok: Sequence[int] = (0,)) -> str:
-        return program.run(self.root, *arguments, stdin=stdin, ok=ok)
+        return program.run(self.root, *arguments, stdin=stdin, ok=ok, may_fetch=self.may_fetch)
 
     def path(self, relative: str) -> str:
         return os.path.join(self.root, relative)
@@ -92,6 +94,11 @@ class Repository:
         if not specs or any("*" in spec for _, spec in specs):
             return ""
         return specs[0][0].removeprefix("remote.").removesuffix(".fetch")
+
+    @property
+    def may_lack_objects(self) -> bool:
+        is_partial = any(key.endswith(".promisor") or key == "extensions.partialclone" for key, _ in self._config)
+        return is_partial and not self.may_fetch
 
     @cached_property
     def branches(self) -> list[Branch]:

@@ -11,6 +11,7 @@ from gitnotebook.notebook.store import Store, work_tree_store
 
 def open_at(repository: Repository, revision: str | None = None, in_bulk: bool = False) -> tuple[Store, Position]:
     """The work tree's notebook, or a revision's from git objects alone. A bare repository stands at HEAD."""
+    repository.may_fetch |= in_bulk
     if revision is None and repository.has_work_tree:
         store = work_tree_store(repository).require()
         reader = bulk_reader(repository) if in_bulk else ProgramReader(repository)

@@ -15,6 +15,7 @@ from gitnotebook.checks.validation import check_work_tree
 from gitnotebook.checks.wiring import FRAMEWORK_IDS, read_script, wired_through
 from gitnotebook.errors import MissingExtraError
 from gitnotebook.git.index import staged_files
+from gitnotebook.git.program import OLDEST_GIT
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.position import Position
@@ -33,7 +34,7 @@ _INIT = "git quaderno init"
 
 
 class Diagnosis(NamedTuple):
-    """`level` is ok, warning or error. Only a gate that is not active, or an invalid notebook, is an error."""
+    """`level` is ok, warning or error. Only an inactive gate, an invalid notebook or too old a git is an error."""
 
     level: str
     subject: str
@@ -45,6 +46,7 @@ def diagnose(repository: Repository) -> list[Diagnosis]:
     repository.require_work_tree()
     store, position = open_at(repository)
     return [
+        *_git(repository),
         *_notebook(store, position),
         *_gate(store),
         *_validators(store),
@@ -52,6 +54,14 @@ def diagnose(repository: Repository) -> list[Diagnosis]:
         *_agents(repository),
         *_sharing(store, position),
     ]
+
+
+def _git(repository: Repository) -> Iterator[Diagnosis]:
+    if repository.git_version < OLDEST_GIT:
+        found, needed = (".".join(map(str, version)) for version in (repository.git_version, OLDEST_GIT))
+        yield Diagnosis(
+            "error", "git", f"version {found} is too old to stage a handover", f"Install {needed} or later."
+        )
 
 
 def _notebook(store: Store, position: Position) -> Iterator[Diagnosis]:

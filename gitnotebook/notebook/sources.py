@@ -30,6 +30,9 @@ def not_a_file(path: str) -> Finding:
 def refuse_if_not_checked_out(repository: Repository, source: Source) -> None:
     """For a source with no config: git may have the notebook all the same, and then starting one is bad advice."""
     if not isinstance(source, WorkTreeSource):
+        if repository.may_lack_objects:
+            fix = "If the revision has one, check it out once."
+            raise NotebookNotFoundError("this partial clone holds no notebook for that revision", fix)
         return
     is_staged = bool(staged_files(repository, CONFIG))
     if is_staged and repository.git("ls-files", "-t", "--", CONFIG).startswith("S"):
