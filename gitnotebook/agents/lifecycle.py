@@ -18,9 +18,9 @@ from gitnotebook.text import clip, count
 
 def _facts(root: str, host: Host, event: Event, task: str = "") -> Facts:
     facts = Facts(Repository(root), task=task, session=event.session)
-    facts.agent_session = event.session
+    facts.agent_session, facts.may_use_model = event.session, False
     # The handovers that this session writes from its shell carry the id only if the host tells the shell.
-    if not host.shell_knows_session and not any(map(facts.identity.owns, facts.store.handovers)):
+    if not host.shell_knows_session and not any(map(facts.identity.owns, facts.store.ledger.outlines)):
         facts.identity = facts.identity._replace(session="")
     return facts
 
@@ -58,7 +58,7 @@ def _resume_services(facts: Facts) -> list[str]:
 
 def save_checkpoint(root: str, host: Host, event: Event, session: AgentSession) -> None:
     facts = _facts(root, host, event)
-    draft = next((file for file in reversed(facts.drafts) if facts.identity.owns(file)), None)
+    draft = next((file for file in reversed(facts.drafts) if facts.identity.owns(file.outline)), None)
     entries = (f"{entry.section}: {entry.with_details}" for entry in (draft.entries if draft else ()))
     earlier = session.get("checkpoint") or {}
     checkpoint = {
@@ -75,7 +75,7 @@ def remind(root: str, host: Host, event: Event, session: AgentSession) -> Answer
     """Once for each stretch of unrecorded work. It never asks for a field note, which would only breed filler."""
     facts = _facts(root, host, event)
     own = ("", facts.identity.session, digest(event.session, 10))
-    newest = [file for file in facts.store.handovers if file.next_steps and file.field("session") in own][-1:]
+    newest = [file for file in facts.store.ledger.recent if file.next_steps and file.field("session") in own][-1:]
     work = unrecorded(facts.store, newest, facts.uncommitted, facts.uncovered, session.time_of("started"))
     files = gated_paths(facts.store.config, work.files)
     if not (files or work.commits) or not session.first_time("reminded", "".join(file.id for file in newest)):

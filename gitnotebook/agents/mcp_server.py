@@ -30,6 +30,8 @@ from gitnotebook.recording.update_input import update_from_mapping
 from gitnotebook.search import finding
 from gitnotebook.search.documents import KINDS
 from gitnotebook.search.settings import Settings
+from gitnotebook.transcripts.sessions import PREFIX
+from gitnotebook.transcripts.showing import look_up_transcript
 
 _INSTRUCTIONS = """\
 This project keeps a notebook of its state, handovers and field notes. \
@@ -228,6 +230,8 @@ async def show(
     """One record in full."""
     with _opened(project) as repository:
         store, position = open_at(repository, in_bulk=True)
+        if str(ref).startswith(PREFIX):
+            return {"format": FORMAT, **look_up_transcript(store, str(ref)).as_json()}
         found = lookup.look_up(store, position, str(ref))
         return {"format": FORMAT, **lookup.found_as_json(found, Staleness(store, position.files_at))}
 

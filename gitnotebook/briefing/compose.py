@@ -33,6 +33,7 @@ _PARTS: tuple[Callable[[Facts], Part], ...] = (
 def compose(facts: Facts, budget: int | None) -> Fitted:
     if budget is not None and budget < SMALLEST_BUDGET:
         raise UsageError(f"a budget of {budget} bytes cannot hold a next step", f"Give at least {SMALLEST_BUDGET}.")
+    facts.budget = budget
     return fit([part(facts) for part in _PARTS], budget)
 
 

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from gitnotebook.checks.gate import gated_paths, is_exempt_author
@@ -25,6 +26,7 @@ from gitnotebook.notebook.sessions import Session, current_identity
 from gitnotebook.services import records
 from gitnotebook.services.sandbox import restarted_at
 
+SESSIONS_TOLD = 3
 _MOST_PATHS = 500
 
 
@@ -39,6 +41,8 @@ class Facts:
         self.now = time.time()
         self.task = task
         self.folder = folder
+        self.may_use_model = True
+        self.budget: int | None = None  # no part need make more lines than this can hold
         self.is_by_name = False  # then the reader may be in another folder
         # Set by the agent hooks: the host's id for this session, what they did to services, and their checkpoint.
         self.agent_session = ""
@@ -51,15 +55,17 @@ class Facts:
 
     @cached_property
     def sessions(self) -> list[Session]:
-        """Newest first, without any that is dated in the future."""
-        return [
-            session for session in reversed(self.store.sessions) if not session.files[0].is_from_the_future(self.now)
-        ]
+        """The last few, newest first, without any that is dated in the future."""
+        groups = (group for group in reversed(self.store.ledger.groups) if not group[0].is_from_the_future(self.now))
+        return self.store.ledger.sessions(islice(groups, SESSIONS_TOLD))
 
     @cached_property
     def lead_session(self) -> Session | None:
-        leading = (session for session in self.sessions if any(file is self.lead for file in session.files))
-        return next(leading, self.sessions[0] if self.sessions else None)
+        if not self.lead:
+            return next(iter(self.sessions), None)
+        ledger, outline = self.store.ledger, self.lead.outline
+        among_last = next((session for session in self.sessions if self.lead in session.files), None)
+        return among_last or ledger.sessions(group for group in ledger.groups if outline in group)[0]
 
     @cached_property
     def lead_work(self) -> Work:
@@ -77,7 +83,7 @@ class Facts:
         """Commits that delete from the notebook, back to the leading handover's own or, for a draft, the newest one."""
         recent = self.position.recent
         last = len(self.since_lead) if self.since_lead is not None else len(recent)
-        if self.lead and self.lead.path not in self.position.committed_files:
+        if self.lead and not self.position.holds(self.lead):
             last = next((at for at, commit in enumerate(recent) if handovers_of(commit)), last)
         return [
             commit
@@ -107,7 +113,7 @@ class Facts:
         loose = (entry.path for entry in self.uncommitted)
         drafted = (path for draft in self.drafts for run in draft.runs for path in run.files)
         paths = [*self.lead_work.files, *loose, *drafted]
-        return verdicts(self.repository, self.store.handovers, paths, self.position.files_at)
+        return verdicts(self.store, paths, self.position.files_at)
 
     @cached_property
     def restarted_at(self) -> float | None:
@@ -155,7 +161,8 @@ class Facts:
         from gitnotebook.search.tasks import task_scores
 
         notices: list[str] = []
-        return task_scores(self.store, self.task, Settings(tell=notices.append)), notices
+        settings = Settings(semantic=None if self.may_use_model else False, tell=notices.append)
+        return task_scores(self.store, self.task, settings), notices
 
     def _paths_in_play(self) -> list[str]:
         committed = list(self.lead_work.files) if self.position.on_default else self.position.changed_paths()

@@ -18,6 +18,7 @@ from gitnotebook.text import age, ago, clip, count, sentence, utc
 
 STATE_ITEM = Omission("item", "git quaderno state")
 _FILES_NAMED = 3
+_MANY_FILES = 1000
 
 
 def header(facts: Facts) -> Part:
@@ -56,7 +57,7 @@ def warning_texts(facts: Facts) -> Iterator[str]:
         yield "The pre-push hook is not wired in this clone, so nothing gates your pushes: git quaderno init"
     yield from _verification_warnings(facts)
     yield from facts.task_matches[1]
-    for file in facts.store.handovers:
+    for file in facts.store.ledger.recent:
         if file.is_from_the_future(facts.now):
             yield f"Handover {file.id} is dated over two days ahead, so it never leads. Correct its `started`."
     findings = [*facts.store.findings(), *unknown_skills(facts.store, facts.position.reader, facts.position.files_at)]
@@ -66,6 +67,10 @@ def warning_texts(facts: Facts) -> Iterator[str]:
         yield f"{finding.path.removeprefix(FOLDER + '/')}:{finding.line}: {finding.problem}: git quaderno check"
     if len(findings) > _FILES_NAMED:
         yield f"{count(len(findings) - _FILES_NAMED, 'more problem')} in the notebook's files: git quaderno check"
+    if facts.is_live and (files := len(facts.store.ledger.files)) > _MANY_FILES:
+        yield f"{files:,} handover files slow git and boot down. On the default branch: git quaderno archive"
+    elif facts.is_live and facts.position.on_default and facts.store.ledger.lacks_shortcut:
+        yield "A late merge has made the first boot of each clone slow. To mend that: git quaderno archive"
 
 
 def _sandbox_warnings(facts: Facts) -> Iterator[str]:
@@ -121,7 +126,7 @@ def _written(facts: Facts) -> str:
         count(made, "commit") if (made := sum(len(commit.parents) < 2 for commit in facts.since_lead or ())) else ""
     )
     is_beyond_window = facts.since_lead is None and len(facts.position.recent) == WINDOW
-    if is_beyond_window and facts.lead.path in facts.position.committed_files:
+    if is_beyond_window and facts.position.holds(facts.lead):
         commits = f"over {WINDOW} commits"
     return f"NEXT (written {age(elapsed)} and {commits} ago)" if commits else f"NEXT (written {ago(elapsed)})"
 

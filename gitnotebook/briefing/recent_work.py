@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from gitnotebook.briefing.continuity import left_unrecorded
-from gitnotebook.briefing.facts import Facts
+from gitnotebook.briefing.facts import SESSIONS_TOLD, Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
 from gitnotebook.briefing.opening import newer_elsewhere
 from gitnotebook.briefing.standing import ITEM_LABELS
@@ -20,7 +20,6 @@ from gitnotebook.notebook.sessions import Session
 from gitnotebook.notebook.vocabulary import says_nothing
 from gitnotebook.text import ago, clip, count, sentence, utc
 
-_SESSIONS_TOLD = 3
 _COMMITS_LISTED = 10
 _FILES_LISTED = 12
 _COMMIT = Omission("commit", "git quaderno log")
@@ -35,12 +34,12 @@ def _heading(facts: Facts, session: Session) -> str:
     is_ours = bool(facts.identity.session) and leading.field("session") == facts.identity.session
     about = ["this session"] if is_ours else [clip(leading.field(key), 40) for key in ("author", "agent")]
     branch = leading.field("branch")
-    if leading.path not in facts.position.committed_files:
+    if not facts.position.holds(leading):
         about.append("not committed")
     elif (
         branch
         and branch not in (facts.position.branch, facts.position.default)
-        and not facts.position.added_here(leading)
+        and not facts.position.added_here(leading.outline)
     ):
         about.append(f"merged from {clip(branch, 60)}")
     elif branch and facts.position.branch not in (branch, ""):
@@ -68,7 +67,7 @@ def handover(facts: Facts) -> Part:
         lines += (
             Line(quoted(paragraph.strip("\n")), more, rank=2 if is_newest else 4, limit=600) for paragraph in rest
         )
-    others = [other for other in facts.sessions[:_SESSIONS_TOLD] if other is not session][: _SESSIONS_TOLD - 1]
+    others = [other for other in facts.sessions if other is not session][: SESSIONS_TOLD - 1]
     told: set[str] = set()
     for source in (session, *others):
         texts = [f"Problem: {entry.with_details}" for entry in reversed(source.under("problems"))]
@@ -146,7 +145,7 @@ def not_in_any_handover(facts: Facts) -> Part:
     lines += left_unrecorded(facts)
     for draft in reversed(facts.drafts):
         name = short_id(draft.id)
-        if not facts.identity.owns(draft):
+        if not facts.identity.owns(draft.outline):
             about = clip(draft.summary or next((entry.text for entry in draft.entries), "empty"), 120)
             text = f"Draft {name}, left by another session {ago(facts.now - draft.written)}: {sentence(about)}"
             lines.append(

@@ -1,6 +1,7 @@
 """The parts of the briefing that tell what stands: the state, the manual, the field notes and the rules."""
 
 import shlex
+from itertools import islice
 
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
@@ -41,21 +42,30 @@ def state(facts: Facts) -> Part:
         text = f'Disagreement: {names} both replace "{clip(old.text, 100)}". Ask which stands, and --drop the other.'
         lines.append(Line(labelled(text), STATE_ITEM, rank=-3, limit=500))
     stale: list[Line] = []
+    unlisted = 0
     # Ranks interleave the sections, newest first in each, so that a long one cannot crowd out the others.
     for section in ("goals", "pending", "decisions", "constraints", "dependencies"):
-        items = current.section(section)
-        for position, item in enumerate(items):
-            rank = len(items) - position - (1_000_000 if section in ("goals", "constraints") else 0)
+        own: list[tuple[Line, bool]] = []
+        room = facts.budget or float("inf")
+        for rank, item in enumerate(
+            current.newest_first(section), 1 - 1_000_000 * (section in ("goals", "constraints"))
+        ):
             is_stale = facts.staleness.of_written(item.paths)
-            text = _item_text(facts, item) + f" ({STALE})" * is_stale
-            (stale if is_stale else lines).append(Line(text, STATE_ITEM, _LAST + rank if is_stale else rank))
+            line = Line(_item_text(facts, item) + f" ({STALE})" * is_stale, STATE_ITEM, rank + _LAST * is_stale)
+            own.append((line, is_stale))
+            room -= 0 if is_stale else min(len(line.text), line.limit, (facts.budget or 0) // 4)
+            if room < 0:
+                break
+        lines += (line for line, is_stale in reversed(own) if not is_stale)
+        stale += (line for line, is_stale in reversed(own) if is_stale)
+        unlisted += current.count(section) - len(own)
     lines += stale
-    if completed := current.section("completed")[:_COMPLETED_LATELY]:
+    if completed := list(islice(current.newest_first("completed"), _COMPLETED_LATELY)):
         lately = "; ".join(clip(item.text, 80).removesuffix(".") for item in completed)
         lines.append(Line(labelled(f"Completed lately: {lately}."), STATE_ITEM, rank=6, limit=450))
     if quiet := [f"{each.name} ({each.status})" for each in facts.services if each.status in ("running", "stopped")]:
         lines.append(Line(f"Services: {', '.join(quiet)}", Omission("line", "git quaderno service status")))
-    return Part("CURRENT STATE", lines, 2000, priority=11)
+    return Part("CURRENT STATE", lines, 2000, priority=11, unlisted=[(STATE_ITEM, unlisted)])
 
 
 def manual(facts: Facts) -> Part:

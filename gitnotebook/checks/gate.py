@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from gitnotebook.git.objects import Change, Reader
 from gitnotebook.notebook.config import Config
 from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.layout import in_notebook, is_handover
+from gitnotebook.notebook.layout import in_notebook, is_handover, is_pack
 from gitnotebook.notebook.sources import BlobSource
 from gitnotebook.notebook.store import Store
 from gitnotebook.notebook.vocabulary import TOOL_SECTIONS
@@ -55,6 +55,10 @@ def updated_handovers(
     touched = [change for change in changes if is_handover(change.path)]
     after = {change.path: change.new for change in touched if change.status != "D"}
     before = {change.path: change.old for change in touched if change.status != "A"}
+    if not after:
+        return []
+    if any(is_pack(change.path) for change in changes):
+        before = {path: blob for path, blob in before.items() if path in after}  # the others moved into the archive
     new_versions = store.of(BlobSource(reader, after)).read_handovers(after)
     old_versions = {file.path: file for file in store.of(BlobSource(reader, before)).read_handovers(before)}
     deleted = [_words(file) for path, file in old_versions.items() if path not in after]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from gitnotebook.checks.forbidden import forbidden_lines
 from gitnotebook.checks.gate import gated_paths, is_exempt_author, is_revert_or_fixup, updated_handovers
-from gitnotebook.checks.validation import future_dates, validate_files
+from gitnotebook.checks.validation import archive_findings_if_changed, future_dates, validate_files
 from gitnotebook.errors import Finding, RefusedError, UsageError
 from gitnotebook.git.bulk import bulk_reader
 from gitnotebook.git.content import added_lines
@@ -88,16 +88,16 @@ class Range:
 
     def _updates(self, commit: Commit) -> list[Handover]:
         def may_be_reworded(handover: Handover) -> bool:
-            if self.before.exists and handover.path not in self.before.source.paths:
+            if self.before.exists and handover.path not in {*self.before.source.paths, *self.before.ledger.archived}:
                 return True
-            earlier = self.after.of(commit_source(self.reader, commit.parents[0])).handovers
-            return [file.path for file in earlier if not file.is_from_the_future(commit.time)][-1:] == [handover.path]
+            newest = self.after.of(commit_source(self.reader, commit.parents[0])).ledger.newest_before(commit.time)
+            return newest is not None and newest.path == handover.path
 
         return updated_handovers(self.after, self.reader, commit.changes, may_be_reworded)
 
     def uncovered(self, config: Config, each_commit: bool = False) -> list[Commit]:
         """Oldest first. An update that the branch deletes again covers nothing, unless it went with a revert."""
-        surviving = set(self.after.source.paths)
+        surviving = {*self.after.source.paths, *self.after.ledger.archived}
         reverts = (commit for commit in self.commits if is_revert_or_fixup(commit.message))
         reverted = {change.path for commit in reverts for change in commit.changes if change.status == "D"}
         updates = {commit.id: {file.path for file in self._updates(commit)} for commit in self.commits}
@@ -122,6 +122,7 @@ class Range:
         changed = [change.path for change in self.changes if change.status != "D"]
         paths = list(filter(in_notebook, changed)) if self.base else list(self.after.source.paths)
         findings = validate_files(self.after, paths)
+        findings += archive_findings_if_changed(self.after, self.changes)
         findings += future_dates(self.after.read_handovers(filter(is_handover, paths)), now)
         findings += self._buried_secrets({finding.path for finding in findings if finding.rule == "secret"})
         findings += forbidden_lines(self.before, changed, lambda: added_lines(self.repository, self.fork, self.tip))

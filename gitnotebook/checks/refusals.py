@@ -40,7 +40,7 @@ def no_update(repository: Repository, identity: Identity, sees_message: bool, re
     kept = "Your message and changes are kept." if replay == "--retry" else "Your changes are kept."
     store = work_tree_store(repository)
     waiting = drafts(store, head_position(repository, store.config, ProgramReader(repository)))
-    own = next((file for file in reversed(waiting) if identity.owns(file)), None)
+    own = next((file for file in reversed(waiting) if identity.owns(file.outline)), None)
     if own and own.next_steps:
         flags = flags_to_finish(own) if not sees_message else ""
         lines = [f"{kept} Handover {short_id(own.id)} is written, but is not in this commit. To include it:"]

@@ -77,10 +77,10 @@ class StagedCommit:
         return updated_handovers(self.store, self.reader, self.changes, self._may_be_reworded)
 
     def _may_be_reworded(self, handover: Handover) -> bool:
-        if head_position(self.repository, self.store.config, self.reader).added_here(handover):
+        if head_position(self.repository, self.store.config, self.reader).added_here(handover.outline):
             return True
-        before = self.store.of(commit_source(self.reader, self.invocation.base)).handovers
-        return [file.path for file in before if not file.is_from_the_future(self.now)][-1:] == [handover.path]
+        newest = self.store.of(commit_source(self.reader, self.invocation.base)).ledger.newest_before(self.now)
+        return newest is not None and newest.path == handover.path
 
     def needs_update(self) -> bool:
         """Whether the gate applies, leaving aside what only the message can tell."""

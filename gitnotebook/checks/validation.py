@@ -3,11 +3,12 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
+from gitnotebook.checks.folds import archive_findings
 from gitnotebook.errors import Finding
 from gitnotebook.git.objects import Change
 from gitnotebook.history.position import Position
 from gitnotebook.notebook import layout
-from gitnotebook.notebook.handover import Handover, short_id
+from gitnotebook.notebook.handover import Handover, Outline, short_id
 from gitnotebook.notebook.sessions import Identity
 from gitnotebook.notebook.store import Store, misplaced
 from gitnotebook.text import utc
@@ -35,6 +36,8 @@ def validate_files(store: Store, paths: Iterable[str]) -> list[Finding]:
     paths = sorted(paths)
     findings = list(filter(None, map(misplaced, paths)))
     for path, content in store.source.read(paths).items():
+        if layout.is_fold(path):
+            continue  # it is checked against its packs, and holds nothing that they do not
         if isinstance(content, bytes):
             findings += validate_content(store, path, content)
         elif _has_a_format(path):
@@ -54,11 +57,16 @@ def future_dates(handovers: Iterable[Handover], now: float) -> Iterator[Finding]
             yield Finding(file.path, 1, "future-date", problem, f"Put `started: {utc(now)}` in its front matter.")
 
 
+def archive_findings_if_changed(store: Store, changes: Sequence[Change]) -> Iterable[Finding]:
+    return archive_findings(store) if any(change.path.startswith(layout.ARCHIVE) for change in changes) else ()
+
+
 def check_work_tree(store: Store, position: Position, now: float) -> list[Finding]:
     from gitnotebook.notebook.skills import unknown_skills
 
     findings = [*validate_files(store, store.source.paths), *unknown_skills(store, position.reader, position.files_at)]
-    for finding in future_dates(store.handovers, now):
+    findings += archive_findings(store)
+    for finding in future_dates(store.ledger.recent, now):
         findings.append(finding._replace(severity="warning") if finding.path in position.committed_files else finding)
     return [
         finding._replace(severity="warning", problem=f"{finding.problem}; it is still a draft")
@@ -82,15 +90,18 @@ def check_changes(
         for finding in validate_files(store, paths)
     ]
     if not is_replay:
+        findings += archive_findings_if_changed(store, changes)
         findings += future_dates(handovers.values(), now)
         for file in handovers.values():
             if file.has_bare_date and file.path in added:
-                findings += _misplaced_bare_date(file, [old for old in store.handovers if old.path not in added], now)
+                findings += _misplaced_bare_date(
+                    file, [old for old in store.ledger.outlines if old.path not in added], now
+                )
     return findings
 
 
 def _how_to_finish(draft: Handover, identity: Identity, by_hand: str) -> str:
-    if identity.owns(draft):
+    if identity.owns(draft.outline):
         return f"Finish it: git quaderno handover {flags_to_finish(draft)}"
     if not draft.field("session") and not draft.field("author"):
         return by_hand
@@ -98,7 +109,7 @@ def _how_to_finish(draft: Handover, identity: Identity, by_hand: str) -> str:
     return f"It is another session's draft ({short_id(draft.id)}). Unstage it: git rm --cached -q -- {unstage}"
 
 
-def _misplaced_bare_date(new: Handover, existing: Sequence[Handover], now: float) -> Iterator[Finding]:
+def _misplaced_bare_date(new: Handover, existing: Sequence[Outline], now: float) -> Iterator[Finding]:
     """A bare date counts as 23:59:59, so the handover may sort before one that was in fact written earlier."""
     later = [old for old in existing if old.order > new.order and old.started <= new.started + 86400]
     if later:

@@ -24,6 +24,7 @@ _COMMANDS = {
     "trust": "setting_up:trust",
     "doctor": "setting_up:doctor",
     "restore": "writing:restore",
+    "archive": "archiving:archive",
     "service": "services:service",
     "panel": "watching:panel",
     "stats": "watching:stats",

@@ -78,8 +78,8 @@ def log(paths: tuple[str, ...], limit: int, everything: bool, as_json: bool) -> 
     """List the sessions, newest first, each with its commits; with paths, those that changed them."""
     store, position = open_at(Repository(), in_bulk=True)
     from_root = [store.repository.relative(path) for path in paths]
-    sessions = sessions_touching(store, position, from_root) if paths else store.sessions
-    records = session_records(store, position, sessions[::-1][: None if everything else limit])
+    sessions = sessions_touching(store, position, from_root) if paths else store.ledger.groups
+    records = session_records(store, position, store.ledger.sessions(sessions[::-1][: None if everything else limit]))
     uncovered = [commit for commit in not_yet_covered(position.recent) if commit.changes and position.committed_files]
     if paths:
         folders = tuple("" if path == "." else path + "/" for path in from_root)

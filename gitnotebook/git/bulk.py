@@ -1,6 +1,5 @@
 """Reading objects in bulk through pygit2, with the git program for whatever pygit2 cannot read."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
@@ -16,8 +15,7 @@ _Answer = TypeVar("_Answer")
 
 def bulk_reader(repository: Repository) -> Reader:
     # pygit2 silently ignores replace refs and grafts, and would show another history than git.
-    grafts = os.path.join(repository.common_dir, "info", "grafts")
-    if os.path.exists(grafts) or repository.git("for-each-ref", "--count=1", "refs/replace"):
+    if repository.is_grafted:
         return ProgramReader(repository)
     try:
         return LibraryReader(repository)

@@ -75,6 +75,12 @@ def stage(repository: Repository, paths: Sequence[str]) -> None:
     _change_index(repository, "-c", "core.safecrlf=false", "add", "--force", "--sparse", "--", *paths)
 
 
+def stage_in_bulk(repository: Repository, paths: Sequence[str]) -> None:
+    """Additions and deletions alike. `git add` would match each path against every other."""
+    command = ("-c", "core.safecrlf=false", "update-index", "--add", "--remove", "-z", "--stdin")
+    _change_index(repository, *command, stdin="".join(path + "\0" for path in paths))
+
+
 def put_back(repository: Repository, entries: Mapping[str, Blob | None]) -> None:
     """Set index entries to what they were; None removes one."""
     for path, blob in entries.items():
@@ -82,12 +88,12 @@ def put_back(repository: Repository, entries: Mapping[str, Blob | None]) -> None
         _change_index(repository, "update-index", *how)
 
 
-def _change_index(repository: Repository, *arguments: str) -> None:
+def _change_index(repository: Repository, *arguments: str, stdin: str = "") -> None:
     """Editors and prompts hold the index's lock for a moment all the time, so wait for it a little."""
     deadline, was_locked = time.monotonic() + _LOCK_PATIENCE, True
     while True:
         try:
-            repository.git(*arguments)
+            repository.git(*arguments, stdin=stdin)
             return
         except GitError as error:
             # A full disk also names the lock. One that was let go a moment ago is worth one more try.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import IO, NamedTuple, Protocol
+from typing import IO, Any, NamedTuple, Protocol
 
 from gitnotebook.credentials import masked
 from gitnotebook.errors import GitError
@@ -45,6 +45,12 @@ class Commit(NamedTuple):
     email: str
     message: str
     changes: tuple[Change, ...]
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Commit":
+        commit, parents, time, author, email, message, changes = plain
+        revived = (Change(path, status, Blob(*old), Blob(*new)) for path, status, old, new in changes)
+        return cls(commit, tuple(parents), time, author, email, message, tuple(revived))
 
     @property
     def short(self) -> str:
@@ -145,9 +151,9 @@ class ProgramReader:
         newest = self._repository.git("rev-list", f"--max-count={limit}", "--no-merges", *revisions, "--")
         return self.named(newest.split(), folder)
 
-    def additions(self, base: str, tips: Iterable[str], folder: str) -> dict[str, dict[str, Blob]]:
-        """For each tip, the files in a folder that `base` lacks."""
-        diff = ("diff-tree", "--stdin", "-r", "-z", "--no-renames", "--diff-filter=A", "--", folder)
+    def additions(self, base: str, tips: Iterable[str], paths: Sequence[str]) -> dict[str, dict[str, Blob]]:
+        """For each tip, the files under some paths that `base` lacks."""
+        diff = ("diff-tree", "--stdin", "-r", "-z", "--no-renames", "--diff-filter=A", "--", *paths)
         listing, _ = self._as_far_as_fetched(*diff, stdin="".join(f"{tip} {base}\n" for tip in tips))
         fields = iter(listing.split("\0"))
         added: dict[str, dict[str, Blob]] = {}

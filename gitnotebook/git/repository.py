@@ -8,6 +8,8 @@ from typing import NamedTuple
 from gitnotebook.errors import GitError, NotebookNotFoundError, UsageError
 from gitnotebook.git import program
 
+_REPLACE = "refs/replace/"
+
 
 class Branch(NamedTuple):
     ref: str
@@ -96,17 +98,34 @@ class Repository:
         return specs[0][0].removeprefix("remote.").removesuffix(".fetch")
 
     @property
+    def is_partial(self) -> bool:
+        return any(key.endswith(".promisor") or key == "extensions.partialclone" for key, _ in self._config)
+
+    @property
     def may_lack_objects(self) -> bool:
-        is_partial = any(key.endswith(".promisor") or key == "extensions.partialclone" for key, _ in self._config)
-        return is_partial and not self.may_fetch
+        return self.is_partial and not self.may_fetch
+
+    @cached_property
+    def _refs(self) -> list[Branch]:
+        fields = "--format=%(refname)%00%(objectname)%00%(symref)%00%(HEAD)"
+        listing = self.git("for-each-ref", "--sort=-committerdate", fields, "refs/heads", "refs/remotes", _REPLACE)
+        rows = (line.split("\0") for line in listing.split("\n") if line)
+        return [Branch(ref, commit, points_to, mark == "*") for ref, commit, points_to, mark in rows]
 
     @cached_property
     def branches(self) -> list[Branch]:
         """Local and remote branches, most recently committed first."""
-        fields = "--format=%(refname)%00%(objectname)%00%(symref)%00%(HEAD)"
-        listing = self.git("for-each-ref", "--sort=-committerdate", fields, "refs/heads", "refs/remotes")
-        rows = (line.split("\0") for line in listing.split("\n") if line)
-        return [Branch(ref, commit, points_to, mark == "*") for ref, commit, points_to, mark in rows]
+        return [branch for branch in self._refs if not branch.ref.startswith(_REPLACE)]
+
+    @property
+    def is_grafted(self) -> bool:
+        """Whether replace refs or grafts make git show another history than the objects hold."""
+        return len(self._refs) > len(self.branches) or os.path.exists(os.path.join(self.common_dir, "info", "grafts"))
+
+    @property
+    def is_history_fixed(self) -> bool:
+        """Whether a commit's id is enough to know what git will say of it and of its ancestors."""
+        return not (self.is_shallow or self.is_grafted or self.is_partial)
 
     @cached_property
     def branch(self) -> str:

@@ -1,11 +1,11 @@
 """What the recorded runs say of a file as it is now. They are self-reported: see docs/validators.md."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from gitnotebook.git.content import committed_blobs, work_tree_blobs
-from gitnotebook.git.repository import Repository
 from gitnotebook.notebook.handover import Handover, Run
+from gitnotebook.notebook.store import Store
 
 NEVER_RUN = "never run"
 
@@ -28,12 +28,13 @@ def _verdict(runs: list[Run], path: str, blob: str) -> Verdict:
 
 
 def verdicts(
-    repository: Repository, handovers: Iterable[Handover], paths: Iterable[str], commit: str = ""
+    store: Store, paths: Iterable[str], commit: str = "", adding: Sequence[Handover] = ()
 ) -> dict[str, Verdict]:
-    """For files as they are in a commit, or else in the work tree."""
+    """For files as they are in a commit, or else in the work tree. `adding` are handovers not yet in the store."""
+    repository = store.repository
     found = dict.fromkeys(paths, Verdict(NEVER_RUN))
     listing: dict[str, list[Run]] = {}
-    for run in sorted((run for file in handovers for run in file.runs), key=lambda run: run.time):
+    for run in sorted(store.ledger.runs_on(found, adding), key=lambda run: run.time):
         for path in run.files.keys() & found.keys():
             listing.setdefault(path, []).append(run)
     tested = list(listing)

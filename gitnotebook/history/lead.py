@@ -1,24 +1,26 @@
 """Choosing the handover whose next steps a session should follow."""
 
-from collections.abc import Callable
+from itertools import dropwhile
 
 from gitnotebook.history.position import Position
-from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.handover import Handover, Outline
 from gitnotebook.notebook.sessions import Identity
 from gitnotebook.notebook.store import Store
 
 
 def find_lead(store: Store, position: Position, identity: Identity, now: float) -> Handover | None:
-    eligible = [file for file in reversed(store.handovers) if file.next_steps and not file.is_from_the_future(now)]
+    eligible = [file for file in reversed(store.ledger.outlines) if file.has_next_steps]
 
-    def this_session(file: Handover) -> bool:
-        return bool(identity.session) and file.field("session") == identity.session
+    def this_session(file: Outline) -> bool:
+        return file.session == identity.session
 
-    def this_author(file: Handover) -> bool:
+    def this_author(file: Outline) -> bool:
         # A handover written by hand may name no author, and must not lose the lead to an older one for that.
-        return file.field("author") in ("", identity.author)
+        return file.author in ("", identity.author)
 
-    on_branch = list(filter(position.added_here, eligible))
-    preferences: list[Callable[[Handover], bool]] = [this_session] if on_branch else [this_session, this_author]
+    eligible = list(dropwhile(lambda file: file.is_from_the_future(now), eligible))
+    on_branch = [] if position.on_default else list(filter(position.added_here, eligible))
+    preferences = [this_session] * bool(identity.session) + [this_author] * (not on_branch)
     pool = on_branch or eligible
-    return next((file for prefers in preferences for file in pool if prefers(file)), pool[0] if pool else None)
+    chosen = next((file for prefers in preferences for file in filter(prefers, pool)), pool[0] if pool else None)
+    return next(iter(store.ledger.fetch([chosen] if chosen else [])), None)

@@ -48,7 +48,7 @@ def commit_as_json(commit: Commit) -> dict[str, Any]:
 
 def history_back_to(position: Position, handovers: Iterable[Handover]) -> list[Commit]:
     """Newest first, far enough to meet the commits of some handovers, or to pass the time before they were written."""
-    wanted = {file.id: file.written for file in handovers if file.path in position.committed_files}
+    wanted = {file.id: file.written for file in handovers if position.holds(file)}
     commits: list[Commit] = []
     for page in position.pages():
         commits += page

@@ -1,7 +1,7 @@
 """Finding things in the notebook by reference, and listing its sessions, for `show` and `log`."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from gitnotebook.credentials import masked
 from gitnotebook.errors import UsageError
@@ -10,7 +10,7 @@ from gitnotebook.history.evidence import verdicts
 from gitnotebook.history.links import Work, commit_as_json, handovers_of, history_back_to, work_of
 from gitnotebook.history.position import Position
 from gitnotebook.history.staleness import Staleness
-from gitnotebook.notebook.handover import Handover, short_id
+from gitnotebook.notebook.handover import Handover, Outline, short_id
 from gitnotebook.notebook.layout import MANUAL
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.sessions import Session
@@ -19,6 +19,8 @@ from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.store import Store
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
 from gitnotebook.text import utc
+
+_Named = TypeVar("_Named", Handover, Outline)
 
 
 class SessionRecord(NamedTuple):
@@ -99,20 +101,20 @@ def _skill_named(store: Store, position: Position, name: str) -> Text:
 
 def session_records(store: Store, position: Position, sessions: Sequence[Session]) -> list[SessionRecord]:
     works = work_of(sessions, history_back_to(position, (file for session in sessions for file in session.files)))
-    drafts = [[file for file in session.files if file.path not in position.committed_files] for session in sessions]
+    drafts = [[file for file in session.files if not position.holds(file)] for session in sessions]
     # A draft's runs tell of files that no commit holds yet.
     paths = [
         sorted({*work.files, *(path for file in own for run in file.runs for path in run.files)})
         for work, own in zip(works, drafts, strict=True)
     ]
-    found = verdicts(store.repository, store.handovers, (path for own in paths for path in own), position.files_at)
+    found = verdicts(store, (path for own in paths for path in own), position.files_at)
     return [
         SessionRecord(session, work, [file.id for file in own], {path: found[path].status for path in touched})
         for session, work, own, touched in zip(sessions, works, drafts, paths, strict=True)
     ]
 
 
-def handovers_named(handovers: Sequence[Handover], reference: str) -> list[Handover]:
+def handovers_named(handovers: Sequence[_Named], reference: str) -> list[_Named]:
     """By id, short id or path; failing those, by the start of an id."""
     name = reference.rpartition("/")[2].removesuffix(".md")
     exact = [file for file in handovers if name in (file.id, short_id(file.id))]
@@ -121,7 +123,7 @@ def handovers_named(handovers: Sequence[Handover], reference: str) -> list[Hando
 
 def look_up(store: Store, position: Position, reference: str) -> Found:
     def sessions_with(ids: Sequence[str]) -> list[Session]:
-        return [session for session in store.sessions if any(file.id in ids for file in session.files)]
+        return store.ledger.sessions(store.ledger.groups_with(ids))
 
     if reference.lower() in ("manual", "manual.md"):
         return Text("manual", MANUAL, masked(store.text(MANUAL)).strip())
@@ -131,7 +133,7 @@ def look_up(store: Store, position: Position, reference: str) -> Found:
         return store.notes.find(reference)
     if note := next((note for note in store.notes if reference.endswith(note.path)), None):
         return note
-    sessions = sessions_with([file.id for file in handovers_named(store.handovers, reference)])
+    sessions = sessions_with([file.id for file in handovers_named(store.ledger.outlines, reference)])
     if len(sessions) == 1:
         return session_records(store, position, sessions)[0]
     prefix = reference.strip("[]").removeprefix("q:")

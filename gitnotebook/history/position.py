@@ -1,13 +1,19 @@
 """Where a commit stands relative to the default branch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import Any
 
-from gitnotebook.git.objects import Commit, Reader
+from gitnotebook.credentials import masked
+from gitnotebook.git.objects import Blob, Commit, Reader
 from gitnotebook.git.repository import Repository
+from gitnotebook.notebook.archive import Archive
+from gitnotebook.notebook.cache import Cache
 from gitnotebook.notebook.config import Config
-from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.layout import FOLDER, in_notebook
+from gitnotebook.notebook.handover import Handover, Outline
+from gitnotebook.notebook.layout import FOLDER, in_notebook, is_handover, is_pack
+from gitnotebook.notebook.local import LocalStore
+from gitnotebook.notebook.sources import BlobSource
 
 # History is always bounded by the commits examined, never by the matches found.
 WINDOW = 40
@@ -24,6 +30,14 @@ def default_branch(repository: Repository, config: Config) -> str:
     return next((name for name in usual if name in names), "") or repository.branch
 
 
+def _as_told(commit: Commit) -> Commit:
+    """Without any secret, and without the deletions of handovers that only moved into the archive."""
+    changes = commit.changes
+    if any(change.status == "A" and is_pack(change.path) for change in changes):
+        changes = tuple(change for change in changes if change.status != "D" or not is_handover(change.path))
+    return commit._replace(message=masked(commit.message), changes=changes)
+
+
 class Position:
     """`tip` is empty before the first commit, and `branch` when there is none."""
 
@@ -36,6 +50,7 @@ class Position:
         self.reader = reader
         self.tip = tip
         self._pages: dict[int, list[Commit]] = {}
+        self._trees: dict[str, dict[str, Blob]] = {}
         self.branch = branch
         self.default = default_branch(repository, config)
         # The local branch and its remote copies: any of them may be the one that is behind.
@@ -43,25 +58,50 @@ class Position:
         self.default_tips = list(dict.fromkeys(copies))
         self.on_default = branch == self.default if branch else tip in self.default_tips
 
+    def _tree(self, commit: str) -> dict[str, Blob]:
+        if commit not in self._trees:
+            self._trees[commit] = self.reader.tree(commit, FOLDER) if commit else {}
+        return self._trees[commit]
+
+    def _cached(self, name: str, key: object, compute: Callable[[], Any]) -> Any:
+        cache = Cache(LocalStore(self.repository), name, spare=2)
+        value = cache.get("", repr(key).encode(), compute)
+        cache.save()
+        return value
+
     @cached_property
     def default_files(self) -> set[str]:
-        return {path for tip in self.default_tips for path in self.reader.tree(tip, FOLDER)}
+        """With the handovers that the default branch has packed, and this one has not."""
+        files = {path: blob for tip in self.default_tips for path, blob in self._tree(tip).items()}
+        packs = {path: blob for path, blob in files.items() if is_pack(path) and path not in self.committed_files}
+        archive = Archive(BlobSource(self.reader, packs))
+        return {*files, *(self._cached("packed", packs, lambda: list(archive.contents(packs))) if packs else ())}
 
     @cached_property
     def committed_files(self) -> set[str]:
-        return set(self.reader.tree(self.tip, FOLDER)) if self.tip else set()
+        return set(self._tree(self.tip))
 
-    def added_here(self, handover: Handover) -> bool:
+    def holds(self, handover: Handover) -> bool:
+        """Whether it is committed. Only committed handovers get archived."""
+        return bool(handover.pack) or handover.path in self.committed_files
+
+    def added_here(self, handover: Outline) -> bool:
         """Whether this branch has the handover and the default branch lacks it."""
-        if self.on_default:
+        if self.on_default or handover.pack:
             return False
         if not self.default_tips:  # a clone of this branch alone
-            return bool(self.branch) and handover.field("branch") == self.branch
+            return bool(self.branch) and handover.branch == self.branch
         return handover.path not in self.default_files
 
     @cached_property
     def recent(self) -> list[Commit]:
-        return self.reader.commits(self.tip, WINDOW) if self.tip else []
+        def read() -> list[Commit]:
+            return list(map(_as_told, self.reader.commits(self.tip, WINDOW))) if self.tip else []
+
+        # The diffs cost most where trees are large, and a commit's are for ever the same.
+        if self.repository.is_history_fixed:
+            return list(map(Commit.revive, self._cached("commits", self.tip, read)))
+        return read()
 
     def pages(self) -> Iterator[list[Commit]]:
         """All of history, newest first, in ever larger pages. Each is read only when reached, and only once."""

@@ -11,11 +11,10 @@ from gitnotebook.git.objects import Commit, ProgramReader
 from gitnotebook.history.links import commit_as_json, handovers_of
 from gitnotebook.history.position import Position
 from gitnotebook.history.staleness import Staleness, item_patterns
-from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.handover import Handover, Outline
 from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.patterns import PathPatterns
-from gitnotebook.notebook.sessions import Session
 from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.store import Store
 
@@ -90,11 +89,10 @@ def why(store: Store, position: Position, typed: str) -> Reasons:
             error.problem.removeprefix("fatal: "), "Name a committed file and one of its lines, as in src/a.py:12"
         ) from None
     uncommitted = lines.pop("", 0)
-    by_id = {file.id: file for file in store.handovers}
     origins, added = [], set()
     for commit in ProgramReader(repository).named([commit for commit, _ in lines.most_common(_MOST_COMMITS)]):
         covering = _covering_commit(position, commit)
-        handovers = [by_id[name] for name in (handovers_of(covering) if covering else ()) if name in by_id]
+        handovers = store.ledger.with_ids(set(handovers_of(covering))) if covering else []
         origins.append(Origin(commit, lines[commit.id], handovers, covering not in (commit, None)))
         added |= {change.path for change in commit.changes if change.status == "A"}
     behind = {file.id for origin in origins for file in origin.handovers}
@@ -112,7 +110,7 @@ def why(store: Store, position: Position, typed: str) -> Reasons:
     return Reasons(path, uncommitted, origins, len(lines) - len(origins), items, notes)
 
 
-def sessions_touching(store: Store, position: Position, paths: Sequence[str]) -> list[Session]:
+def sessions_touching(store: Store, position: Position, paths: Sequence[str]) -> list[list[Outline]]:
     """Oldest first."""
     ids = [
         commit
@@ -120,4 +118,4 @@ def sessions_touching(store: Store, position: Position, paths: Sequence[str]) ->
         for commit in commits_touching(store.repository, position.tip, path)
     ]
     names = {name for commit in ProgramReader(store.repository).named(ids) for name in handovers_of(commit)}
-    return [session for session in store.sessions if any(file.id in names for file in session.files)]
+    return store.ledger.groups_with(names)

@@ -8,7 +8,6 @@ from gitnotebook.notebook.handover import Entry
 from gitnotebook.notebook.layout import is_handover, is_note
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.sources import BlobSource
-from gitnotebook.notebook.state import State
 from gitnotebook.notebook.store import Store
 from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
 from gitnotebook.text import normalise
@@ -31,13 +30,14 @@ def losses(store: Store, reader: Reader, commits: Iterable[Commit]) -> list[Loss
 def loss_in(store: Store, reader: Reader, commit: Commit) -> Loss:
     deleted = {change.path: change.old for change in commit.changes if change.status == "D"}
     records = {path: blob for path, blob in deleted.items() if is_handover(path) or is_note(path)}
-    source = BlobSource(reader, {path: blob for path, blob in records.items() if path not in store.source.paths})
+    present = {*store.source.paths, *store.ledger.archived}
+    source = BlobSource(reader, {path: blob for path, blob in records.items() if path not in present})
     if not source.files:
         return Loss(commit, [], [], source)
     gone = store.of(source)
     handovers = gone.read_handovers(filter(is_handover, source.paths))
-    with_them = State([*store.handovers, *handovers])
-    problems = {normalise(entry.text) for file in store.handovers for entry in file.under("problems")}
+    with_them = store.ledger.state(adding=handovers)
+    problems = {normalise(entry.text) for file in store.ledger.recent for entry in file.under("problems")}
 
     def is_lost(entry: Entry) -> bool:
         if entry.section == "problems":

@@ -46,7 +46,8 @@ def _on_some_branch(store: Store, paths: Collection[str]) -> set[str]:
 
 def drafts(store: Store, position: Position) -> list[Handover]:
     """The handovers in the work tree that no commit holds, oldest first."""
-    new = [file for file in store.handovers if file.path not in position.committed_files]
+    paths = set(store.ledger.files) - position.committed_files
+    new = store.ledger.fetch(outline for outline in store.ledger.outlines if outline.path in paths) if paths else []
     # A merge, a cherry-pick or a checkout of one file brings handovers that HEAD lacks, and they are not drafts.
     written_here = [] if store.repository.has_marker(*_BRINGING_FILES_IN) else Copies(store.local).paths
     doubtful = {file.path for file in new}.difference(written_here)
@@ -63,7 +64,7 @@ def vanished(store: Store, position: Position) -> list[Vanished]:
     """The records that left the work tree without being committed. Copies of those that were committed are dropped."""
     copies = Copies(store.local)
     kept = set(copies.paths)
-    committed = kept & position.committed_files if kept else set()
+    committed = kept & (position.committed_files | store.ledger.archived) if kept else set()
     missing = {path for path in kept - committed - set(store.source.paths) if copies.read(path) is not None}
     committed |= _on_some_branch(store, missing) if missing else set()
     missing -= committed

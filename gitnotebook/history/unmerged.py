@@ -14,6 +14,7 @@ from gitnotebook.notebook.store import Store
 
 _MOST_BRANCHES = 20
 _MOST_COMMITS = 1000
+_MOST_PATHS = 300
 _NEWEST_FILES = 5
 
 
@@ -37,7 +38,9 @@ def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged
     reader = ProgramReader(repository)
     tips = sorted({branch.commit for branch in others})
     cache = store.cache("branches")
-    added = cache.get("", repr((ours, tips, repository.is_shallow)).encode(), lambda: _added(reader, position, tips))
+    added = cache.get(
+        "", repr((ours, tips, repository.is_shallow)).encode(), lambda: _added(store, reader, position, tips)
+    )
     cache.save()
 
     files = {path: Blob(*blob) for newest in added.values() for path, blob in newest.items()}
@@ -53,13 +56,8 @@ def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged
     return [work for work in ordered if first_of_name[work.branch.local_name] is work]
 
 
-def _added(reader: ProgramReader, position: Position, tips: Sequence[str]) -> dict[str, dict[str, Blob]]:
+def _added(store: Store, reader: ProgramReader, position: Position, tips: Sequence[str]) -> dict[str, dict[str, Blob]]:
     """For each tip, the newest handovers that it added and that neither HEAD nor the default branch has ever held."""
-    lacking = reader.additions(position.tip, tips, HANDOVERS)
-    candidates = {path for files in lacking.values() for path in files if is_handover(path)}
-    candidates -= position.default_files if candidates else set()
-    if not candidates:
-        return {}
     ours = [position.tip, *position.default_tips]
 
     def paths_in(*revisions: str) -> set[str]:
@@ -67,8 +65,15 @@ def _added(reader: ProgramReader, position: Position, tips: Sequence[str]) -> di
         return {change.path for commit in commits for change in commit.changes}
 
     # The oldest commit of a shallow clone does not show what it added, and may be all there is of a branch.
-    if not position.repository.is_shallow:
-        candidates &= paths_in(*tips, "--not", *ours)
+    written = None if position.repository.is_shallow else paths_in(*tips, "--not", *ours)
+    # A branch from before an archive has thousands of files that HEAD lacks, so git is asked about as few as can be.
+    asked = [HANDOVERS] if written is None or len(written) > _MOST_PATHS else sorted(written)
+    lacking = reader.additions(position.tip, tips, asked) if asked else {}
+    candidates = {path for files in lacking.values() for path in files if is_handover(path)}
+    candidates &= candidates if written is None else written
+    candidates -= position.default_files | store.ledger.archived if candidates else set()
+    if not candidates:
+        return {}
     candidates -= paths_in(*ours)
     newest = {tip: sorted(candidates.intersection(files))[-_NEWEST_FILES:] for tip, files in lacking.items()}
     return {tip: {path: lacking[tip][path] for path in paths} for tip, paths in newest.items()}

@@ -80,7 +80,7 @@ def _start(transaction: Transaction, project: str, source: str) -> list[str]:
         transaction.write(path, starters[path].encode())
     transaction.stage(list(starters))
     draft = own_draft(transaction)
-    if any(file is not draft or file.next_steps != [_FIRST_STEP] for file in store.handovers):
+    if len(store.ledger.outlines) > (draft is not None and draft.next_steps == [_FIRST_STEP]):
         return list(starters)
     first = record(transaction, Update(next_steps=[_FIRST_STEP]), draft, fallback_summary="Start the notebook").handover
     refresh_state_file(transaction, True, first, project)

@@ -106,7 +106,7 @@ class _Evidence:
         return [(file.written, self._repeated(problem, file)) for file in files for problem in file.under("problems")]
 
     def decisions(self) -> Iterator[_Case]:
-        session_of = {file.id: at for at, session in enumerate(self.store.sessions) for file in session.files}
+        session_of = {file.id: at for at, session in enumerate(self.store.ledger.groups) for file in session}
         for item in self.store.state.items:
             made = next((mention for mention in item.mentions if mention.outcome == "decisions"), None)
             if made is None:
@@ -132,9 +132,13 @@ class _Evidence:
         with suppress(QuadernoError):
             facts = Facts(self.store.repository, commit)
             source = facts.store.source
-            paths = [path for path in source.paths if is_handover(path) or is_note(path) or path == MANUAL]
-            history = sum(len(content) for content in source.read(paths).values() if isinstance(content, bytes))
-            if facts.store.handovers:
+            paths = {path for path in source.paths if is_handover(path) or is_note(path) or path == MANUAL}
+            history = sum(len(content) for content in source.read(list(paths)).values() if isinstance(content, bytes))
+            archive = facts.store.ledger.archive
+            history += sum(
+                len(text) for path, (_, text) in archive.contents(archive.packs).items() if path not in paths
+            )
+            if facts.store.ledger.outlines:
                 return _ratio("reeducation_overhead", size(compose(facts, DEFAULT_BUDGET).text), history)
         return _ratio("reeducation_overhead", 0, 0)
 

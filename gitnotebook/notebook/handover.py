@@ -84,6 +84,30 @@ class Section(NamedTuple):
     end: int
 
 
+class Outline(NamedTuple):
+    """What is known of a handover without reading it: enough to order it, group it and choose the lead."""
+
+    path: str
+    started: int
+    author: str
+    session: str
+    branch: str
+    is_closed: bool
+    has_next_steps: bool
+    pack: str
+
+    @property
+    def id(self) -> str:
+        return stem(self.path)
+
+    @property
+    def order(self) -> tuple[int, str]:
+        return self.started, self.id
+
+    def is_from_the_future(self, now: float) -> bool:
+        return self.started > now + FUTURE_TOLERANCE
+
+
 class Handover(NamedTuple):
     """Lines are counted from 0 and times are seconds since 1970."""
 
@@ -97,10 +121,11 @@ class Handover(NamedTuple):
     sections: tuple[Section, ...]
     findings: tuple[Finding, ...]
     runs: tuple[Run, ...]
+    pack: str = ""  # where it is now, if it is archived; `path` is then where it was
 
     @classmethod
     def revive(cls, plain: Sequence[Any]) -> "Handover":
-        path, front, started, bare, written, title, entries, sections, findings, runs = plain
+        path, front, started, bare, written, title, entries, sections, findings, runs, _ = plain
         return cls(
             *(path, front, started, bare, written, title),
             entries=tuple(map(Entry.revive, entries)),
@@ -116,6 +141,12 @@ class Handover(NamedTuple):
     @property
     def order(self) -> tuple[int, str]:
         return self.started, self.id
+
+    @property
+    def outline(self) -> Outline:
+        author, session, branch = map(self.field, ("author", "session", "branch"))
+        has_next_steps = any(entry.section == "next_steps" for entry in self.entries)
+        return Outline(self.path, self.started, author, session, branch, self.flag("closed"), has_next_steps, self.pack)
 
     def field(self, key: str) -> str:
         value = self.front.get(key, "")

@@ -1,5 +1,7 @@
 """Where things are in a notebook, and how large they may be. Paths are from the root of the repository."""
 
+import re
+
 FORMAT = 1
 
 FOLDER = ".quaderno"
@@ -11,6 +13,7 @@ NOTES = f"{FOLDER}/notes"
 ARCHIVE = f"{FOLDER}/archive"
 
 MAX_BYTES = 1 << 20
+MAX_ARCHIVE_BYTES = 64 << 20
 MAX_NESTING = 20
 
 
@@ -31,10 +34,33 @@ def is_note(path: str) -> bool:
     return _is_record(path, NOTES)
 
 
+def is_pack(path: str) -> bool:
+    return (
+        path.startswith(ARCHIVE) and re.fullmatch(r"/\d{4,9}-[\d-]+-[0-9a-f]{8}\.txt", path[len(ARCHIVE) :]) is not None
+    )
+
+
+def is_fold(path: str) -> bool:
+    return path.startswith(ARCHIVE) and re.fullmatch(r"/state-[0-9a-f]{8}\.txt", path[len(ARCHIVE) :]) is not None
+
+
+def is_unknown_archive(path: str) -> bool:
+    """A later version may have put handovers there, and a state without them would be wrong."""
+    return path.startswith(ARCHIVE + "/") and not ("/." in path or path.endswith("~") or is_pack(path) or is_fold(path))
+
+
+def size_limit(path: str) -> int:
+    return MAX_ARCHIVE_BYTES if path.startswith(ARCHIVE + "/") else MAX_BYTES
+
+
 def is_stray(path: str) -> bool:
     """In a folder of records without being one, so that nothing would ever read it."""
     hidden = path.rpartition("/")[2].startswith(".") or path.endswith("~")
     return path.startswith((HANDOVERS + "/", NOTES + "/")) and not (is_handover(path) or is_note(path) or hidden)
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
 
 
 def stem(path: str) -> str:

@@ -14,14 +14,17 @@ def seal(body: bytes, key: bytes = b"") -> bytes:
     return b"%08x\n%b" % (zlib.crc32(body, zlib.crc32(key)), body)
 
 
+def unseal(content: bytes, key: bytes = b"") -> bytes | None:
+    checksum, line_end, body = content.partition(b"\n")
+    return body if line_end and checksum == b"%08x" % zlib.crc32(body, zlib.crc32(key)) else None
+
+
 def read_sealed(path: str, key: bytes = b"") -> bytes | None:
     try:
         with open(path, "rb") as file:
-            content = file.read()
+            return unseal(file.read(), key)
     except OSError:
         return None
-    body = content.partition(b"\n")[2]
-    return body if content == seal(body, key) else None
 
 
 def write_local(top: str, path: str, content: bytes, mode: int = 0o666, durable: bool = False) -> None:

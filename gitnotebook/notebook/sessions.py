@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gitnotebook.notebook.handover import Entry, Handover, Run, Section
+from gitnotebook.notebook.handover import Entry, Handover, Outline, Run, Section
 from gitnotebook.notebook.ids import digest
 
 SESSION_GAP = 8 * 3600
@@ -28,11 +28,11 @@ class Identity(NamedTuple):
     agent: str
     session: str
 
-    def owns(self, handover: Handover) -> bool:
+    def owns(self, handover: Outline) -> bool:
         """Whether an uncommitted handover is this session's to add to."""
-        if self.session or handover.field("session"):
-            return handover.field("session") == self.session
-        return handover.field("author") in ("", self.author)
+        if self.session or handover.session:
+            return handover.session == self.session
+        return handover.author in ("", self.author)
 
 
 def current_agent() -> str:
@@ -88,28 +88,33 @@ class Session(NamedTuple):
         return list({(section.heading, section.text): section for section in telling}.values())
 
 
-def continues(previous: Handover, branch: str, started: float) -> bool:
+def _continues(previous: Outline, branch: str, started: float) -> bool:
     """Whether an author with no session id is still in the session that wrote `previous`."""
-    ended = previous.flag("closed") or started - previous.started >= SESSION_GAP
-    return previous.field("branch") == branch and not ended
+    return previous.branch == branch and not previous.is_closed and started - previous.started < SESSION_GAP
+
+
+def group_outlines(outlines: Iterable[Outline]) -> list[list[Outline]]:
+    """Sessions in the order in which they ended, given handovers in their order."""
+    groups: list[list[Outline]] = []
+    by_session: dict[str, list[Outline]] = {}
+    by_author: dict[str, list[Outline]] = {}
+    for outline in outlines:
+        latest, key = (by_session, outline.session) if outline.session else (by_author, outline.author)
+        group = latest.get(key)
+        if group is None or not (outline.session or _continues(group[-1], outline.branch, outline.started)):
+            group = latest[key] = []
+            groups.append(group)
+        group.append(outline)
+    return sorted(groups, key=lambda group: group[-1].order)
 
 
 def group_sessions(handovers: Iterable[Handover]) -> list[Session]:
-    """Sessions in the order in which they ended, given handovers in their order."""
-    groups: list[list[Handover]] = []
-    latest: dict[tuple[str, str], list[Handover]] = {}
-    for handover in handovers:
-        session = handover.field("session")
-        key = ("session", session) if session else ("author", handover.field("author"))
-        group = latest.get(key)
-        if group is None or not (session or continues(group[-1], handover.field("branch"), handover.started)):
-            group = latest[key] = []
-            groups.append(group)
-        group.append(handover)
-    return sorted(map(Session, groups), key=lambda session: session.newest.order)
+    files = {file.path: file for file in handovers}
+    groups = group_outlines(file.outline for file in files.values())
+    return [Session([files[outline.path] for outline in group]) for group in groups]
 
 
-def current_session(sessions: Sequence[Session], identity: Identity, branch: str, now: float) -> Session | None:
-    """The session that a handover written now would join."""
-    own = next((session for session in reversed(sessions) if identity.owns(session.newest)), None)
-    return own if own and (identity.session or continues(own.newest, branch, now)) else None
+def current_group(groups: Sequence[list[Outline]], identity: Identity, branch: str, now: float) -> list[Outline]:
+    """The session that a handover written now would join; empty if it would start one."""
+    own = next((group for group in reversed(groups) if identity.owns(group[-1])), [])
+    return own if own and (identity.session or _continues(own[-1], branch, now)) else []

@@ -10,7 +10,8 @@ from gitnotebook.errors import Finding, NotebookNotFoundError
 from gitnotebook.git.index import staged_files
 from gitnotebook.git.objects import Blob, ProgramReader, Reader
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.layout import CONFIG, FOLDER, MAX_BYTES
+from gitnotebook.notebook.cache import key_of
+from gitnotebook.notebook.layout import CONFIG, FOLDER, size_limit
 
 
 class Source(Protocol):
@@ -20,6 +21,9 @@ class Source(Protocol):
 
     def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
         """For each path its bytes, cut one byte past the size limit, or the reason why it was not read."""
+
+    def signatures(self, paths: Sequence[str]) -> dict[str, str]:
+        """For each path, a string that changes whenever its content does, and costs less than reading it."""
 
 
 def not_a_file(path: str) -> Finding:
@@ -63,6 +67,16 @@ class WorkTreeSource:
     def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
         return {path: self._read(path) for path in paths}
 
+    def signatures(self, paths: Sequence[str]) -> dict[str, str]:
+        found, root = {}, self._repository.root
+        for path in paths:
+            try:
+                details = os.lstat(f"{root}/{path}")
+                found[path] = f"{details.st_size} {details.st_mtime_ns} {details.st_ctime_ns}"
+            except OSError:
+                found[path] = ""
+        return found
+
     def _read(self, path: str) -> bytes | Finding:
         location = self._repository.path(path)
         try:
@@ -70,7 +84,7 @@ class WorkTreeSource:
             if not stat.S_ISREG(details.st_mode):
                 return not_a_file(path)
             with open(location, "rb") as file:
-                return file.read(MAX_BYTES + 1 if details.st_size > MAX_BYTES else -1)
+                return file.read(size_limit(path) + 1 if details.st_size > size_limit(path) else -1)
         except OSError as error:
             return Finding(path, 1, "unreadable", f"cannot read it: {error.strerror}", "Check its permissions.")
 
@@ -86,7 +100,10 @@ class BlobSource:
 
     def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
         blobs = {path: self.files[path] for path in paths}
-        contents = self.reader.blobs((blob.id for blob in blobs.values() if blob.is_file), MAX_BYTES + 1)
+        contents: dict[str, bytes] = {}
+        for limit in set(map(size_limit, paths)):
+            ids = (blob.id for path, blob in blobs.items() if blob.is_file and size_limit(path) == limit)
+            contents |= self.reader.blobs(ids, limit + 1)
 
         def content(path: str, blob: Blob) -> bytes | Finding:
             if not blob.is_file:
@@ -95,6 +112,9 @@ class BlobSource:
             return contents.get(blob.id, absent)
 
         return {path: content(path, blob) for path, blob in blobs.items()}
+
+    def signatures(self, paths: Sequence[str]) -> dict[str, str]:
+        return {path: self.files[path].id for path in paths}
 
 
 class MemorySource:
@@ -109,6 +129,9 @@ class MemorySource:
 
     def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
         return {path: self._files[path] for path in paths}
+
+    def signatures(self, paths: Sequence[str]) -> dict[str, str]:
+        return {path: key_of(path, self._files[path]) for path in paths}
 
 
 def index_source(repository: Repository) -> BlobSource:

@@ -1,6 +1,7 @@
 """The state: the fold of the handovers. It depends on the set of them, never on the order they arrived in."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from gitnotebook.notebook.handover import Entry, Handover, Reference
@@ -21,17 +22,45 @@ class Mention(NamedTuple):
 class Item:
     """A goal, task, decision, constraint or dependency, as all the handovers leave it."""
 
-    def __init__(self, item_id: str, text: str) -> None:
+    def __init__(self, state: "State", number: int, item_id: str, text: str) -> None:
+        self._state = state
+        self.number = number  # its place among the state's items
         self.ids = [item_id]
         self.text = text
         self.kind = ""  # the section of its last open mention
         self.closed = ""  # "completed", "dropped" or "replaced"
         self.details: dict[str, str] = {}
         self.paths: tuple[str, ...] = ()
-        self.replaces: list[Item] = []
-        self.replaced_by: list[Item] = []
         self.mentions: list[Mention] = []
         self.since = 0  # when it reached its present status
+        self._replaces: list[int] = []
+        self._replaced_by: list[int] = []
+
+    @classmethod
+    def revive(cls, state: "State", number: int, stored: bytes) -> "Item":
+        ids, text, kind, closed, details, paths, mentions, since, replaces, replaced_by = json.loads(stored)
+        item = cls(state, number, "", text)
+        item.ids, item.kind, item.closed, item.details, item.paths = ids, kind, closed, details, tuple(paths)
+        item.mentions, item.since = list(map(Mention._make, mentions)), since
+        item._replaces, item._replaced_by = replaces, replaced_by
+        return item
+
+    def stored(self) -> bytes:
+        said = self.ids, self.text, self.kind, self.closed, self.details, self.paths, self.mentions, self.since
+        return json.dumps([*said, self._replaces, self._replaced_by], separators=(",", ":")).encode()
+
+    @property
+    def replaces(self) -> list["Item"]:
+        return list(map(self._state.item, self._replaces))
+
+    @property
+    def replaced_by(self) -> list["Item"]:
+        return list(map(self._state.item, self._replaced_by))
+
+    def replace(self, old: "Item") -> None:
+        if old.number not in self._replaces and old is not self:
+            self._replaces.append(old.number)
+            old._replaced_by.append(self.number)
 
     def __repr__(self) -> str:
         return f"<{self.status} {self.id}: {self.text}>"
@@ -66,32 +95,71 @@ class Disagreement(NamedTuple):
     rivals: list[Item]
 
 
+class StoredState(NamedTuple):
+    """The tables that find an item by its number, and each item as JSON."""
+
+    tables: list[Any]
+    items: list[bytes]
+
+
 class State:
-    def __init__(self, handovers: Iterable[Handover]) -> None:
-        self.items: list[Item] = []
-        self._by_id: dict[str, Item] = {}
-        self._open: dict[str, list[Item]] = {}
-        self._replaced: dict[str, Item] = {}
-        self._completed: list[Item] = []
+    """`earlier` is the state that the handovers come after. Of its items, only those that are asked for are read."""
+
+    def __init__(self, handovers: Iterable[Handover], earlier: StoredState | None = None) -> None:
+        tables, stored = earlier or StoredState([{}, {}, {}, [], [], []], [])
+        self._items: list[Item | bytes] = list(stored)
+        self._by_id: dict[str, int] = tables[0]
+        self._open: dict[str, list[int]] = tables[1]
+        self._replaced: dict[str, int] = tables[2]
+        self._statuses: list[str] = tables[3]
+        self._completed: list[int] = tables[4]
+        self._contested: list[int] = tables[5]
         for handover in sorted(handovers, key=lambda handover: handover.order):
             self._apply(handover)
 
+    def stored(self) -> StoredState:
+        tables = [self._by_id, self._open, self._replaced, self._statuses, self._completed, self._contested]
+        return StoredState(tables, [item if isinstance(item, bytes) else item.stored() for item in self._items])
+
+    def item(self, number: int) -> Item:
+        item = self._items[number]
+        if isinstance(item, bytes):
+            item = self._items[number] = Item.revive(self, number, item)
+        return item
+
+    @property
+    def items(self) -> list[Item]:
+        return list(map(self.item, range(len(self._items))))
+
+    @property
+    def open_items(self) -> list[Item]:
+        return list(map(self.item, sorted(number for numbers in self._open.values() for number in numbers)))
+
+    def count(self, name: str) -> int:
+        return self._statuses.count(name)
+
+    def newest_first(self, name: str) -> Iterator[Item]:
+        numbers = self._completed if name == "completed" else [at for at, it in enumerate(self._statuses) if it == name]
+        return map(self.item, reversed(numbers))
+
     def section(self, name: str) -> list[Item]:
         """Open items come oldest first, and completed ones newest first."""
-        return self._completed[::-1] if name == "completed" else [item for item in self.items if item.status == name]
+        return list(self.newest_first(name))[:: 1 if name == "completed" else -1]
 
     def with_id(self, item_id: str) -> Item | None:
-        return self._by_id.get(item_id)
+        return self.item(self._by_id[item_id]) if item_id in self._by_id else None
 
     def starting_with(self, prefix: str) -> list[Item]:
-        return list(dict.fromkeys(item for item_id, item in self._by_id.items() if item_id.startswith(prefix)))
+        numbers = (number for item_id, number in self._by_id.items() if item_id.startswith(prefix))
+        return list(map(self.item, dict.fromkeys(numbers)))
 
     def open_with_text(self, text: str) -> Item | None:
-        return next(iter(self._open.get(normalise(text), ())), None)
+        return next(map(self.item, self._open.get(normalise(text), ())), None)
 
     @property
     def disagreements(self) -> list[Disagreement]:
-        contested = ((item, [new for new in item.replaced_by if not new.closed]) for item in self.items)
+        olds = map(self.item, sorted(self._contested))
+        contested = ((item, [new for new in item.replaced_by if not new.closed]) for item in olds)
         return [Disagreement(item, rivals) for item, rivals in contested if len(rivals) > 1]
 
     def as_json(
@@ -128,26 +196,28 @@ class State:
             if entry.section not in CLOSING_SECTIONS:
                 self._restate(item, entry, mention(entry.section))
             for old in olds:
-                if old not in item.replaces and old is not item:
-                    item.replaces.append(old)
-                    old.replaced_by.append(item)
+                item.replace(old)
+                if len(old.replaced_by) > 1 and old.number not in self._contested:
+                    self._contested.append(old.number)
 
     def _identify(self, item_id: str, text: str, otherwise: Item | None = None) -> Item:
-        item = self._by_id.get(item_id) or self.open_with_text(text) or otherwise
+        item = self.with_id(item_id) or self.open_with_text(text) or otherwise
         if item is None:
-            item = Item(item_id, text)
-            self.items.append(item)
+            item = Item(self, len(self._items), item_id, text)
+            self._items.append(item)
+            self._statuses.append("")
         elif item_id not in self._by_id:
             item.ids.append(item_id)
-        self._by_id[item_id] = item
+        self._by_id[item_id] = item.number
         item.text = item.text or text
         return item
 
     def _replace(self, old: Reference, mention: Mention) -> Item:
         # Two branches that replace one decision by its text disagree, though the second finds it already closed.
-        item = self._identify(old.id, old.text, self._replaced.get(normalise(old.text)) if old.text else None)
+        earlier = self._replaced.get(normalise(old.text)) if old.text else None
+        item = self._identify(old.id, old.text, None if earlier is None else self.item(earlier))
         self._close(item, mention)
-        self._replaced[normalise(item.text)] = item
+        self._replaced[normalise(item.text)] = item.number
         return item
 
     def _close(self, item: Item, mention: Mention) -> None:
@@ -156,9 +226,10 @@ class State:
             return
         self._forget_text(item)
         item.closed, item.since = mention.outcome, mention.time
+        self._statuses[item.number] = item.closed
         item.details.pop("on", None)
         if item.closed == "completed":
-            self._completed.append(item)
+            self._completed.append(item.number)
 
     def _restate(self, item: Item, entry: Entry, mention: Mention) -> None:
         item.mentions.append(mention)
@@ -173,8 +244,12 @@ class State:
         item.details |= entry.details
         if item.kind != "blocked":
             item.details.pop("on", None)
-        self._open.setdefault(normalise(item.text), []).append(item)
+        self._statuses[item.number] = item.kind
+        self._open.setdefault(normalise(item.text), []).append(item.number)
 
     def _forget_text(self, item: Item) -> None:
         if item.kind:
-            self._open[normalise(item.text)].remove(item)
+            text = normalise(item.text)
+            self._open[text].remove(item.number)
+            if not self._open[text]:
+                del self._open[text]

@@ -1,8 +1,7 @@
-"""A notebook as read from one source. Parsers are imported only for a file that no cache holds."""
+"""A notebook as read from one source."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
 
 from gitnotebook.errors import Finding, NotebookNotFoundError, UnreadableError, UpgradeNeededError
 from gitnotebook.git.repository import Repository
@@ -11,73 +10,26 @@ from gitnotebook.notebook.cache import Cache
 from gitnotebook.notebook.config import Config
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.ledger import Ledger
 from gitnotebook.notebook.local import LocalStore
 from gitnotebook.notebook.note import Note, Notes
-from gitnotebook.notebook.sessions import Session, group_sessions
+from gitnotebook.notebook.records import Records
 from gitnotebook.notebook.sources import Source, WorkTreeSource, not_a_file, refuse_if_not_checked_out
 from gitnotebook.notebook.state import State
 
-_Record = TypeVar("_Record")
-
-
-def _parse(path: str, content: bytes) -> tuple[Finding | None, object]:
-    from gitnotebook.credentials import masked_bytes
-
-    # A secret that got in is then in no cache and no output. A validator's command must stay exactly as approved.
-    content = masked_bytes(content) if path != layout.CONFIG and len(content) <= layout.MAX_BYTES else content
-    try:
-        if path == layout.CONFIG:
-            from gitnotebook.notebook.config_parser import parse_config
-
-            return None, parse_config(path, content)
-        if path == layout.MANUAL:
-            from gitnotebook.notebook.manual import parse_manual
-
-            return None, parse_manual(path, content)
-        if layout.is_note(path):
-            from gitnotebook.notebook.note_parser import parse_note
-
-            return None, parse_note(path, content)
-        from gitnotebook.notebook.handover_parser import parse_handover
-
-        return None, parse_handover(path, content)
-    except UnreadableError as error:
-        return error.finding, None
-
 
 class Store:
-    """A broken file costs only itself: it is left out, and noted in `unreadable`."""
-
-    def __init__(self, repository: Repository, source: Source) -> None:
+    def __init__(self, repository: Repository, source: Source, caches: dict[str, Cache] | None = None) -> None:
         self.repository = repository
         self.source = source
         self.local = LocalStore(repository)
-        self.unreadable: dict[str, Finding] = {}
-        self._caches: dict[str, Cache] = {}
+        self.records = Records(self.local, {} if caches is None else caches)
+        self.cache = self.records.cache
+        self.unreadable = self.records.unreadable
 
     def of(self, source: Source) -> "Store":
         """The notebook in another source, sharing this one's caches."""
-        other = Store(self.repository, source)
-        other._caches = self._caches
-        return other
-
-    def cache(self, name: str) -> Cache:
-        return self._caches.setdefault(name, Cache(self.local, name))
-
-    def _load(self, cache_name: str, paths: Iterable[str], revive: Callable[[Any], _Record]) -> list[_Record]:
-        cache = self.cache(cache_name)
-        records = []
-        for path, content in self.source.read(list(paths)).items():
-            if isinstance(content, Finding):
-                self.unreadable[path] = content
-                continue
-            finding, record = cache.get(path, content, lambda: _parse(path, content))  # noqa: B023 - called at once
-            if finding:
-                self.unreadable[path] = Finding(*finding)
-            else:
-                records.append(revive(record))
-        cache.save()
-        return records
+        return Store(self.repository, source, self.records.caches)
 
     @property
     def exists(self) -> bool:
@@ -86,7 +38,7 @@ class Store:
     def require_known_format(self) -> None:
         if self.config.format > layout.FORMAT:
             cause = f"has format {self.config.format}, and this version reads format {layout.FORMAT}"
-        elif any(path.startswith(layout.ARCHIVE + "/") and "/." not in path for path in self.source.paths):
+        elif any(map(layout.is_unknown_archive, self.source.paths)):
             cause = "has an archive that this version cannot read"
         else:
             return
@@ -104,7 +56,7 @@ class Store:
 
     @cached_property
     def config(self) -> Config:
-        loaded = self._load("config", [layout.CONFIG] if self.exists else [], Config.revive)
+        loaded = self.records.load("config", self.source.read([layout.CONFIG] * self.exists), Config.revive)
         return loaded[0] if loaded else Config()
 
     @property
@@ -112,31 +64,35 @@ class Store:
         parts = self.repository.common_dir.removesuffix("/.git").removesuffix(".git")
         return self.config.name or parts.rpartition("/")[2]
 
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.source, self.records)
+
     def read_handovers(self, paths: Iterable[str], cache: str = "few") -> list[Handover]:
         """Oldest first. A few are cached apart from the whole set, so that reading one does not load them all."""
-        return sorted(self._load(cache, paths, Handover.revive), key=lambda handover: handover.order)
+        loaded = self.records.load(cache, self.source.read(list(paths)), Handover.revive)
+        return sorted(loaded, key=lambda handover: handover.order)
 
-    @cached_property
+    @property
     def handovers(self) -> list[Handover]:
-        """Oldest first."""
-        return self.read_handovers(filter(layout.is_handover, self.source.paths), cache="handovers")
-
-    @cached_property
-    def sessions(self) -> list[Session]:
-        return group_sessions(self.handovers)
+        """Every one, oldest first. In a large notebook this is slow, and the ledger answers most questions."""
+        return self.ledger.all
 
     @cached_property
     def state(self) -> State:
-        return State(self.handovers)
+        return self.ledger.state()
 
     @cached_property
     def notes(self) -> Notes:
-        return Notes(self._load("notes", filter(layout.is_note, self.source.paths), Note.revive))
+        files = self.source.read(list(filter(layout.is_note, self.source.paths)))
+        return Notes(self.records.load("notes", files, Note.revive))
 
     @cached_property
     def manual(self) -> Sequence[str]:
         """The manual's paragraphs and bullets, each with the headings that stand right above it."""
-        loaded = self._load("manual", [layout.MANUAL] if layout.MANUAL in self.source.paths else [], list)
+        loaded = self.records.load(
+            "manual", self.source.read([layout.MANUAL] * (layout.MANUAL in self.source.paths)), list
+        )
         return loaded[0] if loaded else []
 
     def content(self, path: str) -> bytes:
@@ -151,9 +107,11 @@ class Store:
 
     def findings(self) -> list[Finding]:
         """Whatever made reading the notebook lose something. Schemas are not applied here."""
-        found = [*self.config.findings, *(finding for file in self.handovers for finding in file.findings)]
+        found = [*self.config.findings, *self.ledger.findings()]
         _ = self.notes, self.manual
-        return [*self.unreadable.values(), *filter(None, map(misplaced, self.source.paths)), *found]
+        return list(
+            dict.fromkeys([*self.unreadable.values(), *filter(None, map(misplaced, self.source.paths)), *found])
+        )
 
 
 def misplaced(path: str) -> Finding | None:

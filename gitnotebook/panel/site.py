@@ -18,9 +18,8 @@ from gitnotebook.credentials import masked
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.lookup import SessionRecord, session_records
 from gitnotebook.measures import stats
-from gitnotebook.notebook.handover import short_id
+from gitnotebook.notebook.handover import Outline, short_id
 from gitnotebook.notebook.note import TRIGGERS
-from gitnotebook.notebook.sessions import Session
 from gitnotebook.notebook.vocabulary import STATE_SECTIONS, heading_of, label_of
 from gitnotebook.search.documents import FROM_NOTEBOOK
 from gitnotebook.search.finding import search
@@ -98,7 +97,7 @@ class Site:
         in_order = (*(name for name in STATE_SECTIONS if name != "completed"), "completed")
         return {
             "state": [item for name in in_order for item in store.state.section(name)],
-            "sessions": store.sessions[::-1],
+            "sessions": store.ledger.groups[::-1],
             "decisions": sorted(decisions, key=lambda item: bool(item.closed)),
             "notes": sorted(
                 store.notes, key=lambda note: (note.is_retired, self._facts.staleness.of(note.paths), -note.number)
@@ -135,12 +134,14 @@ class Site:
 
     @cached_property
     def _all_records(self) -> list[SessionRecord]:
-        return session_records(self._facts.store, self._facts.position, self._lists["sessions"])
+        return session_records(
+            self._facts.store, self._facts.position, self._facts.store.ledger.sessions(self._lists["sessions"])
+        )
 
-    def _records(self, sessions: Sequence[Session], number: int) -> list[SessionRecord]:
+    def _records(self, sessions: Sequence[list[Outline]], number: int) -> list[SessionRecord]:
         """A served page reads history only as far back as it must. An export needs all of it, once."""
         if self._is_served:
-            return session_records(self._facts.store, self._facts.position, sessions)
+            return session_records(self._facts.store, self._facts.position, self._facts.store.ledger.sessions(sessions))
         return self._all_records[(number - 1) * _PER_PAGE["sessions"] :][: len(sessions)]
 
     def _extras(self, kind: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from gitnotebook.history.position import Position
 from gitnotebook.notebook.escaping import code_span, escape_inline
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.layout import in_notebook
-from gitnotebook.notebook.sessions import Session, group_sessions
+from gitnotebook.notebook.sessions import Session
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.rendering import table_lines
 from gitnotebook.recording.transaction import Transaction
@@ -20,14 +20,13 @@ _MOST_ROWS = 200
 
 
 def session_with(transaction: Transaction, draft: Handover) -> Session:
-    others = [file for file in transaction.store.handovers if file.path != draft.path]
-    sessions = group_sessions([*others, draft._replace(started=transaction.now)])
-    return next(session for session in sessions if session.newest.path == draft.path)
+    as_of_now = draft._replace(started=transaction.now)
+    return transaction.store.ledger.last_session([as_of_now], holding=as_of_now) or Session([draft])
 
 
-def files_table(transaction: Transaction, files: Mapping[str, str], handovers: Sequence[Handover]) -> list[str]:
+def files_table(transaction: Transaction, files: Mapping[str, str], adding: Sequence[Handover]) -> list[str]:
     listed = list(files)[:_MOST_ROWS]
-    found = verdicts(transaction.repository, handovers, listed)
+    found = verdicts(transaction.store, listed, adding=adding)
     rows = [(code_span(path), files[path], found[path].status) for path in listed]
     more = ["", f"And {count(len(files) - _MOST_ROWS, 'more file')}."] if len(files) > _MOST_ROWS else []
     return [*table_lines(("Path", "Change", "Verification"), rows), *more]
@@ -50,8 +49,7 @@ def write_wrap_up(transaction: Transaction, editor: DraftEditor, committing: Seq
     if commits:
         editor.set_section("commits", commits[-_MOST_ROWS:])
     if work.files:
-        others = [file for file in transaction.store.handovers if file.path != editor.path]
-        editor.set_section("files", files_table(transaction, work.files, [*others, editor.handover]))
+        editor.set_section("files", files_table(transaction, work.files, [editor.handover]))
     editor.set_front_matter({"closed": "true"})
 
 

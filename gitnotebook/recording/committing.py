@@ -114,7 +114,7 @@ def _replayed(
 
 def _amended_handover(transaction: Transaction) -> Handover | None:
     own = handovers_of(transaction.position.reader.commits(tip, 1)[0]) if (tip := transaction.position.tip) else []
-    return next((file for file in reversed(transaction.store.handovers) if file.id in own), None)
+    return next((file for file in reversed(transaction.store.ledger.with_ids(own)) if not file.pack), None)
 
 
 def _is_record(path: str) -> bool:

@@ -11,8 +11,9 @@ from gitnotebook.history.uncommitted import drafts
 from gitnotebook.notebook.handover import Entry, Handover, short_id
 from gitnotebook.notebook.ids import random_id
 from gitnotebook.notebook.layout import HANDOVERS, STATE_FILE
+from gitnotebook.notebook.ledger import RECENT
 from gitnotebook.notebook.sources import MemorySource
-from gitnotebook.notebook.state import Item, State
+from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
 from gitnotebook.recording.closing import write_wrap_up
 from gitnotebook.recording.draft_editor import DraftEditor
@@ -44,7 +45,7 @@ class Recorded(NamedTuple):
 
 def own_draft(transaction: Transaction) -> Handover | None:
     waiting = drafts(transaction.store, transaction.position)
-    return next((file for file in reversed(waiting) if transaction.identity.owns(file)), None)
+    return next((file for file in reversed(waiting) if transaction.identity.owns(file.outline)), None)
 
 
 def chosen_draft(transaction: Transaction, reference: str | None) -> Handover | None:
@@ -67,10 +68,9 @@ def new_handover_path(transaction: Transaction, subject: str) -> str:
 
 
 def _stamp(transaction: Transaction, target: Handover | None) -> int:
-    others = (file for file in transaction.store.handovers if not target or file.path != target.path)
-    return max(
-        [transaction.now, *(file.started + 1 for file in others if not file.is_from_the_future(transaction.now))]
-    )
+    others = (file for file in reversed(transaction.store.ledger.outlines) if not target or file.path != target.path)
+    newest = next((file for file in others if not file.is_from_the_future(transaction.now)), None)
+    return max(transaction.now, newest.started + 1 if newest else 0)
 
 
 def record(
@@ -104,7 +104,9 @@ def record(
     if update.close:
         write_wrap_up(transaction, editor, committing)
     stamp = _stamp(transaction, target)
-    is_overtaken = any(file.order > editor.handover.order for file in store.handovers if file.started < stamp)
+    is_overtaken = any(
+        file.order > editor.handover.order for file in store.ledger.outlines[-RECENT:] if file.started < stamp
+    )
     if editor.content != found or (is_overtaken and path not in transaction.position.committed_files):
         editor.set_front_matter(
             {"started": utc(stamp), "written": utc(transaction.now) if stamp > transaction.now else None}
@@ -200,7 +202,7 @@ def _steps_meant(transaction: Transaction, step: str) -> list[str]:
 def _changed_items(transaction: Transaction, handover: Handover) -> list[Item]:
     """Each item of the handover that the update opened, moved, closed or gave new details."""
     before = transaction.store.state
-    after = State([handover, *(file for file in transaction.store.handovers if file.path != handover.path)])
+    after = transaction.store.ledger.state(adding=[handover])
     entries = (entry for entry in handover.entries if entry.section in ITEM_SECTIONS)
     ids = [item_id for entry in entries for item_id in (entry.id, *(old.id for old in entry.replaces))]
     changed = []

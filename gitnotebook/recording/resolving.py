@@ -159,7 +159,7 @@ class Resolver:
     def _refuse_lookalike(self, text: str, item_id: str) -> None:
         if self._as_text or item_id:
             return
-        candidates = [item for item in self._state.items if not item.closed and item not in self._closed_now]
+        candidates = [item for item in self._state.open_items if item not in self._closed_now]
         if alike := [item for item in candidates if _resembles(text, item.text)]:
             fix = f"Give its id, or add --new to record a separate item:{_listed(alike)}"
             raise UsageError(f'"{clip(text, 100)}" only resembles an open item', fix)

@@ -46,10 +46,10 @@ def restore(transaction: Transaction, reference: str) -> Restored:
         for path, content in files.items():
             transaction.write(path, content)
         # A draft of another session would otherwise slip into this session's next commit.
-        unstaged = {file.path for file in found if file.missing or not transaction.identity.owns(file)}
+        unstaged = {file.path for file in found if file.missing or not transaction.identity.owns(file.outline)}
         if staged := [path for path in paths if path not in unstaged]:
             transaction.stage(staged)
-        for file in (file for file in found if not transaction.identity.owns(file)):
+        for file in (file for file in found if not transaction.identity.owns(file.outline)):
             transaction.notices.append(
                 f"To take it up in this session: git quaderno handover --adopt {short_id(file.id)}"
             )

@@ -13,7 +13,7 @@ from gitnotebook.recording.update import Update
 
 
 def _live_rendering(transaction: Transaction) -> str:
-    return "\n".join(render_state_file(transaction, transaction.store.handovers)) + "\n"
+    return "\n".join(render_state_file(transaction, transaction.store.ledger)) + "\n"
 
 
 def record_document(transaction: Transaction, name: str, content: bytes, original: str = "") -> Recorded | None:

@@ -12,9 +12,10 @@ from gitnotebook.notebook.escaping import escape_heading
 from gitnotebook.notebook.handover import Entry, Handover, Reference
 from gitnotebook.notebook.ids import random_id
 from gitnotebook.notebook.layout import STATE_FILE
-from gitnotebook.notebook.sessions import group_sessions
+from gitnotebook.notebook.ledger import Ledger
+from gitnotebook.notebook.sessions import Session
 from gitnotebook.notebook.sources import index_source
-from gitnotebook.notebook.state import COMPLETED_SHOWN, Item, State
+from gitnotebook.notebook.state import COMPLETED_SHOWN, Item
 from gitnotebook.notebook.state_seal import named_digest, resealing, seal_line
 from gitnotebook.notebook.vocabulary import STATE_SECTIONS, heading_of
 from gitnotebook.recording.closing import files_table
@@ -31,24 +32,23 @@ def _item_lines(item: Item, section: str) -> list[str]:
     return entry_lines(Entry(section, item.text, item.id, details, item.paths, replaces))
 
 
-def _last_files(transaction: Transaction, handovers: Sequence[Handover]) -> list[str]:
-    sessions = group_sessions(handovers)[-1:]
-    if not sessions:
-        return []
+def _last_files(transaction: Transaction, session: Session, adding: Sequence[Handover]) -> list[str]:
     # A closing handover that is about to be committed also knows the files of that commit.
-    newest, position = sessions[0].newest, transaction.position
+    newest, position = session.newest, transaction.position
     tables = [section.text for section in newest.sections if section.key == "files"]
     if tables and newest.path in transaction.staged:
         return tables[0].split("\n")
-    is_pending = newest.path not in position.committed_files
+    is_pending = not position.holds(newest)
     staged = [change[:2] for change in staged_changes(transaction.repository, position.tip)] if is_pending else []
-    files = work_of(sessions, history_back_to(position, sessions[0].files), staged)[0].files
-    return files_table(transaction, files, handovers) if files else []
+    files = work_of([session], history_back_to(position, session.files), staged)[0].files
+    return files_table(transaction, files, adding) if files else []
 
 
-def render_state_file(transaction: Transaction, handovers: Sequence[Handover], project: str = "") -> list[str]:
+def render_state_file(
+    transaction: Transaction, ledger: Ledger, adding: Sequence[Handover] = (), project: str = ""
+) -> list[str]:
     project = project or transaction.store.project_name
-    state = State(handovers)
+    state, session = ledger.state(adding), ledger.last_session(adding)
     body = []
     for section in STATE_SECTIONS:
         items = state.section(section)
@@ -57,8 +57,15 @@ def render_state_file(transaction: Transaction, handovers: Sequence[Handover], p
         if len(shown) < len(items):
             lines += ["", f"And {count(len(items) - len(shown), 'earlier item')}: `git quaderno state --all`."]
         body += ["", f"## {heading_of(section)}", *lines]
-    body += ["", "## Files", *(_last_files(transaction, handovers) or ["None in the last session."])]
-    date = utc(max((file.written for file in handovers), default=0), "%Y-%m-%d %H:%M UTC")
+    body += [
+        "",
+        "## Files",
+        *((session and _last_files(transaction, session, adding)) or ["None in the last session."]),
+    ]
+    date = utc(
+        max((file.written for file in (*ledger.recent, *(session.files if session else ()))), default=0),
+        "%Y-%m-%d %H:%M UTC",
+    )
     return [
         f"# Current state of {escape_heading(one_line(project))}",
         "",
@@ -117,10 +124,8 @@ def write_state_file(
     if edits and (edits.entries or edits.other_text):
         raise RefusedError(f"{STATE_FILE} has edits that are not recorded", "Record them: git quaderno state --write")
     store = transaction.store
-    handovers = {file.path: file for file in store.of(index_source(transaction.repository)).handovers}
-    handovers |= {with_handover.path: with_handover} if with_handover else {}
-    ordered = sorted(handovers.values(), key=lambda file: file.order)
-    lines = render_state_file(transaction, ordered, project)
+    staged = store.of(index_source(transaction.repository)).ledger
+    lines = render_state_file(transaction, staged, [with_handover] if with_handover else [], project)
     present = store.content(STATE_FILE)
     _write(transaction, apply_edits(present, [(0, len(present.splitlines()), lines)]), stage)
 

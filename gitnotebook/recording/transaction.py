@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from gitnotebook.checks.validation import INCOMPLETE_RULES, validate_content
@@ -42,7 +42,7 @@ class Transaction:
     def write(self, path: str, content: bytes, new_mode: int = 0o666) -> None:
         """Refuses content that the hook would refuse, except that a draft may be incomplete."""
         is_record = layout.is_handover(path) or layout.is_note(path)
-        if layout.in_notebook(path):
+        if layout.in_notebook(path) and not layout.is_fold(path):
             findings = validate_content(self.store, path, content)
             if errors := [found for found in findings if found.is_error and found.rule not in INCOMPLETE_RULES]:
                 raise RefusedError("nothing was written, because the result would be invalid", findings=errors)
@@ -59,7 +59,7 @@ class Transaction:
         # The hook and the next boot then find the file parsed and validated.
         self.store.cache("findings").save()
         if layout.is_handover(path):
-            for cache in ("few", "handovers"):
+            for cache in ("few", "recent"):
                 self.store.of(MemorySource({path: content})).read_handovers([path], cache)
 
     def write_shared(self, path: str, content: bytes, new_mode: int = 0o666) -> None:
@@ -69,12 +69,15 @@ class Transaction:
         if not was_loose and not index.is_ignored(self.repository, path):
             self.stage([path])
 
+    def remove(self, path: str) -> None:
+        with open(self.location(path), "rb") as file:
+            self._files_before.setdefault(path, file.read())
+        os.unlink(self.location(path))
+
     def replace_or_remove(self, path: str, content: bytes | None) -> None:
         """For a file outside the records. The change is staged if git tracks the file."""
         if content is None:
-            with open(self.location(path), "rb") as file:
-                self._files_before.setdefault(path, file.read())
-            os.unlink(self.location(path))
+            self.remove(path)
             with suppress(OSError):
                 os.removedirs(os.path.dirname(self.location(path)))
         else:
@@ -89,14 +92,24 @@ class Transaction:
     def stage(self, paths: Sequence[str]) -> bool:
         """A failure is only noted: the record is safe on disk, and `.git` may be read-only by design."""
         before = index.staged_files(self.repository, *paths)
+        if not self._try_staging(index.stage, paths):
+            return False
+        for path in paths:
+            self._index_before.setdefault(path, before.get(path))
+        return True
+
+    def stage_finally(self, paths: Sequence[str]) -> None:
+        """For thousands of paths, as a writer's last step: it cannot be undone."""
+        self.settle()
+        self._try_staging(index.stage_in_bulk, paths)
+
+    def _try_staging(self, how: Callable[[Repository, Sequence[str]], None], paths: Sequence[str]) -> bool:
         try:
-            index.stage(self.repository, paths)
+            how(self.repository, paths)
         except GitError as error:
             cause = error.problem.partition("\n")[0].removeprefix("fatal: ").rstrip(".")
             self.staging_failure = cause if self.repository.is_writable else "the git directory is read-only"
             return False
-        for path in paths:
-            self._index_before.setdefault(path, before.get(path))
         self.staged += paths
         return True
 

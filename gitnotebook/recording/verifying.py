@@ -17,7 +17,7 @@ from gitnotebook.history.opening import open_at
 from gitnotebook.notebook.config import Validator
 from gitnotebook.notebook.handover import Run
 from gitnotebook.notebook.layout import CONFIG, in_notebook
-from gitnotebook.notebook.sessions import current_identity, current_session
+from gitnotebook.notebook.sessions import current_group, current_identity
 from gitnotebook.recording.handovers import Recorded, own_draft, record
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.recording.update import Update, storable
@@ -41,7 +41,8 @@ def chosen_validators(repository: Repository, name: str) -> list[Validator]:
 def _session_paths(repository: Repository) -> list[str]:
     """What this session has changed: in its commits, in commits that no handover covers yet, and uncommitted."""
     store, position = open_at(repository)
-    session = current_session(store.sessions, current_identity(repository.author), position.branch, time.time())
+    group = current_group(store.ledger.groups, current_identity(repository.author), position.branch, time.time())
+    session = next(iter(store.ledger.sessions([group])), None)
     own = work_of([session], history_back_to(position, session.files))[0].files if session else {}
     loose = not_yet_covered(position.recent) if CONFIG in position.committed_files else []
     committed = [*own, *(change.path for commit in loose for change in commit.changes)]

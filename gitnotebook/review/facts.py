@@ -11,10 +11,11 @@ from gitnotebook.git.objects import Change, Commit
 from gitnotebook.history.evidence import Verdict, verdicts
 from gitnotebook.history.links import Work, net_changes, work_of
 from gitnotebook.history.staleness import item_patterns
-from gitnotebook.notebook.layout import is_handover, is_note
+from gitnotebook.notebook.layout import is_handover, is_note, is_pack
 from gitnotebook.notebook.note import TRIGGERS, Note
+from gitnotebook.notebook.packs import plain_lines
 from gitnotebook.notebook.sessions import Session, group_sessions
-from gitnotebook.notebook.sources import commit_source
+from gitnotebook.notebook.sources import BlobSource, commit_source
 from gitnotebook.notebook.state import Disagreement, Item, State
 
 
@@ -45,8 +46,12 @@ class Review:
     @cached_property
     def _merged_state(self) -> State:
         """As it will be once the branch is merged, which shows a disagreement with the base in time."""
-        kept = [file for file in self.range.before.handovers if file.path not in self._changed]
-        return State([*kept, *(file for file in self.range.after.handovers if file.path in self._changed)])
+        before, after = self.range.before.ledger, self.range.after.ledger
+        touched = {
+            file.path for file in (*before.outlines, *after.outlines) if {file.path, file.pack} & self._changed.keys()
+        }
+        brought = after.fetch(file for file in after.outlines if file.path in touched)
+        return before.state(adding=brought, without=touched)
 
     @cached_property
     def items(self) -> list[ItemChange]:
@@ -61,7 +66,7 @@ class Review:
     @property
     def removed_items(self) -> list[Item]:
         """Open items whose handovers the branch deletes, as a revert does."""
-        standing = (item for item in self.range.before.state.items if not item.closed)
+        standing = self.range.before.state.open_items
         return [item for item in standing if not any(map(self._merged_state.with_id, item.ids))]
 
     @property
@@ -81,7 +86,23 @@ class Review:
 
     @property
     def rewritten_handovers(self) -> list[Change]:
-        return [change for change in self.range.changes if is_handover(change.path) and change.status != "A"]
+        changes = (change for change in self.range.changes if is_handover(change.path) or is_pack(change.path))
+        return [change for change in changes if change.status != "A" and change.path not in self.archived]
+
+    @cached_property
+    def archived(self) -> set[str]:
+        """The handovers that the branch moves into the archive, word for word."""
+        after, deleted = (
+            self.range.after,
+            {change.path: change.old for change in self.range.changes if change.status == "D"},
+        )
+        packed = after.ledger.archive.contents(set(after.ledger.archive.packs) & self._changed.keys())
+        files = BlobSource(self.range.reader, deleted).read([path for path in deleted if path in packed])
+        return {
+            path
+            for path, old in files.items()
+            if isinstance(old, bytes) and plain_lines(old).splitlines() == packed[path][1].splitlines()
+        }
 
     @cached_property
     def uncovered(self) -> list[Commit]:
@@ -99,13 +120,14 @@ class Review:
     def sessions(self) -> list[tuple[Session, Work]]:
         """Oldest first, each with only its part on this branch."""
         added = {change.path for change in self.range.changes if change.status == "A"}
-        sessions = group_sessions(file for file in self.range.after.handovers if file.path in added)
+        ledger = self.range.after.ledger
+        sessions = group_sessions(ledger.fetch(file for file in ledger.outlines if file.path in added))
         return list(zip(sessions, work_of(sessions, self.range.commits), strict=True))
 
     @cached_property
     def verification(self) -> dict[str, Verdict]:
         paths = {*self.files, *(path for _, work in self.sessions for path in work.files)}
-        return verdicts(self.range.repository, self.range.after.handovers, sorted(paths), self.range.branch_tip)
+        return verdicts(self.range.after, sorted(paths), self.range.branch_tip)
 
     @property
     def governed(self) -> list[tuple[Item, list[str]]]:

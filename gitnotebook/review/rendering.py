@@ -7,7 +7,7 @@ from gitnotebook.git.objects import Commit
 from gitnotebook.history.evidence import NEVER_RUN, doubts
 from gitnotebook.history.links import Work, commit_as_json, waiver_in
 from gitnotebook.notebook.handover import short_id
-from gitnotebook.notebook.layout import CONFIG, MANUAL, stem
+from gitnotebook.notebook.layout import CONFIG, MANUAL, is_pack, name_of
 from gitnotebook.notebook.sessions import Session
 from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.vocabulary import label_of
@@ -113,7 +113,8 @@ def _second_look(review: Review, most: int) -> Iterator[str]:
     notes = (change for change in review.notes if change.was or change.changed_triggers)
     yield from _some(map(_note_line, notes), most)
     rewritten = (
-        f"- **A merged handover is {'deleted' if change.status == 'D' else 'edited'}:** {code(stem(change.path))}"
+        f"- **{'A pack of old handovers' if is_pack(change.path) else 'A merged handover'} is "
+        f"{'deleted' if change.status == 'D' else 'edited'}:** {code(name_of(change.path).removesuffix('.md'))}"
         for change in review.rewritten_handovers
     )
     yield from _some(rewritten, most)
@@ -179,6 +180,8 @@ def _render(review: Review, most: int) -> str:
     for session, work in review.sessions[-most:]:
         lines += [*_session(review, session, work, most), ""]
     lines += [] if review.sessions else ["The branch adds no handover.", ""]
+    if review.archived:
+        lines += [f"It archives {count(len(review.archived), 'old handover')}, word for word.", ""]
     return "\n".join([*lines, "<sub>From the branch's own records. Verification is self-reported.</sub>"])
 
 

@@ -6,11 +6,13 @@ from functools import cached_property
 
 from gitnotebook.git.content import commit_messages
 from gitnotebook.history.position import Position
-from gitnotebook.notebook.cache import read_sealed, write_sealed
+from gitnotebook.notebook.cache import read_cached, write_cached
 from gitnotebook.notebook.ids import digest
+from gitnotebook.notebook.local import LocalStore
 from gitnotebook.notebook.store import Store
 from gitnotebook.search.documents import FROM_NOTEBOOK, Document, commit_document
 from gitnotebook.search.shelf import Shelf
+from gitnotebook.transcripts.searchable import SEARCH_COPY, episodes_of, session_versions
 
 _Stock = tuple[Collection[str], Callable[[list[str]], Iterable[tuple[str, Document]]]]
 
@@ -21,15 +23,21 @@ class Index:
         self._position = position
 
     def shelf(self, kind: str) -> Shelf:
-        local, name = self._store.local, f"cache/search-{kind}.sqlite3"
+        local, name = self._store.local, f"cache/search-{kind}"
         if kind == "commit":
             stamp, stock = self._history_stamp(), self._commits
+        elif kind == "transcript":
+            local, name = LocalStore(self._store.repository, whole_clone=True), SEARCH_COPY
+            versions = session_versions(self._store.repository)
+            if not versions:
+                return Shelf()
+            stamp, stock = digest(repr(versions), 24), lambda: self._episodes(versions)
         else:
             stamp, stock = self._notebook_stamp, lambda: self._records(kind)
-        shelf = Shelf(read_sealed(local, name))
+        shelf = Shelf(read_cached(local, name))
         if shelf.stamp != stamp:
             shelf.restock(stamp, *stock())
-            write_sealed(local, name, shelf.serialize())
+            write_cached(local, name, shelf.serialize(), private=kind == "transcript")
         return shelf
 
     @cached_property
@@ -42,6 +50,16 @@ class Index:
     def _records(self, kind: str) -> _Stock:
         documents = {digest(ascii(document), 24): document for document in FROM_NOTEBOOK[kind](self._store)}
         return documents, lambda new: ((source, documents[source]) for source in new)
+
+    def _episodes(self, versions: dict[str, str]) -> _Stock:
+        sessions = {f"{key} {version}": key for key, version in versions.items()}
+
+        def read(new: list[str]) -> Iterator[tuple[str, Document]]:
+            for source in new:
+                for reference, title, body, time, paths in episodes_of(self._store.repository, sessions[source]):
+                    yield source, Document("transcript", reference, reference, title, body, time, paths=paths)
+
+        return sessions, read
 
     def _history_stamp(self) -> str:
         # A shallow clone can gain history while HEAD stays where it is.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from gitnotebook.notebook.cache import read_sealed, write_sealed
+from gitnotebook.notebook.cache import read_cached, write_cached
 from gitnotebook.notebook.ids import digest
 from gitnotebook.notebook.local import LocalStore
 from gitnotebook.search.documents import Document
@@ -45,7 +45,7 @@ class Meaning:
 
     def _vectors(self, texts: Iterable[str]) -> dict[str, Vectors]:
         known: dict[str, Vectors] = {}
-        if saved := read_sealed(self._local, self._name):
+        if saved := read_cached(self._local, self._name):
             arrays = np.load(io.BytesIO(saved))
             known = dict(zip(arrays["keys"].tolist(), arrays["vectors"], strict=True))
         keys = {text: digest(text, 24) for text in texts}
@@ -61,4 +61,4 @@ class Meaning:
         if kept := sorted(known, key=lambda key: key in in_use)[-_MOST_VECTORS:]:
             packed = io.BytesIO()
             np.savez(packed, keys=np.array(kept), vectors=np.stack([known[key] for key in kept]))
-            write_sealed(self._local, self._name, packed.getvalue(), private=True)
+            write_cached(self._local, self._name, packed.getvalue(), private=True)

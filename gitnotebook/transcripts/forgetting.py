@@ -6,9 +6,7 @@ from contextlib import suppress
 from gitnotebook.git.repository import Repository
 from gitnotebook.notebook.local import LocalStore
 from gitnotebook.transcripts import database
-
-# The full-text copy that `search` keeps, and builds again.
-_SEARCH_FILES = ("search.sqlite3", "search.sqlite3-journal", "search.sqlite3-wal", "search.sqlite3-shm")
+from gitnotebook.transcripts.searchable import SEARCH_COPY
 
 
 def _mark(folder: str, session: str) -> str:
@@ -33,5 +31,5 @@ def forget(repository: Repository, session: str) -> None:
         index.execute("DELETE FROM events WHERE session = ?", (session,))
         index.execute("DELETE FROM sessions WHERE key = ?", (session,))
         database.touch_privately(_mark(folder, session))
-    for name in (*_SEARCH_FILES, database.DAMAGED_COPY):
-        LocalStore(repository, whole_clone=True).remove(f"{database.FOLDER}/{name}")
+    for name in (SEARCH_COPY, f"{database.FOLDER}/{database.DAMAGED_COPY}"):
+        LocalStore(repository, whole_clone=True).remove(name)

@@ -100,7 +100,7 @@ def propose_lessons(index: Index, sessions: Sequence[Session], notes: Sequence[N
         sightings = sorted(by_session.values(), key=lambda sighting: -sighting.time)
         if len(sightings) < 2:
             continue
-        if match_notes(notes, error=sightings[0].error.output):
+        if match_notes(notes, {}, error=sightings[0].error.output):
             answered += 1
         else:
             lessons.append(_lesson(trigger, sightings))

@@ -5,18 +5,20 @@ from typing import NamedTuple
 
 from gitnotebook.errors import QuadernoError
 from gitnotebook.git.repository import Repository
-from gitnotebook.text import utc
-from gitnotebook.transcripts.database import reading
+from gitnotebook.transcripts.database import FOLDER, reading
 from gitnotebook.transcripts.episodes import Episode, read_episodes
 from gitnotebook.transcripts.sessions import session_with_key
 from gitnotebook.transcripts.wording import fix_in_words
+
+# Where `search` keeps its own index of the episodes.
+SEARCH_COPY = f"{FOLDER}/search"
 
 
 class Searchable(NamedTuple):
     reference: str
     title: str
     body: str
-    time: str
+    time: int
     paths: tuple[str, ...]
 
 
@@ -44,4 +46,4 @@ def _document(episode: Episode) -> Searchable:
         *(command.command for command in episode.commands),
     ]
     body = "\n".join(dict.fromkeys(filter(None, parts)))
-    return Searchable(episode.reference, episode.title, body, utc(episode.time), tuple(episode.project_files))
+    return Searchable(episode.reference, episode.title, body, int(episode.time), tuple(episode.project_files))

@@ -1,10 +1,8 @@
 import pytest
 from made_transcripts import ClaudeCode, Codex, Gemini, busy_session
 
-from gitnotebook.git.repository import Repository
 from gitnotebook.transcripts.events import Result
 from gitnotebook.transcripts.output import commits_in, headline, judged
-from gitnotebook.transcripts.searchable import episodes_of, session_versions
 
 
 def test_only_a_run_of_the_same_job_clears_an_error(repo, episodes):
@@ -109,11 +107,11 @@ def test_every_way_to_name_a_session(repo, quaderno, episodes):
     assert "has gone on" in quaderno("show", session.reference).err
 
 
-def test_episodes_as_documents_for_search(repo, episodes, index_folder):
-    assert session_versions(Repository()) == {} and not index_folder.exists()
-    session = busy_session(ClaudeCode, repo.path).edit("../outside.txt")
-    times = [episode["time"] for episode in episodes(session)]
-    first, second = episodes_of(Repository(), *session_versions(Repository()))
-    assert (first.reference, first.title) == (f"{session.reference}/1", "Add retries, per favore: è urgente")
-    assert ([first.time, second.time], first.paths, second.paths) == (times, ("src/città.py",), ())
-    assert all(words in first.body for words in ("No module named", "pip install httpx", "1a2b3c4", "It retries now."))
+def test_episodes_are_searched_only_by_name_and_the_copy_is_private(repo, episodes, index_folder):
+    assert repo.json("search", "httpx", "--kind", "transcript")["results"] == [] and not index_folder.exists()
+    session = busy_session(ClaudeCode, repo.path)
+    first = episodes(session)[0]
+    (found,) = repo.json("search", "httpx", "--kind", "transcript", "--path", "src")["results"]
+    assert (found["ref"], found["date"]) == (f"{session.reference}/1", first["time"])
+    assert found["text"] == "Add retries, per favore: è urgente" and "No module named" in found["snippet"]
+    assert repo.json("search", "httpx")["results"] == [] and (index_folder / "search").stat().st_mode & 0o077 == 0

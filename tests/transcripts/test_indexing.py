@@ -87,7 +87,7 @@ def test_a_forgotten_session_is_erased_and_stays_out_until_it_is_named(repo, qua
     session = ClaudeCode(repo.path).ask("My diary")
     episodes(session)
     episodes(Codex(repo.path).ask("Other work"))
-    (index_folder / "search.sqlite3").write_text("My diary")
+    (index_folder / "search").write_text("My diary")
     assert "whole session" in quaderno("transcript", "forget", f"{session.reference}/1", status=2).err
     quaderno("transcript", "forget", session.reference)
     session.ask("More of my diary").save()

@@ -1,0 +1,59 @@
+"""`archive`."""
+
+import click
+
+from gitnotebook.cli.base import Command, examples, json_option, stage_option
+from gitnotebook.cli.output import say, say_json, warn
+from gitnotebook.cli.reports import report_notices
+from gitnotebook.git.repository import Repository
+from gitnotebook.notebook.layout import ARCHIVE
+from gitnotebook.recording.archiving import DEFAULT_KEEP, Archiving, carry_out, plan_archive
+from gitnotebook.recording.transaction import writing
+from gitnotebook.text import count
+
+_MOST_NAMED = 10
+
+
+def _outcome(plan: Archiving, keep: int, dry_run: bool) -> str:
+    kept = f"Still files: {count(plan.kept, 'handover')} (--keep {keep})."
+    if plan.packed:
+        return f"{'Would pack' if dry_run else 'Packed'} {count(len(plan.packed), 'handover')} into {ARCHIVE}/. {kept}"
+    refolded = f" {'Would fold' if dry_run else 'Folded'} the archive's state again." * bool(plan.written)
+    return f"Nothing to pack.{refolded} {kept}"
+
+
+@click.command(cls=Command, epilog=examples("archive", "archive --keep 100 --dry-run"))
+@click.option(
+    "--keep",
+    type=click.IntRange(0),
+    default=DEFAULT_KEEP,
+    show_default=True,
+    metavar="N",
+    help="How many stay as files.",
+)
+@click.option("--dry-run", is_flag=True, help="Say what would be packed, and write nothing.")
+@stage_option
+@json_option
+def archive(keep: int, dry_run: bool, no_stage: bool, as_json: bool) -> None:
+    """Pack old handovers into a few text files, to keep git and boot fast.
+
+    Nothing is summarised: the state is the same afterwards, and every id still works. Run it on the default branch,
+    and commit what it stages.
+    """
+    with writing(Repository()) as transaction:
+        plan = plan_archive(transaction, keep)
+        if not dry_run:
+            carry_out(transaction, plan, stage=not no_stage)
+    if as_json:
+        written = [path for path, content in plan.written.items() if content]
+        counts = {"archived": len(plan.packed), "kept": plan.kept}
+        say_json({**counts, "left": plan.left, "files": written, "staged": bool(transaction.staged)})
+    else:
+        say(_outcome(plan, keep, dry_run))
+    for name, reason in list(plan.left.items())[:_MOST_NAMED]:
+        warn(f"{name} stays as a file, because {reason}.")
+    if len(plan.left) > _MOST_NAMED:
+        warn(f"And {len(plan.left) - _MOST_NAMED} more stay: see --json.")
+    if transaction.staged and not as_json:
+        say("It is staged. Commit it: git commit -m 'Archive old handovers'")
+    report_notices(transaction)

@@ -1,0 +1,185 @@
+"""All of a notebook's handovers, archived or not, at the cost of reading only the recent ones.
+
+The older ones are known by a fold: this checkout's own, else the archive's, else one that is made now.
+"""
+
+import time
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+
+from gitnotebook.errors import Finding
+from gitnotebook.notebook import layout
+from gitnotebook.notebook.archive import Archive
+from gitnotebook.notebook.cache import read_cached, write_cached
+from gitnotebook.notebook.fold import Fold
+from gitnotebook.notebook.handover import Handover, Outline, Run
+from gitnotebook.notebook.records import Records
+from gitnotebook.notebook.sessions import Session, group_outlines
+from gitnotebook.notebook.sources import Source
+from gitnotebook.notebook.state import State
+
+# A local fold leaves this many out, so that most merges and branch switches do not disturb it.
+RECENT = 60
+
+
+class Ledger:
+    def __init__(self, source: Source, records: Records) -> None:
+        self._source = source
+        self._records = records
+        self.archive = Archive(source)
+        self.files = list(filter(layout.is_handover, source.paths))
+
+    def _load(self, cache: str, paths: Sequence[str], packed: Mapping[str, tuple[str, bytes]]) -> list[Handover]:
+        """Oldest first. A file wins over a packed handover of its name."""
+        packed = {path: packed[path] for path in packed.keys() - set(paths)}
+        contents = self._source.read(paths) | {path: content for path, (_, content) in packed.items()}
+        loaded = self._records.load(cache, contents, Handover.revive)
+        placed = (file._replace(pack=packed[file.path][0]) if file.path in packed else file for file in loaded)
+        return sorted(placed, key=lambda file: file.order)
+
+    @cached_property
+    def all(self) -> list[Handover]:
+        """Oldest first. This parses everything, so it is for the commands that are about all of history."""
+        if not self.archive.packs and len(self.files) <= 2 * RECENT:
+            return self._load("recent", self.files, {})
+        return self._load("all", self.files, self.archive.contents(self.archive.packs))
+
+    @cached_property
+    def _split(self) -> tuple[Fold, list[Handover], list[Finding]]:
+        """The fold, the handovers after it, and what is wrong in the files that the fold stands for."""
+        if not self.archive.packs and len(self.files) <= 2 * RECENT:
+            return Fold(), self.all, self.archive.findings()
+        # Taken before anything is read, so that a file that changes meanwhile is noticed the next time.
+        signatures = self._source.signatures([*self.archive.packs, *self.archive.fold_paths, *self.files])
+        name = f"cache/fold-{type(self._source).__name__}"
+        if saved := read_cached(self._records.local, name):
+            fold = Fold(saved)
+            rest = [path for path in signatures if path not in fold.sources]
+            if (
+                fold.sources.items() <= signatures.items()
+                and len(rest) <= 2 * RECENT
+                and all(map(layout.is_handover, rest))
+            ):
+                recent = self._load("recent", rest, {})
+                if _fits(fold, recent):
+                    return fold, recent, fold.findings
+
+        fold, later, cache = self._from_the_record()
+        now = time.time()
+        older = [
+            file for at, file in enumerate(later, 1) if at <= len(later) - RECENT and not file.is_from_the_future(now)
+        ]
+        older = later[: max([len(older), *(at for at, file in enumerate(later, 1) if file.pack)])]
+        newest = [file.path for file in later[len(older) :]]
+        # An unreadable file stays outside, to be tried and reported each time.
+        sources = {
+            path: signatures[path] for path in sorted(signatures.keys() - newest - self._records.unreadable.keys())
+        }
+        findings = [*self.archive.findings(), *(found for file in older if not file.pack for found in file.findings)]
+        fold = fold.extended(older, sources, findings)
+        if not self.archive.unreadable:
+            write_cached(self._records.local, name, fold.text)
+        self._records.cache("recent").offer(self._records.cache(cache).used)
+        return fold, self._load("recent", newest, {}), findings
+
+    def _from_the_record(self) -> tuple[Fold, list[Handover], str]:
+        """A fold, all that comes after it, and the cache that they came through."""
+        if fold := self.archive.fold:
+            try:
+                self._records.cache("files").offer(fold.parsed)
+                files = self._load("files", self.files, {})
+                if _fits(fold, files):
+                    return fold, files, "files"
+            except (ValueError, TypeError, LookupError, AttributeError):
+                pass  # it has a right checksum and a wrong shape; `check` says so
+        return Fold(), self.all, "all"
+
+    @property
+    def recent(self) -> list[Handover]:
+        """The newest, oldest first. Any handover that is dated in the future is among them."""
+        return self._split[1]
+
+    def findings(self) -> list[Finding]:
+        return [*self._split[2], *(finding for file in self.recent for finding in file.findings)]
+
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        """Of every handover, oldest first."""
+        return [*self._split[0].outlines, *(file.outline for file in self.recent)]
+
+    @property
+    def lacks_shortcut(self) -> bool:
+        """Whether a large archive is followed by a file that belongs inside it, so that its fold cannot be used."""
+        if len(self.archive.packs) < 2:
+            return False
+        is_packed = [bool(outline.pack) for outline in self.outlines]
+        return is_packed.count(True) > 10 * RECENT and not all(is_packed[: is_packed.count(True)])
+
+    @cached_property
+    def archived(self) -> set[str]:
+        """The paths that the packed handovers had."""
+        return {outline.path for outline in self.outlines if outline.pack} if self.archive.packs else set()
+
+    def fetch(self, outlines: Iterable[Outline]) -> list[Handover]:
+        """In the order given."""
+        outlines = list(outlines)
+        known = {file.path: file for file in (self.all if len(outlines) > 10 * RECENT else self.recent)}
+        if old := [outline for outline in outlines if outline.path not in known]:
+            packed = self.archive.contents({outline.pack for outline in old if outline.pack})
+            wanted = {outline.path: packed[outline.path] for outline in old if outline.pack and outline.path in packed}
+            loaded = self._load("old", [outline.path for outline in old if not outline.pack], wanted)
+            known |= {file.path: file for file in loaded}
+        return [known[outline.path] for outline in outlines if outline.path in known]
+
+    def with_ids(self, ids: Collection[str]) -> list[Handover]:
+        return self.fetch(outline for outline in self.outlines if outline.id in ids)
+
+    @cached_property
+    def groups(self) -> list[list[Outline]]:
+        """The sessions, in the order in which they ended."""
+        return group_outlines(self.outlines)
+
+    def groups_with(self, ids: Collection[str]) -> list[list[Outline]]:
+        return [group for group in self.groups if any(outline.id in ids for outline in group)] if ids else []
+
+    def sessions(self, groups: Iterable[Sequence[Outline]]) -> list[Session]:
+        groups = list(groups)
+        files = {file.path: file for file in self.fetch(outline for group in groups for outline in group)}
+        found = ([files[outline.path] for outline in group if outline.path in files] for group in groups)
+        return [Session(own) for own in found if own]
+
+    def last_session(self, adding: Sequence[Handover] = (), holding: Handover | None = None) -> Session | None:
+        """With some handovers added or rewritten: the session that ends last, or else the one that has `holding`."""
+        added = {file.path: file for file in adding}
+        outlines = [*(old for old in self.outlines if old.path not in added), *(file.outline for file in adding)]
+        groups = reversed(group_outlines(sorted(outlines, key=lambda outline: outline.order)))
+        group = next((group for group in groups if not holding or holding.outline in group), [])
+        files = [
+            *self.fetch(outline for outline in group if outline.path not in added),
+            *(added[outline.path] for outline in group if outline.path in added),
+        ]
+        return Session(sorted(files, key=lambda file: file.order)) if files else None
+
+    def runs_on(self, paths: Collection[str], adding: Sequence[Handover] = ()) -> list[Run]:
+        """At least the runs that list any of the paths, in the order of their handovers."""
+        later = {file.path: file for file in (*self.recent, *adding)}
+        older = self._split[0].runs_on(paths) if paths else []
+        return [*older, *(run for file in later.values() for run in file.runs)]
+
+    def newest_before(self, now: float) -> Outline | None:
+        """Leaving aside any that is dated in the future."""
+        return next((outline for outline in reversed(self.outlines) if not outline.is_from_the_future(now)), None)
+
+    def state(self, adding: Sequence[Handover] = (), without: Collection[str] = ()) -> State:
+        """As it is, or as it would be with some handovers added or rewritten, and some paths gone."""
+        fold, rest, _ = self._split
+        gone = {*without, *(file.path for file in adding)}
+        if gone and not (fold.comes_before(adding) and gone.isdisjoint(outline.path for outline in fold.outlines)):
+            fold, rest = Fold(), self.all
+        return State([*(file for file in rest if file.path not in gone), *adding], fold.state)
+
+
+def _fits(fold: Fold, later: Sequence[Handover]) -> bool:
+    """Not if a late merge has brought an older handover, or a new version of a folded one."""
+    paths = {file.path for file in later}
+    return fold.comes_before(later) and paths.isdisjoint([outline.path for outline in fold.outlines])

@@ -1,0 +1,65 @@
+"""Parsed files, through a cache. Parsers are imported only for a file that no cache holds."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from gitnotebook.errors import Finding, UnreadableError
+from gitnotebook.notebook import layout
+from gitnotebook.notebook.cache import Cache
+from gitnotebook.notebook.local import LocalStore
+
+_Record = TypeVar("_Record")
+
+
+def parse(path: str, content: bytes) -> tuple[Finding | None, object]:
+    from gitnotebook.credentials import masked_bytes
+
+    # A secret that got in is then in no cache and no output. A validator's command must stay exactly as approved.
+    content = masked_bytes(content) if path != layout.CONFIG and len(content) <= layout.MAX_BYTES else content
+    try:
+        if path == layout.CONFIG:
+            from gitnotebook.notebook.config_parser import parse_config
+
+            return None, parse_config(path, content)
+        if path == layout.MANUAL:
+            from gitnotebook.notebook.manual import parse_manual
+
+            return None, parse_manual(path, content)
+        if layout.is_note(path):
+            from gitnotebook.notebook.note_parser import parse_note
+
+            return None, parse_note(path, content)
+        from gitnotebook.notebook.handover_parser import parse_handover
+
+        return None, parse_handover(path, content)
+    except UnreadableError as error:
+        return error.finding, None
+
+
+class Records:
+    """A broken file costs only itself: it is left out, and noted in `unreadable`."""
+
+    def __init__(self, local: LocalStore, caches: dict[str, Cache]) -> None:
+        self.local = local
+        self.caches = caches
+        self.unreadable: dict[str, Finding] = {}
+
+    def cache(self, name: str) -> Cache:
+        return self.caches.setdefault(name, Cache(self.local, name))
+
+    def load(
+        self, cache_name: str, files: Mapping[str, bytes | Finding], revive: Callable[[Any], _Record]
+    ) -> list[_Record]:
+        cache = self.cache(cache_name)
+        records = []
+        for path, content in files.items():
+            if isinstance(content, Finding):
+                self.unreadable[path] = content
+                continue
+            finding, record = cache.get(path, content, lambda: parse(path, content))  # noqa: B023 - called at once
+            if finding:
+                self.unreadable[path] = Finding(*finding)
+            else:
+                records.append(revive(record))
+        cache.save()
+        return records

@@ -1,0 +1,127 @@
+"""Packing old handovers. Nothing is deleted until its pack is on disk, and the state is the same at every step."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from gitnotebook.checks.folds import archive_findings, fold_of, parsed_files
+from gitnotebook.credentials import masked_bytes
+from gitnotebook.errors import RefusedError
+from gitnotebook.git.index import status
+from gitnotebook.notebook import layout
+from gitnotebook.notebook.archive import Archive, checksum, fold_file
+from gitnotebook.notebook.decoding import decode
+from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.packs import pack
+from gitnotebook.notebook.records import parse
+from gitnotebook.notebook.sources import MemorySource
+from gitnotebook.recording.transaction import Transaction
+from gitnotebook.text import one_line, printable, utc
+
+DEFAULT_KEEP = 500
+_PER_PACK = 500
+_PACK_BYTES = 4 << 20
+# Git would take an emptied folder for a renamed one, and move the handovers of older branches after it.
+_PLACEHOLDER = f"{layout.HANDOVERS}/.gitkeep"
+
+
+class Archiving(NamedTuple):
+    """`left` gives the reason for each old handover that stays as a file."""
+
+    packed: list[str]
+    kept: int
+    left: dict[str, str]
+    written: dict[str, bytes]
+    removed: list[str]
+
+
+def _packable(transaction: Transaction, file: Handover, changed: set[str]) -> bytes | str:
+    """Its content as a pack holds it, or else why it must stay."""
+    position, content = transaction.position, transaction.store.content(file.path)
+    if file.path in changed or not position.holds(file):
+        return "it is not committed as it stands"
+    if position.added_here(file.outline):
+        return f"{position.default} does not have it yet"
+    if masked_bytes(content) != content:
+        return "it holds a secret"
+    if printable(one_line(file.path)) != file.path:
+        return "its name has a control character"
+    text = decode(file.path, content).removesuffix("\n").encode() + b"\n"
+    if text != content and parse(file.path, text) != parse(file.path, content):
+        return "it would not read the same from a pack"
+    return text
+
+
+def _packs(files: list[tuple[Handover, bytes]], number: int) -> dict[str, bytes]:
+    groups: list[list[tuple[Handover, bytes]]] = []
+    size = 0
+    for file, text in files:
+        if not groups or len(groups[-1]) == _PER_PACK or size > _PACK_BYTES:
+            groups.append([])
+            size = 0
+        groups[-1].append((file, text))
+        size += len(text)
+    texts = [(group[0][0], pack({file.path: text for file, text in group})) for group in groups]
+    return {
+        f"{layout.ARCHIVE}/{at:04}-{utc(max(first.started, 0), '%Y-%m-%d')}-{checksum(text)}.txt": text
+        for at, (first, text) in enumerate(texts, number + 1)
+    }
+
+
+def _folding(transaction: Transaction, new_packs: Mapping[str, bytes], kept: list[str]) -> dict[str, bytes]:
+    store, before = transaction.store, transaction.store.ledger.archive
+    after = Archive(MemorySource({**{path: store.content(path) for path in before.packs}, **new_packs}))
+    fold = fold_of(store, after, after.packs)
+    text = fold_file(fold.extended([], fold.sources, parsed=parsed_files(store, kept)))
+    # An earlier fold is only emptied: git would see a rename, which conflicts if two branches both archive.
+    earlier = dict.fromkeys((path for path in before.fold_paths if store.content(path)), b"")
+    return earlier | ({f"{layout.ARCHIVE}/state-{checksum(text)}.txt": text} if after.packs else {})
+
+
+def plan_archive(transaction: Transaction, keep: int) -> Archiving:
+    store, repository = transaction.store, transaction.repository
+    if repository.operation:
+        raise RefusedError(f"a {repository.operation} is under way", "Finish it, and then archive.")
+    ledger, archive = store.ledger, store.ledger.archive
+    dated = [file for file in store.handovers if not file.is_from_the_future(transaction.now)]
+    # What a late merge put among the packed ones goes too, or the fold could not be used.
+    old = dated[: max(len(dated) - keep, 0, *(at for at, file in enumerate(dated, 1) if file.pack))]
+    changed = {entry.path for entry in status(repository, "all", under=layout.HANDOVERS)}
+    judged = [(file, _packable(transaction, file, changed)) for file in old if not file.pack]
+    going = [(file, text) for file, text in judged if isinstance(text, bytes)]
+    # A run that was cut short has packed some of them already.
+    already = archive.contents(archive.packs)
+    new = [(file, text) for file, text in going if already.get(file.path, ("", b""))[1] != text]
+    written = _packs(new, max((int(layout.name_of(path).partition("-")[0]) for path in archive.packs), default=0))
+    packed = [file.path for file, _ in going]
+    staying = sorted(set(ledger.files).difference(packed))
+    emptied: list[str] = []
+    if written or (archive.packs and not archive.fold) or any(archive_findings(store)):
+        written |= _folding(transaction, written, staying)
+        emptied = [path for path in archive.fold_paths if path not in written]
+    if packed and not staying:
+        written[_PLACEHOLDER] = b""
+    left = {file.id: reason for file, reason in judged if isinstance(reason, str)}
+    return Archiving(packed, len(staying), left, written, [*packed, *emptied])
+
+
+def _unstaged(transaction: Transaction, plan: Archiving) -> list[str]:
+    """What this run changed, and what an earlier one that was cut short left unstaged."""
+    repository, moved = transaction.repository, transaction.store.ledger.archived
+    loose = (entry.path for entry in status(repository, "all", under=layout.FOLDER) if entry.unstaged != " ")
+    earlier = (
+        path for path in loose if path in moved or layout.is_pack(path) or layout.is_fold(path) or path == _PLACEHOLDER
+    )
+    return sorted({*plan.written, *plan.removed, *earlier})
+
+
+def carry_out(transaction: Transaction, plan: Archiving, stage: bool) -> None:
+    to_stage = _unstaged(transaction, plan) if stage else []
+    # Packs first, then the new fold, and only then is an old fold emptied.
+    for path, content in sorted(plan.written.items(), key=lambda pair: (not pair[1], pair[0])):
+        transaction.write(path, content)
+    for path in plan.removed:
+        transaction.remove(path)
+    for path in set(transaction.copies.paths).intersection(plan.packed):
+        transaction.copies.forget(path)
+    if to_stage:
+        transaction.stage_finally(to_stage)

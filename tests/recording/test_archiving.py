@@ -1,0 +1,193 @@
+import os
+import random
+import re
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gitnotebook.git.repository import Repository
+from gitnotebook.notebook import ledger, records
+from gitnotebook.notebook.archive import fold_file
+from gitnotebook.notebook.fold import Fold
+from gitnotebook.notebook.packs import pack, unpack
+from gitnotebook.notebook.state import State
+from gitnotebook.notebook.store import work_tree_store
+from gitnotebook.text import utc
+
+START = int(time.time()) - 400 * 86400
+
+
+@pytest.fixture(autouse=True)
+def small_notebooks_count_as_large(monkeypatch):
+    monkeypatch.setattr(ledger, "RECENT", 2)
+
+
+def write_story(repo, numbers, seed=0):
+    """Handovers that open, reopen, close and replace a few items, by id and by text."""
+    chance = random.Random(seed)
+
+    def item():
+        number = chance.randrange(8)
+        return chance.choice([f"Task {number}", f"Task {number} [q:a{number:07}]"])
+
+    for number in numbers:
+        more = f"## Pending\n- {item()}\n## {chance.choice(['Completed', 'Dropped'])}\n- {item()}\n"
+        more += f"## Decisions\n- Rule {number}\n  - Why: w\n  - Replaces: Rule {chance.randrange(number + 1) - 1}\n"
+        front = {"started": utc(START + number * 3600), "author": chance.choice(["dev", "other"])}
+        front |= {"session": f"s{number // 3}"} if chance.random() < 0.5 else {}
+        repo.write_handover(f"2020-01-01-{number}", f"Walrus {number}.", f"Step {number}", more, stage=False, **front)
+    repo.git("add", "-A")
+    repo.git("commit", "-qm", "Story", "--no-verify")
+
+
+def archive(repo, keep):
+    result = repo.json("archive", "--keep", keep)
+    repo.git("commit", "-qm", "Archive")
+    return result
+
+
+def true_state(repo):
+    return State(work_tree_store(Repository(str(repo.path))).handovers).as_json(everything=True)
+
+
+def state(repo):
+    return work_tree_store(Repository(str(repo.path))).state.as_json(everything=True)
+
+
+def fold_path(repo):
+    return next(path for path in repo.path.glob(".quaderno/archive/state-*") if path.read_bytes())
+
+
+@given(st.lists(st.lists(st.sampled_from(["=== a.md", "==== b", "===", "=", "", "x"])), min_size=1, max_size=3))
+def test_a_pack_gives_back_any_text_also_after_a_windows_checkout(texts):
+    files = {f".quaderno/handovers/è {at}.md": "\n".join([*lines, "\n"]).encode() for at, lines in enumerate(texts)}
+    assert unpack(pack(files)) == unpack(pack(files).replace(b"\n", b"\r\n")) == files
+
+
+def test_every_answer_is_the_same_after_archiving_here_and_in_a_fresh_clone(repo):
+    repo.change()
+    repo.quaderno("verify", "--", "true")
+    repo.quaderno("commit", "-qm", "Tested", "--next", "Go on", "--decide", "Keep it small", "--why", "w")
+    tested = repo.trailers()[0]
+    write_story(repo, range(30))
+    repo.work("Later", file="other.py")
+
+    def answers(repo):
+        questions = [
+            ("state", "--all"),
+            ("log", "--all"),
+            ("show", tested),
+            ("show", "2020-01-01-3"),
+            ("show", "a0000001"),
+        ]
+        questions += [("why", "code.py"), ("log", "code.py"), ("search", "walrus", "--kind", "handover")]
+        stats = re.findall(r'"denominator": (\d+)', repo.quaderno("stats", "--json").stdout)[:2]
+        briefing = repo.boot()
+        return (
+            [repo.json(*question) for question in questions],
+            stats,
+            briefing[briefing.index("\n1. ") :].split("VALIDATORS")[0],
+        )
+
+    before = answers(repo)
+    assert repo.json("archive", "--keep", 20, "--dry-run")["archived"] == 13 and not repo.git("status", "--porcelain")
+    assert archive(repo, 20)["archived"] == 13 and archive(repo, 0)["kept"] == 0
+    assert not repo.handovers() and repo.json("archive", "--keep", 0)["files"] == []
+    assert answers(repo) == answers(repo.clone("clone", "--config", "core.autocrlf=true")) == before
+    assert "LOST" not in repo.boot() and "33 handovers" in repo.quaderno("check").stdout
+    repo.quaderno("check", "--range", "HEAD~5..HEAD")
+    review = repo.quaderno("review", "HEAD~2..HEAD").stdout
+    assert "archives 33 old handovers" in review and "deleted" not in review
+    repo.work("Goes on", "--done", repo.id_of("decisions", "Keep it small"), "--close")
+    assert "Keep it small" in repo.read(".quaderno/CURRENT_STATE.md").split("## Pending")[0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_late_merge_gives_the_true_state_and_is_folded_only_once(repo, seed, monkeypatch):
+    write_story(repo, range(0, 40, 2), seed)
+    repo.git("switch", "-qc", "late")
+    write_story(repo, [7, 21, 41], seed)
+    expected = state(repo)
+    repo.git("switch", "-q", "main")
+    archive(repo, seed)
+    assert state(repo) == true_state(repo) != expected
+    repo.git("merge", "-q", "--no-edit", "late")
+    assert state(repo) == true_state(repo) == expected
+    repo.quaderno("check")
+    with monkeypatch.context() as patched:
+        patched.delattr(ledger.Ledger, "all")
+        assert state(repo) == expected
+    archive(repo, 1)
+    with monkeypatch.context() as patched:
+        patched.delattr(ledger.Ledger, "all")
+        patched.delattr(ledger.Archive, "contents")
+        patched.setattr(records, "parse", None)
+        assert state(repo.clone("clone")) == expected
+
+
+def test_two_branches_that_both_archive_merge_and_an_old_branch_claims_nothing(repo):
+    write_story(repo, range(10))
+    archive(repo, 8)
+    expected = state(repo)
+    repo.git("branch", "old")
+    repo.git("switch", "-qc", "side")
+    repo.work("Own work")
+    assert "main does not have it" in repo.quaderno("archive", "--keep", 0).stderr
+    repo.git("commit", "-qm", "Archive")
+    repo.git("switch", "-q", "main")
+    archive(repo, 3)
+    assert re.findall(r"waits on (\w+)", repo.boot()) == ["side"]
+    repo.git("merge", "-q", "--no-edit", "side")
+    assert state(repo) == expected
+    repo.quaderno("check")
+    repo.git("switch", "-q", "old")
+    repo.write(".quaderno/handovers/2020-01-01-6.md", repo.read(".quaderno/handovers/2020-01-01-6.md") + "## More\n\nWords.\n")
+    repo.git("add", "-A")
+    assert repo.refuses_bare_commit()
+
+
+def test_a_changed_fold_is_never_believed_by_check_and_a_changed_pack_is_told(repo):
+    write_story(repo, range(10))
+    expected = state(repo)
+    archive(repo, 1)
+    first, second = fold_path(repo).read_bytes().split(b"\n", 2)[:2], fold_path(repo).read_bytes().split(b"\n", 2)[2]
+    forged = second.replace(b"Rule 9", b"Rule X")
+    fold_path(repo).write_bytes(b"\n".join([*first, forged]))
+    assert state(repo) == expected and "bad-fold" in repo.quaderno("check", status=1).output
+    fold_path(repo).write_bytes(fold_file(Fold(forged)))
+    assert "not what its packs add up to" in repo.quaderno("check", status=1).output
+    assert "bad-fold" in repo.run("git", "commit", "-qam", "Forge", status=1).output
+    repo.quaderno("archive")
+    assert state(repo) == expected and not repo.git("status", "--porcelain")
+
+    (packed,) = repo.path.glob(".quaderno/archive/0001-*")
+    packed.write_bytes(packed.read_bytes().replace(b"- Rule 9", b"- Rule X"))
+    assert "Rule X" in repo.texts("decisions") and "has changed since it was archived" in repo.boot()
+    repo.quaderno("archive")
+    repo.quaderno("check")
+    packed.write_bytes(packed.read_bytes().replace(b"format 1", b"format 2"))
+    assert "upgrade" in repo.quaderno("state", status=2).stderr
+    packed.unlink()
+    assert "has gone" in repo.quaderno("check", status=1).output
+
+
+def test_an_edit_to_an_old_file_is_seen_and_only_committed_ones_are_packed(repo):
+    write_story(repo, range(10))
+    state(repo)
+    path = repo.path / ".quaderno/handovers/2020-01-01-0.md"
+    before = path.stat()
+    path.write_text(path.read_text().replace("- Rule 0", "- Rule Z"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    repo.write(".quaderno/handovers/2020-01-01-broken.md", b"\xff")
+    assert "Rule Z" in repo.texts("decisions")
+    assert "broken" in repo.quaderno("state").stderr
+    assert repo.json("archive", "--keep", 0)["left"] == {"2020-01-01-0": "it is not committed as it stands"}
+    assert "Rule Z" in repo.texts("decisions") and len(repo.handovers()) == 2
+
+
+def test_boot_suggests_it_above_a_thousand_files(repo):
+    for number in range(1000):
+        repo.write(f".quaderno/handovers/2020-01-01-{number}.md", "")
+    assert "1,001 handover files" in repo.boot()
