@@ -16,6 +16,7 @@ LAYERS = [
     "services",
     "transcripts",
     "recording",
+    "importing",
     "search",
     "briefing",
     "review",

@@ -23,6 +23,7 @@ _COMMANDS = {
     "review": "checking:review",
     "trust": "setting_up:trust",
     "doctor": "setting_up:doctor",
+    "import": "importing:import_files",
     "restore": "writing:restore",
     "archive": "archiving:archive",
     "service": "services:service",

@@ -70,12 +70,21 @@ def add(
     report_notices(transaction)
 
 
-@note.command("list", epilog=examples("note list", "note list --all --json"))
+@note.command("list", epilog=examples("note list", "note list --all --json", "note list --markdown"))
 @click.option("--all", "everything", is_flag=True, help="Include the retired notes.")
+@click.option("--markdown", is_flag=True, help="Print all the notes in full, as one file that `import` reads back.")
 @json_option
-def list_notes(everything: bool, as_json: bool) -> None:
+def list_notes(everything: bool, markdown: bool, as_json: bool) -> None:
     """List the notes, by number. Those whose paths match no file come last."""
+    if markdown and as_json:
+        raise click.UsageError("Give --markdown or --json, not both.")
     store, position = open_at(Repository())
+    if markdown:
+        from gitnotebook.importing.field_notes import field_notes_markdown
+
+        say(field_notes_markdown(store))
+        warn_of_unreadable(store)
+        return
     staleness = Staleness(store, position.files_at)
     listed = sorted(store.notes if everything else store.notes.active, key=lambda note: staleness.of(note.paths))
     warn_of_unreadable(store)

@@ -45,9 +45,10 @@ def _on_some_branch(store: Store, paths: Collection[str]) -> set[str]:
 
 
 def drafts(store: Store, position: Position) -> list[Handover]:
-    """The handovers in the work tree that no commit holds, oldest first."""
+    """The handovers in the work tree that no commit holds, oldest first. An imported one is nobody's to add to."""
     paths = set(store.ledger.files) - position.committed_files
     new = store.ledger.fetch(outline for outline in store.ledger.outlines if outline.path in paths) if paths else []
+    new = [file for file in new if not file.field("imported")]
     # A merge, a cherry-pick or a checkout of one file brings handovers that HEAD lacks, and they are not drafts.
     written_here = [] if store.repository.has_marker(*_BRINGING_FILES_IN) else Copies(store.local).paths
     doubtful = {file.path for file in new}.difference(written_here)

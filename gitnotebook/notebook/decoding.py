@@ -4,11 +4,11 @@ from gitnotebook.errors import UnreadableError
 from gitnotebook.notebook.layout import MAX_BYTES
 
 
-def decode(path: str, content: bytes) -> str:
+def decode(path: str, content: bytes, limit: int = MAX_BYTES) -> str:
     """UTF-8, with or without a byte-order mark. Every kind of line end becomes LF."""
-    if len(content) > MAX_BYTES:
+    if len(content) > limit:
         fix = "Shorten it; keep logs and data in a file of their own."
-        raise UnreadableError(path, 1, "too-large", "the file is larger than 1 MiB", fix)
+        raise UnreadableError(path, 1, "too-large", f"the file is larger than {limit >> 20} MiB", fix)
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gitnotebook.errors import UnreadableError
@@ -25,12 +25,16 @@ def parse_document(path: str, content: bytes) -> Document:
     front = parse_front_matter(path, lines)
     body = [*lines[: front.start], *[""] * (front.end - front.start), *lines[front.end :]]
     blocks = parse_blocks(path, body)
+    refuse_conflicts(path, body, blocks)
+    return Document(lines, front, blocks)
+
+
+def refuse_conflicts(path: str, lines: Sequence[str], blocks: Sequence[Block]) -> None:
     fenced = {at for block in blocks if block.kind == "fence" for at in range(block.start, block.end)}
-    for at, line in enumerate(body):
+    for at, line in enumerate(lines):
         if line.startswith("<<<<<<< ") and at not in fenced:
             fix = "Resolve the conflict and remove the markers."
             raise UnreadableError(path, at + 1, "conflict", "the file holds merge conflict markers", fix)
-    return Document(lines, front, blocks)
 
 
 def apply_edits(content: bytes, edits: Iterable[Edit]) -> bytes:

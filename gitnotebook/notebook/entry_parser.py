@@ -44,14 +44,15 @@ def parse_entries(section: str, blocks: Sequence[Block], lines: Sequence[str]) -
 
 def _read_bullet(bullet: Block, lines: Sequence[str]) -> tuple[str, list[str]]:
     """The source of a bullet's first paragraph, and of everything below it, one line for each."""
-    sources = list(_sources(bullet.children, lines))
+    sources = list(block_texts(bullet.children, lines))
     return (sources[0], sources[1:]) if sources else ("", [])
 
 
-def _sources(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[str]:
+def block_texts(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[str]:
+    """The source of each paragraph, fence or table, however deep, as one line."""
     for block in blocks:
         if block.kind in ("list", "item", "quote"):
-            yield from _sources(block.children, lines)
+            yield from block_texts(block.children, lines)
         elif block.kind == "heading" and block.markup.startswith("#"):
             yield f"{block.markup} {block.text}"  # `- # of retries` is not meant as a heading
         elif block.kind == "fence":

@@ -64,10 +64,10 @@ def chosen_draft(transaction: Transaction, reference: str | None) -> Handover | 
 
 def new_handover_path(transaction: Transaction, subject: str) -> str:
     words = slug(subject) or slug(transaction.position.branch) or "handover"
-    return f"{HANDOVERS}/{utc(_stamp(transaction, None), '%Y-%m-%d-%H%M%S')}-{words}-{random_id(6)}.md"
+    return f"{HANDOVERS}/{utc(next_stamp(transaction, None), '%Y-%m-%d-%H%M%S')}-{words}-{random_id(6)}.md"
 
 
-def _stamp(transaction: Transaction, target: Handover | None) -> int:
+def next_stamp(transaction: Transaction, target: Handover | None) -> int:
     others = (file for file in reversed(transaction.store.ledger.outlines) if not target or file.path != target.path)
     newest = next((file for file in others if not file.is_from_the_future(transaction.now)), None)
     return max(transaction.now, newest.started + 1 if newest else 0)
@@ -99,11 +99,11 @@ def record(
         raise RefusedError("nothing was written, because the draft cannot be added to as it is", findings=errors)
 
     if not target or claim:
-        editor.set_front_matter({"started": utc(transaction.now), **_signature(transaction)})
+        editor.set_front_matter({"started": utc(transaction.now), **signature(transaction)})
     _merge(transaction, editor, update, storable(fallback_summary))
     if update.close:
         write_wrap_up(transaction, editor, committing)
-    stamp = _stamp(transaction, target)
+    stamp = next_stamp(transaction, target)
     is_overtaken = any(
         file.order > editor.handover.order for file in store.ledger.outlines[-RECENT:] if file.started < stamp
     )
@@ -138,7 +138,7 @@ def record_state_edits(transaction: Transaction, stage: bool = True) -> Recorded
     return None
 
 
-def _signature(transaction: Transaction) -> dict[str, str | None]:
+def signature(transaction: Transaction) -> dict[str, str | None]:
     fields = {**transaction.identity._asdict(), "branch": transaction.position.branch}
     return {key: one_line(storable(value)) or None for key, value in fields.items()}
 

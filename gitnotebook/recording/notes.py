@@ -17,6 +17,10 @@ from gitnotebook.recording.update import real_line, real_text
 from gitnotebook.text import normalise, slug, utc
 
 
+def note_path(number: int, suffix: str, rule: str) -> str:
+    return f"{NOTES}/{number:04}-{suffix}-{slug(rule) or 'note'}.md"
+
+
 def _save(transaction: Transaction, path: str, content: bytes, front: Mapping[str, object], stage: bool) -> Note:
     content = apply_edits(content, front_matter_edits(parse_document(path, content).front, front))
     transaction.write(path, content)
@@ -50,7 +54,7 @@ def add_note(
         transaction.notices.append(f"Note {notes.label(same)} already states this rule, so no new note was made.")
         path, content = same.path, transaction.store.content(same.path)
     else:
-        path = f"{NOTES}/{notes.next_number:04}-{random_id(4)}-{slug(rule) or 'note'}.md"
+        path = note_path(notes.next_number, random_id(4), rule)
         content = f"# {escape_heading(rule)}\n".encode()
     if episode and episode not in (same.episode if same else ""):
         end = len(content.splitlines())

@@ -1,15 +1,16 @@
 """Entries and prose as lines of Markdown."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from gitnotebook.errors import UnreadableError
 from gitnotebook.notebook.entry_parser import split_label
 from gitnotebook.notebook.escaping import code_span, escape_inline, escape_line
+from gitnotebook.notebook.front_matter import FrontMatter, front_matter_edits
 from gitnotebook.notebook.handover import Entry
 from gitnotebook.notebook.handover_parser import parse_handover
-from gitnotebook.notebook.markdown import parse_blocks, verbatim_lines
-from gitnotebook.notebook.vocabulary import DETAILS, OWN_DETAILS, label_of
+from gitnotebook.notebook.markdown import is_unclosed, parse_blocks, verbatim_lines
+from gitnotebook.notebook.vocabulary import DETAILS, OWN_DETAILS, label_of, section_named
 from gitnotebook.text import one_line, printable
 
 _PROBE = "2000-01-01-probe.md"
@@ -42,6 +43,37 @@ def prose_lines(text: str) -> list[str]:
     except UnreadableError:
         pass
     return [re.sub(r"^(\s*)(?=\*\*|__|<<)", r"\1\\", escape_line(line)) for line in lines]
+
+
+def quoted_lines(lines: Sequence[str]) -> list[str]:
+    """In a block quote, no heading starts a section and no open fence outlives the text."""
+    return [f"> {line}" if line else ">" for line in lines]
+
+
+def closed_lines(lines: Sequence[str]) -> list[str]:
+    """With the end of a fence or comment that was left open, and would hide whatever is written after it."""
+    last = parse_blocks(_PROBE, lines)[-1:]
+    return [*lines, *(block.markup or "-->" for block in last if is_unclosed(block, lines))]
+
+
+def contained_lines(markdown: str) -> list[str]:
+    """Someone's Markdown, as nearly unchanged as it can be without starting a section of a handover."""
+    lines = closed_lines(markdown.split("\n"))
+    blocks = parse_blocks(_PROBE, lines)
+    for block in blocks:
+        if block.kind == "heading" and (block.markup in ("#", "##") or section_named(block.text)):
+            return quoted_lines(lines)
+    verbatim = verbatim_lines(blocks)
+    # `**Summary**` is a heading only at the margin, and one space changes nothing else about it.
+    return [
+        f" {line}" if at not in verbatim and line.startswith(("**", "__", "#")) and section_named(line) else line
+        for at, line in enumerate(lines)
+    ]
+
+
+def front_matter_lines(values: Mapping[str, object]) -> list[str]:
+    """With its fences. Keys set to None are left out."""
+    return [line for _, _, lines in front_matter_edits(FrontMatter({}, {}), values) for line in lines]
 
 
 def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:

@@ -1,0 +1,143 @@
+"""`import`."""
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+
+import click
+
+from gitnotebook.cli.base import Command, examples, json_option, stage_option
+from gitnotebook.cli.output import say, say_json, warn
+from gitnotebook.cli.reports import report_notices
+from gitnotebook.git.repository import Repository
+from gitnotebook.importing.finding import Skipped, find_all, find_named
+from gitnotebook.importing.importer import Plan, carry_out, plan_import
+from gitnotebook.importing.kinds import CHOICES
+from gitnotebook.importing.material import NOT_RECORDED
+from gitnotebook.notebook.layout import MANUAL, is_handover
+from gitnotebook.notebook.vocabulary import SECTIONS, heading_of, label_of
+from gitnotebook.recording.transaction import Transaction, writing
+from gitnotebook.text import clip, count
+
+_LINE_BYTES = 110
+_GONE_LISTED = 10
+
+
+@click.command(
+    "import",
+    cls=Command,
+    epilog=examples("import", "import --dry-run HANDOVER.md docs/adr", "import --as notes docs/traps.md"),
+)
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--as", "kind", type=click.Choice(CHOICES), help="What the files are, where the guess is wrong.")
+@click.option("--dry-run", is_flag=True, help="Show what would be added, and write nothing.")
+@stage_option
+@json_option
+def import_files(paths: tuple[str, ...], kind: str | None, dry_run: bool, no_stage: bool, as_json: bool) -> None:
+    """Bring in handovers, lessons and decisions that you keep elsewhere.
+
+    It reads handover and status files, lists of lessons, ADRs, a Cline memory bank, Claude Code's memory folder,
+    and beads and mulch JSONL. The sources are not changed, and a second run adds only what is new in them.
+    With no PATH, it lists what it finds.
+    """
+    repository = Repository()
+    repository.require_work_tree()
+    if not paths:
+        if kind:
+            raise click.UsageError("--as needs the PATH that it is about.")
+        _list_found(repository, as_json)
+        return
+    found, skipped = find_named(repository, paths, kind or "")
+    with writing(repository) as transaction:
+        plans = plan_import(transaction, found)
+        if not dry_run:
+            carry_out(transaction, plans, not no_stage)
+    if as_json:
+        sources, left_out = [plan.as_json() for plan in plans], [one._asdict() for one in skipped]
+        say_json({"dry_run": dry_run, "sources": sources, "skipped": left_out, "staged": transaction.staged})
+    else:
+        for plan in plans:
+            _say_plan(plan, in_full=dry_run)
+        _say_outcome(transaction, plans, skipped, dry_run)
+    _warn_of_private_text(plans)
+    report_notices(transaction)
+
+
+def _list_found(repository: Repository, as_json: bool) -> None:
+    found = find_all(repository)
+    if as_json:
+        say_json({"found": [{"path": one.source.shown, "kind": one.kind} for one in found]})
+        return
+    for source, kind in found:
+        say((f"{kind:<10} ", "cyan"), source.shown)
+    if found:
+        say(f"\nTo see what one would add: git quaderno import --dry-run {shlex.quote(found[0].source.shown)}")
+        say(f"To import all that are in the repository: git quaderno import {os.path.relpath(repository.root)}")
+    else:
+        say("Found nothing to import by its name. Any Markdown file can be named: git quaderno import PATH")
+
+
+def _additions(plan: Plan) -> Iterator[str]:
+    for section in filter(plan.sections.get, SECTIONS):
+        yield f"{heading_of(section).lower()} {plan.sections[section]}"
+    if new := sum(not note.is_update for note in plan.notes):
+        yield f"notes {new}"
+    if updated := sum(note.is_update for note in plan.notes):
+        yield f"notes updated {updated}"
+    if MANUAL in plan.files:
+        yield "added to the manual"
+    if plan.material.passages:
+        yield f"{count(len(plan.material.passages), 'passage')} kept as text"
+
+
+def _say_plan(plan: Plan, in_full: bool) -> None:
+    added = ", ".join(_additions(plan)) or ("kept as text" if plan.files else "nothing new")
+    say((plan.source.shown, "bold"), (f" ({plan.kind})", "cyan"), f": {added}")
+    for line in _details(plan) if in_full else filter(is_handover, plan.files):
+        say(f"  {clip(line, _LINE_BYTES)}")
+    if plan.missing_reasons:
+        labels = f"{label_of('why')} or {label_of('on')}"
+        say(f'  {count(plan.missing_reasons, "item")} with no {labels} in the source, marked "{NOT_RECORDED}"')
+    if moved := [f"#{note.wanted} is #{note.number}" for note in plan.notes if note.wanted not in (None, note.number)]:
+        say(f"  Where its number was taken, {clip(', '.join(moved), 300)}")
+    for item in plan.gone[:_GONE_LISTED]:
+        say(
+            f"  No longer in the source, and still open: {clip(item.text, 60)} (git quaderno handover --drop {item.id})"
+        )
+    if len(plan.gone) > _GONE_LISTED:
+        say(f"  And {len(plan.gone) - _GONE_LISTED} more like those: git quaderno state")
+
+
+def _details(plan: Plan) -> Iterator[str]:
+    for section in SECTIONS:
+        yield from (f"{heading_of(section):<11} {one.text}" for one in plan.material.entries if one.section == section)
+    yield from (f"{f'Note #{note.number}':<11} {note.rule}" for note in plan.notes)
+    yield from (f"{'Kept':<11} {passage.heading}" for passage in plan.material.passages)
+
+
+def _say_outcome(transaction: Transaction, plans: Sequence[Plan], skipped: Sequence[Skipped], dry_run: bool) -> None:
+    for path, reason in skipped:
+        say(f"Skipped {path}: {reason}. Name it to import it.")
+    for plan in plans:
+        if plan.leads:
+            leads = "would lead" if dry_run else "now leads"
+            say(f"The briefing {leads} with, from {plan.source.shown}: {clip(plan.next_steps[0], _LINE_BYTES)}")
+    if dry_run:
+        say("This was a dry run: nothing was written.")
+    elif written := transaction.written:
+        unstaged = [path for path in written if path not in transaction.staged]
+        if not unstaged:
+            say(
+                f"Wrote and staged {count(len(written), 'file')}. Check the result with git quaderno boot, then commit."
+            )
+        else:
+            say(f"Wrote {count(len(written), 'file')}. Not staged: {clip(', '.join(unstaged), 200)}")
+
+
+def _warn_of_private_text(plans: Sequence[Plan]) -> None:
+    adding = [plan for plan in plans if plan.files]
+    for plan in adding:
+        for line in sorted(plan.source.masked_lines):
+            warn(f"{plan.source.shown}:{line}: a secret is [masked] in the notebook. The source still holds it.")
+    if any(plan.source.is_outside or plan.kind == "memory" for plan in adding):
+        warn("Text from outside the repository may be private. Read it before you commit: git diff --cached")

@@ -1,0 +1,185 @@
+"""Reading architecture decision records, in Nygard's form or MADR's, one or several to a file."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from gitnotebook.importing.items import make_entry, take_entries
+from gitnotebook.importing.material import NOT_RECORDED, Material, item_id
+from gitnotebook.importing.outline import Node, Outline, table_rows
+from gitnotebook.importing.sources import Source
+from gitnotebook.importing.wording import bold_line, labelled, unbolded, words_of
+from gitnotebook.notebook.handover import Entry, Reference
+from gitnotebook.notebook.state import State
+from gitnotebook.notebook.vocabulary import is_placeholder
+from gitnotebook.text import clip
+
+_PARTS = {
+    "status": r"status|stato",
+    "decision": r"(?:the )?decisions?(?: outcome)?|outcome|chosen option|decisione|scelta",
+    "rationale": r"(?:decision )?rationale|why|reason(?:s|ing)?|justification|motivazion[ei]|motivo|perché",
+    "drivers": r"decision drivers|drivers|forces",
+    "context": r"context(?: and problem statement| problem statement)?|problem(?: statement)?|background|contesto",
+    "supersedes": r"supersedes|replaces|sostituisce",
+    "superseded": r"super[sc]eded by|replaced by|sostituit[ao] da",
+    "other": r"consequences|conseguenze|(?:considered )?(?:options|alternatives)(?: considered)?|date|data|links",
+}
+_SUPERSEDED = r"(?i)\b(?:super[sc]eded|replaced|sostituit[ao]|superat[ao])\b"
+_ENDED = re.compile(rf"(?:{_SUPERSEDED[4:]}|deprecat|reject|withdrawn|obsolet|abandon|retired|rifiutat|respint)")
+_UNDECIDED = re.compile(r"propos|draft|pending|open|under|in review|wip|bozza|in discussione")
+_NUMBERED_TITLE = re.compile(r"(?i)\[?(?:(?:adr|decision|dec|d)[ _#-]*(\d{1,5})\]?|(\d{1,4})(?=[.:]| [—–-]))[\s.:—–-]+")
+_CHOSEN = re.compile(r"(?i)chosen option:?[*\s]*(.+?)(?:,? because:?\s*(.*))?")
+_DETAIL_BYTES = 400
+
+
+@dataclass
+class _Record:
+    source: Source
+    number: int | None
+    decision: Entry
+    status: str
+    replaces: list[int] = field(default_factory=list)
+    replaced_by: list[int] = field(default_factory=list)
+
+
+def _part_named(heading: str) -> str:
+    return next((part for part, pattern in _PARTS.items() if re.fullmatch(pattern, words_of(heading))), "")
+
+
+def is_adr(outline: Outline) -> bool:
+    """A handover may have a Status and Decisions too, but seldom one Decision with its Context."""
+    parts = {_part_named(node.title) for node in outline.root.children if words_of(node.title) != "decisions"}
+    return ("decision" in parts and bool(parts & {"context", "drivers"})) or words_of(outline.title).startswith("adr ")
+
+
+def read_adrs(sources: Sequence[Source], state: State) -> list[Material]:
+    """Read together, because they supersede one another. The whole text of each is kept beside its decision."""
+    materials, records = {}, []
+    for source in sources:
+        outline = Outline(source, lambda line: bold_line(line) if _part_named(bold_line(line)) else "")
+        found = [_record(outline, node) for node in _record_nodes(outline.root)]
+        is_list = not found
+        listed = list(take_entries(outline, "decisions", outline.root.content, ())) if is_list else []
+        materials[source] = Material(outline.title, entries=listed, passages=outline.passages())
+        records += found
+    replaced = _link(records, state)
+    for record in records:
+        materials[record.source].entries += _entries(record, record.decision.id in replaced)
+    return list(materials.values())
+
+
+def _record_nodes(node: Node) -> Iterator[Node]:
+    """The headings that each are one decision."""
+    parts = [child for child in node.children if _part_named(child.title)]
+    holds_records = any(
+        _NUMBERED_TITLE.match(inner.title) and inner.children for inner in node.walk() if inner is not node
+    )
+    is_numbered = bool(_NUMBERED_TITLE.match(node.title))
+    is_one = {_part_named(child.title) for child in parts} & {"decision", "status"} or is_numbered
+    if is_one and (is_numbered or not holds_records or len(parts) > 1):
+        yield node
+    elif node.children:
+        for child in node.children:
+            if not _part_named(child.title) or child.children:
+                yield from _record_nodes(child)
+    elif node.content and (node.level or (node.title and node.content[0].kind == "paragraph")):
+        yield node
+
+
+def _parts(outline: Outline, node: Node) -> dict[str, list[str]]:
+    """From the front matter, from headings, and from `Status: …` lines or rows."""
+    front = outline.front.items() if node is outline.root else ()
+    pairs = [(key, [value] if isinstance(value, str) else list(map(str, value))) for key, value in front]
+    for inner in node.walk():
+        label, value = labelled(inner.title)
+        below = [
+            text for deeper in inner.walk() for text in outline.texts(b for b in deeper.content if b.kind != "fence")
+        ]
+        pairs += [(label or inner.title, [value] * bool(label and value) + below)] if inner is not node else []
+    for block in node.content:
+        rows = [": ".join(row) for row in table_rows(block)] if block.kind == "table" else []
+        lines = [block._replace(text=line) for line in re.split(r"\n(?=[^\n:]{1,25}:)", block.text)]
+        pairs += [(label, [value]) for label, value in map(labelled, rows or outline.texts(lines))]
+    parts: dict[str, list[str]] = {}
+    for label, texts in pairs:
+        if (part := _part_named(label)) and (said := [text for text in texts if not is_placeholder(text)]):
+            parts.setdefault(part, said)
+    return parts
+
+
+def _record(outline: Outline, node: Node) -> _Record:
+    source, parts = outline.source, _parts(outline, node)
+    is_whole = node is outline.root
+    stem = os.path.splitext(source.file_name)[0]
+    title = unbolded(node.title or str(outline.front.get("title") or stem))
+    numbered = _NUMBERED_TITLE.match(title)
+    title = title[numbered.end() :] if numbered else re.sub(r"^ADR: ", "", title)
+    number = int(numbered[1] or numbered[2]) if numbered else _number_in_name(source.file_name) if is_whole else None
+    said = parts.get("decision", []) or ([] if parts else outline.texts(node.content))
+    chosen = next(filter(None, map(_CHOSEN.fullmatch, said)), None)
+    stated = make_entry("decisions", " ".join(said))
+    reasons = (
+        chosen[2] if chosen else "",
+        " ".join(parts.get("rationale", ())),
+        stated.details["why"] if stated and stated.details["why"] != NOT_RECORDED else "",
+        "; ".join(parts.get("drivers", ())),
+        " ".join(parts.get("context", ())),
+    )
+    details = {"why": next(filter(None, reasons), NOT_RECORDED), "context": "" if chosen else " ".join(said)}
+    text = ": ".join(filter(None, [title, chosen[1].strip('"“”*. ') if chosen else ""])) or stem
+    key = "" if is_whole else str(number or title)
+    details = {name: clip(value, _DETAIL_BYTES) for name, value in details.items() if value}
+    status = " ".join(parts.get("status", ()))
+    links = [*parts.get("status", ()), *outline.texts(node.content)]
+    links += [f"supersedes {text}" for text in parts.get("supersedes", ())]
+    links += [f"superseded by {text}" for text in parts.get("superseded", ())]
+    decision = Entry("decisions", text, item_id(source.name, key), details)
+    return _Record(source, number, decision, status, _cited("supersedes", links), _cited("superseded", links))
+
+
+def _number_in_name(name: str) -> int | None:
+    found = re.match(r"(?i)(?:adr[_-]?)?(\d{1,5})(?![\d]|-\d\d-\d\d)", name)
+    return int(found[1]) if found else None
+
+
+def _cited(relation: str, texts: Sequence[str]) -> list[int]:
+    """A record that is superseded only in part still stands."""
+    pattern = rf"(?i)(?<!partially )(?<!partly )\b(?:{_PARTS[relation]})\b[\s:*\[]*(?:adr)?[ #_-]*(\d{{1,5}})\b"
+    linked = rf"(?i)(?<!partially )(?<!partly )\b(?:{_PARTS[relation]})\b[\s:*]*\[[^\]]*\]\([^)\d]*(\d{{1,5}})"
+    return [int(number) for text in texts for number in re.findall(pattern, text) or re.findall(linked, text)]
+
+
+def _link(records: Sequence[_Record], state: State) -> set[str]:
+    """Gives each accepted record what it replaces, whichever of the two says so. Returns the ids of those."""
+    replaced: set[str] = set()
+    for new in records:
+        if _UNDECIDED.match(words_of(new.status)) or words_of(new.status).startswith(("reject", "withdrawn")):
+            continue
+        folder = os.path.dirname(new.source.name)
+        olds = {
+            old.decision.id: old.decision.text
+            for old in records
+            if os.path.dirname(old.source.name) == folder
+            and (old.number in new.replaces or new.number in old.replaced_by)
+        }
+        for name in os.listdir(os.path.dirname(new.source.location)) if new.replaces else ():
+            earlier = state.with_id(item_id(os.path.join(folder, name), ""))
+            if earlier and _number_in_name(name) in new.replaces:
+                olds.setdefault(earlier.id, earlier.text)
+        olds.pop(new.decision.id, None)
+        new.decision = new.decision._replace(replaces=tuple(map(Reference._make, olds.items())))
+        replaced.update(olds)
+    return replaced
+
+
+def _entries(record: _Record, is_replaced: bool) -> list[Entry]:
+    decision, status = record.decision, words_of(record.status)
+    note = {"context": clip(f"Status: {record.status or 'superseded'}", _DETAIL_BYTES)}
+    if is_replaced:
+        return [decision]
+    if _ENDED.match(status) or record.replaced_by:
+        return [decision, Entry("dropped", decision.text, decision.id, note)]
+    if _UNDECIDED.match(status):
+        return [Entry("pending", decision.text, decision.id, note)]
+    return [decision]

@@ -1,0 +1,85 @@
+"""Reading the issues that beads exports, one JSON object to a line."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from gitnotebook.importing.json_text import fields_markdown, list_in, text_in
+from gitnotebook.importing.lesson_rules import rule_of_bullet
+from gitnotebook.importing.material import NOT_RECORDED, Lesson, Material, Passage, item_id
+from gitnotebook.importing.sources import Source
+from gitnotebook.notebook.handover import Entry
+from gitnotebook.notebook.vocabulary import is_placeholder
+from gitnotebook.recording.rendering import prose_lines
+from gitnotebook.text import clip, normalise, one_line
+
+_Issue = Mapping[str, Any]
+_ENDED = ("closed", "tombstone")
+_GIVEN_UP = re.compile(r"(?i)won'?t.?(?:fix|do)|duplicate|obsolete|cancell?ed|not (?:needed|planned)")
+_CONTEXT_BYTES = 200
+
+
+def is_beads(record: _Issue) -> bool:
+    is_issue = (
+        bool(text_in(record, "title")) and "id" in record and bool({"status", "issue_type", "priority"} & set(record))
+    )
+    return is_issue or record.get("_type") == "memory"
+
+
+def read_beads(source: Source) -> Material:
+    """An item for each issue, with the issue's whole record kept below."""
+    material = Material()
+    issues: dict[str, _Issue] = {}
+    for record in source.records:
+        if record.get("_type") == "memory" and not is_placeholder(memory := text_in(record, "value")):
+            body = "\n".join([*prose_lines(memory), "", fields_markdown(record, ("_type", "value"))])
+            material.lessons.append(Lesson(rule_of_bullet(one_line(memory)), body))
+            continue
+        name, title = text_in(record, "id"), one_line(text_in(record, "title"))
+        heading = one_line(": ".join(filter(None, [name, title]))) or "Record"
+        material.passages.append(Passage(heading, fields_markdown(record, ("id", "title", "_type"))))
+        # A merge can leave two versions of an issue.
+        if name and title and text_in(record, "updated_at") >= text_in(issues.get(name, {}), "updated_at"):
+            issues[name] = record
+    titles = Counter(normalise(text_in(issue, "title")) for issue in issues.values())
+    for name, issue in sorted(issues.items(), key=lambda pair: _prominence(pair[1])):
+        title = text_in(issue, "title")
+        # Open items with one text would be one item.
+        text = one_line(title if titles[normalise(title)] == 1 else f"{title} ({name})")
+        material.entries.append(_entry(issue, issues)._replace(text=text, id=item_id(source.name, name)))
+    return material
+
+
+def _prominence(issue: _Issue) -> tuple[bool, int, str]:
+    """The briefing prefers the newest items, so the last closed and the most urgent go last."""
+    if issue.get("status") in _ENDED:
+        return False, 0, text_in(issue, "closed_at")
+    priority = text_in(issue, "priority")
+    return issue.get("status") == "in_progress", -int(priority) if priority.isdecimal() else -2, ""
+
+
+def _entry(issue: _Issue, issues: Mapping[str, _Issue]) -> Entry:
+    status, priority = text_in(issue, "status"), text_in(issue, "priority")
+    about = [text_in(issue, "id"), text_in(issue, "issue_type"), f"P{priority}" * priority.isdecimal()]
+    if status in _ENDED:
+        reason = one_line(text_in(issue, "close_reason") or text_in(issue, "delete_reason"))
+        section = "dropped" if status == "tombstone" or _GIVEN_UP.match(reason) else "completed"
+        return Entry(section, "", details={"context": _context(about, reason)})
+    about += [status.replace("_", " ")] if status not in ("open", "blocked") else []
+    details = {"context": _context(about, text_in(issue, "description"))}
+    needed = [
+        text_in(link, "depends_on_id") for link in list_in(issue, "dependencies", dict) if link.get("type") == "blocks"
+    ]
+    waits_for = [
+        f"{one_line(text_in(issues[name], 'title'))} ({name})"
+        for name in needed
+        if name in issues and issues[name].get("status") not in _ENDED
+    ]
+    if status == "blocked" or (waits_for and status != "in_progress"):
+        return Entry("blocked", "", details={**details, "on": "; ".join(waits_for) or NOT_RECORDED})
+    return Entry("pending", "", details=details)
+
+
+def _context(about: list[str], text: str) -> str:
+    return one_line(". ".join(filter(None, [", ".join(filter(None, about)), clip(one_line(text), _CONTEXT_BYTES)])))

@@ -1,0 +1,197 @@
+"""The words by which people's own headings and status marks name a section. Wider than the format's closed table."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from gitnotebook.importing.wording import unnumbered, word_count, words_of
+from gitnotebook.notebook.vocabulary import TOOL_SECTIONS, section_named
+
+TEXT = "text"  # a heading that only seems to name a section
+# From the plainest to the vaguest. A file's steps come from the first of these that it has.
+NEXT_TIERS = ("next_steps", "next_session", "next_hint")
+
+# The first that matches wins. Each is searched for as whole words, in the form that `words_of` gives.
+_CUES = (
+    (
+        "next_steps",
+        r"(?<!context for )next (?:\w+ ){0,2}(?:steps?|actions?|tasks?|priorit\w+|moves?|candidates?|todos?)"
+        r"|(?:whats?|what is|what comes|(?:what )?to do|do this|up) next|next up|^next$"
+        r"|first (?:tasks?|steps?|actions?)|immediate (?:actions?|tasks?|steps?)"
+        r"|prossim[aeio] (?:pass[io]|azion[ei]|attività|step|task|moss[ae])|pass[io] successiv[io]"
+        r"|(?:nächster?|naechster?) schritte?|(?:próximos?|siguientes?) pas+os?|prochaines? étapes?|следующие шаги"
+        r"|다음 ?(?:단계|작업|할 ?일|액션)\w*|\w*(?:次の|次に|下一步|接下来)\w*",
+    ),
+    (
+        TEXT,
+        r"files? (?:\w+ )?(?:modified|changed|created|touched|added|modificati|creati)|^files?$|commits?|commands?"
+        r"|(?:key|modified|changed|new|important|relevant|reference) files|criteria|definition of done|metrics"
+        r"|timeline|prerequisites|references|table of contents|context for|how to (?!resume|continue|pick)\w+"
+        r"|not an? (?:problem|issue|bug)|non (?:è|sono) (?:un )?problem[ai]|(?:non|not) goals?|^what worked",
+    ),
+    (
+        "next_session",
+        r"^next|start here|starting point|(?:how|where) to (?:resume|continue|start|pick up)|pick up"
+        r"|continue (?:from )?here|resum\w+ (?:instructions?|point|here|work|steps|from)|to (?:resume|continue)"
+        r"|priorities|action (?:items|plan)|(?:da )?dove (?:ripartire|riprendere)"
+        r"|(?:come|per) (?:riprendere|ripartire|continuare)|prossima sessione|^priorità$|次回\w*|다음 세션\w*",
+    ),
+    (
+        "next_hint",
+        r"next(?: \w+)? (?:session|agent|time|developer)|next$|resume|when you (?:come back|return)|upcoming",
+    ),
+    (
+        "completed",
+        r"(?:resolved|fixed|closed|solved) (?:issues|bugs|problems|blockers)|(?:issues|bugs|problems|blockers) "
+        r"(?:resolved|fixed|closed|solved)|problemi risolti",
+    ),
+    (
+        "problems",
+        r"(?:not|isnt|doesnt|didnt|did not|does not) work\w*|failed (?:approaches|attempts)|what failed|dead ends"
+        r"|(?:blockers|challenges) encountered|non (?:funziona|ha funzionato)",
+    ),
+    ("blocked", r"blocked|blockers?|blocking|waiting (?:on|for)|bloccat[aeio]|blocchi|bloccanti|in attesa"),
+    (
+        "decisions",
+        r"(?<!open )(?<!pending )decisions?|decided|decision[ei](?! aperte| da)|scelte|entscheidungen|decisiones"
+        r"|décisions|decisões|결정\w*|\w*(?:決定|决策)\w*",
+    ),
+    (
+        "pending",
+        r"pending|in progress|in flight|ongoing|queued?|todos?|to do|remaining|remains|outstanding|backlog|roadmap|wip"
+        r"|(?:not|isnt) (?:yet )?(?:done|started|finished|completed?|implemented|built)|unfinished|incomplete|planned"
+        r"|(?:whats|what is|work) left|left to \w+|needs? to be done|follow ups?|future|deferred|long term(?: vision)?"
+        r"|tech\w* debt|open (?:\w+ ){0,2}(?:items?|tasks?|questions?|issues?|work|threads?|decisions?|points?)|^open$"
+        r"|^work$|(?:current|active) (?:work|tasks?|focus)|^(?:key )?tasks$|working on|da (?:fare|completare|finire)"
+        r"|in (?:corso|sospeso)|(?:questioni|domande|punti|attività|decisioni) apert[ei]"
+        r"|non (?:finit|fatt|completat)[aeio]|cosa (?:manca|resta)|offene? \w+|pendientes?|pendências|à faire|미완\w*"
+        r"|남은 \w+|진행 중|\w*(?:未完|待办|残タスク|進行中|进行中)\w*",
+    ),
+    (
+        "risks",
+        r"risks?|rischio?|concerns|caveats|warnings|watch out|risiken|riesgos|risques|주의\w*"
+        r"|\w*(?:注意|风险|リスク)\w*",
+    ),
+    (
+        "problems",
+        r"issues|problems?|bugs|gotchas|pitfalls|limitations|gaps|broken|problem[aie]|problemas|trappole|criticità"
+        r"|\w*(?:문제|이슈|問題|问题|課題)\w*",
+    ),
+    (
+        "completed",
+        r"completed|done|finished|accomplish\w+|achieve\w+|shipped|delivered|implemented"
+        r"|what (?:works|changed|i did|we did)|(?:whats|what is) working"
+        r"|what (?:\w+ ){1,2}(?:built|changed|added|fixed)|(?:recent|earlier|latest) (?:changes|work)|changes made"
+        r"|whats complete|fatt[aeio]|completat[aeio]|finit[aeio]|lavoro svolto|cosa funziona|modifiche recenti"
+        r"|erledigt|completad[ao]s?|concluídos?|terminé|완료\w*|\w*(?:完了|已完成)\w*",
+    ),
+    ("goals", r"goals?|objectives?|mission|obiettiv[io]|ziele?|objetivos?|objectifs?|목표|目標|目标"),
+    ("constraints", r"constraints?|invariants|guardrails|non negotiables?|hard rules|vincol[io]|restricciones|제약\w*"),
+    (
+        "summary",
+        r"summary|overview|tl dr|tldr|(?:current|project|overall) (?:\w+ )?(?:state|status|situation)|^state$|snapshot"
+        r"|where (?:we are|things stand|we left off)|riepilogo|riassunto|sintesi|in (?:una riga|breve)|^stato"
+        r"|situazione|zusammenfassung|aktueller stand|resumen|resumo|estado a[c]?tual|요약|현재 상태|최신 작업|概要"
+        r"|現状|当前状态",
+    ),
+)
+# Words that qualify a heading without making it about anything in particular.
+_FILLER = re.compile(
+    r"\b(?:the|a|an|of|for|in|and|or|to|on|this|that|our|my|we|i|is|are|was|were|has|been|what|whats|known|key|main"
+    r"|major|critical|important|current|currently|active|immediate|immediately|recommended|suggested|proposed|exact"
+    r"|top|first|high|highest|medium|low|lower|short|near|mid|long|term|now|later|future|soon|then|next|optional"
+    r"|urgent|nice|have|must|should|could|priority|order|today|week|session|sprint|phase|made|taken|tasks?|items?"
+    r"|steps?|work|list|still|needs|attention|other|open|i|il|la|le|di|e|ed|per|cosa|priorità|alta|media|bassa|subito"
+    r"|dopo|ordine|prese|noti|aperti|sessione|questa|p?\d+)\b"
+)
+_PART = re.compile(
+    r"(?:the |root |key |how to |what )?(?:problems?|issue|symptoms?|causes?|fix(?:es)?|solutions?|resolution"
+    r"|workaround|context|why|reason|rationale|rule|lesson(?: learned)?|takeaway|insight|happened|went wrong|mistake"
+    r"|prevention|impact|examples?|details|date|status|error|wrong|right|correct(?:ion)?|bad|good|before|after|apply"
+    r"|avoid|trigger|decision|choice|background|problema|sintomo|causa|soluzione|regola|lezione|contesto|perché|motivo"
+    r"|esempio|data|ursache|regel|lösung|aktion)(?: (?:and )?(?:fix(?:es)?|solutions?|it matters))?"
+)
+_REMARK = re.compile(r"\s*\(.*|:\s.*|\s[—–-]+\s.*")
+_MOST_WORDS = 7
+
+_DONE = r"done|complete|completed|finished|fixed|resolved|closed|shipped|merged|fatt[oa]|completat[oa]|risolt[oa]|완료"
+_STATUSES = (
+    ("pending", r"\b(?:not|non|partial\w*|almost|nearly|mostly)\b|\b\d\d? ?%"),
+    (
+        "dropped",
+        r"\b(?:cancell?ed|dropped|abandoned|obsolete|won'?t ?(?:fix|do)|false|falso|annullat[oa]|scartat[oa])\b",
+    ),
+    ("blocked", r"\b(?:blocked|bloccat[oa])\b|⛔|🚫"),
+    ("completed", rf"\b(?:{_DONE})\b|[✅✔✓☑]|\[x\]"),
+    ("pending", r"\b(?:todo|to do|pending|planned|open|wip|in.progress|queued|da fare|in corso)\b|[⏳🚧🔄⬜☐]|\[ \]"),
+)
+
+
+class Cue(NamedTuple):
+    """`is_plain` if the heading names the section and nothing else: `Known issues`, but not `Fix the login issues`."""
+
+    section: str = ""
+    is_plain: bool = False
+
+
+def remark_in(heading: str) -> str:
+    """What follows a colon, a dash or a bracket."""
+    found = _REMARK.search(unnumbered(heading))
+    return found[0].strip(" :—–-") if found else ""
+
+
+@cache
+def cue_of(heading: str) -> Cue:
+    """The name counts before a remark after it, and a remark in brackets only hints at what comes next."""
+    name = _REMARK.sub("", unnumbered(heading))
+    if known := section_named(name):
+        return Cue(TEXT if known in TOOL_SECTIONS else known, True)
+    for text in (name, heading):
+        words = words_of(text)
+        for section, pattern in _CUES if word_count(text) <= _MOST_WORDS else ():
+            if found := re.search(rf"(?<!\w)(?:{pattern})(?!\w)", words):
+                if section in NEXT_TIERS and text != name and "(" in heading:
+                    return Cue(NEXT_TIERS[-1])
+                return Cue(section, is_generic(words[: found.start()] + words[found.end() :]))
+    return Cue()
+
+
+def is_generic(heading: str) -> bool:
+    """One that only groups items, such as `Priority 1: Immediate`."""
+    return not _FILLER.sub("", words_of(re.sub(r"\(.*?\)", "", heading))).strip()
+
+
+def is_counted(heading: str) -> bool:
+    """Such as `Issue 2: The pool hangs`."""
+    counted = r"(?:priority|priorità|step|passo|task|issue|bug|problema?|decisione?|option|adr|[pd]) ?\d+ \w"
+    return re.match(counted, words_of(heading)) is not None and not is_generic(heading)
+
+
+def is_part(label: str) -> bool:
+    """One that divides the account of a single thing, such as `Symptom` or `Fix`."""
+    return _PART.fullmatch(words_of(label)) is not None
+
+
+def status_of(cell: str) -> str:
+    """The section that a status puts its row in; empty for words of the author's own."""
+    return next((section for section, pattern in _STATUSES if re.search(pattern, cell.casefold())), "")
+
+
+def marked_status(text: str) -> str:
+    """The section that a checkbox, a sign, a strike-through or a shouted DONE puts a bullet or a heading in."""
+    text = unnumbered(text).lstrip("*_ ")
+    if struck := re.match(r"~~.+?~~(.*)", text):
+        return "dropped" if status_of(struck[1]) == "dropped" else "completed"
+    if re.match(r"\[ ?\]|[⏳🚧🔄⬜☐❌]", text):
+        return "pending"
+    shouted = _DONE.upper().replace("[OA]", "[AO]")
+    at_start = rf"\[[xX]\]|[✅✔✓☑]|\[?(?:{shouted})(?:\]|\W*[:—–]| [a-z-])"
+    at_end = rf"(?:[✅✔✓☑]|[—–(\[:✅-] ?\**(?:{shouted})|\((?:{_DONE})\))\W*$"
+    return "completed" if re.match(at_start, text) or re.search(at_end, text) else ""
+
+
+def says_none(text: str) -> bool:
+    """Such as `None known in v0.8` or `No blockers.`"""
+    nothing = r"(?:none|nothing|nessun[oa]?|niente|nulla|keine?|ninguno|없음|なし|无)\b(?! of)|(?:0|no|n a)$"
+    kinds = r"no (?:\w+ ){0,2}(?:blockers?|issues|problems|risks|bugs|tasks|items)(?: \w+){0,3}$"
+    return re.match(f"{nothing}|{kinds}", words_of(text)) is not None

@@ -1,0 +1,79 @@
+"""All the notes as one FIELD_NOTES.md, and back."""
+
+import re
+from collections.abc import Iterator
+
+from gitnotebook.credentials import masked_bytes
+from gitnotebook.importing.lesson_rules import without_number
+from gitnotebook.importing.material import Lesson, Material
+from gitnotebook.importing.outline import Node, Outline
+from gitnotebook.importing.sources import Source
+from gitnotebook.notebook.document import parse_document
+from gitnotebook.notebook.escaping import escape_heading
+from gitnotebook.notebook.front_matter import parse_front_matter
+from gitnotebook.notebook.markdown import is_unclosed, parse_blocks
+from gitnotebook.notebook.note import Note
+from gitnotebook.notebook.store import Store
+from gitnotebook.recording.rendering import front_matter_lines, quoted_lines
+
+_TITLE = "Field notes"
+_OPENING = re.compile(r"```yaml note=(\d{1,9})-([0-9a-z]{4})\s*")
+_HEADING = re.compile(r"FIELD_NOTE #\d+: ")
+
+
+def field_notes_markdown(store: Store) -> str:
+    """Retired notes too. Each has its front matter in a fence below its heading."""
+    return "\n".join([f"# {_TITLE}", *(line for note in store.notes for line in _note_lines(store, note))])
+
+
+def _note_lines(store: Store, note: Note) -> Iterator[str]:
+    yield from ("", f"## FIELD_NOTE #{note.number}: {escape_heading(note.rule)}", "")
+    yield from (f"```yaml note={note.id}", *front_matter_lines(note.front)[1:-1], "```")
+    if body := note_body(note.path, masked_bytes(store.content(note.path))):
+        lines = body.split("\n")
+        blocks = parse_blocks(note.path, lines)
+        # A quote keeps a body from ending its note early or swallowing the next. One that is a quote gets another.
+        has_headings = any(block.kind == "heading" and block.markup in ("#", "##", "=", "-") for block in blocks)
+        needs_quoting = has_headings or _is_quoted(lines) or any(is_unclosed(block, lines) for block in blocks)
+        yield from ("", *(quoted_lines(lines) if needs_quoting else lines))
+
+
+def note_body(path: str, content: bytes) -> str:
+    """A note's Markdown as written, without its front matter and its rule."""
+    document = parse_document(path, content)
+    title = next(block for block in document.blocks if block.kind == "heading" and block.text)
+    skipped = {*range(document.front.start, document.front.end), *range(title.start, title.end)}
+    return "\n".join(line for at, line in enumerate(document.lines) if at not in skipped).strip("\n")
+
+
+def _is_quoted(lines: list[str]) -> bool:
+    return all(line.startswith(">") for line in lines)
+
+
+def is_field_notes(source: Source) -> bool:
+    return any(map(_OPENING.fullmatch, source.lines))
+
+
+def read_field_notes(source: Source) -> Material:
+    outline = Outline(source)
+    lessons = [lesson for node in outline.root.walk() if node.level == 2 for lesson in _lesson(outline, node)]
+    passages = outline.passages()
+    return Material(outline.title if passages else "", passages=passages, lessons=lessons)
+
+
+def _lesson(outline: Outline, node: Node) -> Iterator[Lesson]:
+    """A heading that someone added by hand has no fence, and is a new lesson."""
+    outline.take_heading(node)
+    fence = node.blocks[0] if node.blocks else None
+    opening = _OPENING.fullmatch(outline.lines[fence.start]) if fence else None
+    if not fence or not opening:
+        number, rule = without_number(node.title)
+        yield Lesson(rule, outline.take_text(node.body, node.end), number)
+        return
+    # Blank lines come first so that an error has the line's number in this file.
+    padded = [*[""] * fence.start, "---", *fence.text.split("\n")[:-1], "---"]
+    front = parse_front_matter(outline.source.shown, padded).values
+    lines = "\n".join(outline.lines[fence.end : node.end]).strip("\n").split("\n")
+    outline.take_text(node.body, node.end)
+    body = "\n".join([line[1:].removeprefix(" ") for line in lines] if _is_quoted(lines) else lines)
+    yield Lesson(_HEADING.sub("", node.title, count=1), body, int(opening[1]), opening[2], dict(front))

@@ -1,0 +1,114 @@
+"""The handovers that a source's material becomes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitnotebook.credentials import masked
+from gitnotebook.importing.item_history import identified, news
+from gitnotebook.importing.material import DIGEST_KEY, Material, Passage
+from gitnotebook.importing.sources import Source
+from gitnotebook.notebook.escaping import escape_heading, escape_inline
+from gitnotebook.notebook.ids import digest, random_id
+from gitnotebook.notebook.layout import HANDOVERS, MAX_BYTES
+from gitnotebook.notebook.markdown import parse_blocks, prose
+from gitnotebook.notebook.state import Item
+from gitnotebook.notebook.vocabulary import SECTIONS, heading_of, is_placeholder, section_named
+from gitnotebook.recording.handovers import next_stamp, signature
+from gitnotebook.recording.rendering import contained_lines, entry_lines, front_matter_lines
+from gitnotebook.recording.transaction import Transaction
+from gitnotebook.text import normalise, size, slug, utc
+
+# The rest is room for the front matter and the headings, and for a checkout that turns line ends into CRLF.
+_BODY_BYTES = MAX_BYTES * 3 // 4
+
+
+class HandoverNews(NamedTuple):
+    """What the notebook lacks of a source. `gone` are the open items that the source no longer lists."""
+
+    material: Material
+    gone: list[Item]
+
+
+def handover_news(transaction: Transaction, source: Source, material: Material) -> HandoverNews:
+    store = transaction.store
+    earlier = [file for file in store.handovers if file.field("imported") == source.name]
+    entries = identified(source.name, material.entries, earlier)
+    listed = {entry.id for entry in entries}
+    items = (store.state.with_id(entry.id) for file in earlier for entry in file.entries if entry.id not in listed)
+    gone = [item for item in dict.fromkeys(items) if item and not item.closed and not listed.intersection(item.ids)]
+    kept = {(section.heading, normalise(section.text)) for file in earlier for section in file.sections}
+    is_told = any(normalise(file.summary) == _as_read(material.summary) for file in earlier)
+    fresh = Material(
+        title=material.title,
+        summary="" if is_told else material.summary,
+        entries=news(entries, earlier),
+        passages=[one for one in material.passages if not kept or (_heading(one), _as_read(one.text)) not in kept],
+        headings=material.headings,
+    )
+    is_empty = not (fresh.summary or fresh.entries or fresh.passages or (fresh.title and not earlier))
+    return HandoverNews(Material() if is_empty else fresh, gone)
+
+
+def _as_read(markdown: str) -> str:
+    lines = contained_lines(markdown)
+    text = prose(lines, parse_blocks("", lines))
+    return "" if is_placeholder(text) else normalise(text)
+
+
+def _heading(passage: Passage) -> str:
+    """Under the very name of a section, text would be read as its entries."""
+    return f"{passage.heading} (as imported)" if section_named(passage.heading) else passage.heading
+
+
+class HandoverFiles:
+    """Gives each file of one import its own second, after every handover that there is."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction = transaction
+        self._stamp = next_stamp(transaction, None)
+
+    def of(self, source: Source, material: Material, leads: bool) -> Iterator[tuple[str, str]]:
+        """Only the one that leads joins this session. The others would crowd its handover out of the briefing."""
+        now, bodies = self._transaction.now, _bodies(material)
+        for body in bodies:
+            is_main = body is bodies[-1]
+            summary = material.summary if is_main else ""
+            front = {
+                "started": utc(self._stamp),
+                "written": utc(now) if self._stamp > now else None,
+                **signature(self._transaction),
+                **({} if leads and is_main else {"session": digest(f"import {source.name} {now}", 10)}),
+                "auto_summary": None if summary else "true",
+                "imported": source.name,
+                DIGEST_KEY: source.digest,
+                "source_headings": material.headings if is_main and material.headings else None,
+            }
+            title = [f"# {escape_heading(material.title)}", ""] if material.title else []
+            told = contained_lines(summary) if summary else [f"Imported from {escape_inline(source.name)}."]
+            words = slug(f"import {source.file_name.rpartition('.')[0] or source.file_name}")
+            path = f"{HANDOVERS}/{utc(self._stamp, '%Y-%m-%d-%H%M%S')}-{words}-{random_id(6)}.md"
+            # Joining lines can bring a label and a value together that were no secret apart.
+            yield path, masked("\n".join([*front_matter_lines(front), *title, "## Summary", *told, *body, ""]))
+            self._stamp += 1
+
+
+def _bodies(material: Material) -> list[list[str]]:
+    """As many as it takes to stay within the size limit. The last is the newest, and has the next steps."""
+    pieces = [
+        (section, entry_lines(entry, f"{number}. " if section == "next_steps" else "- "))
+        for section in SECTIONS
+        for number, entry in enumerate((entry for entry in material.entries if entry.section == section), start=1)
+    ]
+    pieces += [
+        ("", ["", f"## {escape_heading(_heading(one))}", *contained_lines(one.text)]) for one in material.passages
+    ]
+    bodies: list[list[str]] = [[]]
+    used, open_section = 0, ""
+    for section, lines in pieces:
+        needed = size("\n".join(lines)) + len(lines)
+        if used and used + needed > _BODY_BYTES:
+            bodies.append([])
+            used, open_section = 0, ""
+        bodies[-1] += ["", f"## {heading_of(section)}", *lines] if section and section != open_section else lines
+        used, open_section = used + needed, section
+    return bodies[::-1]

@@ -1,0 +1,268 @@
+"""Reading a handover or a status file in its author's own layout."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from gitnotebook.importing.cues import (
+    NEXT_TIERS,
+    TEXT,
+    cue_of,
+    is_counted,
+    is_generic,
+    is_part,
+    marked_status,
+    remark_in,
+)
+from gitnotebook.importing.items import has_statuses, loses_layout, make_entry, take_entries, take_entry, take_rows
+from gitnotebook.importing.material import Material
+from gitnotebook.importing.outline import LABEL, Node, Outline, table_rows
+from gitnotebook.importing.sources import Source
+from gitnotebook.importing.wording import (
+    bold_line,
+    date_in,
+    is_numbered,
+    labelled,
+    unbolded,
+    unnumbered,
+    word_count,
+    words_of,
+)
+from gitnotebook.notebook.handover import Entry
+from gitnotebook.notebook.markdown import Block
+from gitnotebook.notebook.vocabulary import LIST_SECTIONS
+from gitnotebook.text import clip
+
+# What an earlier session in the same file still tells. Its plans and troubles may be long over.
+_LASTING = ("completed", "decisions")
+_EARLIER = re.compile(
+    r"\b(?:(?:previous|prior|older|earlier|past) (?:sessions?|hand ?o\w+)|archived?|sessioni precedenti)\b"
+)
+_ONE_THING = re.compile(r"\b(?:decision|decisione|goal|objective|obiettivo)$")
+_CONTEXT_BYTES = 400
+
+
+class _Place(NamedTuple):
+    """Where a heading stands: in which section, under which subheadings, and in which earlier session."""
+
+    section: str = ""
+    group: tuple[str, ...] = ()
+    earlier: str = ""
+
+
+def read_handover(source: Source, is_state: bool) -> Material:
+    """In a status file, checklists and status tables are items wherever they stand. In a handover they seldom are."""
+    outline = Outline(source, _label_in)
+    untouched = set(outline.taken)
+    for from_earlier, tier in ((earlier, tier) for earlier in (False, True) for tier in NEXT_TIERS):
+        outline.taken, outline.column_names = set(untouched), []
+        material = _Reader(outline, is_state, tier, from_earlier).read()
+        if any(entry.section == "next_steps" for entry in material.entries):
+            break
+    material.headings = outline.taken_headings()
+    material.passages = outline.passages()
+    return material
+
+
+def _label_in(line: str) -> str:
+    if bold := bold_line(line):
+        return "" if bold.endswith((".", "!")) and not is_numbered(bold) else bold
+    bare = line.rstrip()
+    is_set_off = bare.endswith(":") or bare.isupper() or bare.startswith("#")
+    is_at_margin = re.match(r"[^\W\d]|#+\w", bare) is not None
+    return bare.strip("#:") if is_at_margin and is_set_off and cue_of(bare.strip("#:")).is_plain else ""
+
+
+def _newest_first(siblings: Sequence[Node]) -> list[Node]:
+    """The headings that each open one session of several. Of two with one date, the order of the others decides."""
+
+    def when(node: Node) -> tuple[str, int]:
+        number = re.search(r"\bsession[e]? (\d{1,4})\b(?! \d\d)", words_of(node.title))
+        return date_in(node.title), int(number[1]) if number else 0
+
+    def is_session(node: Node) -> bool:
+        return when(node) != ("", 0) and not (cue_of(node.title).is_plain and cue_of(node.title).section in _LASTING)
+
+    sessions = [node for node in siblings if is_session(node)]
+    if sessions and when(sessions[0]) < when(sessions[-1]):
+        sessions.reverse()
+    # Sections that merely carry a date are not sessions, unless they repeat one another.
+    names = [cue_of(node.title).section for node in sessions if cue_of(node.title).is_plain]
+    return sorted(sessions, key=when, reverse=True) if len(set(names)) < 2 else []
+
+
+def _only_introduces(node: Node, section: str) -> bool:
+    """Whether the paragraphs under a heading lead up to its subheadings, which hold the items."""
+    if not node.content or any(block.kind in ("list", "table") for block in node.content):
+        return False
+    has_items_below = any(child.level < LABEL and cue_of(child.title).section != TEXT for child in node.children)
+    return has_items_below and (
+        section != "next_steps" or node.content[-1].text.endswith(":") or is_numbered(node.children[0].title)
+    )
+
+
+class _Reader:
+    def __init__(self, outline: Outline, is_state: bool, tier: str, steps_from_earlier: bool) -> None:
+        self._outline = outline
+        self._is_state = is_state
+        self._tier = tier
+        self._steps_from_earlier = steps_from_earlier
+        self._entries: list[Entry] = []
+        self._earlier_entries: list[Entry] = []
+        self._session_with_steps = ""
+        self._summaries: list[str] = []
+
+    def read(self) -> Material:
+        root = self._outline.root
+        cue = cue_of(root.title)
+        # `# Next steps` may head a bare list, or a whole document that has sections of its own.
+        section = self._section(cue.section) if cue.is_plain and cue.section != TEXT else ""
+        if section in LIST_SECTIONS:
+            self._add(take_entries(self._outline, section, root.content, ()), _Place())
+        else:
+            self._read_loose(root, _Place())
+        self._read_children(root, _Place(section if section == "pending" else ""))
+        if not self._summaries:
+            self._summaries.append(self._outline.take_text(0, root.children[0].start if root.children else root.end))
+        summary = "\n\n".join(filter(None, self._summaries))
+        return Material(self._outline.title, summary, [*self._earlier_entries[::-1], *self._entries])
+
+    def _section(self, cued: str) -> str:
+        return ("next_steps" if cued == self._tier else "") if cued in NEXT_TIERS else cued
+
+    def _add(self, entries: Iterator[Entry], place: _Place) -> None:
+        for entry in entries:
+            if place.earlier and entry.section == "next_steps":
+                self._session_with_steps = place.earlier
+                context = "; ".join(filter(None, [entry.details.get("context"), place.earlier]))
+                self._entries.append(entry._replace(details={"context": context}))
+            else:
+                (self._earlier_entries if place.earlier else self._entries).append(entry)
+
+    def _counts(self, section: str, place: _Place) -> bool:
+        if not place.earlier or section in _LASTING:
+            return True
+        return section == "next_steps" and self._steps_from_earlier and self._session_with_steps in ("", place.earlier)
+
+    def _read_children(self, node: Node, place: _Place) -> None:
+        earlier = [] if place.section in LIST_SECTIONS else _newest_first(node.children)[1:]
+        earlier += [child for child in node.children if _EARLIER.search(words_of(child.title)) and child not in earlier]
+        for child in node.children:
+            if child not in earlier:
+                self._read(child, place)
+        for child in earlier:
+            self._read(child, _Place(earlier=child.title))
+
+    def _read(self, node: Node, place: _Place) -> None:
+        cue, inherited = cue_of(node.title), place.section if place.section in LIST_SECTIONS else ""
+        is_one_item = is_counted(node.title)
+        names_section = cue.is_plain or not inherited or (cue.section == TEXT and inherited != "next_steps")
+        if inherited == "next_steps" and cue.section in NEXT_TIERS and cue.is_plain:
+            self._read_section(node, place)
+        elif cue.section and names_section and not (inherited and is_one_item):
+            section = "" if inherited == "completed" and cue.section == "goals" else self._section(cue.section)
+            is_dated = section in _LASTING and re.search(r"\d", remark_in(node.title))
+            self._read_section(node, _Place(section, (node.title,) if is_dated else (), place.earlier))
+        elif not inherited:
+            is_over = marked_status(node.title) == "completed" and bool(node.children)
+            self._read_section(node, _Place(earlier=place.earlier or node.title * is_over))
+        elif is_generic(node.title) or not (is_one_item or self._is_item(node)):
+            is_done = marked_status(node.title) == "completed" and inherited in ("next_steps", "pending")
+            self._read_section(
+                node, _Place("completed" if is_done else inherited, (*place.group, node.title), place.earlier)
+            )
+        elif self._counts(inherited, place):
+            self._add(self._heading_as_entry(node, place), place)
+
+    def _is_item(self, node: Node) -> bool:
+        """Whether a subheading is itself the item, rather than the name of a group of them."""
+        if not node.content:
+            return all(child.level >= LABEL or is_part(child.title) for child in node.children)
+        first = node.content[0]
+        if is_numbered(node.title) or first.kind not in ("list", "table"):
+            return not (first.text.endswith(":") and not is_numbered(node.title) and word_count(node.title) < 4)
+        return any(is_part(labelled(text)[0]) for text in self._outline.texts(first.children[:1])[:1])
+
+    def _heading_as_entry(self, node: Node, place: _Place) -> Iterator[Entry]:
+        """What stands under it stays under its own heading too, unless it is short and plain."""
+        below = [text for inner in node.walk() for text in self._texts_with_label(inner, inner is not node)]
+        entry = make_entry(place.section, unbolded(unnumbered(node.title)), [*below, *place.group])
+        if entry is None:
+            return
+        if node.children or any(map(loses_layout, node.content)) or len("".join(below)) > _CONTEXT_BYTES:
+            yield entry._replace(details={key: clip(text, _CONTEXT_BYTES) for key, text in entry.details.items()})
+        else:
+            self._outline.take_heading(node)
+            self._outline.take(*node.content)
+            yield entry
+
+    def _texts_with_label(self, node: Node, is_labelled: bool) -> list[str]:
+        texts = self._outline.texts(node.content)
+        return [f"{node.title}: {'; '.join(texts)}"] if is_labelled else texts
+
+    def _read_section(self, node: Node, place: _Place) -> None:
+        outline, section = self._outline, place.section
+        if section in LIST_SECTIONS and self._counts(section, place):
+            outline.take_heading(node)
+            if not node.content and not node.children and not place.group:
+                self._add(filter(None, [make_entry(section, remark_in(node.title).strip("()"))]), place)
+            elif node.content and node.content[0].kind == "paragraph" and _ONE_THING.search(words_of(node.title)):
+                self._add(self._one_thing(node, place), place)
+            elif not _only_introduces(node, section):
+                self._add(take_entries(outline, section, node.content, place.group), place)
+        elif section != TEXT:
+            self._read_loose(node, place)
+        if section == "summary" and not place.earlier:
+            outline.take_heading(node)
+            ends = (child.start for child in node.children if child.level < LABEL or cue_of(child.title).section)
+            self._summaries.append(outline.take_text(node.body, end := next(ends, node.end)))
+            node = replace(node, children=[child for child in node.children if child.start >= end])
+        self._read_children(node, place)
+
+    def _one_thing(self, node: Node, place: _Place) -> Iterator[Entry]:
+        """Under `Decision`, a list after the first paragraph explains it, and is not more decisions."""
+        first = node.content[0]
+        if first.text.endswith(":") and ". " not in first.text:
+            return take_entries(self._outline, place.section, node.content, place.group)
+        return take_entry(self._outline, place.section, node.content[:1], place.group)
+
+    def _read_loose(self, node: Node, place: _Place) -> None:
+        """Text in no section may still hold a `Next: …` line, a checklist or a table of statuses."""
+        for block in node.content:
+            self._add(self._labelled_entries(block, place), place)
+            if not self._is_state or place.earlier:
+                continue
+            group = (node.title,) if node.level else ()
+            if block.kind == "table" and has_statuses(block):
+                self._outline.take_heading(node)
+                self._add(take_rows(self._outline, "pending", block, group), place)
+            for bullet in block.children if block.kind == "list" else ():
+                if bullet.children and re.match(r"\[[ xX]\] ", bullet.children[0].text):
+                    self._outline.take_heading(node)
+                    self._add(take_entry(self._outline, "pending", [bullet], group), place)
+
+    def _labelled_entries(self, block: Block, place: _Place) -> Iterator[Entry]:
+        """The lines stay where they are, since they are part of the text around them."""
+        for text, nested in self._labelled_lines(block):
+            label, value = labelled(text)
+            cue = cue_of(label)
+            section = self._section(cue.section) if cue.is_plain else ""
+            if section not in ("next_steps", "blocked", "goals", "pending") or not self._counts(section, place):
+                continue
+            bullets = [self._outline.texts([bullet]) for inner in nested for bullet in inner.children]
+            for first, *more in [[value, *self._outline.texts(nested)]] if value else filter(None, bullets):
+                if not (date_in(first) and len(first) < 20):
+                    yield from filter(None, [make_entry(section, first, more)])
+
+    def _labelled_lines(self, block: Block) -> Iterator[tuple[str, Sequence[Block]]]:
+        if block.kind == "paragraph":
+            for text in re.split(r"\n(?=\W*[^\n:]{1,40}:)", block.text):
+                yield from ((line, ()) for line in self._outline.texts([block._replace(text=text)]))
+        elif block.kind == "item" and block.children[1:] and block.children[0].kind == "paragraph":
+            yield "".join(self._outline.texts(block.children[:1])), block.children[1:]
+        elif block.kind == "table":
+            yield from ((": ".join(row), ()) for row in table_rows(block) if len(row) == 2)
+        else:
+            for child in block.children:
+                yield from self._labelled_lines(child)

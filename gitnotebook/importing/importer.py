@@ -1,0 +1,144 @@
+"""One import: read every source, plan what the notebook lacks, and write all of that or none."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from gitnotebook.checks.validation import validate_content
+from gitnotebook.errors import RefusedError
+from gitnotebook.importing.adr_reader import read_adrs
+from gitnotebook.importing.beads_reader import read_beads
+from gitnotebook.importing.field_notes import is_field_notes, read_field_notes
+from gitnotebook.importing.finding import Found
+from gitnotebook.importing.handover_plan import HandoverFiles, handover_news
+from gitnotebook.importing.handover_reader import read_handover
+from gitnotebook.importing.kinds import ORDER
+from gitnotebook.importing.lesson_reader import read_lessons
+from gitnotebook.importing.manual_plan import manual_addition, manual_mark
+from gitnotebook.importing.material import DIGEST_KEY, NOT_RECORDED, Material
+from gitnotebook.importing.memory_reader import is_memory, read_memory
+from gitnotebook.importing.mulch_reader import read_mulch
+from gitnotebook.importing.note_plan import NotePlanner, PlannedNote
+from gitnotebook.importing.outline import Outline
+from gitnotebook.importing.sources import Source
+from gitnotebook.notebook.decoding import decode
+from gitnotebook.notebook.document import apply_edits
+from gitnotebook.notebook.layout import MANUAL
+from gitnotebook.notebook.state import Item
+from gitnotebook.notebook.store import Store
+from gitnotebook.recording.transaction import Transaction
+
+
+@dataclass
+class Plan:
+    """What one source adds to the notebook. `material` is the part of it that goes into handovers."""
+
+    source: Source
+    kind: str
+    material: Material = field(default_factory=Material)
+    notes: list[PlannedNote] = field(default_factory=list)
+    gone: list[Item] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    leads: bool = False
+
+    @property
+    def sections(self) -> Counter[str]:
+        return Counter(entry.section for entry in self.material.entries)
+
+    @property
+    def next_steps(self) -> list[str]:
+        return [entry.text for entry in self.material.entries if entry.section == "next_steps"]
+
+    @property
+    def missing_reasons(self) -> int:
+        return sum(NOT_RECORDED in entry.details.values() for entry in self.material.entries)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "path": self.source.shown,
+            "kind": self.kind,
+            "files": list(self.files),
+            "entries": [{"section": entry.section, **entry.as_json()} for entry in self.material.entries],
+            "kept": [passage.heading for passage in self.material.passages],
+            "notes": [
+                {"number": note.number, "source_number": note.wanted, "text": note.rule, "updated": note.is_update}
+                for note in self.notes
+            ],
+            "leads": self.leads,
+            "no_longer_listed": [{"id": item.id, "text": item.text} for item in self.gone],
+            "masked_lines": sorted(self.source.masked_lines) if self.files else [],
+        }
+
+
+def plan_import(transaction: Transaction, found: Sequence[Found]) -> list[Plan]:
+    """Nothing is written. Refuses whatever writing would refuse."""
+    store = transaction.store
+    plans = [Plan(*one) for one in sorted(found, key=lambda one: ORDER.index(one.kind))]
+    materials = _read_all(store, plans)
+    notes = NotePlanner(store, transaction.now, (lesson for one in materials.values() for lesson in one.lessons))
+    manual = store.content(MANUAL)
+    for plan in plans:
+        material = materials.get(plan.source, Material())
+        if plan.source in materials and not _is_in_handovers(store, plan.source):
+            plan.material, plan.gone = handover_news(transaction, plan.source, material)
+        plan.notes = notes.plan(plan.source, material.lessons)
+        plan.files = {note.path: note.text.encode() for note in plan.notes}
+        if material.manual and (lines := manual_addition(decode(MANUAL, manual), plan.source, material.manual)):
+            end = len(manual.splitlines())
+            manual = plan.files[MANUAL] = apply_edits(manual, [(end, end, lines)])
+            _require_valid(store, plan)
+    for plan in [plan for plan in plans if plan.next_steps][-1:]:
+        plan.leads = True
+    handovers = HandoverFiles(transaction)
+    for plan in plans:
+        if plan.material != Material():
+            plan.files |= {path: text.encode() for path, text in handovers.of(plan.source, plan.material, plan.leads)}
+        _require_valid(store, plan)
+    return plans
+
+
+def carry_out(transaction: Transaction, plans: Sequence[Plan], stage: bool) -> None:
+    files = {path: content for plan in plans for path, content in plan.files.items()}
+    for path, content in files.items():
+        (transaction.write_shared if path == MANUAL and stage else transaction.write)(path, content)
+    if stage and (records := [path for path in files if path != MANUAL]):
+        transaction.stage(records)
+
+
+def _is_in_handovers(store: Store, source: Source) -> bool:
+    """Under any name, so that moving a file does not import it again."""
+    return any(file.field(DIGEST_KEY) == source.digest for file in store.handovers)
+
+
+def _read_all(store: Store, plans: Sequence[Plan]) -> dict[Source, Material]:
+    """Without the sources that are known by their digest. Lessons are known one by one."""
+    materials = {}
+    manual = store.text(MANUAL)
+    for plan in plans:
+        if plan.kind != "adr" and manual_mark(plan.source) not in (manual if plan.kind in ("manual", "memory") else ""):
+            materials[plan.source] = _read(plan.source, plan.kind)
+    adrs = [plan.source for plan in plans if plan.kind == "adr" and not _is_in_handovers(store, plan.source)]
+    return materials | dict(zip(adrs, read_adrs(adrs, store.state), strict=True))
+
+
+def _read(source: Source, kind: str) -> Material:
+    if kind in ("beads", "mulch"):
+        return read_beads(source) if kind == "beads" else read_mulch(source)
+    if kind in ("handover", "state"):
+        return read_handover(source, is_state=kind == "state")
+    if kind == "notes" and is_field_notes(source):
+        return read_field_notes(source)
+    outline = Outline(source)
+    if kind == "manual":
+        front = ["```yaml", *outline.front_lines, "```"] if outline.front_lines else []
+        return Material(manual="\n".join([*outline.lines, *front]).strip())
+    return read_memory(outline) if is_memory(outline) else read_lessons(source)
+
+
+def _require_valid(store: Store, plan: Plan) -> None:
+    for path, content in plan.files.items():
+        if errors := [finding for finding in validate_content(store, path, content) if finding.is_error]:
+            problem = f"nothing was imported, because {plan.source.shown} would make an invalid file"
+            fix = f"Mend that in {plan.source.shown}, or split it, and import again."
+            raise RefusedError(problem, fix, errors)

@@ -1,0 +1,68 @@
+"""Which of a source's entries are news, given what earlier imports of it recorded."""
+
+from collections.abc import Sequence
+
+from gitnotebook.importing.material import item_id
+from gitnotebook.notebook.handover import Entry, Handover
+from gitnotebook.notebook.ids import derived_id
+from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
+from gitnotebook.text import normalise
+
+
+def identified(source: str, entries: Sequence[Entry], earlier: Sequence[Handover]) -> list[Entry]:
+    """Each item once and with its id, which comes from its text unless its reader knew better."""
+    merged: dict[tuple[str, str], Entry] = {}
+    for entry in entries:
+        key = entry.section, entry.id or normalise(entry.text)
+        merged[key] = _merged(merged[key], entry) if key in merged else entry
+    known = {entry.id: entry for file in earlier for entry in file.entries}
+    closed_here = {entry.id for entry in entries if entry.section in CLOSING_SECTIONS}
+    taken: set[str] = set()
+    result = []
+    for entry in merged.values():
+        if entry.section in ITEM_SECTIONS and not entry.id:
+            text = normalise(entry.text)
+            entry = entry._replace(id=item_id(source, f"{entry.section}\n{text}" if text in taken else text))
+            taken.add(text)
+        may_reopen = entry.section not in CLOSING_SECTIONS and entry.id not in closed_here
+        result.append(entry._replace(id=_current_id(entry.id, known, may_reopen)) if entry.id else entry)
+    return result
+
+
+def _merged(first: Entry, second: Entry) -> Entry:
+    values = {key: [first.details.get(key), second.details.get(key)] for key in first.details | second.details}
+    return first._replace(details={key: "; ".join(dict.fromkeys(filter(None, both))) for key, both in values.items()})
+
+
+def _current_id(first_id: str, known: dict[str, Entry], may_reopen: bool) -> str:
+    """Closing is final for an id, so an item that its source closed and opened again gets the next in a chain."""
+    current = first_id
+    while (following := derived_id(current, "again")) in known:
+        current = following
+    was_closed = current in known and known[current].section in CLOSING_SECTIONS
+    return following if was_closed and may_reopen else current
+
+
+def news(entries: Sequence[Entry], earlier: Sequence[Handover]) -> list[Entry]:
+    """What is unchanged is not said again, so that it undoes nothing that was recorded since."""
+
+    def said(entry: Entry) -> tuple[object, ...]:
+        details = sorted((key, normalise(value)) for key, value in entry.details.items())
+        return entry.section, normalise(entry.text), details, entry.paths
+
+    def key(entry: Entry) -> tuple[str, bool]:
+        return entry.id or f"{entry.section} {normalise(entry.text)}", entry.section in CLOSING_SECTIONS
+
+    last = {key(entry): entry for file in earlier for entry in file.entries}
+    steps = [said(entry) for entry in entries if entry.section == "next_steps"]
+    last_steps = [
+        step for file in [file for file in earlier if file.next_steps][-1:] for step in file.under("next_steps")
+    ]
+
+    def is_new(entry: Entry) -> bool:
+        if entry.section == "next_steps":
+            return steps != list(map(said, last_steps))
+        old = last.get(key(entry))
+        return old is None or said(old) != said(entry) or bool({*entry.replaces} - {*old.replaces})
+
+    return list(filter(is_new, entries))

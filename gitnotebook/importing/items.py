@@ -1,0 +1,134 @@
+"""Bullets, paragraphs and table rows as entries of a handover."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gitnotebook.importing.cues import marked_status, says_none, status_of
+from gitnotebook.importing.material import NOT_RECORDED
+from gitnotebook.importing.outline import Outline, table_rows
+from gitnotebook.importing.wording import labelled, words_of
+from gitnotebook.notebook.handover import Entry
+from gitnotebook.notebook.markdown import Block
+from gitnotebook.notebook.vocabulary import OWN_DETAILS, detail_named, is_placeholder
+
+_WORK = ("next_steps", "pending", "blocked", "goals", "completed")
+_TICK = re.compile(r"^(?:\[[ xX]?\]|[✅✔✓☑⬜☐]\ufe0f?)\s*")
+_OTHER_LABELS = {"motivazione": "why", "reasoning": "why", "workaround": "fix", "resolution": "fix", "blocker": "on"}
+# For each section that needs a detail: its name, and the words that bring it in within a sentence.
+_NEEDED = {
+    "decisions": (
+        "why",
+        r"(?i)[\s,;—–-]+(?:because(?! of)|perché|poiché|weil|porque|[*_]*(?:why|reason|rationale"
+        r"|motivo)[*_]*:[*_]*)\s+",
+    ),
+    "blocked": (
+        "on",
+        r"(?i)[\s,;:—–-]+(?:(?:is )?(?:blocked|waiting|waits) (?:on|for|by)|in attesa di|bloccat[oa] da):?\s+",
+    ),
+}
+_MAIN_COLUMN = re.compile(
+    r"\b(?:tasks?|items?|title|actions?|steps?|decisione?|risk|issue|problema?|blocker|what|attività)$"
+)
+_SIDE_COLUMN = re.compile(r"|id|n|no|nr|date|data|when|status|stato|state|priority|priorità|prio|p|severity|order")
+_STATUS_COLUMN = re.compile(r"status|stato|state|done|progress")
+
+
+def make_entry(section: str, text: str, more: Sequence[str] = (), status: str = "") -> Entry | None:
+    """None for text that says nothing. A status mark can move an item of work to another section."""
+    status = status or marked_status(text)
+    if section in ("decisions", "constraints") and text.startswith("~~"):
+        section = "dropped"
+    elif section in _WORK and status and (status != "pending" or section == "completed"):
+        section = status
+    text = _TICK.sub("", text).strip()
+    if is_placeholder(text) or not words_of(text) or (says_none(text) and section not in ("decisions", "constraints")):
+        return None
+    found: dict[str, list[str]] = {}
+    for line in more:
+        label, value = labelled(line)
+        detail = detail_named(label) or _OTHER_LABELS.get(words_of(label), "")
+        # The other details refer to things in a notebook, which the author of this text did not mean.
+        is_own = detail in OWN_DETAILS.get(section, ()) and detail not in ("replaces", "paths", "repeats")
+        detail, value = (detail, value) if is_own and not is_placeholder(value) else ("context", line)
+        found.setdefault(detail, []).append(value)
+    details = {key: value for key, values in found.items() if not is_placeholder(value := "; ".join(values))}
+    if section in _NEEDED and _NEEDED[section][0] not in details:
+        needed, pattern = _NEEDED[section]
+        # The sentence stays whole: only its author knows where the reason ends.
+        reason = re.split(pattern, f" {text}", maxsplit=1)[1:] or re.split(pattern, details.get("context", ""))[1:2]
+        details[needed] = reason[0] if reason and not is_placeholder(reason[0]) else NOT_RECORDED
+    return Entry(section, text, details=details)
+
+
+def loses_layout(block: Block) -> bool:
+    """Code or a table does not survive being put on one line, so the original is kept as well."""
+    return block.kind in ("fence", "table", "comment") or any(map(loses_layout, block.children))
+
+
+def take_entries(outline: Outline, section: str, blocks: Sequence[Block], group: Sequence[str]) -> Iterator[Entry]:
+    """Beside a list or a table, paragraphs only introduce. `group` is the subheadings that the blocks stand under."""
+    structured = [block for block in blocks if block.kind in ("list", "table")]
+    for block in structured:
+        if block.kind == "table":
+            yield from take_rows(outline, section, block, group)
+        else:
+            for bullet in block.children:
+                yield from take_entry(outline, section, [bullet], group)
+    starts = [] if structured else [at for at, block in enumerate(blocks) if block.kind != "fence" or not at]
+    for start, end in zip(starts, [*starts[1:], len(blocks)], strict=False):
+        lines = blocks[start].text.split("\n") if end == start + 1 and blocks[start].kind == "paragraph" else []
+        if len(lines) > 1 and all(marked_status(line) or labelled(line)[0] for line in lines):
+            entries = [make_entry(section, line, group) for line in lines]
+            outline.take(*blocks[start:end] if all(entries) else ())
+            yield from filter(None, entries)
+        else:
+            yield from take_entry(outline, section, blocks[start:end], group)
+
+
+def take_entry(outline: Outline, section: str, blocks: Sequence[Block], group: Sequence[str]) -> Iterator[Entry]:
+    first, *more = outline.texts(blocks) or [""]
+    if entry := make_entry(section, first, [*more, *group]):
+        if not any(map(loses_layout, blocks)):
+            outline.take(*blocks)
+        yield entry
+
+
+def has_statuses(table: Block) -> bool:
+    header, *rows = table_rows(table)
+    column = _status_column(header)
+    is_about_work = not re.search(r"\b(?:files?|tests?|checks?|services?|suite)\b", words_of(header[0]))
+    return column is not None and is_about_work and 2 * sum(bool(status_of(row[column])) for row in rows) > len(rows)
+
+
+def _status_column(header: Sequence[str]) -> int | None:
+    return next((at for at, name in enumerate(header) if _STATUS_COLUMN.fullmatch(words_of(name))), None)
+
+
+def main_column(header: Sequence[str], rows: Sequence[Sequence[str]]) -> int:
+    """The one that says what each row is."""
+    worded = [at for at in range(len(header)) if any(re.search(r"[^\W\d]{2}", row[at]) for row in rows)]
+    named = [at for at in worded if _MAIN_COLUMN.search(words_of(header[at]))]
+    return next(iter(named or [at for at in worded if not _SIDE_COLUMN.fullmatch(words_of(header[at]))]), 0)
+
+
+def other_cells(header: Sequence[str], row: Sequence[str], main: int) -> list[str]:
+    cells = enumerate(zip(header, row, strict=True))
+    return [f"{name}: {cell}".removeprefix(": ") for at, (name, cell) in cells if at != main and cell.strip("-—– ")]
+
+
+def take_rows(outline: Outline, section: str, table: Block, group: Sequence[str]) -> Iterator[Entry]:
+    header, *rows = table_rows(table)
+    main, status = main_column(header, rows), _status_column(header)
+    entries = [
+        make_entry(
+            section,
+            row[main],
+            [*other_cells(header, row, main), *group],
+            "" if status is None else status_of(row[status]),
+        )
+        for row in rows
+    ]
+    if entries and all(entries):
+        outline.take(table)
+        outline.column_names += header
+    yield from filter(None, entries)

@@ -1,0 +1,113 @@
+"""Guessing what kind of file a source is, from its name, its folder and its shape."""
+
+import os
+import re
+
+from gitnotebook.errors import UsageError
+from gitnotebook.importing.adr_reader import is_adr
+from gitnotebook.importing.beads_reader import is_beads
+from gitnotebook.importing.cues import NEXT_TIERS, cue_of
+from gitnotebook.importing.field_notes import is_field_notes
+from gitnotebook.importing.lesson_reader import LESSON_WORDS
+from gitnotebook.importing.lesson_rules import marked_number
+from gitnotebook.importing.memory_reader import is_memory
+from gitnotebook.importing.mulch_reader import is_mulch
+from gitnotebook.importing.outline import Outline
+from gitnotebook.importing.sources import Source
+from gitnotebook.importing.wording import words_of
+
+CHOICES = ("handover", "state", "notes", "adr", "manual")
+# The order of writing. The last handover with next steps leads the briefing.
+ORDER = ("manual", "memory", "notes", "mulch", "adr", "beads", "state", "handover")
+
+_WORDS = {
+    "notes": LESSON_WORDS.pattern,
+    "handover": r"\b(?:hand ?o(?:ver|ff)s?|consegne|active ?context|next (?:steps|session)|session (?:notes|summary"
+    r"|log))\b",
+    "state": r"\b(?:(?:current|project|session) (?:state|status)|stato (?:attuale|del progetto))\b"
+    r"|^(?:state|status|stato|progress|todo|backlog)$",
+    "adr": r"^adr ?\d|^(?:architecture )?decisions?(?: ?log| records)?$|^decisioni$",
+    "manual": r"^(?:project ?brief|product ?context|system ?patterns|tech ?context)$",
+}
+_FOLDERS = {
+    "notes": r"lessons(?: learned)?|learnings|gotchas|field notes",
+    "handover": r"hand ?o(?:ver|ff)s?",
+    "adr": r"adrs?|(?:architecture )?decisions|decision records",
+    "manual": r"memory ?bank|cline docs",
+}
+# Agent hosts read these themselves, so they are imported only when named.
+_INSTRUCTIONS = (
+    r"claude(?: local)?|agents|gemini|manuale?|contributing|conventions|copilot instructions|cursorrules|clinerules"
+)
+
+
+def _stem_words(path: str) -> str:
+    return words_of(os.path.splitext(os.path.basename(path))[0])
+
+
+def _kind_in(words: str) -> str:
+    return next((kind for kind, pattern in _WORDS.items() if re.search(pattern, words)), "")
+
+
+def kind_of_folder(folder: str) -> str:
+    if os.path.basename(folder) == "memory" and os.path.isfile(os.path.join(folder, "MEMORY.md")):
+        return "notes"
+    name = words_of(os.path.basename(folder))
+    return next((kind for kind, pattern in _FOLDERS.items() if re.fullmatch(pattern, name)), "")
+
+
+def is_front_page(path: str) -> bool:
+    """A folder's README, index or template, which is no record."""
+    return re.search(r"^(?:readme|index|toc)$|\btemplate$|^template\b", _stem_words(path)) is not None
+
+
+def is_known_by_path(location: str) -> bool:
+    folder, name = os.path.split(location)
+    if name.endswith(".jsonl"):
+        above, parent = os.path.split(folder)
+        is_issues = parent == ".beads" and name in ("issues.jsonl", "beads.jsonl")
+        return is_issues or os.path.basename(above) == ".mulch"
+    return bool(_kind_in(_stem_words(name)) or kind_of_folder(folder))
+
+
+def jsonl_kind(source: Source) -> str:
+    tests = {"beads": is_beads, "mulch": is_mulch}
+    return next((kind for kind, fits in tests.items() if any(map(fits, source.records))), "")
+
+
+def recognised_kind(source: Source) -> str:
+    """Empty if nothing about it says."""
+    if source.is_jsonl:
+        return jsonl_kind(source)
+    outline = Outline(source)
+    stem, folder = _stem_words(source.name), kind_of_folder(os.path.dirname(source.location))
+    if is_field_notes(source):
+        return "notes"
+    if is_memory(outline):
+        return "memory"
+    named = "manual" if re.fullmatch(_INSTRUCTIONS, stem) else "notes" if stem == "memory" else _kind_in(stem)
+    if folder == "adr" or (is_adr(outline) and named != "handover"):
+        return "adr"
+    title = words_of(outline.title)
+    titled = _kind_in(title) or _kind_in(words_of(outline.title.partition(":")[0]))
+    titled = titled or ("state" if re.search(r"\b(?:status|state)$", title) else "")
+    is_marked = sum(marked_number(line.lstrip("#-* ")) is not None for line in source.lines if "note" in line.lower())
+    return named or (folder if folder != "manual" else "") or titled or ("notes" if is_marked else folder)
+
+
+def guessed_kind(source: Source, chosen: str) -> str:
+    if not source.is_jsonl:
+        return chosen or recognised_kind(source) or _last_guess(source)
+    if chosen:
+        raise UsageError(f"--as is for Markdown, and {source.shown} is JSONL", "Import it on its own, without --as.")
+    if source.records and not jsonl_kind(source):
+        fix = "Name a file such as .beads/issues.jsonl or .mulch/expertise/cli.jsonl."
+        raise UsageError(f"{source.shown} holds neither beads issues nor mulch records", fix)
+    return jsonl_kind(source) or "beads"
+
+
+def _last_guess(source: Source) -> str:
+    """A file of numbered lessons, or else a handover, which keeps any text."""
+    titles = [node.title for node in Outline(source).root.walk()]
+    has_steps = any(cue_of(title).section in NEXT_TIERS for title in titles)
+    return "notes" if not has_steps and any(marked_number(title) is not None for title in titles) else "handover"

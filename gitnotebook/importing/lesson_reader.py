@@ -1,0 +1,186 @@
+"""Reading a list of lessons or gotchas: one for each heading, each bullet or each row, as the file has them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gitnotebook.importing.cues import is_part
+from gitnotebook.importing.items import main_column, other_cells
+from gitnotebook.importing.lesson_rules import is_topic, marked_number, rule_of_bullet, rule_of_heading, without_number
+from gitnotebook.importing.material import Lesson, Material
+from gitnotebook.importing.outline import LABEL, Node, Outline, table_rows
+from gitnotebook.importing.sources import Source
+from gitnotebook.importing.wording import bold_lead, bold_line, date_in, is_numbered, labelled, word_count, words_of
+from gitnotebook.notebook.markdown import Block
+from gitnotebook.notebook.vocabulary import is_placeholder
+
+LESSON_WORDS = re.compile(
+    r"\b(?:lessons?|learnings|gotchas?|pitfalls|field ?notes?|mistakes|troubleshooting|lezioni|trappole"
+    r"|note di campo)\b"
+)
+_COLLECTION = re.compile(r"\b(?:lessons|learnings|gotchas|pitfalls|notes|rules|tips|takeaways|memory|lezioni|regole)\b")
+_NO_LESSON = re.compile(
+    r"(?:table of )?contents|toc|index|indice|references|see also|related(?: \w+)?|(?:\w+ )?(?:template|format)"
+    r"|how to (?:use|add|update)\b.*|about(?: this \w+)?|purpose"
+)
+_LINK = re.compile(r"\[[^\]]*\]\([^)]*(?:\.md|#[^)]*)\)")
+
+
+def read_lessons(source: Source) -> Material:
+    outline = Outline(source, _label_in)
+    lessons = list(_Reader(outline).lessons(outline.root, ()))
+    for lesson in lessons:
+        if lesson.rule.startswith("~~"):
+            lesson.front |= {"retired": "true", "why": f"It is struck through in {source.file_name}."}
+    passages = outline.passages()
+    # A title that only says what kind of file this is does not need a handover to keep it.
+    is_telling = word_count(outline.title) > 3 and not any(outline.title in lesson.rule for lesson in lessons)
+    return Material(outline.title if passages or is_telling else "", passages=passages, lessons=lessons)
+
+
+def _label_in(line: str) -> str:
+    """`FIELD_NOTE #7: …` opens a lesson even as a plain line, and so does a numbered line in bold."""
+    bold = bold_line(line)
+    if bold and (is_numbered(bold) or marked_number(bold) is not None):
+        return bold
+    return line if line[:1] not in "-+ \t" and line[:2] != "* " and marked_number(line) is not None else ""
+
+
+class _Reader:
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+
+    def lessons(self, node: Node, groups: tuple[str, ...]) -> Iterator[Lesson]:
+        if node.level and _NO_LESSON.fullmatch(words_of(node.title)):
+            return
+        inside = (*groups, node.title) if node.level else ()
+        if self._is_one_lesson(node):
+            listed = [lesson for child in node.children for lesson in self._listed_in_part(child, inside)]
+            yield from self._of_heading(node, node.end, groups)
+            yield from listed
+            return
+        own = list(self._of_blocks(node, inside))
+        if not own and node.level and node.content and node.children and not is_topic(node.title):
+            own = list(self._of_heading(node, node.children[0].start, groups))
+        below = [lesson for child in node.children for lesson in self.lessons(child, inside)]
+        if own or below:
+            self._outline.take_heading(node)
+        yield from (*own, *below)
+
+    def _is_one_lesson(self, node: Node) -> bool:
+        is_collection = bool(_COLLECTION.search(words_of(node.title))) and word_count(node.title) < 7
+        holds_marked = any(marked_number(text) is not None for text in self._leads(node))
+        if not node.title or holds_marked:
+            return False
+        if marked_number(node.title) is not None:
+            return True
+        if node.children:
+            has_parts = 2 * sum(is_part(child.title) for child in node.children) >= len(node.children)
+            return has_parts and not (is_collection and not node.level)
+        if not node.level:
+            is_about_lessons = is_collection or LESSON_WORDS.search(words_of(node.title))
+            return not is_about_lessons and bool(node.content) and not self._is_listing(node)
+        return not self._is_listing(node, is_collection) and (bool(node.content) or not is_topic(node.title))
+
+    def _leads(self, node: Node) -> Iterator[str]:
+        yield from (inner.title for child in node.children for inner in child.walk())
+        yield from map(self._first_text, _bullets(node.content))
+
+    def _first_text(self, bullet: Block) -> str:
+        return "".join(self._outline.texts(bullet.children[:1])[:1])
+
+    def _is_listing(self, node: Node, is_collection: bool = False) -> bool:
+        """Whether the bullets or rows under a heading are lessons, rather than the account of one."""
+        opening = [block.kind for block in node.content[:2]]
+        texts = list(map(self._first_text, _bullets(node.content)))
+        if not {"list", "table"} & set(opening) or any(is_part(labelled(text)[0]) for text in texts[:2]):
+            return False
+        if is_collection or not node.level:
+            return True
+        if opening[0] not in ("list", "table") or re.match(r"\d+\.\d", node.title):
+            return False
+        are_titled = len(texts) > 1 and all(word_count(bold_lead(text)[0]) > 3 for text in texts)
+        is_top = node in self._outline.root.children
+        return are_titled or (is_topic(node.title) and (is_top or all(bold_lead(text)[0] for text in texts)))
+
+    def _listed_in_part(self, part: Node, groups: tuple[str, ...]) -> Iterator[Lesson]:
+        """One incident may teach several lessons, each with a title and an account of its own."""
+        bullets = _bullets(part.content)
+        if len(bullets) > 2 and all(bold_line(self._first_text(one)) and one.children[1:] for one in bullets):
+            for bullet in bullets:
+                yield from self._of_bullet(bullet, groups)
+
+    def _of_heading(self, node: Node, end: int, groups: tuple[str, ...]) -> Iterator[Lesson]:
+        number, title = without_number(node.title)
+        texts = [text for inner in node.walk() if inner.start < end for text in self._labelled_texts(inner, node)]
+        rule = rule_of_heading(title, texts)
+        if not is_placeholder(rule):
+            self._outline.take_heading(node)
+            # Others may cite a lesson as 4.2, which cannot be a note's number.
+            cited = re.match(r"\d+(?:\.\d+)+|[A-Z]+-\d+", node.title)
+            body = self._outline.take_text(node.body, end)
+            yield Lesson(rule, _filed(body, (*groups, *([cited[0]] if cited else []))), number)
+
+    def _labelled_texts(self, node: Node, top: Node) -> list[str]:
+        paragraphs = [block for block in node.content if block.kind != "fence"]
+        lines = [block._replace(text=text) for block in paragraphs for text in re.split(r"\n(?=\*\*)", block.text)]
+        texts = self._outline.texts(lines)
+        return texts if node is top or node.level >= LABEL else [f"{node.title}: {text}" for text in texts[:1]]
+
+    def _of_blocks(self, node: Node, groups: tuple[str, ...]) -> Iterator[Lesson]:
+        bullets = _bullets(node.content)
+        is_marked = any(marked_number(self._first_text(bullet)) is not None for bullet in bullets)
+        # Above headings, a list in a file's introduction is about the file.
+        if not node.level and node.children and not is_marked and node.content[:1] and node.content[0].kind != "list":
+            return
+        has_bullets = False
+        for block, following in zip(node.content, [*node.content[1:], None], strict=False):
+            if block.kind == "table":
+                yield from self._of_rows(block, groups)
+            for bullet in block.children if block.kind == "list" else ():
+                has_bullets = True
+                code = following if following and following.kind == "fence" and bullet is block.children[-1] else None
+                yield from self._of_bullet(bullet, groups, code)
+        is_bare = not has_bullets and not node.level and not node.children
+        for block in node.content:
+            if block.kind == "paragraph" and (is_bare or word_count(bold_lead(block.text)[0]) > 3):
+                text = self._outline.left(block.start, block.end)
+                yield from self._of_text(block, "".join(self._outline.texts([block])), text, groups)
+
+    def _of_bullet(self, bullet: Block, groups: tuple[str, ...], code: Block | None = None) -> Iterator[Lesson]:
+        first, markdown = self._first_text(bullet), self._outline.bullet_markdown(bullet)
+        if (_LINK.match(first) and ".md" in first.partition(")")[0]) or _LINK.fullmatch(first):
+            return
+        example = f"\n\n{self._outline.left(code.start, code.end)}" if code else ""
+        counted = re.match(r"\s*(\d{1,3})[.)]", self._outline.lines[bullet.start])
+        for lesson in self._of_text(bullet, first, markdown + example, groups):
+            self._outline.take(*[code] if code else [])
+            if lesson.number is None and counted:
+                lesson.number = int(counted[1])
+            yield lesson
+
+    def _of_text(self, block: Block, first: str, markdown: str, groups: tuple[str, ...]) -> Iterator[Lesson]:
+        number, first = without_number(first)
+        rule = rule_of_bullet(first)
+        if words_of(rule) and not is_placeholder(rule) and not (date_in(rule) and word_count(rule) < 6):
+            self._outline.take(block)
+            says_more = words_of(without_number(markdown)[1]) != words_of(rule)
+            yield Lesson(rule, _filed(markdown if says_more else "", groups), number)
+
+    def _of_rows(self, table: Block, groups: tuple[str, ...]) -> Iterator[Lesson]:
+        header, *rows = table_rows(table)
+        ruling = (at for at, name in enumerate(header) if re.match("lesson|rule|gotcha|lezione|regola", words_of(name)))
+        main = next(ruling, main_column(header, rows))
+        if rows and not any(is_placeholder(row[main]) for row in rows):
+            self._outline.take(table)
+            for row in rows:
+                number = re.fullmatch(r"#?(\d{1,4})", row[0])
+                body = "\n".join(f"- {cell}" for cell in other_cells(header, row, main))
+                yield Lesson(row[main], _filed(body, groups), int(number[1]) if number else None)
+
+
+def _bullets(blocks: Sequence[Block]) -> list[Block]:
+    return [bullet for block in blocks if block.kind == "list" for bullet in block.children]
+
+
+def _filed(body: str, groups: Sequence[str]) -> str:
+    return f"Filed under: {' › '.join(groups)}\n\n{body}".strip() if groups else body

@@ -1,0 +1,70 @@
+"""A lesson's number, and the one line of it that the briefing shows. Always its author's words."""
+
+import re
+from collections.abc import Sequence
+
+from gitnotebook.importing.wording import (
+    bold_lead,
+    date_in,
+    first_sentence,
+    labelled,
+    unbolded,
+    unnumbered,
+    word_count,
+    words_of,
+)
+from gitnotebook.text import clip
+
+_MARKED = re.compile(
+    r"(?i)(?P<bold>\*\*)?(?:(?:field\\?[ _-]?note|lesson|learning|gotcha|pitfall|note|rule|nota|lezione|regola)"
+    r"[ _-]?(?:#|no?\. ?)?|(?-i:[A-Z]{1,2}-(?=\d)|L(?=\d))|#)(?P<number>\d{1,6})(?![\d.]\d)"
+    r"(?P<close>\*\*)?\s*(?:[:.)—–-]|(?=\()|$)(?P<late>\*\*)?\s*"
+)
+_COUNTED = re.compile(r"#?(\d{1,3})[.):]\s+|#(\d{1,4})\s+")
+_STATES_A_RULE = re.compile(
+    r"(?:never|always|dont|do|use|avoid|prefer|keep|run|pin|no|mai|sempre|non|usa|usare|evita)\b"
+)
+_RULE_LABELS = (r"rule(?: of thumb)?|regel|regola|lesson(?: learned)?|lezione|takeaway", r"fix|solution|soluzione")
+_RULE_BYTES = 240
+
+
+def marked_number(text: str) -> int | None:
+    """The number in `FIELD_NOTE #7: …`, `Lesson 7 — …` or `L-007: …`."""
+    found = _MARKED.match(text)
+    return int(found["number"]) if found else None
+
+
+def without_number(text: str) -> tuple[int | None, str]:
+    text = unbolded(text)
+    if found := _MARKED.match(text):
+        still_bold = "**" if found["bold"] and not (found["close"] or found["late"]) else ""
+        return int(found["number"]), still_bold + text[found.end() :]
+    if found := _COUNTED.match(text):
+        return int(found[1] or found[2]), unbolded(text[found.end() :])
+    return None, unnumbered(text)
+
+
+def is_topic(title: str) -> bool:
+    """Such as `Authentication (OAuth)` or a dated entry, which say what lessons are about and not what they teach."""
+    bare = re.sub(r"\(.*?\)", "", title)
+    return bool(date_in(title)) or (word_count(bare) <= 4 and not _STATES_A_RULE.match(words_of(bare)))
+
+
+def rule_of_heading(title: str, texts: Sequence[str]) -> str:
+    """A title that is a bare topic or a symptom is followed by the rule that the text states."""
+    pairs = [(words_of(label), value) for label, value in map(labelled, texts) if label and value]
+    stated = (value for pattern in _RULE_LABELS for label, value in pairs if re.fullmatch(pattern, label))
+    sentence = ""
+    if is_topic(title) or re.match(r"(?:problem|issue|bug|error)\w?\b", words_of(title)):
+        sentence = next(stated, "")
+    if not sentence and texts and word_count(title) <= 2 and is_topic(title):
+        sentence = texts[0]
+    return ": ".join(filter(None, (title.removesuffix(":"), clip(first_sentence(sentence), _RULE_BYTES))))
+
+
+def rule_of_bullet(text: str) -> str:
+    """Its bold lead if that says enough, else its first sentence."""
+    lead, rest = bold_lead(text)
+    if word_count(lead) > 3 and not rest[:1].islower() and not date_in(lead):
+        return lead
+    return clip(first_sentence(text), _RULE_BYTES)

@@ -1,0 +1,47 @@
+"""What a reader makes of a source, before it is compared with the notebook."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gitnotebook.notebook.handover import Entry
+from gitnotebook.notebook.ids import derived_id
+
+NOT_RECORDED = "not recorded"
+# The front-matter key, beside `imported`, by which a record is known again.
+DIGEST_KEY = "source_digest"
+
+
+class Passage(NamedTuple):
+    """Markdown that fits no section, with the heading that it had."""
+
+    heading: str
+    text: str
+
+
+@dataclass
+class Lesson:
+    """`body` is Markdown. One with a `suffix` was a note before, and is written back just as it was."""
+
+    rule: str
+    body: str = ""
+    number: int | None = None
+    suffix: str = ""
+    front: dict[str, object] = field(default_factory=dict)
+
+
+@dataclass
+class Material:
+    """`headings` are the source's own words for what became the entries. Only entries with a lasting key have ids."""
+
+    title: str = ""
+    summary: str = ""
+    entries: list[Entry] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)
+    lessons: list[Lesson] = field(default_factory=list)
+    manual: str = ""
+
+
+def item_id(source: str, key: str) -> str:
+    """The same at every import, so that a changed source updates its items and a closed item stays closed."""
+    return derived_id("import", source, key)

@@ -1,0 +1,28 @@
+"""Reading one file of Claude Code's memory folder: a name, a description and a type, then the memory."""
+
+from gitnotebook.importing.material import Lesson, Material
+from gitnotebook.importing.outline import Outline
+from gitnotebook.text import one_line
+
+_TYPES = ("user", "feedback", "project", "reference")
+
+
+def _field(outline: Outline, key: str) -> str:
+    """Newer versions put the type under `metadata`."""
+    nested = outline.front.get("metadata")
+    value = outline.front.get(key) or (nested.get(key) if isinstance(nested, dict) else "")
+    return one_line(value) if isinstance(value, str) else ""
+
+
+def is_memory(outline: Outline) -> bool:
+    return _field(outline, "type") in _TYPES and bool(_field(outline, "description") or _field(outline, "name"))
+
+
+def read_memory(outline: Outline) -> Material:
+    """What it knows of the user belongs in the manual. Any other memory is one note."""
+    name, kind = _field(outline, "name"), _field(outline, "type")
+    rule = _field(outline, "description") or name
+    body = "\n".join(outline.lines).strip()
+    if kind == "user":
+        return Material(manual="\n\n".join(filter(None, [f"## {name or rule}", rule * bool(name), body])))
+    return Material(lessons=[Lesson(rule, body, front={"memory": f"{name} ({kind})".strip()})])

@@ -1,0 +1,80 @@
+"""Reading mulch's expertise records, one JSON object to a line."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gitnotebook.importing.json_text import fields_markdown, list_in, text_in
+from gitnotebook.importing.lesson_rules import rule_of_bullet
+from gitnotebook.importing.material import NOT_RECORDED, Lesson, Material, Passage, item_id
+from gitnotebook.importing.sources import Source
+from gitnotebook.notebook.handover import Entry, Reference
+from gitnotebook.notebook.patterns import path_patterns
+from gitnotebook.notebook.vocabulary import is_placeholder
+from gitnotebook.recording.rendering import prose_lines
+from gitnotebook.text import one_line
+
+_Record = Mapping[str, Any]
+_KINDS = {"convention": "constraint", "pattern": "pattern", "failure": "bug"}
+
+
+def is_mulch(record: _Record) -> bool:
+    is_built_in = text_in(record, "type") in (*_KINDS, "decision", "reference", "guide")
+    return is_built_in or ("type" in record and "classification" in record)
+
+
+def read_mulch(source: Source) -> Material:
+    """Decisions become decisions, and the rest notes."""
+    material = Material()
+    successors = {old: record for record in source.records for old in list_in(record, "supersedes", str)}
+    decisions = {
+        text_in(record, "id") or _title(record): record
+        for record in source.records
+        if record.get("type") == "decision" and not is_placeholder(_title(record))
+    }
+    for key, record in decisions.items():
+        olds = [old for old in list_in(record, "supersedes", str) if old in decisions and old != key]
+        replaces = tuple(Reference(item_id(source.name, old), _title(decisions[old])) for old in olds)
+        why = one_line(text_in(record, "rationale"))
+        details = {"why": NOT_RECORDED if is_placeholder(why) else why}
+        decision = Entry("decisions", _title(record), item_id(source.name, key), details, _paths(record), replaces)
+        material.entries.append(decision)
+        if (ending := _ending(record, successors)) and successors.get(key, {}).get("type") != "decision":
+            material.entries.append(Entry("dropped", decision.text, decision.id, {"context": ending}))
+    for record in source.records:
+        if record.get("type") != "decision" and (lesson := _lesson(record, _ending(record, successors))):
+            material.lessons.append(lesson)
+        else:
+            material.passages.append(Passage(_title(record) or "Record", fields_markdown(record, ("title",))))
+    return material
+
+
+def _title(record: _Record) -> str:
+    return one_line(text_in(record, "title") or text_in(record, "name"))
+
+
+def _paths(record: _Record) -> tuple[str, ...]:
+    listed = map(one_line, [*list_in(record, "files", str), *list_in(record, "dir_anchors", str)])
+    return tuple(path for path in dict.fromkeys(listed) if path_patterns([path]).rules)
+
+
+def _ending(record: _Record, successors: Mapping[str, _Record]) -> str:
+    if successor := successors.get(text_in(record, "id")):
+        return one_line(f"Superseded in mulch by {text_in(successor, 'id') or 'a later record'}.")
+    return "Archived in mulch." if record.get("status") == "archived" else ""
+
+
+def _lesson(record: _Record, ending: str) -> Lesson | None:
+    key = "content" if text_in(record, "content") else "description"
+    text, resolution = text_in(record, key), text_in(record, "resolution")
+    rule = ": ".join(filter(None, [_title(record), rule_of_bullet(one_line(text))]))
+    if is_placeholder(rule):
+        return None
+    rule += f" Fix: {rule_of_bullet(one_line(resolution))}" if resolution else ""
+    body = [*(prose_lines(text) if text else []), "", fields_markdown(record, (key, "recorded_at"))]
+    front: dict[str, object] = {
+        "created": text_in(record, "recorded_at"),
+        "kind": _KINDS.get(text_in(record, "type")),
+        "paths": list(_paths(record)),
+        **({"retired": text_in(record, "archived_at") or "true", "why": ending} if ending else {}),
+    }
+    return Lesson(rule, "\n".join(body).strip(), front={name: value for name, value in front.items() if value})

@@ -1,0 +1,196 @@
+"""A Markdown source as a tree of headings. Readers take lines from it, and what they leave is kept."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from textwrap import dedent
+from typing import Any
+
+from gitnotebook.errors import UnreadableError
+from gitnotebook.importing.cues import cue_of, is_counted, is_part
+from gitnotebook.importing.material import Passage
+from gitnotebook.importing.sources import Source
+from gitnotebook.importing.wording import is_numbered
+from gitnotebook.notebook.document import refuse_conflicts
+from gitnotebook.notebook.entry_parser import block_texts
+from gitnotebook.notebook.escaping import unescape
+from gitnotebook.notebook.front_matter import FrontMatter, parse_front_matter
+from gitnotebook.notebook.markdown import Block, parse_blocks
+from gitnotebook.recording.rendering import quoted_lines
+from gitnotebook.text import one_line
+
+# The level of a line that only stands in for a heading, such as `**Next steps:**`.
+LABEL = 7
+_RULE = re.compile(r"\s*([-*_]\s*){3,}")
+
+
+@dataclass(eq=False)
+class Node:
+    """A heading at lines `start` to `body`, its own blocks, and the headings below it, which run to `end`."""
+
+    title: str
+    level: int
+    start: int
+    body: int
+    end: int = 0
+    blocks: list[Block] = field(default_factory=list)
+    children: list["Node"] = field(default_factory=list)
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    @property
+    def content(self) -> list[Block]:
+        return [block for block in self.blocks if block.kind not in ("comment", "rule")]
+
+
+class Outline:
+    """`label_in` gives the heading that a line of a paragraph stands in for, if it does."""
+
+    def __init__(self, source: Source, label_in: Callable[[str], str] = lambda line: "") -> None:
+        self.source = source
+        self.lines = _unwrapped(source.lines)
+        front = _front_matter(source.shown, self.lines)
+        self.front: dict[str, Any] = front.values
+        self.front_lines = self.lines[front.start + 1 : max(front.end - 1, 0)]
+        self.lines[front.start : front.end] = [""] * (front.end - front.start)
+        blocks = parse_blocks(source.shown, self.lines)
+        refuse_conflicts(source.shown, self.lines, blocks)
+        labels = {at: label for at in _paragraph_lines(blocks) if (label := label_in(self.lines[at]))}
+        if labels:
+            promoted = [f"###### {labels[at]}" if at in labels else line for at, line in enumerate(self.lines)]
+            blocks = parse_blocks(source.shown, promoted)
+        self.root = self._tree(blocks, labels)
+        self.taken: set[int] = set()
+        self.column_names: list[str] = []
+        self._adopt_title()
+
+    def _tree(self, blocks: Sequence[Block], labels: dict[int, str]) -> Node:
+        path = [Node("", 0, 0, 0, len(self.lines))]
+        for block in blocks:
+            level = _label_level(block.text, path) if block.start in labels else self._level(block)
+            if not level:
+                path[-1].blocks.append(block._replace(kind="paragraph") if block.kind == "heading" else block)
+                continue
+            while path[-1].level >= level:
+                path.pop().end = block.start
+            node = Node(unescape(one_line(block.text)), level, block.start, block.end, len(self.lines))
+            path[-1].children.append(node)
+            path.append(node)
+        return path[0]
+
+    def _level(self, block: Block) -> int:
+        """Neither a sentence above a `---` divider nor a `# comment` in indented code is a heading."""
+        if block.kind != "heading" or not block.text or self.lines[block.start].startswith(("    ", "\t")):
+            return 0
+        if block.markup.startswith("#"):
+            return len(block.markup)
+        is_prose = "\n" in block.text or block.text.endswith(".") or ":*" in block.text or len(block.text) > 80
+        return 1 if block.markup == "=" else 0 if is_prose else 2
+
+    def _adopt_title(self) -> None:
+        """A lone first-level heading is the file's title, and what stands under it belongs to the root."""
+        root = self.root
+        if root.children and [node for node in root.children if node.level == 1] == root.children[:1]:
+            title = root.children[0]
+            root.title, root.children = title.title, title.children
+            root.blocks += title.blocks
+            self.taken.update(range(title.start, title.body))
+
+    @property
+    def title(self) -> str:
+        """The root's, else the first of several first-level headings."""
+        return self.root.title or next((node.title for node in self.root.children[:1] if node.level == 1), "")
+
+    def take(self, *blocks: Block) -> None:
+        self.taken.update(at for block in blocks for at in range(block.start, block.end))
+
+    def take_heading(self, node: Node) -> None:
+        self.taken.update(range(node.start, node.body))
+
+    def left(self, start: int, end: int) -> str:
+        """The Markdown of some lines, without what was taken or the dividers at its ends."""
+        lines = [self.lines[at] for at in range(start, end) if at not in self.taken]
+        filled = [at for at, line in enumerate(lines) if line.strip() and not _RULE.fullmatch(line)]
+        return "\n".join(lines[filled[0] : filled[-1] + 1]) if filled else ""
+
+    def take_text(self, start: int, end: int) -> str:
+        text = self.left(start, end)
+        self.taken.update(range(start, end))
+        return text
+
+    def texts(self, blocks: Iterable[Block]) -> list[str]:
+        """One line for each paragraph, bullet, fence or table, with escapes undone."""
+        return [unescape(text) for text in block_texts(list(blocks), self.lines) if text]
+
+    def bullet_markdown(self, bullet: Block) -> str:
+        first, *rest = self.lines[bullet.start : bullet.end]
+        return (re.sub(r"^\s*\S+\s*", "", first) + "\n" + dedent("\n".join(rest))).strip()
+
+    def taken_headings(self) -> list[str]:
+        """The author's names for what the readers took."""
+        titles = (node.title for node in self.root.walk() if node.level and node.start in self.taken)
+        return list(dict.fromkeys(filter(None, [*titles, *self.column_names])))
+
+    def passages(self) -> list[Passage]:
+        """All that no reader took, in order. Each passage is headed by the whole path of headings down to it."""
+        front = [Passage("Front matter", "\n".join(quoted_lines(self.front_lines)))] if self.front_lines else []
+        return [*front, *self._passages(self.root, ())]
+
+    def _passages(self, node: Node, above: tuple[str, ...]) -> Iterator[Passage]:
+        trail = (*above, node.title) if node.level else ()
+        below = [child for child in node.children if child.level < LABEL]
+        for label in (child for child in node.children if child.level == LABEL):
+            if self.left(label.body, label.end):
+                self.taken.discard(label.start)
+        text = self.left(node.body, below[0].start if below else node.end)
+        if text or (node.level and not below and node.start not in self.taken):
+            yield Passage(" › ".join(trail) or f"From {self.source.file_name}", text)
+        for child in below:
+            yield from self._passages(child, trail)
+
+
+def table_rows(table: Block) -> list[list[str]]:
+    """The header first."""
+    return [[unescape(cell.text) for cell in row.children] for part in table.children for row in part.children]
+
+
+def _label_level(label: str, above: Sequence[Node]) -> int:
+    """Below `**Issue 2: …**`, labels such as `**Impact:**` divide that issue."""
+
+    def opens_item(text: str) -> bool:
+        return is_counted(text) or is_numbered(text)
+
+    is_in_item = any(node.level == LABEL and opens_item(node.title) for node in above)
+    stands_alone = opens_item(label) or (cue_of(label).is_plain and not is_part(label)) or "#" in label
+    return LABEL + 1 if is_in_item and not stands_alone else LABEL
+
+
+def _paragraph_lines(blocks: Sequence[Block]) -> Iterator[int]:
+    for block in blocks:
+        yield from range(block.start, block.end) if block.kind == "paragraph" else _paragraph_lines(block.children)
+
+
+def _unwrapped(lines: Sequence[str]) -> list[str]:
+    """An agent that is asked for a Markdown file may save its whole answer, code fence and all."""
+    lines = list(lines)
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    opening = re.fullmatch(r"(`{3,})\s*(?:markdown|md)\s*", lines[filled[0]]) if filled else None
+    if opening:
+        closing = [at for at in filled if lines[at].strip() == opening[1]][-1:]
+        for at in (filled[0], *closing):
+            lines[at] = ""
+    return lines
+
+
+def _front_matter(path: str, lines: Sequence[str]) -> FrontMatter:
+    """Other tools write `key: value` lines that are not YAML, such as a value with a colon in it."""
+    try:
+        return parse_front_matter(path, lines)
+    except UnreadableError:
+        start, end = [at for at, line in enumerate(lines) if line.strip() in ("---", "...")][:2]
+        pairs = [re.fullmatch(r"\s*([\w-]+):\s*(.*?)\s*", line) for line in lines[start + 1 : end]]
+        values = {pair[1].lower(): pair[2].strip("\"'") for pair in pairs if pair}
+        return FrontMatter(values, {}, start, end + 1) if pairs and pairs[0] else FrontMatter({}, {})

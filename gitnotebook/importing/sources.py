@@ -1,0 +1,98 @@
+"""One file to import: its name in the notebook, and its text without secrets."""
+
+import json
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from gitnotebook.credentials import masked
+from gitnotebook.errors import UnreadableError, UsageError
+from gitnotebook.notebook.decoding import decode
+from gitnotebook.notebook.ids import digest
+from gitnotebook.notebook.layout import in_notebook
+from gitnotebook.recording.update import storable
+from gitnotebook.text import one_line
+
+# Far more than a notebook's file may hold, because one source can become many of those.
+_MAX_SOURCE_BYTES = 32 << 20
+
+
+def path_from(root: str, location: str) -> str:
+    """Empty for a place outside the root."""
+    relative = os.path.relpath(location, root)
+    return "" if relative.split(os.sep)[0] == os.pardir else relative
+
+
+class Source:
+    """`shown` is for messages. `name` is stored, so outside the repository it tells nothing of the home folder."""
+
+    def __init__(self, root: str, shown: str) -> None:
+        self.shown = shown
+        self.location = os.path.realpath(shown)
+        inside = path_from(root, self.location)
+        if in_notebook(inside):
+            raise UsageError(f"{shown} is already part of the notebook", "Name a file outside it.")
+        self.is_outside = not inside
+        self.name = one_line(storable(inside or "/".join(self.location.split(os.sep)[-2:]).lstrip("/")))
+        self.masked_lines: set[int] = set()
+
+    @property
+    def file_name(self) -> str:
+        return os.path.basename(self.name)
+
+    @property
+    def is_jsonl(self) -> bool:
+        return self.name.lower().endswith((".jsonl", ".ndjson"))
+
+    @cached_property
+    def _decoded(self) -> str:
+        try:
+            with open(self.location, "rb") as file:
+                return decode(self.shown, file.read(_MAX_SOURCE_BYTES + 1), _MAX_SOURCE_BYTES)
+        except OSError as error:
+            raise UsageError(f"cannot read {self.shown}: {error.strerror}", "Check its permissions.") from None
+
+    @cached_property
+    def lines(self) -> list[str]:
+        lines = masked(self._decoded).split("\n")
+        pairs = zip(lines, self._decoded.split("\n"), strict=True)
+        self.masked_lines.update(at for at, (safe, original) in enumerate(pairs, start=1) if safe != original)
+        return lines
+
+    @cached_property
+    def records(self) -> list[dict[str, Any]]:
+        """The objects of a JSONL file."""
+        return list(self._records())
+
+    @cached_property
+    def digest(self) -> str:
+        """White space does not count, and a secret cannot be guessed from it."""
+        text = json.dumps(self.records, sort_keys=True) if self.is_jsonl else " ".join(self.lines)
+        return digest(" ".join(text.split()), 16)
+
+    def _records(self) -> Iterator[dict[str, Any]]:
+        fix = "Mend or remove that line, or export the file again."
+        for number, line in enumerate(self._decoded.split("\n"), start=1):
+            if not line.strip():
+                continue
+            try:
+                record = self._without_secrets(json.loads(line), number)
+            except (ValueError, RecursionError) as error:
+                problem = f"this line is not JSON: {getattr(error, 'msg', 'it is too deep or too long')}"
+                raise UnreadableError(self.shown, number, "json", problem, fix) from None
+            if not isinstance(record, dict):
+                raise UnreadableError(self.shown, number, "json", "this line is not a JSON object", fix)
+            yield record
+
+    def _without_secrets(self, value: Any, line: int) -> Any:
+        if isinstance(value, dict):
+            return {storable(key): self._without_secrets(inner, line) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self._without_secrets(inner, line) for inner in value]
+        if not isinstance(value, str):
+            return value
+        text = storable(value)
+        if (safe := masked(text)) != text:
+            self.masked_lines.add(line)
+        return safe
