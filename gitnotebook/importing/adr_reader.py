@@ -25,8 +25,10 @@ _PARTS = {
     "superseded": r"super[sc]eded by|replaced by|sostituit[ao] da",
     "other": r"consequences|conseguenze|(?:considered )?(?:options|alternatives)(?: considered)?|date|data|links",
 }
-_SUPERSEDED = r"(?i)\b(?:super[sc]eded|replaced|sostituit[ao]|superat[ao])\b"
-_ENDED = re.compile(rf"(?:{_SUPERSEDED[4:]}|deprecat|reject|withdrawn|obsolet|abandon|retired|rifiutat|respint)")
+_ENDED = re.compile(
+    r"reject|withdrawn|obsolet|abandon|retired|rifiutat|respint|superat[ao]|sostituit[ao]|replaced"
+    r"|(?:(?!part)\w+ ){0,4}(?:super[sc]eded|deprecated)(?! in part)"
+)
 _UNDECIDED = re.compile(r"propos|draft|pending|open|under|in review|wip|bozza|in discussione")
 _NUMBERED_TITLE = re.compile(r"(?i)\[?(?:(?:adr|decision|dec|d)[ _#-]*(\d{1,5})\]?|(\d{1,4})(?=[.:]| [—–-]))[\s.:—–-]+")
 _CHOSEN = re.compile(r"(?i)chosen option:?[*\s]*(.+?)(?:,? because:?\s*(.*))?")
@@ -61,7 +63,7 @@ def read_adrs(sources: Sequence[Source], state: State) -> list[Material]:
         found = [_record(outline, node) for node in _record_nodes(outline.root)]
         is_list = not found
         listed = list(take_entries(outline, "decisions", outline.root.content, ())) if is_list else []
-        materials[source] = Material(outline.title, entries=listed, passages=outline.passages())
+        materials[source] = Material(outline.root.title, entries=listed, passages=outline.passages())
         records += found
     replaced = _link(records, state)
     for record in records:
@@ -103,7 +105,9 @@ def _parts(outline: Outline, node: Node) -> dict[str, list[str]]:
         pairs += [(label, [value]) for label, value in map(labelled, rows or outline.texts(lines))]
     parts: dict[str, list[str]] = {}
     for label, texts in pairs:
-        if (part := _part_named(label)) and (said := [text for text in texts if not is_placeholder(text)]):
+        if (part := _part_named(label)) and (
+            said := [text for text in texts if not is_placeholder(text) and not text.startswith("[ ]")]
+        ):
             parts.setdefault(part, said)
     return parts
 
@@ -130,10 +134,10 @@ def _record(outline: Outline, node: Node) -> _Record:
     text = ": ".join(filter(None, [title, chosen[1].strip('"“”*. ') if chosen else ""])) or stem
     key = "" if is_whole else str(number or title)
     details = {name: clip(value, _DETAIL_BYTES) for name, value in details.items() if value}
-    status = " ".join(parts.get("status", ()))
+    status = " ".join(parts.get("status", ())).removeprefix("[x] ")
     links = [*parts.get("status", ()), *outline.texts(node.content)]
-    links += [f"supersedes {text}" for text in parts.get("supersedes", ())]
-    links += [f"superseded by {text}" for text in parts.get("superseded", ())]
+    for relation, words in (("supersedes", "supersedes"), ("superseded", "superseded by")):
+        links += [f"{words} {one}" for text in parts.get(relation, ()) for one in re.split(r",|\band\b", text)]
     decision = Entry("decisions", text, item_id(source.name, key), details)
     return _Record(source, number, decision, status, _cited("supersedes", links), _cited("superseded", links))
 

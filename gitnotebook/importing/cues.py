@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from gitnotebook.importing.wording import unnumbered, word_count, words_of
+from gitnotebook.importing.wording import first_sentence, unnumbered, word_count, words_of
 from gitnotebook.notebook.vocabulary import TOOL_SECTIONS, section_named
 
 TEXT = "text"  # a heading that only seems to name a section
@@ -31,10 +31,11 @@ _CUES = (
     ),
     (
         "next_session",
-        r"^next|start here|starting point|(?:how|where) to (?:resume|continue|start|pick up)|pick up"
+        r"^next|start here|starting point|(?:how|where) to (?:resume|continue|start|pick up)|picks? up"
         r"|continue (?:from )?here|resum\w+ (?:instructions?|point|here|work|steps|from)|to (?:resume|continue)"
         r"|priorities|action (?:items|plan)|(?:da )?dove (?:ripartire|riprendere)"
-        r"|(?:come|per) (?:riprendere|ripartire|continuare)|prossima sessione|^priorità$|次回\w*|다음 세션\w*",
+        r"|(?:come|per) (?:riprendere|ripartire|continuare)|prossima sessione|^priorità$|^prossim[aeio]$|次回\w*"
+        r"|다음 세션\w*",
     ),
     (
         "next_hint",
@@ -48,7 +49,7 @@ _CUES = (
     (
         "problems",
         r"(?:not|isnt|doesnt|didnt|did not|does not) work\w*|failed (?:approaches|attempts)|what failed|dead ends"
-        r"|(?:blockers|challenges) encountered|non (?:funziona|ha funzionato)",
+        r"|(?:blockers|challenges) encountered|blockers (?:and )?gotchas|non (?:funziona|ha funzionato)",
     ),
     ("blocked", r"blocked|blockers?|blocking|waiting (?:on|for)|bloccat[aeio]|blocchi|bloccanti|in attesa"),
     (
@@ -90,9 +91,9 @@ _CUES = (
     (
         "summary",
         r"summary|overview|tl dr|tldr|(?:current|project|overall) (?:\w+ )?(?:state|status|situation)|^state$|snapshot"
-        r"|where (?:we are|things stand|we left off)|riepilogo|riassunto|sintesi|in (?:una riga|breve)|^stato"
-        r"|situazione|zusammenfassung|aktueller stand|resumen|resumo|estado a[c]?tual|요약|현재 상태|최신 작업|概要"
-        r"|現状|当前状态",
+        r"|^(?:last|latest|this) session$|where (?:we are|things stand|we left off)|riepilogo|riassunto|sintesi"
+        r"|in (?:una riga|breve)|^stato|situazione|zusammenfassung|aktueller stand|resumen|resumo|estado a[c]?tual"
+        r"|요약|현재 상태|최신 작업|概要|現状|当前状态",
     ),
 )
 # Words that qualify a heading without making it about anything in particular.
@@ -101,15 +102,16 @@ _FILLER = re.compile(
     r"|major|critical|important|current|currently|active|immediate|immediately|recommended|suggested|proposed|exact"
     r"|top|first|high|highest|medium|low|lower|short|near|mid|long|term|now|later|future|soon|then|next|optional"
     r"|urgent|nice|have|must|should|could|priority|order|today|week|session|sprint|phase|made|taken|tasks?|items?"
-    r"|steps?|work|list|still|needs|attention|other|open|i|il|la|le|di|e|ed|per|cosa|priorità|alta|media|bassa|subito"
-    r"|dopo|ordine|prese|noti|aperti|sessione|questa|p?\d+)\b"
+    r"|steps?|work|list|still|needs|attention|you|other|open|i|il|la|le|di|e|ed|per|cosa|priorità|alta|media|bassa"
+    r"|subito|dopo|ordine|prese|noti|aperti|sessione|questa|p?\d+)\b"
 )
 _PART = re.compile(
-    r"(?:the |root |key |how to |what )?(?:problems?|issue|symptoms?|causes?|fix(?:es)?|solutions?|resolution"
-    r"|workaround|context|why|reason|rationale|rule|lesson(?: learned)?|takeaway|insight|happened|went wrong|mistake"
-    r"|prevention|impact|examples?|details|date|status|error|wrong|right|correct(?:ion)?|bad|good|before|after|apply"
-    r"|avoid|trigger|decision|choice|background|problema|sintomo|causa|soluzione|regola|lezione|contesto|perché|motivo"
-    r"|esempio|data|ursache|regel|lösung|aktion)(?: (?:and )?(?:fix(?:es)?|solutions?|it matters))?"
+    r"(?:(?:the|root|key|how to|what|prevention|corrective|detection|failure) )?(?:problems?|issue|symptoms?|causes?"
+    r"|fix(?:es)?|solutions?|resolution|workaround|context|why|reason|rationale|rule|lesson(?: learned)?|takeaway"
+    r"|insight|happened|went wrong|mistake|prevention|impact|examples?|details|date|status|error|wrong|right"
+    r"|correct(?:ion)?|bad|good|before|after|apply|avoid|trigger|decision|choice|background|problema|sintomo|causa"
+    r"|soluzione|regola|lezione|contesto|perché|motivo|esempio|data|mode|signal|severity|category|ursache|regel|lösung"
+    r"|aktion)(?: (?:and )?(?:fix(?:es)?|solutions?|it matters|added|applied|approach|pattern))?"
 )
 _REMARK = re.compile(r"\s*\(.*|:\s.*|\s[—–-]+\s.*")
 _MOST_WORDS = 7
@@ -146,13 +148,19 @@ def cue_of(heading: str) -> Cue:
     name = _REMARK.sub("", unnumbered(heading))
     if known := section_named(name):
         return Cue(TEXT if known in TOOL_SECTIONS else known, True)
-    for text in (name, heading):
-        words = words_of(text)
-        for section, pattern in _CUES if word_count(text) <= _MOST_WORDS else ():
-            if found := re.search(rf"(?<!\w)(?:{pattern})(?!\w)", words):
-                if section in NEXT_TIERS and text != name and "(" in heading:
-                    return Cue(NEXT_TIERS[-1])
-                return Cue(section, is_generic(words[: found.start()] + words[found.end() :]))
+    cues = [_cue_in(name), _cue_in(re.sub(r"\(.*", "", heading)), _cue_in(heading)]
+    if cues[0].section == "pending" and cues[1].section in NEXT_TIERS:
+        return cues[1]
+    if cues[2].section in NEXT_TIERS:
+        cues[2] = Cue(NEXT_TIERS[-1])
+    return next((cue for cue in cues if cue.section), Cue())
+
+
+def _cue_in(text: str) -> Cue:
+    words = words_of(text)
+    for section, pattern in _CUES if word_count(text) <= _MOST_WORDS else ():
+        if found := re.search(rf"(?<!\w)(?:{pattern})(?!\w)", words):
+            return Cue(section, is_generic(words[: found.start()] + words[found.end() :]))
     return Cue()
 
 
@@ -192,6 +200,8 @@ def marked_status(text: str) -> str:
 
 def says_none(text: str) -> bool:
     """Such as `None known in v0.8` or `No blockers.`"""
-    nothing = r"(?:none|nothing|nessun[oa]?|niente|nulla|keine?|ninguno|없음|なし|无)\b(?! of)|(?:0|no|n a)$"
-    kinds = r"no (?:\w+ ){0,2}(?:blockers?|issues|problems|risks|bugs|tasks|items)(?: \w+){0,3}$"
-    return re.match(f"{nothing}|{kinds}", words_of(text)) is not None
+    nothing = (
+        r"none(?! of)\b|(?:nothing|nessun[oa]?|niente|nulla|keine?|ninguno|없음|なし|无)(?: \w+){0,3}$|(?:0|no|n a)$"
+    )
+    kinds = r"no (?:\w+ ){0,2}(?:blocker|issue|problem|risk|bug|task|item)s?(?: \w+){0,3}$"
+    return re.match(f"{nothing}|{kinds}", words_of(first_sentence(text))) is not None

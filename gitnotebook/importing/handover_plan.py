@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitnotebook.credentials import masked
 from gitnotebook.importing.item_history import identified, news
-from gitnotebook.importing.material import DIGEST_KEY, Material, Passage
+from gitnotebook.importing.material import DIGEST_KEY, KIND_KEY, Material, Passage
 from gitnotebook.importing.sources import Source
 from gitnotebook.notebook.escaping import escape_heading, escape_inline
 from gitnotebook.notebook.ids import digest, random_id
@@ -67,7 +67,7 @@ class HandoverFiles:
         self._transaction = transaction
         self._stamp = next_stamp(transaction, None)
 
-    def of(self, source: Source, material: Material, leads: bool) -> Iterator[tuple[str, str]]:
+    def of(self, source: Source, kind: str, material: Material, leads: bool) -> Iterator[tuple[str, str]]:
         """Only the one that leads joins this session. The others would crowd its handover out of the briefing."""
         now, bodies = self._transaction.now, _bodies(material)
         for body in bodies:
@@ -80,6 +80,7 @@ class HandoverFiles:
                 **({} if leads and is_main else {"session": digest(f"import {source.name} {now}", 10)}),
                 "auto_summary": None if summary else "true",
                 "imported": source.name,
+                KIND_KEY: kind,
                 DIGEST_KEY: source.digest,
                 "source_headings": material.headings if is_main and material.headings else None,
             }

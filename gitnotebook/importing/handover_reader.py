@@ -1,7 +1,7 @@
 """Reading a handover or a status file in its author's own layout."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,9 +15,18 @@ from gitnotebook.importing.cues import (
     marked_status,
     remark_in,
 )
-from gitnotebook.importing.items import has_statuses, loses_layout, make_entry, take_entries, take_entry, take_rows
+from gitnotebook.importing.earlier_sessions import earlier_sessions
+from gitnotebook.importing.items import (
+    has_statuses,
+    labelled_lines,
+    loses_layout,
+    make_entry,
+    take_entries,
+    take_entry,
+    take_rows,
+)
 from gitnotebook.importing.material import Material
-from gitnotebook.importing.outline import LABEL, Node, Outline, table_rows
+from gitnotebook.importing.outline import LABEL, Node, Outline
 from gitnotebook.importing.sources import Source
 from gitnotebook.importing.wording import (
     bold_line,
@@ -36,9 +45,6 @@ from gitnotebook.text import clip
 
 # What an earlier session in the same file still tells. Its plans and troubles may be long over.
 _LASTING = ("completed", "decisions")
-_EARLIER = re.compile(
-    r"\b(?:(?:previous|prior|older|earlier|past) (?:sessions?|hand ?o\w+)|archived?|sessioni precedenti)\b"
-)
 _ONE_THING = re.compile(r"\b(?:decision|decisione|goal|objective|obiettivo)$")
 _CONTEXT_BYTES = 400
 
@@ -74,24 +80,6 @@ def _label_in(line: str) -> str:
     return bare.strip("#:") if is_at_margin and is_set_off and cue_of(bare.strip("#:")).is_plain else ""
 
 
-def _newest_first(siblings: Sequence[Node]) -> list[Node]:
-    """The headings that each open one session of several. Of two with one date, the order of the others decides."""
-
-    def when(node: Node) -> tuple[str, int]:
-        number = re.search(r"\bsession[e]? (\d{1,4})\b(?! \d\d)", words_of(node.title))
-        return date_in(node.title), int(number[1]) if number else 0
-
-    def is_session(node: Node) -> bool:
-        return when(node) != ("", 0) and not (cue_of(node.title).is_plain and cue_of(node.title).section in _LASTING)
-
-    sessions = [node for node in siblings if is_session(node)]
-    if sessions and when(sessions[0]) < when(sessions[-1]):
-        sessions.reverse()
-    # Sections that merely carry a date are not sessions, unless they repeat one another.
-    names = [cue_of(node.title).section for node in sessions if cue_of(node.title).is_plain]
-    return sorted(sessions, key=when, reverse=True) if len(set(names)) < 2 else []
-
-
 def _only_introduces(node: Node, section: str) -> bool:
     """Whether the paragraphs under a heading lead up to its subheadings, which hold the items."""
     if not node.content or any(block.kind in ("list", "table") for block in node.content):
@@ -123,8 +111,9 @@ class _Reader:
         else:
             self._read_loose(root, _Place())
         self._read_children(root, _Place(section if section == "pending" else ""))
-        if not self._summaries:
-            self._summaries.append(self._outline.take_text(0, root.children[0].start if root.children else root.end))
+        labels = (labelled(text)[0] for block in root.content for text, _ in labelled_lines(self._outline, block))
+        if not any(self._summaries) or any(re.search("summary|riepilogo", words_of(label)) for label in labels):
+            self._summaries.insert(0, self._outline.take_text(0, root.children[0].start if root.children else root.end))
         summary = "\n\n".join(filter(None, self._summaries))
         return Material(self._outline.title, summary, [*self._earlier_entries[::-1], *self._entries])
 
@@ -146,8 +135,7 @@ class _Reader:
         return section == "next_steps" and self._steps_from_earlier and self._session_with_steps in ("", place.earlier)
 
     def _read_children(self, node: Node, place: _Place) -> None:
-        earlier = [] if place.section in LIST_SECTIONS else _newest_first(node.children)[1:]
-        earlier += [child for child in node.children if _EARLIER.search(words_of(child.title)) and child not in earlier]
+        earlier = [] if place.section in LIST_SECTIONS else earlier_sessions(node.children)
         for child in node.children:
             if child not in earlier:
                 self._read(child, place)
@@ -155,25 +143,36 @@ class _Reader:
             self._read(child, _Place(earlier=child.title))
 
     def _read(self, node: Node, place: _Place) -> None:
-        cue, inherited = cue_of(node.title), place.section if place.section in LIST_SECTIONS else ""
-        is_one_item = is_counted(node.title)
-        names_section = cue.is_plain or not inherited or (cue.section == TEXT and inherited != "next_steps")
-        if inherited == "next_steps" and cue.section in NEXT_TIERS and cue.is_plain:
-            self._read_section(node, place)
-        elif cue.section and names_section and not (inherited and is_one_item):
-            section = "" if inherited == "completed" and cue.section == "goals" else self._section(cue.section)
-            is_dated = section in _LASTING and re.search(r"\d", remark_in(node.title))
-            self._read_section(node, _Place(section, (node.title,) if is_dated else (), place.earlier))
+        inherited = place.section if place.section in LIST_SECTIONS else ""
+        is_done = marked_status(node.title) == "completed"
+        if (section := self._section_named(node.title, inherited)) is not None:
+            is_telling = re.search(r"\d" if section in _LASTING else r"^[^(].*\d", remark_in(node.title))
+            self._read_section(node, _Place(section, (node.title,) if is_telling else (), place.earlier))
         elif not inherited:
-            is_over = marked_status(node.title) == "completed" and bool(node.children)
-            self._read_section(node, _Place(earlier=place.earlier or node.title * is_over))
-        elif is_generic(node.title) or not (is_one_item or self._is_item(node)):
-            is_done = marked_status(node.title) == "completed" and inherited in ("next_steps", "pending")
-            self._read_section(
-                node, _Place("completed" if is_done else inherited, (*place.group, node.title), place.earlier)
-            )
+            # The goals and plans of a phase that is over are history too.
+            self._read_section(node, _Place(earlier=place.earlier or node.title * (is_done and bool(node.children))))
+        elif is_generic(node.title) or (cue_of(node.title).is_plain and not remark_in(node.title)):
+            self._read_section(node, place)
+        elif not is_counted(node.title) and not self._is_item(node):
+            section = "completed" if is_done and inherited in ("next_steps", "pending") else inherited
+            self._read_section(node, _Place(section, (*place.group, node.title), place.earlier))
         elif self._counts(inherited, place):
             self._add(self._heading_as_entry(node, place), place)
+
+    def _section_named(self, heading: str, inherited: str) -> str | None:
+        """None if the heading starts no section. Inside one, only a plain name does: others are items or groups."""
+        section, is_plain = cue_of(heading)
+        if not inherited:
+            return self._section(section) if section else None
+        if is_counted(heading) or (inherited == "next_steps" and section in NEXT_TIERS):
+            return None
+        if section == TEXT and inherited != "next_steps":
+            return TEXT
+        if not is_plain or (is_part(labelled(heading)[0]) and remark_in(heading) and section == inherited):
+            return None
+        return (
+            TEXT if section == "summary" or (inherited, section) == ("completed", "goals") else self._section(section)
+        )
 
     def _is_item(self, node: Node) -> bool:
         """Whether a subheading is itself the item, rather than the name of a group of them."""
@@ -205,7 +204,7 @@ class _Reader:
         outline, section = self._outline, place.section
         if section in LIST_SECTIONS and self._counts(section, place):
             outline.take_heading(node)
-            if not node.content and not node.children and not place.group:
+            if not node.content and not node.children and cue_of(node.title).section:
                 self._add(filter(None, [make_entry(section, remark_in(node.title).strip("()"))]), place)
             elif node.content and node.content[0].kind == "paragraph" and _ONE_THING.search(words_of(node.title)):
                 self._add(self._one_thing(node, place), place)
@@ -244,7 +243,7 @@ class _Reader:
 
     def _labelled_entries(self, block: Block, place: _Place) -> Iterator[Entry]:
         """The lines stay where they are, since they are part of the text around them."""
-        for text, nested in self._labelled_lines(block):
+        for text, nested in labelled_lines(self._outline, block):
             label, value = labelled(text)
             cue = cue_of(label)
             section = self._section(cue.section) if cue.is_plain else ""
@@ -254,15 +253,3 @@ class _Reader:
             for first, *more in [[value, *self._outline.texts(nested)]] if value else filter(None, bullets):
                 if not (date_in(first) and len(first) < 20):
                     yield from filter(None, [make_entry(section, first, more)])
-
-    def _labelled_lines(self, block: Block) -> Iterator[tuple[str, Sequence[Block]]]:
-        if block.kind == "paragraph":
-            for text in re.split(r"\n(?=\W*[^\n:]{1,40}:)", block.text):
-                yield from ((line, ()) for line in self._outline.texts([block._replace(text=text)]))
-        elif block.kind == "item" and block.children[1:] and block.children[0].kind == "paragraph":
-            yield "".join(self._outline.texts(block.children[:1])), block.children[1:]
-        elif block.kind == "table":
-            yield from ((": ".join(row), ()) for row in table_rows(block) if len(row) == 2)
-        else:
-            for child in block.children:
-                yield from self._labelled_lines(child)

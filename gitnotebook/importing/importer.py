@@ -16,7 +16,7 @@ from gitnotebook.importing.handover_reader import read_handover
 from gitnotebook.importing.kinds import ORDER
 from gitnotebook.importing.lesson_reader import read_lessons
 from gitnotebook.importing.manual_plan import manual_addition, manual_mark
-from gitnotebook.importing.material import DIGEST_KEY, NOT_RECORDED, Material
+from gitnotebook.importing.material import DIGEST_KEY, KIND_KEY, NOT_RECORDED, Material
 from gitnotebook.importing.memory_reader import is_memory, read_memory
 from gitnotebook.importing.mulch_reader import read_mulch
 from gitnotebook.importing.note_plan import NotePlanner, PlannedNote
@@ -80,7 +80,7 @@ def plan_import(transaction: Transaction, found: Sequence[Found]) -> list[Plan]:
     manual = store.content(MANUAL)
     for plan in plans:
         material = materials.get(plan.source, Material())
-        if plan.source in materials and not _is_in_handovers(store, plan.source):
+        if plan.source in materials and not _is_in_handovers(store, plan):
             plan.material, plan.gone = handover_news(transaction, plan.source, material)
         plan.notes = notes.plan(plan.source, material.lessons)
         plan.files = {note.path: note.text.encode() for note in plan.notes}
@@ -93,7 +93,9 @@ def plan_import(transaction: Transaction, found: Sequence[Found]) -> list[Plan]:
     handovers = HandoverFiles(transaction)
     for plan in plans:
         if plan.material != Material():
-            plan.files |= {path: text.encode() for path, text in handovers.of(plan.source, plan.material, plan.leads)}
+            plan.files |= {
+                path: text.encode() for path, text in handovers.of(plan.source, plan.kind, plan.material, plan.leads)
+            }
         _require_valid(store, plan)
     return plans
 
@@ -106,9 +108,11 @@ def carry_out(transaction: Transaction, plans: Sequence[Plan], stage: bool) -> N
         transaction.stage(records)
 
 
-def _is_in_handovers(store: Store, source: Source) -> bool:
-    """Under any name, so that moving a file does not import it again."""
-    return any(file.field(DIGEST_KEY) == source.digest for file in store.handovers)
+def _is_in_handovers(store: Store, plan: Plan) -> bool:
+    """Under any name, so that moving a file does not import it again. Only a wrong guess can be put right."""
+    same = [file for file in store.handovers if file.field(DIGEST_KEY) == plan.source.digest]
+    kinds = {file.field(KIND_KEY) for file in same if file.field("imported") == plan.source.name}
+    return plan.kind in kinds if kinds else bool(same)
 
 
 def _read_all(store: Store, plans: Sequence[Plan]) -> dict[Source, Material]:
@@ -118,7 +122,7 @@ def _read_all(store: Store, plans: Sequence[Plan]) -> dict[Source, Material]:
     for plan in plans:
         if plan.kind != "adr" and manual_mark(plan.source) not in (manual if plan.kind in ("manual", "memory") else ""):
             materials[plan.source] = _read(plan.source, plan.kind)
-    adrs = [plan.source for plan in plans if plan.kind == "adr" and not _is_in_handovers(store, plan.source)]
+    adrs = [plan.source for plan in plans if plan.kind == "adr" and not _is_in_handovers(store, plan)]
     return materials | dict(zip(adrs, read_adrs(adrs, store.state), strict=True))
 
 

@@ -13,7 +13,7 @@ from gitnotebook.notebook.vocabulary import OWN_DETAILS, detail_named, is_placeh
 
 _WORK = ("next_steps", "pending", "blocked", "goals", "completed")
 _TICK = re.compile(r"^(?:\[[ xX]?\]|[✅✔✓☑⬜☐]\ufe0f?)\s*")
-_OTHER_LABELS = {"motivazione": "why", "reasoning": "why", "workaround": "fix", "resolution": "fix", "blocker": "on"}
+_OTHER_LABELS = {"motivazione": "why", "reasoning": "why", "resolution": "fix", "blocker": "on"}
 # For each section that needs a detail: its name, and the words that bring it in within a sentence.
 _NEEDED = {
     "decisions": (
@@ -132,3 +132,17 @@ def take_rows(outline: Outline, section: str, table: Block, group: Sequence[str]
         outline.take(table)
         outline.column_names += header
     yield from filter(None, entries)
+
+
+def labelled_lines(outline: Outline, block: Block) -> Iterator[tuple[str, Sequence[Block]]]:
+    """Each text that could be `Label: value`, with the blocks nested under it."""
+    if block.kind == "paragraph":
+        for text in re.split(r"\n(?=\W*[^\n:]{1,40}:)", block.text):
+            yield from ((line, ()) for line in outline.texts([block._replace(text=text)]))
+    elif block.kind == "item" and block.children[1:] and block.children[0].kind == "paragraph":
+        yield "".join(outline.texts(block.children[:1])), block.children[1:]
+    elif block.kind == "table":
+        yield from ((": ".join(row), ()) for row in table_rows(block) if len(row) == 2)
+    else:
+        for child in block.children:
+            yield from labelled_lines(outline, child)

@@ -1,20 +1,31 @@
 """Reading a list of lessons or gotchas: one for each heading, each bullet or each row, as the file has them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from gitnotebook.importing.cues import is_part
-from gitnotebook.importing.items import main_column, other_cells
+from gitnotebook.importing.items import labelled_lines, main_column, other_cells
 from gitnotebook.importing.lesson_rules import is_topic, marked_number, rule_of_bullet, rule_of_heading, without_number
 from gitnotebook.importing.material import Lesson, Material
 from gitnotebook.importing.outline import LABEL, Node, Outline, table_rows
 from gitnotebook.importing.sources import Source
-from gitnotebook.importing.wording import bold_lead, bold_line, date_in, is_numbered, labelled, word_count, words_of
+from gitnotebook.importing.wording import (
+    bold_lead,
+    bold_line,
+    date_in,
+    is_numbered,
+    labelled,
+    without_date,
+    word_count,
+    words_of,
+)
 from gitnotebook.notebook.markdown import Block
-from gitnotebook.notebook.vocabulary import is_placeholder
+from gitnotebook.notebook.vocabulary import is_placeholder, says_nothing
 
 LESSON_WORDS = re.compile(
-    r"\b(?:lessons?|learnings|gotchas?|pitfalls|field ?notes?|mistakes|troubleshooting|lezioni|trappole"
+    r"\b(?:lessons?|learnings|gotchas?|pitfalls|field ?notes?|mistakes|lezioni|trappole"
     r"|note di campo)\b"
 )
 _COLLECTION = re.compile(r"\b(?:lessons|learnings|gotchas|pitfalls|notes|rules|tips|takeaways|memory|lezioni|regole)\b")
@@ -31,10 +42,14 @@ def read_lessons(source: Source) -> Material:
     for lesson in lessons:
         if lesson.rule.startswith("~~"):
             lesson.front |= {"retired": "true", "why": f"It is struck through in {source.file_name}."}
-    passages = outline.passages()
-    # A title that only says what kind of file this is does not need a handover to keep it.
-    is_telling = word_count(outline.title) > 3 and not any(outline.title in lesson.rule for lesson in lessons)
-    return Material(outline.title if passages or is_telling else "", passages=passages, lessons=lessons)
+    if [lesson.number for lesson in lessons].count(1) > 1:  # each group counts from 1, so nobody cites the numbers
+        lessons = [replace(lesson, number=None) for lesson in lessons]
+    if passages := outline.passages():
+        return Material(outline.title, passages=passages, lessons=lessons)
+    # With nothing else to keep, the file's title needs no handover of its own.
+    for lesson in lessons if outline.title else ():
+        lesson.front["source_title"] = outline.title
+    return Material("" if lessons else outline.title, lessons=lessons)
 
 
 def _label_in(line: str) -> str:
@@ -48,6 +63,15 @@ def _label_in(line: str) -> str:
 class _Reader:
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
+        labels = (set(map(words_of, self._labels(node))) for node in outline.root.walk())
+        self._label_uses = Counter(label for own in labels for label in own if label)
+
+    def _labels(self, node: Node) -> list[str]:
+        return [labelled(text)[0] for block in node.content for text, _ in labelled_lines(self._outline, block)]
+
+    def _is_field(self, label: str) -> bool:
+        """A part of a lesson's account: by its name, or because the file has it under several headings."""
+        return is_part(label) or self._label_uses[words_of(label)] > 1
 
     def lessons(self, node: Node, groups: tuple[str, ...]) -> Iterator[Lesson]:
         if node.level and _NO_LESSON.fullmatch(words_of(node.title)):
@@ -75,7 +99,8 @@ class _Reader:
             return True
         if node.children:
             has_parts = 2 * sum(is_part(child.title) for child in node.children) >= len(node.children)
-            return has_parts and not (is_collection and not node.level)
+            opens_with_part = is_part(node.children[0].title)
+            return (has_parts or opens_with_part) if node.level else (has_parts and not is_collection)
         if not node.level:
             is_about_lessons = is_collection or LESSON_WORDS.search(words_of(node.title))
             return not is_about_lessons and bool(node.content) and not self._is_listing(node)
@@ -90,35 +115,40 @@ class _Reader:
 
     def _is_listing(self, node: Node, is_collection: bool = False) -> bool:
         """Whether the bullets or rows under a heading are lessons, rather than the account of one."""
-        opening = [block.kind for block in node.content[:2]]
+        kinds = [block.kind for block in node.content]
         texts = list(map(self._first_text, _bullets(node.content)))
-        if not {"list", "table"} & set(opening) or any(is_part(labelled(text)[0]) for text in texts[:2]):
+        if not {"list", "table"} & set(kinds):
             return False
-        if is_collection or not node.level:
-            return True
-        if opening[0] not in ("list", "table") or re.match(r"\d+\.\d", node.title):
+        if not node.level:
+            return bool({"list", "table"} & set(kinds[:2]))
+        if any(map(self._is_field, self._labels(node)[:2])) or re.match(r"\d+\.\d", node.title):
             return False
-        are_titled = len(texts) > 1 and all(word_count(bold_lead(text)[0]) > 3 for text in texts)
-        is_top = node in self._outline.root.children
-        return are_titled or (is_topic(node.title) and (is_top or all(bold_lead(text)[0] for text in texts)))
+        titles = [word_count(bold_lead(text)[0]) for text in texts]
+        is_top_topic = is_topic(node.title) and node in self._outline.root.children
+        if kinds[0] not in ("list", "table"):
+            return is_collection or (is_top_topic and len(texts) > 3)
+        are_titled = len(titles) > 1 and min(titles) > (0 if is_topic(node.title) else 3)
+        return is_collection or is_top_topic or are_titled
 
     def _listed_in_part(self, part: Node, groups: tuple[str, ...]) -> Iterator[Lesson]:
         """One incident may teach several lessons, each with a title and an account of its own."""
         bullets = _bullets(part.content)
-        if len(bullets) > 2 and all(bold_line(self._first_text(one)) and one.children[1:] for one in bullets):
+        if LESSON_WORDS.fullmatch(words_of(labelled(part.title)[0])):
+            yield from self._of_heading(part, part.end, groups)
+        elif len(bullets) > 2 and all(bold_line(self._first_text(one)) and one.children[1:] for one in bullets):
             for bullet in bullets:
                 yield from self._of_bullet(bullet, groups)
 
     def _of_heading(self, node: Node, end: int, groups: tuple[str, ...]) -> Iterator[Lesson]:
         number, title = without_number(node.title)
         texts = [text for inner in node.walk() if inner.start < end for text in self._labelled_texts(inner, node)]
-        rule = rule_of_heading(title, texts)
+        rule = rule_of_heading(without_date(title), texts) or title
         if not is_placeholder(rule):
             self._outline.take_heading(node)
             # Others may cite a lesson as 4.2, which cannot be a note's number.
-            cited = re.match(r"\d+(?:\.\d+)+|[A-Z]+-\d+", node.title)
+            is_cited = re.match(r"\d+\.\d|[A-Z]+-\d", node.title) or without_date(title) != title
             body = self._outline.take_text(node.body, end)
-            yield Lesson(rule, _filed(body, (*groups, *([cited[0]] if cited else []))), number)
+            yield Lesson(rule, _filed(body, (*groups, node.title) if is_cited else groups), number)
 
     def _labelled_texts(self, node: Node, top: Node) -> list[str]:
         paragraphs = [block for block in node.content if block.kind != "fence"]
@@ -133,6 +163,9 @@ class _Reader:
         if not node.level and node.children and not is_marked and node.content[:1] and node.content[0].kind != "list":
             return
         has_bullets = False
+        if 2 * sum(is_part(labelled(self._first_text(bullet))[0]) for bullet in bullets) > max(len(bullets), 3):
+            yield from self._of_fields(bullets, groups)
+            return
         for block, following in zip(node.content, [*node.content[1:], None], strict=False):
             if block.kind == "table":
                 yield from self._of_rows(block, groups)
@@ -145,6 +178,16 @@ class _Reader:
             if block.kind == "paragraph" and (is_bare or word_count(bold_lead(block.text)[0]) > 3):
                 text = self._outline.left(block.start, block.end)
                 yield from self._of_text(block, "".join(self._outline.texts([block])), text, groups)
+
+    def _of_fields(self, bullets: Sequence[Block], groups: tuple[str, ...]) -> Iterator[Lesson]:
+        """One form after another, with no headings: each starts where the first label comes again."""
+        labels = [words_of(labelled(self._first_text(bullet))[0]) for bullet in bullets]
+        starts = [at for at, label in enumerate(labels) if label == labels[0]]
+        for start, end in zip(starts, [*starts[1:], len(bullets)], strict=True):
+            texts = self._outline.texts(bullets[start:end])
+            rule = rule_of_heading("", [text for text in texts if not date_in(text[:30])])
+            if words_of(labelled(rule)[1]):
+                yield Lesson(rule, _filed(self._outline.take_text(bullets[start].start, bullets[end - 1].end), groups))
 
     def _of_bullet(self, bullet: Block, groups: tuple[str, ...], code: Block | None = None) -> Iterator[Lesson]:
         first, markdown = self._first_text(bullet), self._outline.bullet_markdown(bullet)
@@ -160,8 +203,8 @@ class _Reader:
 
     def _of_text(self, block: Block, first: str, markdown: str, groups: tuple[str, ...]) -> Iterator[Lesson]:
         number, first = without_number(first)
-        rule = rule_of_bullet(first)
-        if words_of(rule) and not is_placeholder(rule) and not (date_in(rule) and word_count(rule) < 6):
+        rule = rule_of_bullet(without_date(first))
+        if words_of(rule) and not says_nothing(rule) and not (date_in(rule) and word_count(rule) < 6):
             self._outline.take(block)
             says_more = words_of(without_number(markdown)[1]) != words_of(rule)
             yield Lesson(rule, _filed(markdown if says_more else "", groups), number)

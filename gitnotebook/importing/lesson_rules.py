@@ -24,7 +24,10 @@ _COUNTED = re.compile(r"#?(\d{1,3})[.):]\s+|#(\d{1,4})\s+")
 _STATES_A_RULE = re.compile(
     r"(?:never|always|dont|do|use|avoid|prefer|keep|run|pin|no|mai|sempre|non|usa|usare|evita)\b"
 )
-_RULE_LABELS = (r"rule(?: of thumb)?|regel|regola|lesson(?: learned)?|lezione|takeaway", r"fix|solution|soluzione")
+_RULE_LABELS = (
+    r"(?:\w+ )?(?:rule|lesson|takeaway)(?: of thumb| added| learned)?|prevention|regel|regola|lezione",
+    r"fix|solution|correct approach|soluzione",
+)
 _RULE_BYTES = 240
 
 
@@ -52,12 +55,13 @@ def is_topic(title: str) -> bool:
 
 def rule_of_heading(title: str, texts: Sequence[str]) -> str:
     """A title that is a bare topic or a symptom is followed by the rule that the text states."""
-    pairs = [(words_of(label), value) for label, value in map(labelled, texts) if label and value]
+    halves = zip(map(labelled, texts), [*texts[1:], ""], strict=False)
+    pairs = [(words_of(label), value or following) for (label, value), following in halves if label]
     stated = (value for pattern in _RULE_LABELS for label, value in pairs if re.fullmatch(pattern, label))
     sentence = ""
     if is_topic(title) or re.match(r"(?:problem|issue|bug|error)\w?\b", words_of(title)):
         sentence = next(stated, "")
-    if not sentence and texts and word_count(title) <= 2 and is_topic(title):
+    if not sentence and texts and not texts[0].endswith((":", ":**")) and word_count(title) <= 2 and is_topic(title):
         sentence = texts[0]
     return ": ".join(filter(None, (title.removesuffix(":"), clip(first_sentence(sentence), _RULE_BYTES))))
 
@@ -65,6 +69,8 @@ def rule_of_heading(title: str, texts: Sequence[str]) -> str:
 def rule_of_bullet(text: str) -> str:
     """Its bold lead if that says enough, else its first sentence."""
     lead, rest = bold_lead(text)
-    if word_count(lead) > 3 and not rest[:1].islower() and not date_in(lead):
+    is_whole = lead.endswith(".") or len(lead.split()) > 5 or _STATES_A_RULE.match(words_of(lead))
+    runs_on = rest[:1].islower() and text.endswith(f"** {rest}") and not text.endswith(f":** {rest}")
+    if is_whole and not runs_on and not date_in(lead):
         return lead
     return clip(first_sentence(text), _RULE_BYTES)

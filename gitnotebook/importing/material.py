@@ -7,8 +7,9 @@ from gitnotebook.notebook.handover import Entry
 from gitnotebook.notebook.ids import derived_id
 
 NOT_RECORDED = "not recorded"
-# The front-matter key, beside `imported`, by which a record is known again.
+# The front-matter keys, beside `imported`, by which a record is known again.
 DIGEST_KEY = "source_digest"
+KIND_KEY = "source_kind"
 
 
 class Passage(NamedTuple):

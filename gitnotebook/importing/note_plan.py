@@ -58,10 +58,11 @@ class NotePlanner:
 
     def plan(self, source: Source, lessons: Sequence[Lesson]) -> list[PlannedNote]:
         prints = list(map(_fingerprint_of, lessons))
+        printed = {f"{lesson.number}-{lesson.suffix}" for lesson in lessons}
         outdated = [
             note
             for note in self._store.notes
-            if note.field("imported") == source.name and note.field(DIGEST_KEY) not in prints
+            if (note.field("imported") == source.name or note.id in printed) and note.field(DIGEST_KEY) not in prints
         ]
         planned: list[PlannedNote] = []
         fresh = []
@@ -78,7 +79,7 @@ class NotePlanner:
         return [*planned, *self._new_notes(source, fresh)]
 
     def _same_note(self, lesson: Lesson, fingerprint: str) -> Note | None:
-        """A printed note that is still here is that note, however either has been edited since."""
+        """A printed note is also the same as its original, if that has only grown since."""
         twins = (note for note in self._store.notes if note.suffix == lesson.suffix)
         is_same = (note for note in twins if normalise(note.rule) == normalise(lesson.rule))
         same = next((note for note in is_same if normalise(lesson.body) in self._body_of(note)), None)

@@ -10,7 +10,7 @@ from gitnotebook.errors import UnreadableError
 from gitnotebook.importing.cues import cue_of, is_counted, is_part
 from gitnotebook.importing.material import Passage
 from gitnotebook.importing.sources import Source
-from gitnotebook.importing.wording import is_numbered
+from gitnotebook.importing.wording import is_numbered, unbolded
 from gitnotebook.notebook.document import refuse_conflicts
 from gitnotebook.notebook.entry_parser import block_texts
 from gitnotebook.notebook.escaping import unescape
@@ -76,7 +76,7 @@ class Outline:
                 continue
             while path[-1].level >= level:
                 path.pop().end = block.start
-            node = Node(unescape(one_line(block.text)), level, block.start, block.end, len(self.lines))
+            node = Node(unbolded(unescape(one_line(block.text))), level, block.start, block.end, len(self.lines))
             path[-1].children.append(node)
             path.append(node)
         return path[0]
@@ -131,7 +131,8 @@ class Outline:
 
     def taken_headings(self) -> list[str]:
         """The author's names for what the readers took."""
-        titles = (node.title for node in self.root.walk() if node.level and node.start in self.taken)
+        nodes = (node for node in self.root.walk() if node.level)
+        titles = (node.title for node in nodes if node.start in self.taken or not any(self._passages(node, ())))
         return list(dict.fromkeys(filter(None, [*titles, *self.column_names])))
 
     def passages(self) -> list[Passage]:

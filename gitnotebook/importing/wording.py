@@ -56,7 +56,13 @@ def labelled(text: str) -> tuple[str, str]:
 
 def first_sentence(text: str) -> str:
     ends = (found.end() for found in _SENTENCE_END.finditer(text) if found["end"])
-    return text[: next((end for end in ends if end > 12 and text.count("**", 0, end) % 2 == 0), None)]
+    return text[: next((end for end in ends if end > 8 and text.count("**", 0, end) % 2 == 0), None)]
+
+
+def without_date(text: str) -> str:
+    """Without a date in figures at either end."""
+    date = r"[\[(]?(?:Date: )?20\d\d[-/.]\d\d?[-/.]\d\d?(?:[T ]\d\d:\d\d[\d:+Z]*)?[\])]?"
+    return re.sub(rf"^{date}[\s:·—–-]*|[\s,·—–-]+{date}$", "", text)
 
 
 def date_in(text: str) -> str:

@@ -25,6 +25,8 @@ def entry_lines(entry: Entry, bullet: str = "- ") -> list[str]:
     values["paths"] = [", ".join(map(code_span, entry.paths))] if entry.paths else []
     indent = " " * len(bullet.expandtabs(4))
     details = [f"{indent}- {label_of(key)}: {value}" for key in DETAILS for value in values.get(key, ())]
+    if entry.section in ("next_steps", "risks"):  # they have no labelled details, so a label would be read as text
+        details = [f"{indent}- {escape_line(value)}" for value in entry.details.values()]
     return [bullet + text + (f" [q:{entry.id}]" if entry.id else ""), *details]
 
 

@@ -1,0 +1,36 @@
+"""Telling the latest session from those before it, where one file holds several."""
+
+import re
+from collections.abc import Sequence
+
+from gitnotebook.importing.cues import cue_of
+from gitnotebook.importing.outline import Node
+from gitnotebook.importing.wording import date_in, words_of
+
+_SAYS_SO = re.compile(
+    r"\b(?:(?:previous|prior|older|earlier|past) (?:sessions?|hand ?o\w+)|archived?|session[ei] precedent[ei])\b"
+)
+
+
+def earlier_sessions(siblings: Sequence[Node]) -> list[Node]:
+    """Newest first. Of two with one date, the order of the whole file decides."""
+    dated = [
+        node for node in siblings if _when(node) != ("", 0) and _plain_name(node) not in ("completed", "decisions")
+    ]
+    if dated and _when(dated[0]) < _when(dated[-1]):
+        dated.reverse()
+    newest = sorted(dated, key=_when, reverse=True)
+    # A section that merely carries a date is out of date only if a newer one has its name.
+    names = list(map(_plain_name, newest))
+    earlier = [node for at, node in enumerate(newest) if names[at] in names[:at]]
+    return earlier + [node for node in siblings if _SAYS_SO.search(words_of(node.title)) and node not in earlier]
+
+
+def _when(node: Node) -> tuple[str, int]:
+    number = re.search(r"\bsessione? (\d{1,3})\b", words_of(node.title))
+    return date_in(node.title), int(number[1]) if number else 0
+
+
+def _plain_name(node: Node) -> str:
+    cue = cue_of(node.title)
+    return cue.section if cue.is_plain and cue.section != "summary" else ""

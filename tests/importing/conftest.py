@@ -1,0 +1,57 @@
+import pytest
+
+from gitnotebook.git.repository import Repository
+from gitnotebook.importing.finding import find_named
+from gitnotebook.importing.importer import carry_out, plan_import
+from gitnotebook.notebook.store import work_tree_store
+from gitnotebook.recording.transaction import writing
+
+
+class Importing:
+    """Imports in this process. Writing refuses whatever `check` would."""
+
+    def __init__(self, repo):
+        self.repo = repo
+
+    def paths(self, *paths, kind=""):
+        repository = Repository(self.repo.path)
+        with writing(repository) as transaction:
+            plans = plan_import(transaction, find_named(repository, paths, kind)[0])
+            carry_out(transaction, plans, stage=True)
+        return plans
+
+    def files(self, files, *paths, kind=""):
+        for name, text in files.items():
+            self.repo.write(name, text)
+        return self.paths(*paths or files, kind=kind)
+
+    @property
+    def store(self):
+        return work_tree_store(Repository(self.repo.path))
+
+    def items(self, section):
+        return {item.text: item.details for item in self.store.state.section(section)}
+
+    def rules(self):
+        return {note.number: note.rule for note in self.store.notes}
+
+    def notebook(self):
+        return {path: self.repo.read(path) for path in self.store.source.paths}
+
+
+@pytest.fixture
+def importing(repo, monkeypatch):
+    monkeypatch.chdir(repo.path)
+    return Importing(repo)
+
+
+@pytest.fixture
+def source(tmp_path):
+    """Makes a source of some text, for the readers, which need no repository."""
+    from gitnotebook.importing.sources import Source
+
+    def make(text, name="FILE.md"):
+        (tmp_path / name).write_bytes(text.encode())
+        return Source(str(tmp_path), str(tmp_path / name))
+
+    return make

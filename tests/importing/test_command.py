@@ -1,0 +1,44 @@
+"""`import` and `note list --markdown`, as a user runs them."""
+
+import re
+from pathlib import Path
+
+HANDOVER = "# Passaggio di consegne\n## In breve\nQuasi pronto.\n## Da dove ripartire\n1. Finire la città\n"
+
+
+def test_moving_in(repo):
+    repo.write("HANDOVER.md", HANDOVER)
+    repo.write("docs/GOTCHAS.md", "# Gotchas\nRead me.\n\nFIELD_NOTE #7: Never edit PHP with sed\n")
+    repo.write("README.md", "## Next steps\n- Star us\n")
+    repo.git("add", ".")
+    repo.quaderno("commit", "-qm", "Old notes", "--next", "An older step", QUADERNO_SESSION="one")
+
+    planned = repo.quaderno("import", "--dry-run", ".").stdout
+    assert "Note #7     Never edit PHP with sed" in planned and not repo.git("status", "--porcelain")
+
+    repo.quaderno("import", ".", QUADERNO_SESSION="one")
+    briefing = repo.boot(QUADERNO_SESSION="one")
+    assert "NEXT (written just now)\n1. Finire la città\n" in briefing and "Draft" not in briefing
+
+    # This session's own handover does not overwrite the imported one.
+    repo.quaderno("commit", "-qm", "Move in", "--next", "A newer step", QUADERNO_SESSION="one")
+    assert sum("Finire la città" in path.read_text() for path in repo.handovers()) == 1
+    clone = repo.clone("clone")
+    clone.quaderno("check")
+    assert [source["files"] for source in clone.json("import", ".")["sources"]] == [[], []]
+    assert "## FIELD_NOTE #7: Never edit PHP with sed\n" in clone.quaderno("note", "list", "--markdown").stdout
+
+
+def test_with_no_path_it_lists_what_it_finds_even_before_init(plain, tmp_path):
+    plain.write(".gitignore", "HANDOVER.md\nmemory-bank/\nbuild/\n")
+    for name in ("HANDOVER.md", "memory-bank/progress.md", "build/LESSONS.md", "doc/adr/0001-a.md", "README.md"):
+        plain.write(name, "Text.")
+    memory = tmp_path / "home/.claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(plain.path)) / "memory/MEMORY.md"
+    plain.write(memory, "- Rebase first")
+    found = {Path(one["path"]).name: one["kind"] for one in plain.json("import")["found"]}
+    assert found == {"HANDOVER.md": "handover", "progress.md": "state", "0001-a.md": "adr", "MEMORY.md": "notes"}
+    assert "git quaderno init" in plain.quaderno("import", "HANDOVER.md", status=2).stderr
+
+
+def test_a_missing_file_is_named(repo):
+    assert "cannot read NOPE.md: there is no such file" in repo.quaderno("import", "NOPE.md", status=2).stderr

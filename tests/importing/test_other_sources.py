@@ -1,0 +1,130 @@
+"""ADRs, beads, mulch, a Cline memory bank and Claude Code's memory."""
+
+import json
+
+
+def jsonl(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def nygard(number, title, status):
+    return f"# {number}. {title}\n\n## Status\n\n{status}\n\n## Context\n\nForce {number}.\n\n## Decision\n\nWe will.\n"
+
+
+def test_an_adr_folder(importing):
+    adrs = {
+        "README.md": "# Index",
+        "0001-files.md": nygard(1, "Use files", "Superseded by [2. Use SQLite](0002-sqlite.md)"),
+        "0002-sqlite.md": nygard(2, "Use SQLite", "Accepted"),
+        "0003-soap.md": nygard(3, "Offer SOAP", "Deprecated"),
+        "0004-grpc.md": nygard(4, "Offer gRPC", "Proposed\n\nSupersedes 2"),
+        "0005-licence.md": "---\nstatus: accepted\n---\n# Licence\n## Context and Problem Statement\nWhich?\n"
+        '## Decision Outcome\nChosen option: "MIT", because it is\nshort.\n### Consequences\n* Good, because lean',
+        "0006-tabs.md": "# ADR-0006: Use spaces\n**Status:** Accepted\n## Decision\nFour of them.",
+    }
+    importing.files({f"docs/adr/{name}": text for name, text in adrs.items()}, "docs/adr")
+    whys = {text: details["why"] for text, details in importing.items("decisions").items()}
+    assert whys == {"Use SQLite": "Force 2.", "Licence: MIT": "it is short.", "Use spaces": "not recorded"}
+    assert [item.replaced_by[0].text for item in importing.store.state.section("replaced")] == ["Use SQLite"]
+    assert (list(importing.items("dropped")), list(importing.items("pending"))) == (["Offer SOAP"], ["Offer gRPC"])
+
+    later = {"0007-postgres.md": nygard(7, "Use Postgres", "Accepted\n\nSupersedes [2. Use SQLite](0002-sqlite.md)")}
+    later["0004-grpc.md"] = nygard(4, "Offer gRPC", "Accepted")
+    plans = importing.files({f"docs/adr/{name}": text for name, text in later.items()}, "docs/adr")
+    assert [plan.source.file_name for plan in plans if plan.files] == sorted(later)
+    assert set(importing.items("decisions")) == {"Offer gRPC", "Licence: MIT", "Use spaces", "Use Postgres"}
+
+
+def test_several_decisions_in_one_file(importing):
+    text = "# Decisions\n## ADR-1: Use files\n**Status:** Superseded by ADR-2\n## ADR-2: Use SQLite\n**Why:** queries"
+    importing.files({"DECISIONS.md": text})
+    assert importing.items("decisions") == {"Use SQLite": {"why": "queries"}}
+
+
+def test_beads(importing):
+    def issue(number, title, status="open", **more):
+        return {"id": f"bd-{number}", "title": title, "status": status, "priority": 2, **more}
+
+    blocks = [{"depends_on_id": f"bd-{number}", "type": "blocks"} for number in (1, 3)]
+    issues = [
+        issue(1, "Parse", design="## Next steps\n- not a step\n```", comments=[{"text": "a remark"}]),
+        issue(2, "Render", dependencies=blocks),
+        issue(3, "Lex", "closed", close_reason="Shipped"),
+        issue(4, "Port", "closed", close_reason="wontfix"),
+        issue(5, "Test"),
+        issue(6, "Test"),
+        issue(7, "Sign", "blocked"),
+        {"_type": "memory", "key": "zones", "value": "Log in UTC."},
+    ]
+    importing.files({".beads/issues.jsonl": jsonl(*issues), ".beads/interactions.jsonl": "{}"}, ".beads")
+    assert set(importing.items("pending")) == {"Parse", "Test (bd-5)", "Test (bd-6)"}
+    waits = {text: details["on"] for text, details in importing.items("blocked").items()}
+    assert waits == {"Render": "Parse (bd-1)", "Sign": "not recorded"}
+    assert (list(importing.items("completed")), list(importing.items("dropped"))) == (["Lex"], ["Port"])
+    assert importing.rules() == {1: "Log in UTC."}
+    newest = importing.store.handovers[-1]
+    assert not newest.next_steps and "a remark" in importing.repo.read(newest.path)
+
+    issues[0], issues[2] = issue(1, "Parse dates", "closed"), issue(3, "Lex")
+    (plan,) = importing.files({".beads/issues.jsonl": jsonl(*issues)})
+    assert plan.sections == {"completed": 1, "pending": 1, "blocked": 1}
+    assert set(importing.items("pending")) == {"Lex", "Test (bd-5)", "Test (bd-6)"}
+
+
+def test_a_source_over_the_size_limit_is_split(importing):
+    issues = [
+        {"id": f"bd-{at}", "title": f"Job {at}", "status": "open", "design": "word " * 20_000} for at in range(12)
+    ]
+    (plan,) = importing.files({"issues.jsonl": jsonl(*issues)})
+    assert len(plan.files) == 2 and len(importing.items("pending")) == 12
+
+
+def test_mulch(importing):
+    records = [
+        {"type": "convention", "id": "mx-1", "content": "Use tabs.", "classification": "tactical"},
+        {"type": "convention", "id": "mx-2", "content": "Use spaces. Tabs drift.", "supersedes": ["mx-1"]},
+        {"type": "failure", "description": "The pool hung.", "resolution": "One port each.", "tags": ["xdist"]},
+        {"type": "pattern", "name": "retry", "description": "Back off.", "files": ["code.py"]},
+        {"type": "decision", "id": "mx-5", "title": "Use files", "rationale": "simple"},
+        {"type": "decision", "id": "mx-6", "title": "Use SQLite", "rationale": "", "supersedes": ["mx-5"]},
+    ]
+    importing.files({".mulch/expertise/core.jsonl": jsonl(*records)}, ".mulch")
+    notes = importing.store.notes
+    assert [(note.rule, note.field("kind"), note.trigger("paths")) for note in notes.active] == [
+        ("Use spaces.", "constraint", []),
+        ("The pool hung. Fix: One port each.", "bug", []),
+        ("retry: Back off.", "pattern", ["code.py"]),
+    ]
+    assert "xdist" in notes.find("3").episode and "mx-2" in notes.find("1").field("why")
+    assert importing.items("decisions") == {"Use SQLite": {"why": "not recorded"}}
+
+
+def test_a_cline_memory_bank(importing):
+    bank = {
+        "projectbrief.md": "# Project brief\nA ledger for small shops.",
+        "techContext.md": "# Tech\n- Python 3.11",
+        "activeContext.md": "# Active Context\n## Next Steps\n- Add refunds",
+        "progress.md": "# Progress\n## What Works\n- Sales\n## What's Left to Build\n- Tax\n## Next\n- An older step",
+    }
+    importing.files({f"memory-bank/{name}": text for name, text in bank.items()}, "memory-bank")
+    assert importing.store.handovers[-1].next_steps == ["Add refunds"]
+    assert (list(importing.items("completed")), list(importing.items("pending"))) == (["Sales"], ["Tax"])
+    assert importing.store.manual == ["# Project brief\nA ledger for small shops.", "# Tech\n- Python 3.11"]
+
+    importing.files({"memory-bank/techContext.md": "# Tech\n- Python 3.11\n- SQLite"}, "memory-bank")
+    assert importing.store.manual[1:] == ["# Tech\n- Python 3.11", "# Tech\n- SQLite"]
+
+
+def test_claude_codes_memory(importing, tmp_path):
+    memories = {
+        "MEMORY.md": "- [Testing](testing.md) — a real database\n- The staging host is slow on Mondays",
+        "testing.md": "---\nname: testing\ndescription: Tests: use a real database\nmetadata:\n  type: feedback\n---\n"
+        "Mocks hid a bad migration.",
+        "role.md": "---\nname: Role\ndescription: Knows Go\ntype: user\n---\nNew to React.",
+    }
+    folder = tmp_path / "home/.claude/projects/-project/memory"
+    importing.files({folder / name: text for name, text in memories.items()}, str(folder))
+    assert list(importing.rules().values()) == ["Tests: use a real database", "The staging host is slow on Mondays"]
+    assert "New to React." in importing.store.manual
+    assert str(tmp_path) not in "".join(importing.notebook().values())
+    assert not any(plan.files for plan in importing.paths(str(folder)))
