@@ -140,6 +140,4 @@ def _warn_of_private_text(plans: Sequence[Plan]) -> None:
         for line in sorted(plan.source.masked_lines):
             warn(f"{plan.source.shown}:{line}: a secret is [masked] in the notebook. The source still holds it.")
     if any(plan.source.is_outside or plan.kind == "memory" for plan in adding):
-        warn(
-            "Memories and files from outside the repository may be private. Read it before you commit: git diff --cached"
-        )
+        warn("Memories and outside files may be private. Read them before you commit: git diff --cached")

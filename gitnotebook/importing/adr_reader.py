@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from gitnotebook.importing.items import make_entry, take_entries
+from gitnotebook.importing.items import reason_in, take_entries
 from gitnotebook.importing.material import NOT_RECORDED, Material, item_id
 from gitnotebook.importing.outline import Node, Outline, table_rows
 from gitnotebook.importing.sources import Source
@@ -60,10 +60,10 @@ def read_adrs(sources: Sequence[Source], state: State) -> list[Material]:
     materials, records = {}, []
     for source in sources:
         outline = Outline(source, lambda line: bold_line(line) if _part_named(bold_line(line)) else "")
-        found = [_record(outline, node) for node in _record_nodes(outline.root)]
-        is_list = not found
-        listed = list(take_entries(outline, "decisions", outline.root.content, ())) if is_list else []
-        materials[source] = Material(outline.root.title, entries=listed, passages=outline.passages())
+        nodes = list(_record_nodes(outline, outline.root))
+        found = [_record(outline, node) for node in nodes]
+        listed = [] if any(record.number is not None for record in found) else list(_listed(outline, nodes))
+        materials[source] = Material(outline.root.title, "", listed, outline.passages(), outline.taken_headings())
         records += found
     replaced = _link(records, state)
     for record in records:
@@ -71,7 +71,17 @@ def read_adrs(sources: Sequence[Source], state: State) -> list[Material]:
     return list(materials.values())
 
 
-def _record_nodes(node: Node) -> Iterator[Node]:
+def _listed(outline: Outline, records: Sequence[Node]) -> Iterator[Entry]:
+    """A log may have a bullet or a row for each decision."""
+    inside = {inner for record in records for inner in record.walk()}
+    for node in outline.root.walk():
+        lists = [block for block in node.content if block.kind in ("list", "table")]
+        if lists and node not in inside:
+            outline.take_heading(node)
+            yield from take_entries(outline, "decisions", lists, (node.title,) if node.level else ())
+
+
+def _record_nodes(outline: Outline, node: Node) -> Iterator[Node]:
     """The headings that each are one decision."""
     parts = [child for child in node.children if _part_named(child.title)]
     holds_records = any(
@@ -84,8 +94,12 @@ def _record_nodes(node: Node) -> Iterator[Node]:
     elif node.children:
         for child in node.children:
             if not _part_named(child.title) or child.children:
-                yield from _record_nodes(child)
-    elif node.content and (node.level or (node.title and node.content[0].kind == "paragraph")):
+                yield from _record_nodes(outline, child)
+    elif (
+        node.title
+        and node.content
+        and (_parts(outline, node) or all(block.kind not in ("list", "table") for block in node.content[:2]))
+    ):
         yield node
 
 
@@ -122,11 +136,10 @@ def _record(outline: Outline, node: Node) -> _Record:
     number = int(numbered[1] or numbered[2]) if numbered else _number_in_name(source.file_name) if is_whole else None
     said = parts.get("decision", []) or ([] if parts else outline.texts(node.content))
     chosen = next(filter(None, map(_CHOSEN.fullmatch, said)), None)
-    stated = make_entry("decisions", " ".join(said))
     reasons = (
         chosen[2] if chosen else "",
         " ".join(parts.get("rationale", ())),
-        stated.details["why"] if stated and stated.details["why"] != NOT_RECORDED else "",
+        reason_in("decisions", " ".join(said)),
         "; ".join(parts.get("drivers", ())),
         " ".join(parts.get("context", ())),
     )

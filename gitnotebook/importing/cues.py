@@ -39,7 +39,8 @@ _CUES = (
     ),
     (
         "next_hint",
-        r"next(?: \w+)? (?:session|agent|time|developer)|next$|resume|when you (?:come back|return)|upcoming",
+        r"next(?: \w+)? (?:session|agent|time|developer)|next$|resume|when you (?:come back|return)|upcoming"
+        r"|^recommendations$|^what to do|^cosa fare",
     ),
     (
         "completed",
@@ -114,6 +115,7 @@ _PART = re.compile(
     r"|aktion)(?: (?:and )?(?:fix(?:es)?|solutions?|it matters|added|applied|approach|pattern))?"
 )
 _REMARK = re.compile(r"\s*\(.*|:\s.*|\s[—–-]+\s.*")
+_NOT_NEXT = re.compile(r"(?i)\bnext(?:\.\w+| js|-auth|-intl)\b")
 _MOST_WORDS = 7
 
 _DONE = r"done|complete|completed|finished|fixed|resolved|closed|shipped|merged|fatt[oa]|completat[oa]|risolt[oa]|완료"
@@ -157,9 +159,13 @@ def cue_of(heading: str) -> Cue:
 
 
 def _cue_in(text: str) -> Cue:
-    words = words_of(text)
-    for section, pattern in _CUES if word_count(text) <= _MOST_WORDS else ():
-        if found := re.search(rf"(?<!\w)(?:{pattern})(?!\w)", words):
+    """A long heading is a sentence, in which a word such as `issues` names nothing."""
+    words, is_long = words_of(_NOT_NEXT.sub("", text)), word_count(text) > _MOST_WORDS
+    for section, pattern in _CUES:
+        found = re.search(rf"(?<!\w)(?:{pattern})(?!\w)", words)
+        if found and is_long:
+            return Cue(NEXT_TIERS[-1] if section in NEXT_TIERS else "")
+        if found:
             return Cue(section, is_generic(words[: found.start()] + words[found.end() :]))
     return Cue()
 

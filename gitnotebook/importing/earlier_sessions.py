@@ -1,7 +1,8 @@
 """Telling the latest session from those before it, where one file holds several."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from gitnotebook.importing.cues import cue_of
 from gitnotebook.importing.outline import Node
@@ -23,7 +24,15 @@ def earlier_sessions(siblings: Sequence[Node]) -> list[Node]:
     # A section that merely carries a date is out of date only if a newer one has its name.
     names = list(map(_plain_name, newest))
     earlier = [node for at, node in enumerate(newest) if names[at] in names[:at]]
-    return earlier + [node for node in siblings if _SAYS_SO.search(words_of(node.title)) and node not in earlier]
+    earlier += [node for node in siblings if _SAYS_SO.search(words_of(node.title)) and node not in earlier]
+    return [node for session in earlier for node in (session, *_sections_beside(session, siblings))]
+
+
+def _sections_beside(session: Node, siblings: Sequence[Node]) -> Iterator[Node]:
+    """Where a session's heading is no larger than its sections', they follow it, and every session repeats them."""
+    for node in takewhile(lambda node: _when(node) == ("", 0), siblings[siblings.index(session) + 1 :]):
+        if not session.children and _plain_name(node) and list(map(_plain_name, siblings)).count(_plain_name(node)) > 1:
+            yield node
 
 
 def _when(node: Node) -> tuple[str, int]:

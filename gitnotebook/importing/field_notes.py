@@ -14,6 +14,7 @@ from gitnotebook.notebook.front_matter import parse_front_matter
 from gitnotebook.notebook.markdown import is_unclosed, parse_blocks
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.store import Store
+from gitnotebook.notebook.vocabulary import is_placeholder
 from gitnotebook.recording.rendering import front_matter_lines, quoted_lines
 
 _TITLE = "Field notes"
@@ -63,11 +64,13 @@ def read_field_notes(source: Source) -> Material:
 
 def _lesson(outline: Outline, node: Node) -> Iterator[Lesson]:
     """A heading that someone added by hand has no fence, and is a new lesson."""
+    number, rule = without_number(node.title)
+    if is_placeholder(rule):
+        return
     outline.take_heading(node)
     fence = node.blocks[0] if node.blocks else None
     opening = _OPENING.fullmatch(outline.lines[fence.start]) if fence else None
     if not fence or not opening:
-        number, rule = without_number(node.title)
         yield Lesson(rule, outline.take_text(node.body, node.end), number)
         return
     # Blank lines come first so that an error has the line's number in this file.

@@ -1,7 +1,7 @@
 """Reading a handover or a status file in its author's own layout."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -33,7 +33,6 @@ from gitnotebook.importing.wording import (
     date_in,
     is_numbered,
     labelled,
-    unbolded,
     unnumbered,
     word_count,
     words_of,
@@ -64,11 +63,15 @@ def read_handover(source: Source, is_state: bool) -> Material:
     for from_earlier, tier in ((earlier, tier) for earlier in (False, True) for tier in NEXT_TIERS):
         outline.taken, outline.column_names = set(untouched), []
         material = _Reader(outline, is_state, tier, from_earlier).read()
-        if any(entry.section == "next_steps" for entry in material.entries):
+        if _has_steps(material.entries):
             break
     material.headings = outline.taken_headings()
     material.passages = outline.passages()
     return material
+
+
+def _has_steps(entries: Iterable[Entry]) -> bool:
+    return any(entry.section == "next_steps" for entry in entries)
 
 
 def _label_in(line: str) -> str:
@@ -78,6 +81,10 @@ def _label_in(line: str) -> str:
     is_set_off = bare.endswith(":") or bare.isupper() or bare.startswith("#")
     is_at_margin = re.match(r"[^\W\d]|#+\w", bare) is not None
     return bare.strip("#:") if is_at_margin and is_set_off and cue_of(bare.strip("#:")).is_plain else ""
+
+
+def _may_be_work(node: Node) -> bool:
+    return is_numbered(node.title) or is_counted(node.title) or is_generic(node.title) or cue_of(node.title).is_plain
 
 
 def _only_introduces(node: Node, section: str) -> bool:
@@ -110,7 +117,8 @@ class _Reader:
             self._add(take_entries(self._outline, section, root.content, ()), _Place())
         else:
             self._read_loose(root, _Place())
-        self._read_children(root, _Place(section if section == "pending" else ""))
+        holds_items = section == "pending" or (section == "next_steps" and all(map(_may_be_work, root.children)))
+        self._read_children(root, _Place(section if holds_items else ""))
         labels = (labelled(text)[0] for block in root.content for text, _ in labelled_lines(self._outline, block))
         if not any(self._summaries) or any(re.search("summary|riepilogo", words_of(label)) for label in labels):
             self._summaries.insert(0, self._outline.take_text(0, root.children[0].start if root.children else root.end))
@@ -166,6 +174,8 @@ class _Reader:
             return self._section(section) if section else None
         if is_counted(heading) or (inherited == "next_steps" and section in NEXT_TIERS):
             return None
+        if inherited == "next_steps" and section in ("pending", "goals") and not _has_steps(self._entries):
+            return None
         if section == TEXT and inherited != "next_steps":
             return TEXT
         if not is_plain or (is_part(labelled(heading)[0]) and remark_in(heading) and section == inherited):
@@ -186,7 +196,7 @@ class _Reader:
     def _heading_as_entry(self, node: Node, place: _Place) -> Iterator[Entry]:
         """What stands under it stays under its own heading too, unless it is short and plain."""
         below = [text for inner in node.walk() for text in self._texts_with_label(inner, inner is not node)]
-        entry = make_entry(place.section, unbolded(unnumbered(node.title)), [*below, *place.group])
+        entry = make_entry(place.section, unnumbered(node.title), [*below, *place.group])
         if entry is None:
             return
         if node.children or any(map(loses_layout, node.content)) or len("".join(below)) > _CONTEXT_BYTES:

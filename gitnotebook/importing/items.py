@@ -53,11 +53,16 @@ def make_entry(section: str, text: str, more: Sequence[str] = (), status: str = 
         found.setdefault(detail, []).append(value)
     details = {key: value for key, values in found.items() if not is_placeholder(value := "; ".join(values))}
     if section in _NEEDED and _NEEDED[section][0] not in details:
-        needed, pattern = _NEEDED[section]
         # The sentence stays whole: only its author knows where the reason ends.
-        reason = re.split(pattern, f" {text}", maxsplit=1)[1:] or re.split(pattern, details.get("context", ""))[1:2]
-        details[needed] = reason[0] if reason and not is_placeholder(reason[0]) else NOT_RECORDED
+        reason = reason_in(section, text) or reason_in(section, details.get("context", ""))
+        details[_NEEDED[section][0]] = reason or NOT_RECORDED
     return Entry(section, text, details=details)
+
+
+def reason_in(section: str, text: str) -> str:
+    """What follows `because` in a decision, or `waiting on` in a blocked item."""
+    reason = "".join(re.split(_NEEDED[section][1], f" {text}", maxsplit=1)[1:])
+    return "" if is_placeholder(reason) else reason
 
 
 def loses_layout(block: Block) -> bool:

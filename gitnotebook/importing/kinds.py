@@ -9,7 +9,7 @@ from gitnotebook.importing.beads_reader import is_beads
 from gitnotebook.importing.cues import NEXT_TIERS, cue_of
 from gitnotebook.importing.field_notes import is_field_notes
 from gitnotebook.importing.lesson_reader import LESSON_WORDS
-from gitnotebook.importing.lesson_rules import marked_number
+from gitnotebook.importing.lesson_rules import is_declared
 from gitnotebook.importing.memory_reader import is_memory
 from gitnotebook.importing.mulch_reader import is_mulch
 from gitnotebook.importing.outline import Outline
@@ -91,23 +91,21 @@ def recognised_kind(source: Source) -> str:
     title = words_of(outline.title)
     titled = _kind_in(title) or _kind_in(words_of(outline.title.partition(":")[0]))
     titled = titled or ("state" if re.search(r"\b(?:status|state)$", title) else "")
-    is_marked = sum(marked_number(line.lstrip("#-* ")) is not None for line in source.lines if "note" in line.lower())
-    return named or (folder if folder != "manual" else "") or titled or ("notes" if is_marked else folder)
+    return named or (folder if folder != "manual" else "") or titled or _kind_by_shape(outline) or folder
+
+
+def _kind_by_shape(outline: Outline) -> str:
+    has_steps = any(cue_of(node.title).section in NEXT_TIERS for node in outline.root.walk())
+    return "notes" if not has_steps and any(is_declared(line.lstrip("#-* ")) for line in outline.lines) else ""
 
 
 def guessed_kind(source: Source, chosen: str) -> str:
+    """Failing all else it is a handover, which keeps any text."""
     if not source.is_jsonl:
-        return chosen or recognised_kind(source) or _last_guess(source)
+        return chosen or recognised_kind(source) or "handover"
     if chosen:
         raise UsageError(f"--as is for Markdown, and {source.shown} is JSONL", "Import it on its own, without --as.")
     if source.records and not jsonl_kind(source):
         fix = "Name a file such as .beads/issues.jsonl or .mulch/expertise/cli.jsonl."
         raise UsageError(f"{source.shown} holds neither beads issues nor mulch records", fix)
     return jsonl_kind(source) or "beads"
-
-
-def _last_guess(source: Source) -> str:
-    """A file of numbered lessons, or else a handover, which keeps any text."""
-    titles = [node.title for node in Outline(source).root.walk()]
-    has_steps = any(cue_of(title).section in NEXT_TIERS for title in titles)
-    return "notes" if not has_steps and any(marked_number(title) is not None for title in titles) else "handover"

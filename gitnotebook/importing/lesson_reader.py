@@ -7,7 +7,14 @@ from dataclasses import replace
 
 from gitnotebook.importing.cues import is_part
 from gitnotebook.importing.items import labelled_lines, main_column, other_cells
-from gitnotebook.importing.lesson_rules import is_topic, marked_number, rule_of_bullet, rule_of_heading, without_number
+from gitnotebook.importing.lesson_rules import (
+    is_declared,
+    is_topic,
+    marked_number,
+    rule_of_bullet,
+    rule_of_heading,
+    without_number,
+)
 from gitnotebook.importing.material import Lesson, Material
 from gitnotebook.importing.outline import LABEL, Node, Outline, table_rows
 from gitnotebook.importing.sources import Source
@@ -15,6 +22,7 @@ from gitnotebook.importing.wording import (
     bold_lead,
     bold_line,
     date_in,
+    first_sentence,
     is_numbered,
     labelled,
     without_date,
@@ -22,6 +30,7 @@ from gitnotebook.importing.wording import (
     words_of,
 )
 from gitnotebook.notebook.markdown import Block
+from gitnotebook.notebook.note import KINDS
 from gitnotebook.notebook.vocabulary import is_placeholder, says_nothing
 
 LESSON_WORDS = re.compile(
@@ -57,7 +66,7 @@ def _label_in(line: str) -> str:
     bold = bold_line(line)
     if bold and (is_numbered(bold) or marked_number(bold) is not None):
         return bold
-    return line if line[:1] not in "-+ \t" and line[:2] != "* " and marked_number(line) is not None else ""
+    return line if is_declared(line) else ""
 
 
 class _Reader:
@@ -92,8 +101,7 @@ class _Reader:
 
     def _is_one_lesson(self, node: Node) -> bool:
         is_collection = bool(_COLLECTION.search(words_of(node.title))) and word_count(node.title) < 7
-        holds_marked = any(marked_number(text) is not None for text in self._leads(node))
-        if not node.title or holds_marked:
+        if not node.title or self._holds_numbered(node):
             return False
         if marked_number(node.title) is not None:
             return True
@@ -106,9 +114,10 @@ class _Reader:
             return not is_about_lessons and bool(node.content) and not self._is_listing(node)
         return not self._is_listing(node, is_collection) and (bool(node.content) or not is_topic(node.title))
 
-    def _leads(self, node: Node) -> Iterator[str]:
-        yield from (inner.title for child in node.children for inner in child.walk())
-        yield from map(self._first_text, _bullets(node.content))
+    def _holds_numbered(self, node: Node) -> bool:
+        below = (inner.title for child in node.children for inner in child.walk())
+        in_bullets = any(is_declared(self._first_text(bullet)) for bullet in _bullets(node.content))
+        return in_bullets or any(marked_number(title) is not None for title in below)
 
     def _first_text(self, bullet: Block) -> str:
         return "".join(self._outline.texts(bullet.children[:1])[:1])
@@ -142,13 +151,23 @@ class _Reader:
     def _of_heading(self, node: Node, end: int, groups: tuple[str, ...]) -> Iterator[Lesson]:
         number, title = without_number(node.title)
         texts = [text for inner in node.walk() if inner.start < end for text in self._labelled_texts(inner, node)]
-        rule = rule_of_heading(without_date(title), texts) or title
+        rule = rule_of_heading(without_date(title), [] if title and is_declared(node.title) else texts) or title
+        # A plain line that opens a lesson may be only the first line of a paragraph.
+        runs_on = (
+            node.level >= LABEL
+            and bool(texts)
+            and "".join(self._outline.lines[node.body : node.body + 1])[:1].islower()
+        )
+        if runs_on:
+            rule = first_sentence(f"{title} {texts[0]}")
         if not is_placeholder(rule):
+            body = self._outline.take_text(node.start if runs_on else node.body, end)
             self._outline.take_heading(node)
             # Others may cite a lesson as 4.2, which cannot be a note's number.
-            is_cited = re.match(r"\d+\.\d|[A-Z]+-\d", node.title) or without_date(title) != title
-            body = self._outline.take_text(node.body, end)
-            yield Lesson(rule, _filed(body, (*groups, node.title) if is_cited else groups), number)
+            is_cited = re.match(r"\d+\.\w|[A-Z]+-\d", node.title) or without_date(title) != title
+            kinds = [words_of(value) for label, value in map(labelled, texts) if words_of(label) in ("kind", "type")]
+            front: dict[str, object] = {"kind": kinds[0]} if kinds and kinds[0] in KINDS else {}
+            yield Lesson(rule, _filed(body, (*groups, node.title) if is_cited else groups), number, front=front)
 
     def _labelled_texts(self, node: Node, top: Node) -> list[str]:
         paragraphs = [block for block in node.content if block.kind != "fence"]
@@ -158,7 +177,7 @@ class _Reader:
 
     def _of_blocks(self, node: Node, groups: tuple[str, ...]) -> Iterator[Lesson]:
         bullets = _bullets(node.content)
-        is_marked = any(marked_number(self._first_text(bullet)) is not None for bullet in bullets)
+        is_marked = any(is_declared(self._first_text(bullet)) for bullet in bullets)
         # Above headings, a list in a file's introduction is about the file.
         if not node.level and node.children and not is_marked and node.content[:1] and node.content[0].kind != "list":
             return

@@ -18,7 +18,7 @@ from gitnotebook.text import clip
 _MARKED = re.compile(
     r"(?i)(?P<bold>\*\*)?(?:(?:field\\?[ _-]?note|lesson|learning|gotcha|pitfall|note|rule|nota|lezione|regola)"
     r"[ _-]?(?:#|no?\. ?)?|(?-i:[A-Z]{1,2}-(?=\d)|L(?=\d))|#)(?P<number>\d{1,6})(?![\d.]\d)"
-    r"(?P<close>\*\*)?\s*(?:[:.)—–-]|(?=\()|$)(?P<late>\*\*)?\s*"
+    r"(?P<close>\*\*)?\s*(?:[:.)—–-]|(?=[(\[])|$|(?<=\s)(?-i:(?=[A-Z`])))(?P<late>\*\*)?\s*"
 )
 _COUNTED = re.compile(r"#?(\d{1,3})[.):]\s+|#(\d{1,4})\s+")
 _STATES_A_RULE = re.compile(
@@ -35,6 +35,11 @@ def marked_number(text: str) -> int | None:
     """The number in `FIELD_NOTE #7: …`, `Lesson 7 — …` or `L-007: …`."""
     found = _MARKED.match(text)
     return int(found["number"]) if found else None
+
+
+def is_declared(text: str) -> bool:
+    """Whether it calls itself a numbered lesson. In running text, `#42:` or `Note 1:` is something else."""
+    return marked_number(text) is not None and re.match("field|lesson|gotcha|lezione", words_of(text)) is not None
 
 
 def without_number(text: str) -> tuple[int | None, str]:

@@ -46,6 +46,11 @@ def test_numbered_lessons(source, form):
             "- Date: 2026-03-01\n- Mistake: a\n- Rule: Test\n- Date: 2026-03-02\n- Mistake: b\n- Rule: Lint",
             ["Test", "Lint"],
         ),
+        (
+            "FIELD_NOTE #1: Never edit a file\nin place. It broke.\nFIELD_NOTE #2 Pin it",
+            ["Never edit a file in place.", "Pin it"],
+        ),
+        ("## Never merge on a red build\nSee\n#42. It broke.\n- B-84: again", ["Never merge on a red build"]),
         ("| Symptom | Lesson |\n|-|-|\n| It hung | Use one port each |", ["Use one port each"]),
         ("## Contents\n- [Git](#git)\n## Template\n- Rule: …\n## Git\n- Rebase first", ["Rebase first"]),
     ],

@@ -37,8 +37,11 @@ def test_an_adr_folder(importing):
 
 def test_several_decisions_in_one_file(importing):
     text = "# Decisions\n## ADR-1: Use files\n**Status:** Superseded by ADR-2\n## ADR-2: Use SQLite\n**Why:** queries"
-    importing.files({"DECISIONS.md": text})
-    assert importing.items("decisions") == {"Use SQLite": {"why": "queries"}}
+    importing.files({"DECISIONS.md": text, "docs/decisions.md": "# Decisions\n## Style\n- Use spaces"})
+    assert importing.items("decisions") == {
+        "Use SQLite": {"why": "queries"},
+        "Use spaces": {"context": "Style", "why": "not recorded"},
+    }
 
 
 def test_beads(importing):
