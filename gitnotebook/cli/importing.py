@@ -15,7 +15,7 @@ from gitnotebook.importing.importer import Plan, carry_out, plan_import
 from gitnotebook.importing.kinds import CHOICES
 from gitnotebook.importing.material import NOT_RECORDED
 from gitnotebook.notebook.layout import MANUAL, is_handover
-from gitnotebook.notebook.vocabulary import SECTIONS, heading_of, label_of
+from gitnotebook.notebook.vocabulary import SECTIONS, heading_of
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.text import clip, count
 
@@ -91,13 +91,13 @@ def _additions(plan: Plan) -> Iterator[str]:
 
 
 def _say_plan(plan: Plan, in_full: bool) -> None:
-    added = ", ".join(_additions(plan)) or ("kept as text" if plan.files else "nothing new")
+    unchanged = "the file is empty" if plan.source.is_empty else "nothing new"
+    added = ", ".join(_additions(plan)) or ("kept as text" if plan.files else unchanged)
     say((plan.source.shown, "bold"), (f" ({plan.kind})", "cyan"), f": {added}")
     for line in _details(plan) if in_full else filter(is_handover, plan.files):
         say(f"  {clip(line, _LINE_BYTES)}")
     if plan.missing_reasons:
-        labels = f"{label_of('why')} or {label_of('on')}"
-        say(f'  {count(plan.missing_reasons, "item")} with no {labels} in the source, marked "{NOT_RECORDED}"')
+        say(f'  The source gives no reason for {count(plan.missing_reasons, "item")}, marked "{NOT_RECORDED}".')
     if moved := [f"#{note.wanted} is #{note.number}" for note in plan.notes if note.wanted not in (None, note.number)]:
         say(f"  Where its number was taken, {clip(', '.join(moved), 300)}")
     for item in plan.gone[:_GONE_LISTED]:

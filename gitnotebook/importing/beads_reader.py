@@ -10,7 +10,7 @@ from gitnotebook.importing.lesson_rules import rule_of_bullet
 from gitnotebook.importing.material import NOT_RECORDED, Lesson, Material, Passage, item_id
 from gitnotebook.importing.sources import Source
 from gitnotebook.notebook.handover import Entry
-from gitnotebook.notebook.vocabulary import is_placeholder
+from gitnotebook.notebook.vocabulary import is_placeholder, says_nothing
 from gitnotebook.recording.rendering import prose_lines
 from gitnotebook.text import clip, normalise, one_line
 
@@ -40,13 +40,14 @@ def read_beads(source: Source) -> Material:
         heading = one_line(": ".join(filter(None, [name, title]))) or "Record"
         material.passages.append(Passage(heading, fields_markdown(record, ("id", "title", "_type"))))
         # A merge can leave two versions of an issue.
-        if name and title and text_in(record, "updated_at") >= text_in(issues.get(name, {}), "updated_at"):
+        if name and text_in(record, "updated_at") >= text_in(issues.get(name, {}), "updated_at"):
             issues[name] = record
     titles = Counter(normalise(text_in(issue, "title")) for issue in issues.values())
     for name, issue in sorted(issues.items(), key=lambda pair: _prominence(pair[1])):
         title = text_in(issue, "title")
+        is_distinct = titles[normalise(title)] == 1 and not says_nothing(title)
         # Open items with one text would be one item.
-        text = one_line(title if titles[normalise(title)] == 1 else f"{title} ({name})")
+        text = one_line(title if is_distinct else f"{title} ({name})")
         material.entries.append(_entry(issue, issues)._replace(text=text, id=item_id(source.name, name)))
     return material
 

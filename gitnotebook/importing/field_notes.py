@@ -75,8 +75,8 @@ def _lesson(outline: Outline, node: Node) -> Iterator[Lesson]:
         return
     # Blank lines come first so that an error has the line's number in this file.
     padded = [*[""] * fence.start, "---", *fence.text.split("\n")[:-1], "---"]
-    front = parse_front_matter(outline.source.shown, padded).values
-    lines = "\n".join(outline.lines[fence.end : node.end]).strip("\n").split("\n")
+    front = parse_front_matter(outline.source.shown, padded)
+    lines = "\n".join(outline.lines[fence.end if front.end else fence.start : node.end]).strip("\n").split("\n")
     outline.take_text(node.body, node.end)
     body = "\n".join([line[1:].removeprefix(" ") for line in lines] if _is_quoted(lines) else lines)
-    yield Lesson(_HEADING.sub("", node.title, count=1), body, int(opening[1]), opening[2], dict(front))
+    yield Lesson(_HEADING.sub("", node.title, count=1), body, int(opening[1]), opening[2], dict(front.values))

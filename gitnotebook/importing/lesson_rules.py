@@ -16,8 +16,8 @@ from gitnotebook.importing.wording import (
 from gitnotebook.text import clip
 
 _MARKED = re.compile(
-    r"(?i)(?P<bold>\*\*)?(?:(?:field\\?[ _-]?note|lesson|learning|gotcha|pitfall|note|rule|nota|lezione|regola)"
-    r"[ _-]?(?:#|no?\. ?)?|(?-i:[A-Z]{1,2}-(?=\d)|L(?=\d))|#)(?P<number>\d{1,6})(?![\d.]\d)"
+    r"(?i)(?P<bold>\*\*)?(?:(?:field\\?[\s_-]?note|lesson|learning|gotcha|pitfall|note|rule|nota|lezione|regola)"
+    r"[\s_-]?(?:#|no?\. ?)?|(?-i:[A-Z]{1,2}-(?=\d)|L(?=\d))|#)(?P<number>\d{1,6})(?![\d.]\d)"
     r"(?P<close>\*\*)?\s*(?:[:.)—–-]|(?=[(\[])|$|(?<=\s)(?-i:(?=[A-Z`])))(?P<late>\*\*)?\s*"
 )
 _COUNTED = re.compile(r"#?(\d{1,3})[.):]\s+|#(\d{1,4})\s+")

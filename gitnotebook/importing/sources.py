@@ -45,6 +45,10 @@ class Source:
     def is_jsonl(self) -> bool:
         return self.name.lower().endswith((".jsonl", ".ndjson"))
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._decoded.strip()
+
     @cached_property
     def _decoded(self) -> str:
         try:

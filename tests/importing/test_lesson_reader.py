@@ -8,6 +8,7 @@ from gitnotebook.importing.lesson_reader import read_lessons
     [
         "## FIELD_NOTE #{}: {}\nIt hurt.\n",
         "FIELD_NOTE #{}: {}\nIt hurt.",
+        "## Field\xa0note\xa0#{}:\xa0{}\nIt hurt.",
         "**FIELD_NOTE #{}: {}**\nIt hurt.\n",
         "**FIELD_NOTE #{}:** {}\nIt hurt.\n",
         "- FIELD_NOTE #{}: {}\n  - It hurt.",
