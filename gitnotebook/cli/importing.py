@@ -121,7 +121,7 @@ def _say_outcome(transaction: Transaction, plans: Sequence[Plan], skipped: Seque
     for plan in plans:
         if plan.leads:
             leads = "would lead" if dry_run else "now leads"
-            say(f"The briefing {leads} with, from {plan.source.shown}: {clip(plan.next_steps[0], _LINE_BYTES)}")
+            say(f"{plan.source.shown} {leads} the briefing. Next: {clip(plan.next_steps[0], _LINE_BYTES)}")
     if dry_run:
         say("This was a dry run: nothing was written.")
     elif written := transaction.written:

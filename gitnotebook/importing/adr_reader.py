@@ -9,7 +9,7 @@ from gitnotebook.importing.items import reason_in, take_entries
 from gitnotebook.importing.material import NOT_RECORDED, Material, item_id
 from gitnotebook.importing.outline import Node, Outline, table_rows
 from gitnotebook.importing.sources import Source
-from gitnotebook.importing.wording import bold_line, labelled, unbolded, words_of
+from gitnotebook.importing.wording import bold_line, first_sentence, joined, labelled, unbolded, words_of
 from gitnotebook.notebook.handover import Entry, Reference
 from gitnotebook.notebook.state import State
 from gitnotebook.notebook.vocabulary import is_placeholder
@@ -138,12 +138,15 @@ def _record(outline: Outline, node: Node) -> _Record:
     chosen = next(filter(None, map(_CHOSEN.fullmatch, said)), None)
     reasons = (
         chosen[2] if chosen else "",
-        " ".join(parts.get("rationale", ())),
-        reason_in("decisions", " ".join(said)),
-        "; ".join(parts.get("drivers", ())),
-        " ".join(parts.get("context", ())),
+        joined(parts.get("rationale", ())),
+        first_sentence(reason_in("decisions", joined(said))),
+        joined(parts.get("drivers", ())),
+        joined(parts.get("context", ())),
     )
-    details = {"why": next(filter(None, reasons), NOT_RECORDED), "context": "" if chosen else " ".join(said)}
+    details = {
+        "why": next(filter(None, reasons), NOT_RECORDED),
+        "context": "" if chosen else first_sentence(joined(said)),
+    }
     text = ": ".join(filter(None, [title, chosen[1].strip('"“”*. ') if chosen else ""])) or stem
     key = "" if is_whole else str(number or title)
     details = {name: clip(value, _DETAIL_BYTES) for name, value in details.items() if value}

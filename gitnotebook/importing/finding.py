@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -39,9 +40,7 @@ def find_named(repository: Repository, paths: Sequence[str], chosen: str) -> tup
             source = Source(repository.root, path)
             inside = [Found(source, guessed_kind(source, chosen))]
         if not inside:
-            fix = (
-                f"Name the files, or say what they are: git quaderno import --as handover|state|notes|adr|manual {path}"
-            )
+            fix = f"Name the files, or say what they are, as in: git quaderno import --as notes {shlex.quote(path)}"
             raise UsageError(f"{path} holds nothing that looks like a handover, lessons or decisions", fix)
         found.update((one.source.location, one) for one in inside)
     return list(found.values()), [one for one in skipped if os.path.realpath(one.path) not in found]

@@ -102,10 +102,11 @@ def plan_import(transaction: Transaction, found: Sequence[Found]) -> list[Plan]:
 
 def carry_out(transaction: Transaction, plans: Sequence[Plan], stage: bool) -> None:
     files = {path: content for plan in plans for path, content in plan.files.items()}
-    for path, content in files.items():
-        (transaction.write_shared if path == MANUAL and stage else transaction.write)(path, content)
-    if stage and (records := [path for path in files if path != MANUAL]):
-        transaction.stage(records)
+    if stage and MANUAL in files:
+        transaction.write_shared(MANUAL, files.pop(MANUAL))
+    transaction.write_all(files)
+    if stage and files:
+        transaction.stage(list(files))
 
 
 def _is_in_handovers(store: Store, plan: Plan) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from gitnotebook.importing.cues import marked_status, says_none, status_of
 from gitnotebook.importing.material import NOT_RECORDED
 from gitnotebook.importing.outline import Outline, table_rows
-from gitnotebook.importing.wording import labelled, words_of
+from gitnotebook.importing.wording import joined, labelled, words_of
 from gitnotebook.notebook.handover import Entry
 from gitnotebook.notebook.markdown import Block
 from gitnotebook.notebook.vocabulary import OWN_DETAILS, detail_named, is_placeholder
@@ -51,7 +51,7 @@ def make_entry(section: str, text: str, more: Sequence[str] = (), status: str = 
         is_own = detail in OWN_DETAILS.get(section, ()) and detail not in ("replaces", "paths", "repeats")
         detail, value = (detail, value) if is_own and not is_placeholder(value) else ("context", line)
         found.setdefault(detail, []).append(value)
-    details = {key: value for key, values in found.items() if not is_placeholder(value := "; ".join(values))}
+    details = {key: value for key, values in found.items() if not is_placeholder(value := joined(values))}
     if section in _NEEDED and _NEEDED[section][0] not in details:
         # The sentence stays whole: only its author knows where the reason ends.
         reason = reason_in(section, text) or reason_in(section, details.get("context", ""))

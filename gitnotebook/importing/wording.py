@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _NUMBERING = re.compile(r"^\W*(?:\d{1,3}(?:\.\d+)+\.?|\d{1,3}\.bis|\d{1,3}[.):]|[IVX]+[.)]|[A-Z][.)])\s+")
 _BOLD_LINE = re.compile(r"(?:[^\w\s*#>|+-]+ )?(\*\*|__)((?:(?!\1).){2,120})\1:?\s*")
@@ -57,6 +58,12 @@ def labelled(text: str) -> tuple[str, str]:
 def first_sentence(text: str) -> str:
     ends = (found.end() for found in _SENTENCE_END.finditer(text) if found["end"])
     return text[: next((end for end in ends if end > 8 and text.count("**", 0, end) % 2 == 0), None)]
+
+
+def joined(texts: Iterable[str]) -> str:
+    """Paragraphs and bullets on one line, with a semicolon after each that does not end itself."""
+    *leading, last = list(texts) or [""]
+    return " ".join([*(text if text.endswith((".", ":", "!", "?")) else f"{text};" for text in leading), last])
 
 
 def without_date(text: str) -> str:

@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from gitnotebook.checks.validation import INCOMPLETE_RULES, validate_content
@@ -41,6 +41,18 @@ class Transaction:
 
     def write(self, path: str, content: bytes, new_mode: int = 0o666) -> None:
         """Refuses content that the hook would refuse, except that a draft may be incomplete."""
+        self.write_all({path: content}, new_mode)
+
+    def write_all(self, files: Mapping[str, bytes], new_mode: int = 0o666) -> None:
+        for path, content in files.items():
+            self._write(path, content, new_mode)
+        # The hook and the next boot then find the files parsed and validated.
+        self.store.cache("findings").save()
+        handovers = list(filter(layout.is_handover, files))
+        for cache in ("few", "recent") if handovers else ():
+            self.store.of(MemorySource(files)).read_handovers(handovers, cache)
+
+    def _write(self, path: str, content: bytes, new_mode: int) -> None:
         is_record = layout.is_handover(path) or layout.is_note(path)
         if layout.in_notebook(path) and not layout.is_fold(path):
             findings = validate_content(self.store, path, content)
@@ -56,11 +68,6 @@ class Transaction:
         if is_record and path not in self.position.committed_files:
             self._copies_before.setdefault(path, self.copies.read(path))
             self.copies.keep(path, content)
-        # The hook and the next boot then find the file parsed and validated.
-        self.store.cache("findings").save()
-        if layout.is_handover(path):
-            for cache in ("few", "recent"):
-                self.store.of(MemorySource({path: content})).read_handovers([path], cache)
 
     def write_shared(self, path: str, content: bytes, new_mode: int = 0o666) -> None:
         """For another tool's file. It is not staged if that would take along what is ignored, untracked or unstaged."""

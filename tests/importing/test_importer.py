@@ -5,7 +5,7 @@ import pytest
 
 from gitnotebook.errors import QuadernoError
 from gitnotebook.importing.field_notes import field_notes_markdown
-from gitnotebook.recording.transaction import Transaction
+from gitnotebook.notebook.disk import write_atomically
 
 HANDOVER = """\
 ---
@@ -168,14 +168,13 @@ def test_one_bad_source_stops_the_whole_import(importing, name, content, cause):
 
 
 def test_a_failure_while_writing_undoes_everything(importing, monkeypatch):
-    before, write = importing.notebook(), Transaction.write
-
-    def full_disk(transaction, path, *arguments):
+    def full_disk(path, *arguments):
         if "handovers" in path:
             raise OSError("no space")
-        write(transaction, path, *arguments)
+        write_atomically(path, *arguments)
 
-    monkeypatch.setattr(Transaction, "write", full_disk)
+    before = importing.notebook()
+    monkeypatch.setattr("gitnotebook.recording.transaction.write_atomically", full_disk)
     with pytest.raises(OSError, match="no space"):
         importing.files({"CLAUDE.md": "Run make.", "LESSONS.md": "- Rebase first", "HANDOVER.md": HANDOVER})
     assert importing.notebook() == before and not importing.repo.git("diff", "--cached")
