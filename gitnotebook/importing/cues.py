@@ -60,14 +60,15 @@ _CUES = (
     ),
     (
         "pending",
-        r"pending|in progress|in flight|ongoing|queued?|todos?|to do|remaining|remains|outstanding|backlog|roadmap|wip"
-        r"|(?:not|isnt) (?:yet )?(?:done|started|finished|completed?|implemented|built)|unfinished|incomplete|planned"
-        r"|(?:whats|what is|work) left|left to \w+|needs? to be done|follow ups?|future|deferred|long term(?: vision)?"
-        r"|tech\w* debt|open (?:\w+ ){0,2}(?:items?|tasks?|questions?|issues?|work|threads?|decisions?|points?)|^open$"
-        r"|^work$|(?:current|active) (?:work|tasks?|focus)|^(?:key )?tasks$|working on|da (?:fare|completare|finire)"
-        r"|in (?:corso|sospeso)|(?:questioni|domande|punti|attività|decisioni) apert[ei]"
-        r"|non (?:finit|fatt|completat)[aeio]|cosa (?:manca|resta)|offene? \w+|pendientes?|pendências|à faire|미완\w*"
-        r"|남은 \w+|진행 중|\w*(?:未完|待办|残タスク|進行中|进行中)\w*",
+        r"pending(?: decisions?)?|in progress|in flight|ongoing|queued?|todos?|to do|remaining|remains|outstanding"
+        r"|backlog|roadmap|wip|(?:not|isnt) (?:yet )?(?:done|started|finished|completed?|implemented|built)|unfinished"
+        r"|incomplete|planned|(?:whats|what is|work) left|left to \w+|needs? to be done|follow ups?|future|deferred"
+        r"|long term(?: vision)?|tech\w* debt|open (?:\w+ ){0,2}(?:items?|tasks?|questions?|issues?|work|threads?"
+        r"|decisions?|points?)|^open$|^work$|(?:current|active) (?:work|tasks?"
+        r"|focus)|^(?:key )?tasks$|working on|da (?:fare|completare|finire)|in (?:corso|sospeso)|(?:questioni|domande"
+        r"|punti|attività|decisioni) apert[ei]|non (?:finit|fatt|completat)[aeio]|cosa (?:manca"
+        r"|resta)|offene? \w+|pendientes?|pendências|à faire|미완\w*|남은 \w+|진행 중|\w*(?:未完|待办|残タスク|進行中"
+        r"|进行中)\w*",
     ),
     (
         "risks",
@@ -99,9 +100,9 @@ _CUES = (
 )
 # Words that qualify a heading without making it about anything in particular.
 _FILLER = re.compile(
-    r"\b(?:the|a|an|of|for|in|and|or|to|on|this|that|our|my|we|i|is|are|was|were|has|been|what|whats|known|key|main"
-    r"|major|critical|important|current|currently|active|immediate|immediately|recommended|suggested|proposed|exact"
-    r"|top|first|high|highest|medium|low|lower|short|near|mid|long|term|now|later|future|soon|then|next|optional"
+    r"\b(?:the|a|an|of|for|in|and|or|to|on|this|that|our|my|we|i|is|are|was|were|has|been|what|whats|known|key|primary"
+    r"|main|major|critical|important|current|currently|active|immediate|immediately|recommended|suggested|proposed"
+    r"|exact|top|first|high|highest|medium|low|lower|short|near|mid|long|term|now|later|future|soon|then|next|optional"
     r"|urgent|nice|have|must|should|could|priority|order|today|week|session|sprint|phase|made|taken|tasks?|items?"
     r"|steps?|work|list|still|needs|attention|you|other|open|i|il|la|le|di|e|ed|per|cosa|priorità|alta|media|bassa"
     r"|subito|dopo|ordine|prese|noti|aperti|sessione|questa|p?\d+)\b"
@@ -162,11 +163,11 @@ def _cue_in(text: str) -> Cue:
     """A long heading is a sentence, in which a word such as `issues` names nothing."""
     words, is_long = words_of(_NOT_NEXT.sub("", text)), word_count(text) > _MOST_WORDS
     for section, pattern in _CUES:
-        found = re.search(rf"(?<!\w)(?:{pattern})(?!\w)", words)
+        rest, found = re.subn(rf"(?<!\w)(?:{pattern})(?!\w)", "", words)
         if found and is_long:
             return Cue(NEXT_TIERS[-1] if section in NEXT_TIERS else "")
         if found:
-            return Cue(section, is_generic(words[: found.start()] + words[found.end() :]))
+            return Cue(section, is_generic(rest))
     return Cue()
 
 

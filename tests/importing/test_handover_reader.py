@@ -56,7 +56,7 @@ def test_next_steps_are_found_under_peoples_own_headings(read, heading):
         ("```markdown\n# Context\n## Priorities\n1. Render\n```", ["Render"]),
         ("# Next steps\n- Render", ["Render"]),
         ("# Next steps\n## 1. Render\nSoon.\n## Known issues\n- Slow", ["Render"]),
-        ("## Next steps\n### Remaining tasks\n- Render\n### Backlog\n- Port", ["Render"]),
+        ("## Next steps\n### Remaining tasks\n- Render\n### Future / Backlog\n- Port", ["Render"]),
         ("## What the next session should do before it does anything else\n- Render", ["Render"]),
         ("## Session 1\n## Next steps\n- Parse\n## Session 2\n## Next steps\n- Render", ["Render"]),
         ("## Next.js server actions\n- They are cached", []),
@@ -101,6 +101,11 @@ def test_a_list_that_explains_one_decision_is_not_more_decisions(read):
     material = read("## Current decision\nDo not fork. These were compared:\n- left-pad\n- right-pad")
     assert under(material, "decisions") == ["Do not fork. These were compared:"]
     assert material.passages == [("Current decision", "- left-pad\n- right-pad")]
+
+
+def test_a_decision_still_to_take_is_pending(read):
+    material = read("## Active decisions\n### Pending decisions\n- Which host\n### Recent ones\n- Use UTC")
+    assert (under(material, "pending"), under(material, "decisions")) == (["Which host"], ["Use UTC"])
 
 
 def test_nothing_to_report_is_no_item(read):
