@@ -34,7 +34,9 @@ WRITERS = {
     "verify": Writer("verify -- true"),
     "restore": Writer("restore", "git-quaderno note add 'A lost rule' && git reset -q --hard"),
     "archive": Writer("archive --keep 0", after='test -z "$(git ls-files --others --modified)"'),
-    "import": Writer("import ../GOTCHAS.md", r"printf '# Gotchas\n\n- First lesson\n- Second lesson\n' > ../GOTCHAS.md"),
+    "import": Writer(
+        "import ../GOTCHAS.md", r"printf '# Gotchas\n\n- First lesson\n- Second lesson\n' > ../GOTCHAS.md"
+    ),
     "service add": Writer("service add second -- sleep 1"),
     "service remove": Writer("service remove first"),
     "init": Writer(

@@ -143,7 +143,9 @@ def test_two_branches_that_both_archive_merge_and_an_old_branch_claims_nothing(r
     assert state(repo) == expected
     repo.quaderno("check")
     repo.git("switch", "-q", "old")
-    repo.write(".quaderno/handovers/2020-01-01-6.md", repo.read(".quaderno/handovers/2020-01-01-6.md") + "## More\n\nWords.\n")
+    repo.write(
+        ".quaderno/handovers/2020-01-01-6.md", repo.read(".quaderno/handovers/2020-01-01-6.md") + "## More\n\nWords.\n"
+    )
     repo.git("add", "-A")
     assert repo.refuses_bare_commit()
 
