@@ -1,6 +1,7 @@
-"""CPU time of the hooks and of `boot`, as a multiple of `python -c pass` measured in the same run.
+"""CPU time of the hooks, `commit` and `boot`, as a multiple of `python -c pass` measured in the same run.
 
-The checkout is installed into a fresh virtualenv first, so that the figures are those of a user's install.
+The checkout is installed into a fresh virtualenv first, so that the figures are those of a user's install. gitlint and
+mulch are measured too, if they are on PATH.
 """
 
 import argparse
@@ -15,160 +16,169 @@ import tempfile
 import time
 from pathlib import Path
 
+from projects import NOTES, Size, handover, history
+
 PROJECT = Path(__file__).resolve().parent.parent
-HANDOVER = """\
----
-started: {started}
-author: dev
-agent: claude-code
-session: s{session:09}
-branch: main
----
-## Summary
-Step {number} of the uploader is done. It now retries with jitter, and the `Retry-After` header is parsed.
+SIZES = {
+    "100": Size(100),
+    "10,000, archived": Size(10_000, is_archived=True),
+    "5,000": Size(5000),
+    "10,000": Size(10_000),
+    "100, 200,000 commits": Size(100, commits=200_000),
+    "100, 100,000 files": Size(100, files=100_000),
+}
+GIT_CONFIG = "[user]\nname = dev\nemail = dev@example.com\n[maintenance]\nauto = false\n[gc]\nauto = 0\n"
+# A child starts with its parent's peak memory, so a small parent asks.
+PEAK = "import os, sys; print(os.wait4(os.spawnvp(os.P_NOWAIT, 'git', sys.argv[1:]), 0)[2].ru_maxrss)"
 
-## Completed
-- Handle case {previous} of the gateway's errors [q:a{previous:07}]
 
-## Pending
-- Handle case {number} of the gateway's errors [q:a{number:07}]
-  - Context: the parser is in `upload/headers.py`; its test is written and skipped.
-{occasional}
-## Next steps
-1. Unskip `test_case_{number}`.
-2. Run the load test.
-"""
-OCCASIONAL = """
-## Decisions
-- Cap the retries of route {number} at five [q:d{number:07}]
-  - Why: the gateway gives up after 60 s.
-
-## Problems
-- The mock server hung in case {number}
-  - Tried: a longer timeout.
-  - Fix: one port for each worker.
-"""
-NOTE = """\
----
-kind: bug
-paths: ['module{number}/']
-commands: ['deploy-{number} .*--force']
----
-# Patch the sleep of module {number}, not time.sleep
-
-The pool hung for a minute, and the test passed anyway.
-"""
+def install(scratch):
+    python = scratch / "venv/bin/python"
+    subprocess.run([sys.executable, "-m", "venv", scratch / "venv"], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", PROJECT], check=True, stderr=subprocess.DEVNULL)
+    # Python 3.11 puts setuptools in a virtualenv, which slows every start and so would flatter the ratios.
+    subprocess.run([python, "-m", "pip", "uninstall", "-qy", "setuptools"], check=True, stderr=subprocess.DEVNULL)
+    (scratch / ".gitconfig").write_text(GIT_CONFIG)
 
 
 class Bench:
-    def __init__(self, scratch, handovers, notes):
-        self.scratch = scratch
-        self.repo = scratch / "project"
+    def __init__(self, scratch, size):
+        self.scratch, self.size = scratch, size
+        self.repo = scratch / "-".join(map(str, size))
         self.python = scratch / "venv/bin/python"
-        subprocess.run([sys.executable, "-m", "venv", scratch / "venv"], check=True)
-        subprocess.run([self.python, "-m", "pip", "install", "--quiet", PROJECT], check=True, stderr=subprocess.DEVNULL)
-        # Python 3.11 puts setuptools in a virtualenv, which slows every start and so would flatter the ratios.
-        uninstall = [self.python, "-m", "pip", "uninstall", "--quiet", "--yes", "setuptools"]
-        subprocess.run(uninstall, check=True, stderr=subprocess.DEVNULL)
-        (scratch / ".gitconfig").write_text(
-            "[user]\nname = dev\nemail = dev@example.com\n[maintenance]\nauto = false\n"
-        )
         path = os.pathsep.join([str(self.python.parent), os.environ["PATH"]])
         self.environment = {"HOME": str(scratch), "PATH": path, "GIT_CONFIG_NOSYSTEM": "1", "LANG": "C.UTF-8"}
-        self.fill(handovers, notes)
+        if not self.repo.exists():
+            self.fill()
+        self.cpu("git", "quaderno", "init")
+
+    def run(self, *command, folder=None, **options):
+        return subprocess.run(command, cwd=folder or self.repo, env=self.environment, check=True, **options)
 
     def cpu(self, *command, folder=None):
         """Seconds of user and system time, in the command and everything that it started."""
-        process = subprocess.Popen(command, cwd=folder or self.repo, env=self.environment, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-        if status:
-            raise SystemExit(f"{command} failed")
+        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        process = subprocess.Popen(command, cwd=folder or self.repo, env=self.environment, **quiet)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        if process.returncode:
+            raise SystemExit(f"{command} failed in {self.repo}")
         return usage.ru_utime + usage.ru_stime
 
-    def fill(self, handovers, notes):
+    def fill(self):
         self.repo.mkdir()
         self.cpu("git", "init", "-q", "-b", "main")
-        self.cpu("git", "quaderno", "init")
-        (self.repo / ".quaderno/notes").mkdir()
-        for number in range(1, notes + 1):
-            (self.repo / f".quaderno/notes/{number:04}-aaaa-note.md").write_text(NOTE.format(number=number))
-        for number in range(1, handovers):
-            moment = time.gmtime(time.time() + number)
-            text = HANDOVER.format(
-                started=time.strftime("%Y-%m-%dT%H:%M:%SZ", moment),
-                session=number // 4,
-                number=number,
-                previous=number - 1,
-                occasional=OCCASIONAL.format(number=number) if number % 4 == 0 else "",
-            )
-            (self.repo / f".quaderno/handovers/{time.strftime('%Y-%m-%d-%H%M%S', moment)}-{number}.md").write_text(text)
-            self.change_code()
-            self.cpu("git", "commit", "-qm", f"Step {number}", "--no-verify")
+        self.run("git", "fast-import", "--quiet", input="".join(history(self.size)), text=True)
+        self.cpu("git", "reset", "-q", "--hard")
+        if self.size.is_archived:
+            self.cpu("git", "quaderno", "archive")
+            self.cpu("git", "commit", "-qm", "Archive")
+        # Git reads a file again for as long as it is no older than the index.
+        time.sleep(1.1)
+        self.cpu("git", "status")
 
-    def change_code(self):
-        (self.repo / "upload.py").write_text(f"TOKEN = {time.time_ns()}\n")
-        self.cpu("git", "add", "-A")
-
-    def hooks(self):
-        def commit(*flags):
-            self.change_code()
+    def commit(self, *command, by_hand=False, by_tool=False):
+        """What one commit costs. It is then taken back, so that the notebook keeps its size."""
+        (self.repo / "upload.py").write_text(f"STEP = {time.time_ns()}\n")
+        self.cpu("git", "add", "upload.py")
+        if by_hand:
+            path, text = handover(time.time_ns() % 10**7, time.time())
+            (self.repo / path).write_text(text)
+            self.cpu("git", "add", path)
+        if by_tool:
             self.cpu("git", "quaderno", "handover", "--summary", f"Work {time.time_ns()}", "--next", "Go on")
-            cost = self.cpu("git", "commit", "-qm", "Work", *flags)
-            self.cpu("git", "reset", "-q", "--hard", "HEAD^")
-            shutil.rmtree(self.repo / ".git/quaderno/copies")
-            return cost
+        cost = self.cpu("git", *command, "-qm", "Work on it", "-m", "It needed doing, and now it is done.")
+        self.cpu("git", "reset", "-q", "--hard", "HEAD^")
+        shutil.rmtree(self.repo / ".git/quaderno/copies", ignore_errors=True)
+        return cost
 
-        return commit() - commit("--no-verify")
+    def hooks(self, **how):
+        return self.commit("commit", **how) - self.commit("commit", "--no-verify", **how)
 
-    def warm_boot(self):
-        self.cpu("git", "quaderno", "boot")
-        return self.cpu("git", "quaderno", "boot")
+    def twice(self, *command):
+        self.cpu(*command)
+        return self.cpu(*command)
 
-    def cold_boot(self):
+    def fresh_clone(self):
         clone = self.scratch / "clone"
         shutil.rmtree(clone, ignore_errors=True)
-        self.cpu("git", "clone", "-q", self.repo.as_uri(), clone)
-        return self.cpu("git", "quaderno", "boot", folder=clone)
+        self.cpu("git", "clone", "-q", self.repo, clone)
+        return clone
 
     def agent_hook(self):
         call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "pytest -q"}}
         (self.scratch / "call.json").write_text(json.dumps(call))
-        command = ("sh", "-c", "git quaderno hook <../call.json")
-        self.cpu(*command)
-        return self.cpu(*command)
+        return self.twice("sh", "-c", "git quaderno hook <../call.json")
 
-    def baseline(self):
-        return self.cpu(self.python, "-c", "pass")
+    def megabytes(self, folder):
+        printed = self.run(self.python, "-c", PEAK, "git", "quaderno", "boot", folder=folder, capture_output=True).stdout
+        return int(printed.split()[-1]) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+    def gitlint(self):
+        hooks = self.scratch / "gitlint-hooks"
+        hooks.mkdir(exist_ok=True)
+        (hooks / "commit-msg").write_text('#!/bin/sh\nexec gitlint --staged --msg-filename "$1" run-hook\n')
+        (hooks / "commit-msg").chmod(0o755)
+        return self.commit("-c", f"core.hooksPath={hooks}", "commit") - self.commit("commit", "--no-verify")
+
+    def mulch(self):
+        """With one record for each handover and note."""
+        folder = self.scratch / f"mulch-{self.size.handovers}"
+        if not folder.exists():
+            self.cpu("git", "init", "-q", folder)
+            self.cpu("sh", "-c", "mulch init && mulch add main", folder=folder)
+            record = {"type": "failure", "classification": "tactical", "recorded_at": time.strftime("%FT%TZ")}
+            records = (
+                {**record, "description": f"Case {number} hung", "resolution": "One port each", "id": f"mx-{number:06x}"}
+                for number in range(self.size.handovers + NOTES)
+            )
+            (folder / ".mulch/expertise/main.jsonl").write_text("".join(json.dumps(one) + "\n" for one in records))
+        return self.cpu("mulch", "prime", "--all", folder=folder)
+
+    def cases(self):
+        cases = {
+            "Hooks, handover written by the tool": lambda: self.hooks(by_tool=True),
+            "Hooks, handover written by hand": lambda: self.hooks(by_hand=True),
+            "`git quaderno commit`, whole": lambda: self.commit("quaderno", "commit", "--next", "Go on"),
+            "`boot`, warm": lambda: self.twice("git", "quaderno", "boot"),
+            "`boot`, first run in a fresh clone": lambda: self.cpu("git", "quaderno", "boot", folder=self.fresh_clone()),
+            "Agent hook before a tool, nothing matches": self.agent_hook,
+            "`git status`, for comparison": lambda: self.twice("git", "--no-optional-locks", "status"),
+        }
+        peers = {"gitlint": ("gitlint's hook", self.gitlint), "mulch": ("`mulch prime`", self.mulch)}
+        return cases | dict(case for program, case in peers.items() if shutil.which(program))
+
+    def column(self, rounds):
+        cases, baselines = self.cases(), []
+        times = {name: [] for name in cases}
+        for _ in range(rounds):
+            for name, measure in cases.items():
+                baselines.append(self.cpu(self.python, "-c", "pass"))
+                times[name].append(measure())
+        baseline = statistics.median(baselines)
+        column = {name: f"{statistics.median(seconds) / baseline:.1f}" for name, seconds in times.items()}
+        column["`boot`, MB warm and first run"] = f"{self.megabytes(self.repo):.0f}, {self.megabytes(self.fresh_clone()):.0f}"
+        return column | {"`python -c pass`, ms": f"{baseline * 1000:.0f}"}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--handovers", type=int, default=100)
-    parser.add_argument("--notes", type=int, default=40)
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--only", action="append", choices=SIZES, help="a column, by its number of handovers")
+    parser.add_argument("--rounds", type=int, default=11, help="a third as many for the columns that are slow")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the projects between runs, for profiling")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(Path(scratch), options.handovers, options.notes)
-        cases = {
-            "What the native hooks add to a commit": (bench.hooks, 8),
-            "`boot`": (bench.warm_boot, 8),
-            "`boot`, first run in a fresh clone": (bench.cold_boot, 20),
-            "Agent hook before a tool, nothing matches": (bench.agent_hook, 3),
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = (options.keep or Path(temporary)).resolve()
+        install(scratch)
+        columns = {
+            name: Bench(scratch, size).column(options.rounds if at < 2 else max(options.rounds // 3, 1))
+            for at, (name, size) in enumerate(SIZES.items())
+            if name in (options.only or SIZES)
         }
-        baselines, times = [], {name: [] for name in cases}
-        for _ in range(options.rounds):
-            for name, (measure, _) in cases.items():
-                baselines.append(bench.baseline())
-                times[name].append(measure())
-    baseline = statistics.median(baselines)
     git = subprocess.run(["git", "--version"], capture_output=True, text=True, check=True).stdout.strip()
-    print(f"Python {platform.python_version()}, {git}, {platform.machine()}, {os.cpu_count()} cores")
-    print(f"{options.handovers} handovers, {options.notes} notes; `python -c pass` takes {baseline * 1000:.1f} ms\n")
-    print("| | Multiple | Limit | CPU ms |\n|---|---|---|---|")
-    for name, (_, limit) in cases.items():
-        median = statistics.median(times[name])
-        print(f"| {name} | {median / baseline:.1f} | {limit} | {median * 1000:.0f} |")
+    print(f"Python {platform.python_version()}, {git}, {platform.machine()}, {os.cpu_count()} cores; {NOTES} notes\n")
+    print(f"| Handovers | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
+    for row in next(iter(columns.values())):
+        print(f"| {row} | {' | '.join(column[row] for column in columns.values())} |")
 
 
 if __name__ == "__main__":
