@@ -9,16 +9,18 @@ from gitnotebook.agents.hosts import Host
 from gitnotebook.agents.lessons import SHOWN, Lessons
 from gitnotebook.git.discovery import find_checkout
 from gitnotebook.history.agent_sessions import AgentSession, prune_sessions
-from gitnotebook.notebook.layout import CONFIG
+from gitnotebook.notebook.layout import CONFIG, FOLDER
 
 _SAME_CALL = 5.0
 
 
 def respond(host: Host, event: Event) -> Answer | None:
     checkout = find_checkout(event.folder) if event.kind else None
-    if not checkout or not os.path.isfile(os.path.join(checkout[0], CONFIG)):
+    if not checkout:
         return None
     root, git_dir = checkout
+    if os.path.islink(os.path.join(root, FOLDER)) or not os.path.lexists(os.path.join(root, CONFIG)):
+        return None
     if event.may_be_copilots and os.path.exists(os.path.join(root, ".github/hooks/quaderno.json")):
         return None  # it came through Claude Code's settings, and comes again through Copilot's own
     lessons = Lessons(root, git_dir, event)

@@ -32,23 +32,28 @@ def read_script(path: str) -> str:
         return ""
 
 
+def read_project_file(repository: Repository, path: str) -> str:
+    """A file that came with the repository, and so may be a link that leads out of it."""
+    return read_script(repository.path(path)) if repository.holds(path) else ""
+
+
 def manager_of(path: str) -> str:
     """The hook manager that generated a script, if one did."""
     script = read_script(path)
     return next((name for name, mark in _MANAGER_MARKS.items() if mark in script), "")
 
 
-def _says(path: str, pattern: str) -> bool:
-    """Whether a line of a file matches, before any comment."""
-    return re.search(rf"^[^#\n]*{pattern}", read_script(path), re.MULTILINE) is not None
+def _says(text: str, pattern: str) -> bool:
+    """Whether a line matches, before any comment."""
+    return re.search(rf"^[^#\n]*{pattern}", text, re.MULTILINE) is not None
 
 
-def _calls_us(path: str, hook: str) -> bool:
-    return _says(path, rf'(?:quaderno|"\$tool") hook {hook}\b')
+def _calls_us(text: str, hook: str) -> bool:
+    return _says(text, rf'(?:quaderno|"\$tool") hook {hook}\b')
 
 
 def framework_config_names(repository: Repository, hook: str) -> bool:
-    return _says(repository.path(FRAMEWORK_CONFIG), rf"""\bid["']?: *["']?{FRAMEWORK_IDS[hook]}\b""")
+    return _says(read_project_file(repository, FRAMEWORK_CONFIG), rf"""\bid["']?: *["']?{FRAMEWORK_IDS[hook]}\b""")
 
 
 def lefthook_config(repository: Repository) -> str:
@@ -76,18 +81,18 @@ def wired_through(repository: Repository, hook: str) -> str:
         return "native"
     manager = manager_of(path)
     if manager == "lefthook":
-        config = repository.path(lefthook_config(repository))
+        config = read_project_file(repository, lefthook_config(repository))
         is_extended = _says(config, re.escape(LEFTHOOK_EXTENSION)) and _calls_us(
-            repository.path(LEFTHOOK_EXTENSION), hook
+            read_project_file(repository, LEFTHOOK_EXTENSION), hook
         )
         return manager if is_extended or _calls_us(config, hook) else ""
     if manager and framework_config_names(repository, hook):
         return manager
     if manager:
         return "native" if os.access(path + ".legacy", os.X_OK) and OUR_MARK in read_script(path + ".legacy") else ""
-    if is_husky(repository) and _calls_us(os.path.join(os.path.dirname(repository.hooks_dir), hook), hook):
+    if is_husky(repository) and _calls_us(read_script(os.path.join(os.path.dirname(repository.hooks_dir), hook)), hook):
         return "husky"
-    return "script" if _calls_us(path, hook) else ""
+    return "script" if _calls_us(read_script(path), hook) else ""
 
 
 def is_wired(repository: Repository, hook: str) -> bool:

@@ -30,7 +30,9 @@ def _run_hook(arguments: list[str]) -> int:
 
         return run_hook(arguments[0], arguments[1:])
     except Exception as error:
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        from gitnotebook.text import printable
+
+        cause = printable(" ".join(f"{type(error).__name__}: {error}".split()))
         print(f"quaderno: the hook did not run, and stops nothing ({cause})", file=sys.stderr)
         return 0
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gitnotebook.git.repository import Repository
 
 DELETED = "deleted"
+_LONGEST_PATH = 4096
 
 
 class AddedLine(NamedTuple):
@@ -28,8 +29,7 @@ def _unquoted(name: str) -> str:
 def work_tree_blobs(repository: Repository, paths: Sequence[str]) -> dict[str, str]:
     """The id that each file would have if staged now. Links and submodules are left out."""
     # The paths may come from a handover, which must not make us read outside the repository.
-    inside = os.path.realpath(repository.root) + os.sep
-    paths = [path for path in paths if os.path.realpath(repository.path(path)).startswith(inside)]
+    paths = list(filter(repository.holds, paths))
     blobs = {path: DELETED for path in paths if not os.path.lexists(repository.path(path))}
     files = [
         path for path in paths if os.path.isfile(repository.path(path)) and not os.path.islink(repository.path(path))
@@ -41,6 +41,8 @@ def work_tree_blobs(repository: Repository, paths: Sequence[str]) -> dict[str, s
 
 def committed_blobs(repository: Repository, commit: str, paths: Sequence[str]) -> dict[str, str]:
     blobs = dict.fromkeys(paths, DELETED)
+    # They may come from a handover, and git dies at one that is not plainly below the root.
+    paths = [path for path in paths if len(path) < _LONGEST_PATH and not {"", ".", ".."} & set(path.split("/"))]
     for start in range(0, len(paths), 500):
         listing = repository.git("ls-tree", "-z", "--full-tree", commit, "--", *paths[start : start + 500])
         rows = (row.partition("\t") for row in listing.split("\0") if row)

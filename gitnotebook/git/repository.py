@@ -60,6 +60,11 @@ class Repository:
     def path(self, relative: str) -> str:
         return os.path.join(self.root, relative)
 
+    def holds(self, path: str) -> bool:
+        """Whether a path, with its links followed, is in the work tree: not outside it, nor in any git directory."""
+        parts = os.path.relpath(os.path.realpath(self.path(path)), self.root).lower().split(os.sep)
+        return parts[0] != ".." and ".git" not in parts
+
     def relative(self, typed: str) -> str:
         """A path as the user typed it, from the root of the work tree."""
         return os.path.relpath(os.path.realpath(os.path.join(self.start_folder, typed)), self.root)

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 import tomlkit
 
-from gitnotebook.checks.wiring import read_script
+from gitnotebook.checks.wiring import read_project_file
 from gitnotebook.errors import UnreadableError
 from gitnotebook.git.repository import Repository
 from gitnotebook.install.agent_hosts import HOST_FILES, SERVER, HostFiles
@@ -43,7 +43,7 @@ def _skill() -> bytes:
 def _real(repository: Repository, path: str) -> str:
     """CLAUDE.md is often a link to AGENTS.md. A link that leaves the repository stays, and is refused."""
     target = os.path.relpath(os.path.realpath(repository.path(path)), repository.root)
-    return path if target.split(os.sep)[0] in ("..", ".git") else target
+    return target if repository.holds(path) else path
 
 
 def _with_block(path: str, content: bytes, block: list[str]) -> bytes:
@@ -60,9 +60,13 @@ def _with_block(path: str, content: bytes, block: list[str]) -> bytes:
     return apply_edits(content, [(start - (not lines and start > 0 and not stripped[start - 1]), end, lines)])
 
 
+def _has_codex_server(path: str, content: bytes) -> bool:
+    servers = parse_toml(path, decode(path, content)).get("mcp_servers")
+    return isinstance(servers, dict) and "quaderno" in servers
+
+
 def _with_codex_server(path: str, content: bytes) -> bytes:
-    text = decode(path, content)
-    if "quaderno" in parse_toml(path, text).get("mcp_servers", {}):
+    if _has_codex_server(path, content):
         return content
     lines = ["[mcp_servers.quaderno]", *(f"{key} = {json.dumps(value)}" for key, value in SERVER.items())]
     end = len(content.splitlines())
@@ -73,7 +77,7 @@ def _with_codex_server(path: str, content: bytes) -> bytes:
 
 def _without_codex_server(path: str, content: bytes) -> bytes:
     """The whole table goes, with any key that someone added to it."""
-    if "quaderno" not in parse_toml(path, decode(path, content)).get("mcp_servers", {}):
+    if not _has_codex_server(path, content):
         return content
     document = tomlkit.parse(decode(path, content))
     del document["mcp_servers"]["quaderno"]
@@ -120,7 +124,7 @@ def remove_agents(transaction: Transaction) -> list[str]:
 
     def present(*paths: str) -> Iterator[tuple[str, bytes]]:
         for path in (_real(repository, path) for path in paths if path):
-            if "quaderno" in read_script(repository.path(path)) and not os.path.islink(repository.path(path)):
+            if "quaderno" in read_project_file(repository, path):
                 yield path, read_file(transaction, path)
 
     def save(path: str, before: bytes, after: bytes) -> None:
@@ -149,7 +153,7 @@ def missing_parts(repository: Repository, name: str) -> list[str] | None:
     host = HOST_FILES[name]
 
     def text(path: str) -> str:
-        return read_script(repository.path(path)) if path else ""
+        return read_project_file(repository, path)
 
     if "quaderno" not in text(host.hooks_file) + text(host.mcp_file):
         return None

@@ -15,7 +15,7 @@ from gitnotebook.checks.wiring import (
     framework_config_names,
     has_prek_in_config,
     manager_of,
-    read_script,
+    read_project_file,
 )
 from gitnotebook.errors import RefusedError
 from gitnotebook.git.repository import Repository
@@ -113,7 +113,7 @@ def install(repository: Repository, hooks: Sequence[str]) -> None:
 
 def uninstall(repository: Repository) -> list[str]:
     """The scripts that only our hooks needed. With no config left, they would refuse every commit."""
-    content = read_script(repository.path(FRAMEWORK_CONFIG))
+    content = read_project_file(repository, FRAMEWORK_CONFIG)
     wanted = repository.setting(_EARLIER_SETTING).split() or _default_types(
         YamlFile(FRAMEWORK_CONFIG, content.encode())
     )

@@ -107,12 +107,22 @@ def _way(transaction: Transaction, asked: str) -> str:
     if scripts_folder(repository):
         return "scripts"
     # The framework where it is in use, unless the project committed its notebook without it.
-    has_chosen = has_native_hooks(repository) or CONFIG in transaction.position.committed_files
+    is_committed = CONFIG in transaction.position.committed_files
+    has_chosen = has_native_hooks(repository) or is_committed
     if not os.path.isfile(repository.path(FRAMEWORK_CONFIG)) or (
         repository.setting("core.hookspath") and not framework.runner(repository)
     ):
         return "native"
-    return "native" if has_chosen and not framework_config_names(repository, "commit-msg") else "pre-commit"
+    if has_chosen and not framework_config_names(repository, "commit-msg"):
+        return "native"
+    if is_committed and not framework.runner(repository):
+        # Every briefing in a fresh clone asks for `init`, which must not be what lets the repository's commands run.
+        transaction.notices.append(
+            f"The hooks in {FRAMEWORK_CONFIG} run the project's own commands, so they are left off in this clone.\n"
+            "Once you have read it: git quaderno init --hooks pre-commit"
+        )
+        return "native"
+    return "pre-commit"
 
 
 def _add_to_committed_files(transaction: Transaction, way: str, needed: Sequence[str]) -> list[str]:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from gitnotebook.checks.wiring import HOOKS, is_husky, manager_of, read_script
+from gitnotebook.checks.wiring import HOOKS, is_husky, manager_of, read_project_file, read_script
 from gitnotebook.git.repository import Repository
 from gitnotebook.install.marks import marked, portable_call, read_file, unmarked
 from gitnotebook.install.native_hooks import is_private_hooks_folder
@@ -19,10 +19,9 @@ _SHEBANG = "#!/bin/sh"
 def scripts_folder(repository: Repository) -> str:
     """From the root; empty if the hooks are not kept in the work tree."""
     if is_private_hooks_folder(repository):
-        return HUSKY if os.path.isdir(repository.path(HUSKY)) else ""
+        return HUSKY if repository.holds(HUSKY) and os.path.isdir(repository.path(HUSKY)) else ""
     folder = os.path.dirname(repository.hooks_dir) if is_husky(repository) else repository.hooks_dir
-    relative = os.path.relpath(os.path.realpath(folder), repository.root)
-    return "" if relative.split(os.sep)[0] in ("..", ".git") else relative
+    return os.path.relpath(os.path.realpath(folder), repository.root) if repository.holds(folder) else ""
 
 
 def script_lines(hook: str) -> list[str]:
@@ -39,16 +38,12 @@ def _can_be_added_to(repository: Repository, path: str) -> bool:
     location = repository.path(path)
     if not os.path.lexists(location):
         return True
+    if os.path.islink(location):
+        return False
     first = read_script(location).partition("\n")[0]
     is_shell = not first.startswith("#!") or re.search(r"\b(?:ba|da|k|z)?sh\b", first) is not None
     runs = os.access(location, os.X_OK) or is_husky(repository) or path.startswith(HUSKY + "/")
-    return (
-        is_shell
-        and runs
-        and not os.path.islink(location)
-        and not manager_of(location)
-        and "\ufffd" not in read_script(location)
-    )
+    return is_shell and runs and not manager_of(location) and "\ufffd" not in read_script(location)
 
 
 def add_to_scripts(transaction: Transaction, folder: str, hooks: Sequence[str]) -> list[str]:
@@ -72,7 +67,7 @@ def remove_from_scripts(transaction: Transaction) -> list[str]:
     folder = scripts_folder(transaction.repository)
     changed = []
     for path in (f"{folder}/{hook}" for hook in HOOKS if folder):
-        if "# git-quaderno" in read_script(transaction.repository.path(path)):
+        if "# git-quaderno" in read_project_file(transaction.repository, path):
             rest = unmarked(path, read_file(transaction, path))
             transaction.replace_or_remove(path, None if rest.strip() == _SHEBANG.encode() else rest)
             changed.append(path)

@@ -40,13 +40,13 @@ def _parse(path: str, content: bytes) -> tuple[str, str]:
 
 def _in_work_tree(store: Store) -> tuple[Source, list[str]]:
     root = store.repository.root
-    folders = [folder for folder in FOLDERS if os.path.isdir(store.repository.path(folder))]
+    folders = [name for name in FOLDERS if os.path.isdir(store.repository.path(name)) and store.repository.holds(name)]
     paths = (
         f"{folder}/{name}/SKILL.md" for folder in folders for name in sorted(os.listdir(os.path.join(root, folder)))
     )
     # One folder is often a link to another. Only a link that leaves the repository is not followed.
-    real = (os.path.realpath(os.path.join(root, path)) for path in paths)
-    inside = [os.path.relpath(path, root) for path in real if path.startswith(root + os.sep) and os.path.isfile(path)]
+    real = (os.path.realpath(os.path.join(root, path)) for path in paths if store.repository.holds(path))
+    inside = [os.path.relpath(path, root) for path in real if os.path.isfile(path)]
     return WorkTreeSource(store.repository), [path for path in inside if path.endswith("/SKILL.md")]
 
 

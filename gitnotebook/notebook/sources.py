@@ -11,7 +11,7 @@ from gitnotebook.git.index import staged_files
 from gitnotebook.git.objects import Blob, ProgramReader, Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.notebook.cache import key_of
-from gitnotebook.notebook.layout import CONFIG, FOLDER, size_limit
+from gitnotebook.notebook.layout import CONFIG, FOLDER, MAX_NESTING, size_limit
 
 
 class Source(Protocol):
@@ -59,10 +59,11 @@ class WorkTreeSource:
         return sorted(self._walk(FOLDER)) if os.path.isdir(top) else []
 
     def _walk(self, folder: str) -> Iterator[str]:
+        may_descend = folder.count("/") < MAX_NESTING
         with os.scandir(self._repository.path(folder)) as entries:
             for entry in entries:
                 path = f"{folder}/{entry.name}"
-                yield from self._walk(path) if entry.is_dir(follow_symlinks=False) else [path]
+                yield from self._walk(path) if may_descend and entry.is_dir(follow_symlinks=False) else [path]
 
     def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
         return {path: self._read(path) for path in paths}
