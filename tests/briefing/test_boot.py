@@ -253,6 +253,8 @@ def test_an_enormous_notebook_fits(repo):
     left_out = briefing.splitlines()[-1]
     assert f"{300 - briefing.count('Rule ')} notes (git quaderno note list)" in left_out
     assert f"{200 - briefing.count('] Item ')} items (git quaderno state)" in left_out
+    wrapped = repo.quaderno("hook", stdin='{"hook_event_name": "SessionStart"}').stdout.encode()
+    assert 8500 < len(wrapped) < 10_000 and b"THE STEP" in wrapped[:2000]
     assert repo.boot("--full").count("] Item ") == 200
     assert "THE STEP" in repo.boot("--budget", "300")
 

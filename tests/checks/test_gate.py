@@ -287,7 +287,8 @@ def test_a_clone_with_crlf_line_ends(repo):
     clone.quaderno("init")
     clone.quaderno("check")
     assert clone.json("state") == repo.json("state")
-    clone.quaderno("handover", "--pending", "new")
+    assert "CURRENT_STATE" not in clone.quaderno("handover", "--pending", "new").output
+    assert clone.git("diff", "HEAD", "--", ".quaderno/CURRENT_STATE.md") == ""
     clone.work("More", "--close")
     for path in (clone.path / ".quaderno").rglob("*.md"):
         assert path.read_bytes().count(b"\r\n") in (0, path.read_bytes().count(b"\n"))

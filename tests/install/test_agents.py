@@ -51,7 +51,11 @@ def test_broken_settings_are_named_and_untouched_and_mended_ones_keep_every_key(
     assert files(repo) == before
     repo.write(SETTINGS, theirs.replace("},", "}"))
     assert f"{SETTINGS} (not staged)" in repo.quaderno("init", "--agent", "claude-code").stdout
+    once = files(repo)
+    repo.quaderno("init", "--agent", "claude-code")
+    assert files(repo) == once
     settings = json.loads(repo.read(SETTINGS))
+    assert all(len(entries) == 1 for entries in settings["hooks"].values())
     assert settings["permissions"] == {"allow": ["Bash(città)"]} and '\n\t"hooks"' in repo.read(SETTINGS)
 
     backup = {"type": "command", "command": "scripts/quaderno-backup.sh"}
@@ -62,6 +66,7 @@ def test_broken_settings_are_named_and_untouched_and_mended_ones_keep_every_key(
         "permissions": settings["permissions"],
         "hooks": {"Stop": [{"hooks": [backup]}]},
     }
+    assert repo.git("status", "--porcelain", ".quaderno") == ""
 
 
 def test_claude_still_reads_agents_md_and_a_link_between_the_two_is_followed(repo):
