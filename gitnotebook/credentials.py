@@ -17,7 +17,11 @@ _ASSIGNED = r"[\"'`*]{0,2} {0,2}[:=][\"'`* ]{0,4}"
 _VALUE = r"[^\s\"'`,;()<>{}\[\]]"
 # What each kind is called, text that the lower-cased input must hold, and its pattern. Group 1, if any, is the value.
 _KINDS = (
-    ("a private key", ("private key",), r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s+[A-Za-z0-9+/=]{16,})*"),
+    (
+        "a private key",
+        ("private key",),
+        r"-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,40}-----(?:\s+[A-Za-z0-9+/=]{16,})*",
+    ),
     ("an AWS access key", ("akia", "asia"), _START + r"A[KS]IA[0-9A-Z]{16}\b"),
     ("a GitHub token", ("ghp", "gho", "ghu", "ghs", "ghr"), _START + rf"gh[pousr]{_U}[A-Za-z0-9]{{20,}}"),
     ("a GitHub token", ("github",), rf"github{_U}pat{_U}[A-Za-z0-9_]{{20,}}"),

@@ -57,7 +57,7 @@ class Host:
 
     def read(self, payload: Payload, name: str) -> Event:
         session = payload.get("session_id") or payload.get("conversation_id") or payload.get("sessionId") or ""
-        folder = payload.get("cwd") or next(iter(payload.get("workspace_roots") or ()), ".")
+        folder = payload.get("cwd") or _text(payload.get("workspace_roots")).partition("\n")[0] or "."
         transcript = payload.get("transcript_path") or payload.get("transcriptPath") or ""
         event = Event(self.events.get(name, ""), name, str(session), str(folder), str(transcript))
         event.subagent = str(payload.get("agent_id") or "")
@@ -168,7 +168,8 @@ class Copilot(Host):
         return str(payload.get("toolName", "")), _unwrapped(payload.get("toolArgs"))
 
     def failure(self, payload: Payload) -> str:
-        result = payload.get("toolResult") or {}
+        result = _unwrapped(payload.get("toolResult"))
+        result = result if isinstance(result, dict) else {"textResultForLlm": result}
         output = _text([payload.get("error"), result.get("textResultForLlm")])
         has_failed = result.get("resultType") != "success" or re.search(r"exit code -?[1-9]", output)
         return output if has_failed else ""

@@ -8,7 +8,7 @@ from gitnotebook.history.staleness import item_patterns
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.patterns import PathPatterns
 from gitnotebook.notebook.regex_analysis import required_text
-from gitnotebook.notebook.regexes import FAULTS
+from gitnotebook.notebook.regexes import FAULTS, LONGEST_PATTERN
 from gitnotebook.notebook.store import work_tree_store
 from gitnotebook.text import clip, sentence
 
@@ -17,7 +17,7 @@ _LONGEST = 900
 
 def _regexes(note: Note, trigger: str) -> list[tuple[str, str]]:
     found = []
-    for pattern in note.trigger(trigger):
+    for pattern in (pattern for pattern in note.trigger(trigger) if len(pattern) <= LONGEST_PATTERN):
         try:
             found.append((required_text(pattern), pattern))
         except FAULTS:

@@ -1,6 +1,7 @@
 """Everything that can be wrong with one file, judged by its content alone."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
 from gitnotebook.checks.schemas import Keys, schema_findings
@@ -17,8 +18,9 @@ from gitnotebook.notebook.note import REGEX_TRIGGERS
 from gitnotebook.notebook.note_parser import parse_note
 from gitnotebook.notebook.patterns import translate
 from gitnotebook.notebook.regex_analysis import is_catastrophic
-from gitnotebook.notebook.regexes import FAULTS
+from gitnotebook.notebook.regexes import FAULTS, LONGEST_PATTERN
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS, is_placeholder
+from gitnotebook.text import clip
 
 
 def file_findings(path: str, content: bytes) -> list[Finding]:
@@ -61,9 +63,11 @@ def _handover_findings(path: str, content: bytes) -> Iterator[Finding]:
     document = read_handover_document(path, content)
     handover = handover_from(path, document)
 
+    under = cache(handover.under)
+
     def line(keys: Keys) -> int:
         if len(keys) > 1 and isinstance(keys[1], int):
-            return handover.under(str(keys[0]))[keys[1]].line + 1
+            return under(str(keys[0]))[keys[1]].line + 1
         return _front_line(document, keys[1]) if len(keys) > 1 else 1
 
     yield from handover.findings
@@ -88,18 +92,21 @@ def _note_findings(path: str, content: bytes) -> Iterator[Finding]:
     yield from schema_findings("note", shape, path, lambda keys: _front_line(document, keys[1] if keys[1:] else ""))
     yield from _bad_path_patterns(path, _front_line(document, "paths"), note.paths.written)
     for trigger in REGEX_TRIGGERS:
-        for pattern in note.trigger(trigger):
+        for pattern in dict.fromkeys(note.trigger(trigger)):
             yield from _bad_regex(path, _front_line(document, trigger), pattern)
 
 
 def _bad_regex(path: str, line: int, pattern: str) -> Iterator[Finding]:
     try:
-        if is_catastrophic(pattern):
+        if len(pattern) > LONGEST_PATTERN:
+            problem = f"a regular expression may have {LONGEST_PATTERN} characters, and this one has {len(pattern)}"
+            yield Finding(path, line, "long-regex", problem, "Split it into a list of shorter ones.")
+        elif is_catastrophic(pattern):
             fix = "Take out the repetition inside a repetition, as in (a+)+, or the needless .* at its ends."
-            yield Finding(path, line, "slow-regex", f"`{pattern}` can take for ever on some texts", fix)
+            yield Finding(path, line, "slow-regex", f"`{clip(pattern, 80)}` can take for ever on some texts", fix)
     except FAULTS as error:
         fix = "Put a backslash before a character that is meant literally, as in \\( or \\*."
-        yield Finding(path, line, "bad-regex", f"`{pattern}` is not a regular expression: {error}", fix)
+        yield Finding(path, line, "bad-regex", f"`{clip(pattern, 80)}` is not a regular expression: {error}", fix)
 
 
 def _config_findings(path: str, content: bytes) -> Iterator[Finding]:
@@ -109,9 +116,10 @@ def _config_findings(path: str, content: bytes) -> Iterator[Finding]:
     yield from schema_findings("config", parse_toml(path, text), path, lambda keys: line_of(text, keys))
     for key, patterns in (("paths", config.paths), ("exempt", config.exempt)):
         yield from _bad_path_patterns(path, line_of(text, ("gate", key)), patterns.written)
-    for position, validator in enumerate(config.validators):
+    first_named = {validator.name: validator for validator in reversed(config.validators)}
+    for validator in config.validators:
         yield from _bad_path_patterns(path, validator.line, validator.paths.written)
-        if any(earlier.name == validator.name for earlier in config.validators[:position]):
+        if first_named[validator.name] is not validator:
             yield Finding(
                 path, validator.line, "same-name", f"two validators are named {validator.name}", "Rename one."
             )
@@ -123,4 +131,4 @@ def _bad_path_patterns(path: str, line: int, patterns: Iterable[str]) -> Iterato
             translate(pattern)
         except ValueError:
             fix = "Write it as in a .gitignore, with forward slashes."
-            yield Finding(path, line, "bad-pattern", f"`{pattern}` is not a path pattern", fix)
+            yield Finding(path, line, "bad-pattern", f"`{clip(pattern, 80)}` is not a path pattern", fix)

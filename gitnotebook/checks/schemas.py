@@ -67,7 +67,11 @@ def _explain(name: str, error: ValidationError) -> Iterator[tuple[str, str, str]
         case "type":
             kinds = [expected] if isinstance(expected, str) else expected
             wanted = " or ".join(_TYPE_WORDS[kind] for kind in kinds)
-            yield "bad-value", f"{subject} must be {wanted}, and is {shown}", described
+            yield (
+                "bad-value",
+                f"{subject} must be {wanted}, and is {clip(json.dumps(value, default=str), 60)}",
+                described,
+            )
         case "pattern" if keys[-1] == "id":
             yield "bad-id", f"[q:{shown}] is not an id", "An id has 8 digits or letters. Correct it, or leave it out."
         case "pattern" if re.search(r"\S", value):

@@ -10,14 +10,17 @@ from gitnotebook.agents.dispatch import respond
 from gitnotebook.agents.hosts import HOSTS, host_of
 
 _PATIENCE = 1.0
+_LARGEST_PAYLOAD = 1 << 25
 
 
 def _read_payload() -> object:
     """A host may leave the pipe open, with or without writing to it."""
-    received = b""
+    received = bytearray()
     deadline = time.monotonic() + _PATIENCE
     while select.select([0], [], [], max(deadline - time.monotonic(), 0))[0] and (chunk := os.read(0, 1 << 20)):
         received += chunk
+        if len(received) > _LARGEST_PAYLOAD:
+            break
         if chunk.rstrip().endswith(b"}"):
             try:
                 return json.loads(received)

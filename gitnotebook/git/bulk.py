@@ -28,7 +28,7 @@ class LibraryReader:
         import pygit2
 
         self._library = pygit2.Repository(repository.git_dir)
-        self._failures = (pygit2.GitError, LookupError, ValueError)
+        self._failures = (pygit2.GitError, LookupError, ValueError, RecursionError)
         self._program = ProgramReader(repository)
         self._is_shallow = repository.is_shallow
 
@@ -47,10 +47,13 @@ class LibraryReader:
 
     def blobs(self, ids: Iterable[str], limit: int) -> dict[str, bytes]:
         wanted = set(ids)
-        return self._either(
-            lambda: {blob: self._library[blob].read_raw()[:limit] for blob in wanted},
-            lambda: self._program.blobs(wanted, limit),
-        )
+
+        def read() -> dict[str, bytes]:
+            # pygit2 can only load a blob whole.
+            large = {blob for blob in wanted if self._library.odb.read_header(blob)[1] > limit}
+            return {blob: self._library[blob].read_raw() for blob in wanted - large} | self._program.blobs(large, limit)
+
+        return self._either(read, lambda: self._program.blobs(wanted, limit))
 
     def commits(self, tip: str, limit: int, skip: int = 0) -> list[Commit]:
         # The default order is lazy; every other one reads all of history first.

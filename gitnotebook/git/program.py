@@ -29,12 +29,13 @@ def _environment(may_fetch: bool) -> dict[str, str]:
 
 def start(folder: str, arguments: Sequence[str], may_fetch: bool = False) -> "subprocess.Popen[bytes]":
     pipe = subprocess.PIPE
+    command = [word.encode(errors="surrogateescape") for word in ("git", *arguments)]  # as `run` decodes its output
     try:
-        return subprocess.Popen(
-            ["git", *arguments], cwd=folder, env=_environment(may_fetch), stdin=pipe, stdout=pipe, stderr=pipe
-        )
+        return subprocess.Popen(command, cwd=folder, env=_environment(may_fetch), stdin=pipe, stdout=pipe, stderr=pipe)
     except FileNotFoundError as error:
-        raise GitError(f"cannot run git: {error.filename} was not found", "Install git and put it on PATH.") from error
+        raise GitError(
+            f"cannot run git: {os.fsdecode(error.filename)} was not found", "Install git and put it on PATH."
+        ) from error
 
 
 def run(folder: str, *arguments: str, stdin: str = "", ok: Sequence[int] = (0,), may_fetch: bool = False) -> str:

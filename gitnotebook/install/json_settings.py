@@ -8,6 +8,7 @@ from typing import Any
 from gitnotebook.errors import UnreadableError
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import apply_edits
+from gitnotebook.notebook.nesting import check_nesting, too_deep
 
 _AGAIN = "Correct it and run the command again. Nothing was changed."
 
@@ -30,6 +31,11 @@ class JsonSettings:
         except json.JSONDecodeError as error:
             problem = f"this is not plain JSON, with no comments or trailing commas: {error.msg}"
             raise UnreadableError(path, error.lineno, "json", problem, _AGAIN) from None
+        except RecursionError:
+            raise too_deep(path) from None
+        except ValueError:
+            raise UnreadableError(path, 1, "json", "it holds a number of thousands of digits", _AGAIN) from None
+        check_nesting(path, self.data)
         if not isinstance(self.data, dict):
             raise UnreadableError(path, 1, "json", "this is not a JSON object", _AGAIN)
         self._original = deepcopy(self.data)
@@ -96,5 +102,6 @@ class JsonSettings:
         if self.data == self._original:
             return self._content
         indent = re.search(r"(?m)^[ \t]+(?=\")", self._text)
-        lines = json.dumps(self.data, indent=indent[0] if indent else 2, ensure_ascii=False).split("\n")
+        text = json.dumps(self.data, indent=indent[0] if indent else 2, ensure_ascii=False)
+        lines = text.encode(errors="backslashreplace").decode().split("\n")  # half a surrogate pair stays an escape
         return apply_edits(self._content, [(0, len(self._content.splitlines()), lines)])

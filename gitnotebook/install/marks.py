@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import Edit, apply_edits
+from gitnotebook.notebook.layout import MAX_BYTES
 from gitnotebook.recording.transaction import Transaction
 
 _BEGIN = "# git-quaderno begin"
@@ -23,7 +24,7 @@ def portable_call(hook: str) -> list[str]:
 
 def read_file(transaction: Transaction, path: str) -> bytes:
     with suppress(FileNotFoundError), open(transaction.location(path), "rb") as file:
-        return file.read()
+        return file.read(MAX_BYTES + 1)  # `decode` then refuses it
     return b""
 
 

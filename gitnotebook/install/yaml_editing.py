@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -10,7 +11,34 @@ from gitnotebook.errors import UnreadableError
 from gitnotebook.install.marks import marked, marked_lines, read_file, unmarked
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import apply_edits
+from gitnotebook.notebook.layout import MAX_NESTING
+from gitnotebook.notebook.nesting import too_deep
 from gitnotebook.recording.transaction import Transaction
+
+_MOST_VALUES = 200_000
+# PyYAML lets the last three out for a value that is not what its tag says, as in `!!int` or `2026-13-45`.
+_FAULTS = (yaml.YAMLError, ValueError, LookupError, AttributeError)
+
+
+def _refuse_a_bomb(path: str, text: str) -> None:
+    """These files may use aliases, but a few lines of them can stand for billions of values. Nothing is built here."""
+    total = 0
+    sizes: dict[str, int] = {}
+    open_groups: list[tuple[str, int]] = []
+    events: Iterator[Any] = yaml.parse(text, Loader=yaml.SafeLoader)
+    for event in events:
+        total += sizes.get(event.anchor or "", 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_groups.append((event.anchor or "", total))
+            sizes[event.anchor or ""] = _MOST_VALUES  # until it ends: a group that holds itself has no end
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = open_groups.pop()
+            sizes[anchor] = total - start
+        if len(open_groups) > MAX_NESTING:
+            raise too_deep(path, event.start_mark.line + 1)
+        if total > _MOST_VALUES:
+            problem = f"with its aliases written out, this holds over {_MOST_VALUES:,} values"
+            raise UnreadableError(path, event.start_mark.line + 1, "too-large", problem, "Use fewer aliases.")
 
 
 class YamlFile:
@@ -20,8 +48,9 @@ class YamlFile:
         self.path = path
         self.content = content
         try:
+            _refuse_a_bomb(path, self._text)
             self.data: dict[str, Any] = yaml.safe_load(self._text) or {}
-        except (yaml.YAMLError, ValueError, RecursionError) as error:
+        except _FAULTS as error:
             mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", error)
             fix = "Correct it, then run `git quaderno init` again."
             raise UnreadableError(
@@ -29,6 +58,9 @@ class YamlFile:
             ) from None
         if not isinstance(self.data, dict):
             raise UnreadableError(path, 1, "yaml", "this is not a list of keys", "Correct it, or remove the file.")
+        if found := re.search("[\x85\u2028\u2029]", self._text):
+            problem = f"YAML takes U+{ord(found[0]):04X} for a line end, and git and editors do not"
+            raise UnreadableError(path, self._text.count("\n", 0, found.start()) + 1, "yaml", problem, "Take it out.")
 
     @property
     def _text(self) -> str:
@@ -38,7 +70,7 @@ class YamlFile:
     def is_faithful(self) -> bool:
         try:
             return bool((yaml.safe_load(self._text) or {}) == self.data)
-        except yaml.YAMLError:
+        except _FAULTS:
             return False
 
     def _entry(self, key: str) -> tuple[yaml.Node, yaml.Node] | None:
@@ -46,7 +78,8 @@ class YamlFile:
             root = yaml.compose(self._text, Loader=yaml.SafeLoader)
         except yaml.YAMLError:
             return None
-        return next((pair for pair in (root.value if root else ()) if pair[0].value == key), None)
+        pairs = root.value if isinstance(root, yaml.MappingNode) else ()
+        return next((pair for pair in reversed(pairs) if pair[0].value == key), None)  # of two, the last counts
 
     def _insert(self, line: int, lines: list[str]) -> None:
         self._replace(line, line, lines)
@@ -95,7 +128,7 @@ def remove_from_yaml(transaction: Transaction, path: str) -> list[str]:
     holds_theirs = any(re.search(r"\bid: (?!quaderno-)", line) for line in marked_lines(path, original))
     try:
         is_sound = isinstance(yaml.compose(decode(path, rest)), yaml.MappingNode | None)
-    except yaml.YAMLError:
+    except (yaml.YAMLError, RecursionError):
         is_sound = False
     if holds_theirs or not is_sound:
         transaction.notices.append(f"Other lines of {path} rely on those marked git-quaderno, so remove ours by hand.")

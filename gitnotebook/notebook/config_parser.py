@@ -3,32 +3,44 @@
 import json
 import re
 import tomllib
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from gitnotebook.errors import Finding, UnreadableError
 from gitnotebook.notebook.config import SERVICE_NAME, Config, Service, Validator
-from gitnotebook.notebook.decoding import decode
+from gitnotebook.notebook.decoding import decode, pasting_fix
 from gitnotebook.notebook.layout import FORMAT
+from gitnotebook.notebook.nesting import check_nesting, too_deep
 from gitnotebook.notebook.note import as_strings
 from gitnotebook.notebook.patterns import path_patterns
 from gitnotebook.resources import read_resource
 
 Keys = Sequence[str | int]
 
+_KEY_OF_MANY_PARTS = r"""(?m)(?:^|[\[{,])(?:[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.){100}"""
+_MOST_UNKNOWN_KEYS = 100
+
 
 def parse_toml(path: str, text: str) -> dict[str, Any]:
+    # tomllib needs gigabytes for a key of some thousand parts, so that one cannot wait until afterwards.
+    if long_key := text.count(".") > 100 and re.search(_KEY_OF_MANY_PARTS, text):
+        raise too_deep(path, text.count("\n", 0, long_key.start()) + 1)
     try:
-        return tomllib.loads(text)
+        values = tomllib.loads(text)
+        repr(values)  # a number too long for Python to write is found now, and not wherever it is first shown
     except RecursionError:
-        raise UnreadableError(path, 1, "too-deep", "the values are nested too deeply", "Flatten them.") from None
+        raise too_deep(path) from None
     except ValueError as error:
-        cause, _, place = str(error).partition(" (at ")
-        line = re.search(r"line (\d+)", place)
+        cause, _, place = str(error).rpartition(" (at ") if " (at " in str(error) else ("a number is too long", "", "")
+        line, column = map(int, re.findall(r"\d+", place) or (text.rstrip().count("\n") + 1, len(text) + 1))
         fix = """Write `key = "value"`, with straight quotes; a value with a backslash needs 'single' ones."""
-        raise UnreadableError(
-            path, int(line[1]) if line else text.rstrip().count("\n") + 1, "toml", f"this is not TOML: {cause}", fix
-        ) from None
+        fix = pasting_fix(text, line, column) or fix
+        raise UnreadableError(path, line, "toml", f"this is not TOML: {cause}", fix) from None
+    check_nesting(path, values)
+    return values
 
 
 def parse_config(path: str, content: bytes) -> Config:
@@ -39,7 +51,8 @@ def parse_config(path: str, content: bytes) -> Config:
 
     def string(table: dict[str, Any], key: str, *choices: str) -> str:
         value = table.get(key)
-        return value if isinstance(value, str) and (value in choices or not choices) else "".join(choices[:1])
+        is_text = isinstance(value, str) and "\0" not in value  # no command or name can hold a NUL
+        return str(value) if is_text and (value in choices or not choices) else "".join(choices[:1])
 
     def validator(position: int, table: dict[str, Any]) -> Validator:
         timeout = table.get("timeout")
@@ -65,7 +78,7 @@ def parse_config(path: str, content: bytes) -> Config:
     schema = json.loads(read_resource("schemas/config.schema.json"))
     given_format = str(values.get("format"))
     return Config(
-        format=int(given_format) if given_format.isdecimal() else FORMAT,
+        format=int(given_format[:18]) if given_format.isdecimal() else FORMAT,
         name=string(project, "name"),
         aliases=as_strings(project.get("aliases")),
         default_branch=string(project, "default_branch"),
@@ -79,7 +92,7 @@ def parse_config(path: str, content: bytes) -> Config:
         exempt=path_patterns(as_strings(gate.get("exempt"))),
         validators=tuple(validator(at, table) for at, table in runnable("validator")),
         services=tuple({each.name: each for each in services if re.fullmatch(SERVICE_NAME, each.name)}.values()),
-        findings=tuple(_unknown_keys(path, text, values, schema, ())),
+        findings=tuple(islice(_unknown_keys(path, text, values, schema, ()), _MOST_UNKNOWN_KEYS)),
     )
 
 
@@ -106,13 +119,19 @@ def dotted(keys: Keys) -> str:
     return ".".join(key for key in keys if isinstance(key, str))
 
 
+@lru_cache(maxsize=32)
+def _places(text: str, key: str) -> list[int]:
+    pattern = rf"""(?m)^[ \t\[]*+(?:[\w.]+\.)?["']?{re.escape(key)}["']?[ \t]*[=\].]"""
+    return [found.start() for found in re.finditer(pattern, text)]
+
+
 def line_of(text: str, keys: Keys) -> int:
     """Where a key is written. No TOML library keeps positions, so each key is looked for after the one before."""
     position = 0
     for key, following in zip(keys, [*keys[1:], None], strict=False):
         if isinstance(key, str):
-            pattern = re.compile(rf"""^[ \t\[]*(?:[\w.]+\.)?["']?{re.escape(key)}["']?[ \t]*[=\].]""", re.MULTILINE)
-            places = [found.start() for found in pattern.finditer(text, position)]
-            wanted = following if isinstance(following, int) and following < len(places) else 0
-            position = places[wanted] if places else position
+            places = _places(text, key)
+            first = bisect_left(places, position)
+            wanted = first + following if isinstance(following, int) and first + following < len(places) else first
+            position = places[wanted] if wanted < len(places) else position
     return text.count("\n", 0, position) + 1

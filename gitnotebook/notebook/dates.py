@@ -8,7 +8,7 @@ _NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?:[-_T]((?:[01]\d|2[0-3])[0-5]\d(?:[0-5]\
 
 def parse_time(text: str) -> tuple[int, bool] | None:
     """Seconds since 1970, and whether only a date was given. A time with no zone is UTC."""
-    text = re.sub(r"(?i)\s*(?:UTC|GMT|Z)$", "Z", text.strip())
+    text = re.sub(r"(?i)\s{0,9}(?:UTC|GMT|Z)$", "Z", text.strip())
     is_bare = re.fullmatch(r"\d{4}-\d\d-\d\d", text) is not None
     try:
         moment = datetime.fromisoformat(text + "T23:59:59" if is_bare else text)

@@ -1,5 +1,7 @@
 """Bytes into text, in the one way that the format allows."""
 
+import unicodedata
+
 from gitnotebook.errors import UnreadableError
 from gitnotebook.notebook.layout import MAX_BYTES
 
@@ -18,3 +20,14 @@ def decode(path: str, content: bytes, limit: int = MAX_BYTES) -> str:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise UnreadableError(path, line, "encoding", "the file holds a NUL byte", "Save it as UTF-8 text.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def pasting_fix(text: str, line: int, column: int) -> str:
+    """For a syntax error: what to do if it is at something that came along from a web page or a chat."""
+    rest = "".join(text.split("\n")[line - 1 : line])[column - 1 :]
+    if rest.startswith("```"):
+        return "Take out the lines of the code fence."
+    if rest[:1].isascii():
+        return ""
+    name = unicodedata.name(rest[0], "unnamed").lower()
+    return f"Column {column} holds U+{ord(rest[0]):04X} ({name}). Type a plain space or a straight quote instead."

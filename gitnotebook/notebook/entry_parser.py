@@ -17,7 +17,7 @@ from gitnotebook.notebook.vocabulary import (
 from gitnotebook.text import one_line
 
 _CHECKBOX = re.compile(r"\[([ xX]?)\](?:\s+|$)")
-_ID_AT_END = re.compile(r"(?<!\\)\[q: ?([^\]\s`]*)\]\.?$", re.IGNORECASE)
+_ID_AT_END = re.compile(r"(?<!\\)\[q: ?([^\]\s`]{0,80})\]\.?$", re.IGNORECASE)
 _ID_AT_START = re.compile(r"\[q: ?([^\]\s`]*)\]", re.IGNORECASE)
 _BARE_ID = re.compile(r"q:([0-9a-z]+)|((?=.*\d)[0-9a-z]{8})")
 _LABEL = re.compile(r"([*_]{0,2})([^\W\d_][^:*_\\`]{0,14}?)(?:\1 ?:|:\1)(?:\s+|$)")
@@ -26,7 +26,7 @@ _LABEL = re.compile(r"([*_]{0,2})([^\W\d_][^:*_\\`]{0,14}?)(?:\1 ?:|:\1)(?:\s+|$
 def parse_entries(section: str, blocks: Sequence[Block], lines: Sequence[str]) -> tuple[list[Entry], list[Block]]:
     """A section's entries, and the blocks that are not entries. With no list, each paragraph is an entry."""
     has_list = any(block.kind == "list" for block in blocks)
-    entries: list[Entry] = []
+    found: list[tuple[Entry, list[list[str]]]] = []
     others = []
     for block in blocks:
         if block.kind != ("list" if has_list else "paragraph"):
@@ -34,10 +34,13 @@ def parse_entries(section: str, blocks: Sequence[Block], lines: Sequence[str]) -
             continue
         for bullet in block.children if has_list else [block._replace(children=[block])]:
             source, nested = _read_bullet(bullet, lines)
-            if entries and split_label(source)[0] in OWN_DETAILS.get(section, ()):
-                entries[-1] = _with_details(entries[-1], [source, *nested])._replace(end=bullet.end)
+            if found and split_label(source)[0] in OWN_DETAILS.get(section, ()):
+                entry, groups = found.pop()
+                groups.append([source, *nested])
+                found.append((entry._replace(end=bullet.end), groups))
             else:
-                entries.append(_with_details(_entry(section, source, bullet), nested))
+                found.append((_entry(section, source, bullet), [nested]))
+    entries = [_with_details(entry, groups) for entry, groups in found]
     is_filler = says_nothing if section in ITEM_SECTIONS else is_placeholder
     return [entry for entry in entries if entry.id or not is_filler(entry.text)], others
 
@@ -57,7 +60,7 @@ def block_texts(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[str]:
             yield f"{block.markup} {block.text}"  # `- # of retries` is not meant as a heading
         elif block.kind == "fence":
             # Run together, two commands would read as one, and someone would paste that.
-            commands = re.sub(r"\s*\\\n\s*", " ", block.text).split("\n")
+            commands = " ".join(part.strip() for part in block.text.split("\\\n")).split("\n")
             yield "; ".join(code_span(command.strip()) for command in commands if command.strip())
         elif block.kind == "table":
             yield one_line("\n".join(lines[block.start : block.end]))
@@ -89,21 +92,29 @@ def split_label(source: str) -> tuple[str, str]:
     return (detail, source[found.end() :]) if found and detail else ("", source)
 
 
-def _with_details(entry: Entry, sources: Sequence[str]) -> Entry:
-    details, paths, replaces = dict(entry.details), entry.paths, entry.replaces
+def _labelled(entry: Entry, sources: Sequence[str]) -> Iterator[tuple[str, str]]:
     waiting = ""
     for source in sources:
         detail, value = ("", source) if entry.listed in ("next_steps", "risks") else split_label(source)
         # A label with nothing after it takes the bullets below it. Any other unlabelled text is context.
         waiting = (detail if not value else "") if detail else waiting
-        detail = detail or waiting or "context"
+        yield detail or waiting or "context", value
+
+
+def _with_details(entry: Entry, groups: Sequence[Sequence[str]]) -> Entry:
+    """Each group is the lines of one bullet: first those under the entry's own, then details that were not indented."""
+    texts: dict[str, list[str]] = {}
+    paths: list[str] = []
+    replaces: list[Reference] = []
+    for detail, value in (pair for sources in groups for pair in _labelled(entry, sources)):
         if is_placeholder(unescape(value)) and detail != "paths":
             continue
         if detail == "paths":
-            paths += tuple(code_spans(value) or filter(None, re.split(r"[,\s]+", unescape(value))))
+            paths += code_spans(value) or filter(None, re.split(r"[,\s]+", unescape(value)))
         elif detail == "replaces":
             bare = _BARE_ID.fullmatch(value)
-            replaces += (Reference(bare[1] or bare[2], "") if bare else _split_id(value),)
+            replaces.append(Reference(bare[1] or bare[2], "") if bare else _split_id(value))
         else:
-            details[detail] = "; ".join(filter(None, (details.get(detail), unescape(value))))
-    return entry._replace(details=details, paths=paths, replaces=replaces)
+            texts.setdefault(detail, []).append(unescape(value))
+    details = {detail: "; ".join(values) for detail, values in texts.items()}
+    return entry._replace(details=details, paths=tuple(paths), replaces=tuple(replaces))

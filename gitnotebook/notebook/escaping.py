@@ -3,7 +3,8 @@
 import re
 
 _PUNCTUATION = r"[!-/:-@\[-`{-~]"
-_CODE_SPAN = r"(?P<ticks>`+)(?!`).*?(?<!`)(?P=ticks)(?!`)|`+"
+# Each run of backticks that is never closed costs a scan to the end, hence the bound.
+_CODE_SPAN = r"(?P<ticks>`{1,80})(?!`).*?(?<!`)(?P=ticks)(?!`)|`+"
 _ESCAPE_OR_CODE = re.compile(rf"\\(?P<escaped>{_PUNCTUATION})|(?:{_CODE_SPAN})")
 _UNSAFE_OR_CODE = re.compile(rf"(?P<unsafe>\\(?={_PUNCTUATION})|<(?=[A-Za-z/!?])|\[(?=[qQ]:))|(?:{_CODE_SPAN})")
 # Whatever would make a line something other than the start of a paragraph.

@@ -22,7 +22,7 @@ from gitnotebook.notebook.vocabulary import (
     near_miss,
     section_named,
 )
-from gitnotebook.text import normalise, one_line
+from gitnotebook.text import clip, normalise, one_line
 
 # `##Summary` and `**Summary**` are not Markdown headings, but people mean them as such.
 _INFORMAL_HEADING = re.compile(r"#{1,6}([^#\s].*)|(?:\*\*|__)([^*_]+)(?:\*\*|__):?")
@@ -98,8 +98,8 @@ def _started(path: str, document: Document) -> tuple[int, bool]:
         return moment
     if given:
         line = document.front.spans["started"][0] + 1
-        problem, fix = f"`started: {given}` is not a time", "Write it as `started: 2026-12-25T10:51:11Z`."
-        raise UnreadableError(path, line, "bad-time", problem, fix)
+        problem = f"`started: {clip(str(given), 60)}` is not a time"
+        raise UnreadableError(path, line, "bad-time", problem, "Write it as `started: 2026-12-25T10:51:11Z`.")
     fix = "Start the name with the date and time in UTC, as in 2026-12-25-1430-fix-upload.md."
     raise UnreadableError(path, 1, "bad-name", "the file's name does not start with a date", fix)
 

@@ -92,7 +92,7 @@ def parse_blocks(path: str, lines: Sequence[str]) -> list[Block]:
 
 def is_unclosed(block: Block, lines: Sequence[str]) -> bool:
     """A code fence or comment that runs on to the end of the file."""
-    last = lines[block.end - 1].strip()
+    last = lines[block.end - 1].strip(" \t")
     if block.kind == "comment":
         return "-->" not in last
     closes = block.end - block.start > 1 and last.startswith(block.markup) and not last.strip(block.markup[:1])

@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from collections.abc import Iterator
 from itertools import islice
 from re import _compiler, _parser  # type: ignore[attr-defined]
@@ -12,6 +13,8 @@ from gitnotebook.notebook.regexes import TimeLimit, TooSlowError
 _CANDIDATES = "a0 _-/.A\n,=\"'"
 _ATTACK_LENGTH = 300
 _MOST_ATTACKS = 40
+_LONGEST_SAMPLE = 1000
+_WHOLE_TRIAL = 2.0
 
 
 def required_text(pattern: str) -> str:
@@ -54,20 +57,21 @@ def _samples(tree: Any) -> list[str]:
         elif "REPEAT" in operator.name:
             options = [text * max(min(value[0], 20), 1) for text in options] + [""] * (value[0] == 0)
         texts = [text + option for text in texts for option in options or [""]][:6]
+        texts = [text[:_LONGEST_SAMPLE] for text in texts]
     return texts
 
 
 def _attacks(tree: Any, before: str = "") -> Iterator[str]:
     """For each repetition: what leads up to it, its body many times over, and then something that cannot match."""
+    lead = before
     for position, (operator, value) in enumerate(tree):
-        children = _children(operator, value)
-        lead = before + _samples(tree[:position])[0] if children else ""
-        for child in children:
+        for child in _children(operator, value):
             if "REPEAT" in operator.name and value[1] > 8:
                 bodies = list(filter(None, _samples(child)))
                 for body in dict.fromkeys([*bodies, "".join(bodies)] if bodies else ()):
                     yield from (lead + body * max(_ATTACK_LENGTH // len(body), 40) + end for end in ("\0", "\n\0"))
             yield from _attacks(child, lead)
+        lead += _samples(tree[position : position + 1])[0]
 
 
 def is_catastrophic(pattern: str) -> bool:
@@ -75,8 +79,11 @@ def is_catastrophic(pattern: str) -> bool:
     if threading.current_thread() is not threading.main_thread():
         return False  # nothing could interrupt the trial
     compiled = re.compile(pattern)
+    deadline = time.process_time() + _WHOLE_TRIAL
     try:
         for attack in islice(_attacks(_parser.parse(pattern)), _MOST_ATTACKS):
+            if time.process_time() > deadline:
+                break
             with TimeLimit(0.5):
                 compiled.search(attack)
     except TooSlowError:

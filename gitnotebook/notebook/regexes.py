@@ -7,7 +7,8 @@ import re
 import signal
 
 PATIENCE = 1.0
-FAULTS = (re.error, RecursionError, OverflowError)
+LONGEST_PATTERN = 10_000
+FAULTS = (re.error, RecursionError, OverflowError, ValueError)
 
 
 class TooSlowError(Exception):

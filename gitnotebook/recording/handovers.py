@@ -148,11 +148,10 @@ def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallba
     resolver.add_all(update.entries)
     transaction.notices += resolver.notices
     editor.set_entries(resolver.entries)
+    by_hand = f"Make the change by hand in {editor.path}"
     if _meaning(editor.handover.entries) != _meaning(resolver.entries):
-        fix = f"Make the change by hand in {editor.path}"
-        raise RefusedError(
-            "nothing was written, because the draft's layout would change the meaning of this entry", fix
-        )
+        problem = "nothing was written, because the draft's layout would change the meaning of this entry"
+        raise RefusedError(problem, by_hand)
 
     editor.set_front_matter(update.front)
     earlier, is_given = editor.handover.summary, _has_given_summary(transaction, editor.handover)
@@ -175,6 +174,8 @@ def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallba
         editor.add_run(run)
     if update.title:
         editor.set_title(update.title)
+    if (update.summary and not editor.handover.summary) or (update.next_steps and not editor.handover.next_steps):
+        raise RefusedError("nothing was written, because the draft's layout would hide it", by_hand)
 
 
 def _has_given_summary(transaction: Transaction, draft: Handover) -> bool:

@@ -51,7 +51,10 @@ class Update(NamedTuple):
 
 def storable(text: str) -> str:
     """The text as a UTF-8 file can hold it, with LF line ends and no white space after a line."""
-    lines = re.sub("[\0\ud800-\udfff]", "\ufffd", text).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    # In an ASCII locale, the UTF-8 of an argument comes as the surrogates that are left here.
+    text = re.sub("[\0\ud800-\udc7f\udd00-\udfff]", "\ufffd", text)
+    text = text.encode(errors="surrogateescape").decode(errors="replace")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return "\n".join(line.rstrip() for line in lines).strip()
 
 

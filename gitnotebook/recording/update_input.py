@@ -1,16 +1,19 @@
 """An update from a Markdown or JSON document, for `--from` and the Python API."""
 
 import json
+import re
+from bisect import bisect_left
 from collections.abc import Mapping
 from typing import Any
 
 from gitnotebook.credentials import secret_findings
 from gitnotebook.errors import RefusedError, UnreadableError, UsageError
-from gitnotebook.notebook.decoding import decode
+from gitnotebook.notebook.decoding import decode, pasting_fix
 from gitnotebook.notebook.document import Document
 from gitnotebook.notebook.escaping import unescape
 from gitnotebook.notebook.handover import Entry, Handover, Reference, Section
 from gitnotebook.notebook.handover_parser import parse_undated
+from gitnotebook.notebook.nesting import check_nesting, too_deep
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS, LIST_SECTIONS, TOOL_SECTIONS, heading_of, section_named
 from gitnotebook.recording.update import Update
 
@@ -21,30 +24,44 @@ _ITEM_LISTS = (*ITEM_SECTIONS, "problems")
 
 
 def update_from_file(name: str, content: bytes) -> Update:
-    text = decode(name, content)
+    text = _unfenced(decode(name, content))
     if secrets := secret_findings(name, text):
         raise RefusedError(f"nothing was recorded from {name}", findings=secrets)
     if not text.lstrip().startswith("{") and not name.lower().endswith(".json"):
-        return _from_markdown(name, content)
+        return _from_markdown(name, text.encode())
     try:
         document = json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=_merge_repeated_keys)
     except json.JSONDecodeError as error:
         fix = "JSON takes straight double quotes, and no comments or trailing commas."
+        fix = pasting_fix(text, error.lineno, error.colno) or fix
         raise UnreadableError(name, error.lineno, "json", f"this is not JSON: {error.msg}", fix) from None
     except RecursionError:
-        raise UnreadableError(name, 1, "too-deep", "the values are nested too deeply", "Flatten them.") from None
+        raise too_deep(name) from None
+    check_nesting(name, document)
     if not isinstance(document, dict):
         fix = 'Give one object, such as {"summary": "…", "next_steps": ["…"]}.'
         raise UnreadableError(name, 1, "json", "this is not a JSON object", fix)
     return update_from_mapping(name, document)
 
 
+def _unfenced(text: str) -> str:
+    """A chat puts a whole document in a code fence. Its lines keep their numbers."""
+    opening = re.match(r"\s*(`{3,}) *(?:json|markdown|md)? *(?=\n)", text)
+    body, _, closing = text.rstrip().rpartition("\n")
+    if not opening or closing.strip() != opening[1] or f"\n{opening[1]}" in body[opening.end() :]:
+        return text
+    return "\n" * opening[0].count("\n") + body[opening.end() :]
+
+
 def _merge_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """By default the last of two equal keys would win, and the first be lost."""
-    merged: dict[str, Any] = {}
+    given: dict[str, list[Any]] = {}
     for key, value in pairs:
-        merged[key] = [*_as_list(merged[key]), *_as_list(value)] if key in merged else value
-    return merged
+        given.setdefault(key, []).append(value)
+    return {
+        key: values[0] if len(values) == 1 else [each for value in values for each in _as_list(value)]
+        for key, values in given.items()
+    }
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -122,8 +139,9 @@ def _with_subheadings_as_context(handover: Handover, document: Document) -> Hand
     starts = {section.line for section in handover.sections}
     groups: dict[tuple[str, str], list[str]] = {}
     used = set()
+    heading_lines = [-1, *headings]
     for entry in handover.entries:
-        above = max((line for line in headings if line < entry.line), default=-1)
+        above = heading_lines[bisect_left(heading_lines, entry.line) - 1]
         if above in headings and above not in starts:
             groups.setdefault((entry.section, entry.text), []).append(unescape(headings[above]))
             used.add(unescape(document.lines[above]).strip())
@@ -134,7 +152,7 @@ def _with_subheadings_as_context(handover: Handover, document: Document) -> Hand
         return entry._replace(details={**entry.details, "context": context}) if context else entry
 
     def remaining(section: Section) -> Section:
-        is_spent = all(line.strip() in ("", *used) for line in section.text.split("\n"))
+        is_spent = all(not line.strip() or line.strip() in used for line in section.text.split("\n"))
         return section._replace(text="") if is_spent and section.key in LIST_SECTIONS else section
 
     entries, sections = map(qualified, handover.entries), map(remaining, handover.sections)

@@ -30,7 +30,8 @@ def is_write(event, arguments):
         is_spare = not isinstance(path, str) or "/cache/" in path or os.environ["TMPDIR"] in (path, dirname(path))
         return flags & (os.O_WRONLY | os.O_RDWR) and not is_spare
     if event == "subprocess.Popen":
-        return GIT_WRITES.intersection(arguments[1]) and "--dry-run" not in arguments[1]
+        words = set(map(os.fsdecode, arguments[1]))
+        return GIT_WRITES & words and "--dry-run" not in words
     return event in ("os.remove", "os.link", "os.symlink") and os.path.lexists(arguments[0])
 
 
