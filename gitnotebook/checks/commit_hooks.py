@@ -94,7 +94,9 @@ def commit_msg(repository: Repository, message_path: str) -> list[Finding]:
         is_merge_command = commit.invocation.operation == "merge" and commit.invocation.arguments is None
         message_path = os.path.join(repository.git_dir, "MERGE_MSG" if is_merge_command else "COMMIT_EDITMSG")
     raw = messages.read_message(message_path)
-    comment = messages.comment_mark(repository, raw) if editor_opens() else ""
+    cleanup = "".join(commit.invocation.arguments.values("cleanup")[-1:]) if commit.invocation.arguments else ""
+    has_comments = messages.strips_comments(repository, cleanup, editor_opens())
+    comment = messages.comment_mark(repository, raw) if has_comments else ""
     message = messages.clean_message(messages.without_trailers(raw, HANDOVER_TRAILER), comment)
     if _is_cancelled(commit, message, comment):
         # A trailer, ours or one left from the amended commit, would keep git from seeing that.
@@ -143,7 +145,7 @@ def _is_cancelled(commit: StagedCommit, message: str, comment: str) -> bool:
     if arguments and arguments.has("allow-empty-message"):
         return False
     words = messages.without_trailers(message, "Signed-off-by").strip()
-    if not words or not comment or (arguments and arguments.has(*retry.MESSAGE_OPTIONS)):
+    if not words or not editor_opens() or (arguments and arguments.has(*retry.MESSAGE_OPTIONS)):
         return not words
     typed = arguments.values("template") if arguments else []
     template = os.path.join(os.environ.get("GIT_PREFIX", ""), typed[-1]) if typed else ""

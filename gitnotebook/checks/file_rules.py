@@ -1,5 +1,6 @@
 """Everything that can be wrong with one file, judged by its content alone."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
@@ -101,6 +102,9 @@ def _bad_regex(path: str, line: int, pattern: str) -> Iterator[Finding]:
         if len(pattern) > LONGEST_PATTERN:
             problem = f"a regular expression may have {LONGEST_PATTERN} characters, and this one has {len(pattern)}"
             yield Finding(path, line, "long-regex", problem, "Split it into a list of shorter ones.")
+        elif posix := re.search(r"\[\^?\[:\w+:\]", pattern):
+            problem = f"`{posix[0]}` starts a POSIX class, which Python's regular expressions take for plain letters"
+            yield Finding(path, line, "bad-regex", problem, "Write \\s, \\w, \\d or a range such as [a-z].")
         elif is_catastrophic(pattern):
             fix = "Take out the repetition inside a repetition, as in (a+)+, or the needless .* at its ends."
             yield Finding(path, line, "slow-regex", f"`{clip(pattern, 80)}` can take for ever on some texts", fix)

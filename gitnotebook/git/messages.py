@@ -22,9 +22,17 @@ def write_message(path: str, message: str) -> None:
     os.replace(file.name, path)
 
 
-def _above_scissors(message: str) -> str:
-    above, scissors, _ = message.partition(_SCISSORS + "\n")
-    return above + scissors
+def _split_at_scissors(message: str) -> tuple[str, str]:
+    """The second part starts with the scissors line, and is empty if there is none."""
+    found = message.find(_SCISSORS + "\n")
+    line = len(message) if found < 0 else message.rfind("\n", 0, found) + 1
+    return message[:line], message[line:]
+
+
+def strips_comments(repository: Repository, typed_mode: str, editor_opens: bool) -> bool:
+    """People who start their subjects with `#22` choose a cleanup mode that keeps such lines."""
+    mode = typed_mode or repository.setting("commit.cleanup") or "default"
+    return mode == "strip" or (mode == "default" and editor_opens)
 
 
 def _knows_comment_string(repository: Repository) -> bool:
@@ -37,13 +45,14 @@ def comment_mark(repository: Repository, message: str) -> str:
     mark = repository.setting("core.commentchar", *["core.commentstring"] * _knows_comment_string(repository)) or "#"
     if mark != "auto":
         return mark
-    last = _above_scissors(message).rstrip().rpartition("\n")[2][:1]
+    above, below = _split_at_scissors(message)
+    last = (below or above.rstrip().rpartition("\n")[2])[:1]
     return last if last and last in _AUTO_COMMENT_MARKS else "#"
 
 
 def clean_message(message: str, comment: str) -> str:
     """The message as git will store it. With no editor there is no comment mark: `-m '#22 x'` is a subject."""
-    lines = _above_scissors(message).split("\n") if comment else message.split("\n")
+    lines = _split_at_scissors(message)[0].split("\n")
     kept = (line.rstrip() for line in lines if not (comment and line.startswith(comment)))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip("\n")
 
@@ -67,9 +76,11 @@ def with_trailers(repository: Repository, message: str, trailers: Sequence[str],
     separators = ":" + repository.setting("trailer.separators")
     # Git skips comments to find the end of the message, so with no editor it is given a mark that no line starts with.
     mark = comment or "\x01"
-    return repository.git(
+    above, below = _split_at_scissors(message)
+    with_them = repository.git(
         *("-c", f"trailer.separators={separators}", "-c", f"core.commentChar={mark}"),
         *("interpret-trailers", "--no-divider", "--where=end", "--if-exists=addIfDifferent", "--if-missing=add"),
         *(f"--trailer={trailer}" for trailer in trailers),
-        stdin=message if message.endswith("\n") else message + "\n",
+        stdin=above if above.endswith("\n") else above + "\n",
     )
+    return with_them + below

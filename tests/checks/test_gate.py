@@ -297,3 +297,13 @@ def test_a_clone_with_crlf_line_ends(repo):
     newest.write_bytes(newest.read_bytes().replace(b"\n", b"\r\n"))
     clone.git("-c", "core.autocrlf=false", "add", newest)
     assert clone.refuses_bare_commit()
+
+
+@pytest.mark.parametrize("how", ["-c commit.cleanup=scissors commit", "commit --cleanup=scissors -v"])
+def test_a_subject_that_starts_with_a_hash_counts_where_git_keeps_it(repo, how):
+    editor = repo.editor('echo "#22 Mend it" | cat - "$1" > "$1.x" && mv "$1.x" "$1"')
+    repo.change()
+    assert "no handover update" in repo.run("git", *how.split(), status=1, GIT_EDITOR=editor).stderr
+    repo.write_handover("2026-01-01-0900-x")
+    repo.git(*how.split(), GIT_EDITOR=editor)
+    assert repo.git("log", "-1", "--format=%B") == "#22 Mend it\n\nQuaderno-Handover: 2026-01-01-0900-x"

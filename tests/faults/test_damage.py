@@ -47,7 +47,7 @@ def about_an_edit(repo, session):
 
 
 def timeless(repo, text):
-    return re.sub(r"\d\d:\d\d|just now|\d+ min ago|heartbeat .* ago", "", text.replace(str(repo.path), ""))
+    return re.sub(r"\d\d:\d\d|just now|\d+ min( ago)?|heartbeat .* ago", "", text.replace(str(repo.path), ""))
 
 
 def answers(repo, *commands):

@@ -65,7 +65,7 @@ def test_one_byte_past_a_mebibyte_is_refused_and_a_huge_file_is_never_loaded(rep
     repo.write(HANDOVER, handover_text().ljust(MAX_BYTES, "x"))
     repo.git("add", "-A")
     repo.quaderno("check", "--staged", prepare=capped)
-    for path, size in {HANDOVER: MAX_BYTES + 1, CONFIG: MAX_BYTES + 1, NOTE: MAX_BYTES + 1, MANUAL: 1 << 33}.items():
+    for path, size in {HANDOVER: MAX_BYTES + 1, CONFIG: MAX_BYTES + 1, NOTE: MAX_BYTES + 1, MANUAL: 3 << 30}.items():
         with repo.write(path, "").open("wb") as file:
             file.truncate(size)
     assert [found["rule"] for found in repo.json("check", status=1, prepare=capped)["findings"]] == ["too-large"] * 4

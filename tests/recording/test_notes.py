@@ -54,3 +54,7 @@ def test_matching(repo):
     assert matched(repo, "--path", "a.py", cwd="src") == matched(repo, "--path", "src") == [2]
     assert matched(repo, "--error", "Oops\nAddress already in use") == matched(repo, "--task", "start workers") == [3]
     assert matched(repo, "--path", "src/gen.py", "--task", "translate the README into Italian") == []
+
+
+def test_a_posix_class_is_refused_since_it_would_never_match(repo):
+    assert "POSIX class" in repo.quaderno("note", "add", "A rule", "--command", "rm[[:space:]]-rf", status=1).stderr
