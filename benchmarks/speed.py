@@ -110,7 +110,9 @@ class Bench:
         return self.twice("sh", "-c", "git quaderno hook <../call.json")
 
     def megabytes(self, folder):
-        printed = self.run(self.python, "-c", PEAK, "git", "quaderno", "boot", folder=folder, capture_output=True).stdout
+        printed = self.run(
+            self.python, "-c", PEAK, "git", "quaderno", "boot", folder=folder, capture_output=True
+        ).stdout
         return int(printed.split()[-1]) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
     def gitlint(self):
@@ -128,7 +130,12 @@ class Bench:
             self.cpu("sh", "-c", "mulch init && mulch add main", folder=folder)
             record = {"type": "failure", "classification": "tactical", "recorded_at": time.strftime("%FT%TZ")}
             records = (
-                {**record, "description": f"Case {number} hung", "resolution": "One port each", "id": f"mx-{number:06x}"}
+                {
+                    **record,
+                    "description": f"Case {number} hung",
+                    "resolution": "One port each",
+                    "id": f"mx-{number:06x}",
+                }
                 for number in range(self.size.handovers + NOTES)
             )
             (folder / ".mulch/expertise/main.jsonl").write_text("".join(json.dumps(one) + "\n" for one in records))
@@ -140,7 +147,9 @@ class Bench:
             "Hooks, handover written by hand": lambda: self.hooks(by_hand=True),
             "`git quaderno commit`, whole": lambda: self.commit("quaderno", "commit", "--next", "Go on"),
             "`boot`, warm": lambda: self.twice("git", "quaderno", "boot"),
-            "`boot`, first run in a fresh clone": lambda: self.cpu("git", "quaderno", "boot", folder=self.fresh_clone()),
+            "`boot`, first run in a fresh clone": lambda: self.cpu(
+                "git", "quaderno", "boot", folder=self.fresh_clone()
+            ),
             "Agent hook before a tool, nothing matches": self.agent_hook,
             "`git status`, for comparison": lambda: self.twice("git", "--no-optional-locks", "status"),
         }
@@ -156,7 +165,9 @@ class Bench:
                 times[name].append(measure())
         baseline = statistics.median(baselines)
         column = {name: f"{statistics.median(seconds) / baseline:.1f}" for name, seconds in times.items()}
-        column["`boot`, MB warm and first run"] = f"{self.megabytes(self.repo):.0f}, {self.megabytes(self.fresh_clone()):.0f}"
+        column["`boot`, MB warm and first run"] = (
+            f"{self.megabytes(self.repo):.0f}, {self.megabytes(self.fresh_clone()):.0f}"
+        )
         return column | {"`python -c pass`, ms": f"{baseline * 1000:.0f}"}
 
 

@@ -5,7 +5,9 @@ The older ones are known by a fold: this checkout's own, else the archive's, els
 
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 from gitnotebook.errors import Finding
 from gitnotebook.notebook import layout
@@ -20,6 +22,14 @@ from gitnotebook.notebook.state import State
 
 # A local fold leaves this many out, so that most merges and branch switches do not disturb it.
 RECENT = 60
+
+
+class _Split(NamedTuple):
+    """A fold, the handovers after it, and what is wrong in the files that it stands for."""
+
+    fold: Fold
+    recent: list[Handover]
+    findings: list[Finding]
 
 
 class Ledger:
@@ -45,67 +55,67 @@ class Ledger:
         return self._load("all", self.files, self.archive.contents(self.archive.packs))
 
     @cached_property
-    def _split(self) -> tuple[Fold, list[Handover], list[Finding]]:
-        """The fold, the handovers after it, and what is wrong in the files that the fold stands for."""
+    def _split(self) -> _Split:
         if not self.archive.packs and len(self.files) <= 2 * RECENT:
-            return Fold(), self.all, self.archive.findings()
+            return _Split(Fold(), self.all, self.archive.findings())
         # Taken before anything is read, so that a file that changes meanwhile is noticed the next time.
         signatures = self._source.signatures([*self.archive.packs, *self.archive.fold_paths, *self.files])
-        name = f"cache/fold-{type(self._source).__name__}"
-        if saved := read_cached(self._records.local, name):
-            fold = Fold(saved)
-            rest = [path for path in signatures if path not in fold.sources]
-            if (
-                fold.sources.items() <= signatures.items()
-                and len(rest) <= 2 * RECENT
-                and all(map(layout.is_handover, rest))
-            ):
-                recent = self._load("recent", rest, {})
-                if _fits(fold, recent):
-                    return fold, recent, fold.findings
+        return self._from_own_fold(signatures) or self._folded_anew(signatures)
 
-        fold, later, cache = self._from_the_record()
+    @property
+    def _own_fold(self) -> str:
+        return f"cache/fold-{type(self._source).__name__}"
+
+    def _from_own_fold(self, signatures: dict[str, str]) -> _Split | None:
+        saved = read_cached(self._records.local, self._own_fold)
+        fold = Fold(saved or b"")
+        rest = [path for path in signatures if path not in fold.sources]
+        is_unchanged = saved and fold.sources.items() <= signatures.items() and all(map(layout.is_handover, rest))
+        if not is_unchanged or len(rest) > 2 * RECENT:
+            return None
+        recent = self._load("recent", rest, {})
+        return _Split(fold, recent, fold.findings) if _fits(fold, recent) else None
+
+    def _folded_anew(self, signatures: dict[str, str]) -> _Split:
+        committed = self._from_committed_fold()
+        fold, later = committed or (Fold(), self.all)
+        # A file that hides a packed handover must be in the fold too, or its going would not be noticed.
+        packed = set() if committed else set(self.archive.contents(self.archive.packs))
         now = time.time()
-        older = [
-            file for at, file in enumerate(later, 1) if at <= len(later) - RECENT and not file.is_from_the_future(now)
-        ]
-        older = later[: max([len(older), *(at for at, file in enumerate(later, 1) if file.pack)])]
+        enough = sum(not file.is_from_the_future(now) for file in later[:-RECENT])
+        older = later[: max([enough, *(at for at, file in enumerate(later, 1) if file.path in packed)])]
         newest = [file.path for file in later[len(older) :]]
         # An unreadable file stays outside, to be tried and reported each time.
-        sources = {
-            path: signatures[path] for path in sorted(signatures.keys() - newest - self._records.unreadable.keys())
-        }
+        outside = {*newest, *self._records.unreadable}
         findings = [*self.archive.findings(), *(found for file in older if not file.pack for found in file.findings)]
-        fold = fold.extended(older, sources, findings)
-        if not self.archive.unreadable:
-            write_cached(self._records.local, name, fold.text)
-        self._records.cache("recent").offer(self._records.cache(cache).used)
-        return fold, self._load("recent", newest, {}), findings
+        fold = fold.extended(older, {path: mark for path, mark in signatures.items() if path not in outside}, findings)
+        if not self.archive.unreadable and outside.isdisjoint(packed.intersection(self.files)):
+            write_cached(self._records.local, self._own_fold, fold.text)
+        self._records.cache("recent").offer(self._records.cache("files" if committed else "all").used)
+        return _Split(fold, self._load("recent", newest, {}), findings)
 
-    def _from_the_record(self) -> tuple[Fold, list[Handover], str]:
-        """A fold, all that comes after it, and the cache that they came through."""
+    def _from_committed_fold(self) -> tuple[Fold, list[Handover]] | None:
+        """With all that comes after it."""
         if fold := self.archive.fold:
-            try:
+            # It may have a right checksum and a wrong shape, which `check` reports.
+            with suppress(ValueError, TypeError, LookupError, AttributeError):
                 self._records.cache("files").offer(fold.parsed)
                 files = self._load("files", self.files, {})
-                if _fits(fold, files):
-                    return fold, files, "files"
-            except (ValueError, TypeError, LookupError, AttributeError):
-                pass  # it has a right checksum and a wrong shape; `check` says so
-        return Fold(), self.all, "all"
+                return (fold, files) if _fits(fold, files) else None
+        return None
 
     @property
     def recent(self) -> list[Handover]:
         """The newest, oldest first. Any handover that is dated in the future is among them."""
-        return self._split[1]
+        return self._split.recent
 
     def findings(self) -> list[Finding]:
-        return [*self._split[2], *(finding for file in self.recent for finding in file.findings)]
+        return [*self._split.findings, *(finding for file in self.recent for finding in file.findings)]
 
     @cached_property
     def outlines(self) -> list[Outline]:
         """Of every handover, oldest first."""
-        return [*self._split[0].outlines, *(file.outline for file in self.recent)]
+        return [*self._split.fold.outlines, *(file.outline for file in self.recent)]
 
     @property
     def lacks_shortcut(self) -> bool:
@@ -163,7 +173,7 @@ class Ledger:
     def runs_on(self, paths: Collection[str], adding: Sequence[Handover] = ()) -> list[Run]:
         """At least the runs that list any of the paths, in the order of their handovers."""
         later = {file.path: file for file in (*self.recent, *adding)}
-        older = self._split[0].runs_on(paths) if paths else []
+        older = self._split.fold.runs_on(paths) if paths else []
         return [*older, *(run for file in later.values() for run in file.runs)]
 
     def newest_before(self, now: float) -> Outline | None:

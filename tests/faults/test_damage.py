@@ -63,7 +63,7 @@ def test_no_damage_to_the_caches_changes_an_answer(used):
     expected = answers(used, *readers), about_an_edit(used, "first")
     caches = used.path / ".git/quaderno/cache"
     names = sorted(os.listdir(caches))
-    assert {"handovers", "notes", "lessons", "findings", "branches", "skills", "forbid"} <= set(names)
+    assert {"recent", "notes", "lessons", "findings", "branches", "skills", "forbid"} <= set(names)
     for number, damage in enumerate([*DAMAGES.values(), delete]):
         for name in names:
             damage(caches / name) if (caches / name).exists() else None

@@ -168,10 +168,10 @@ def test_one_bad_source_stops_the_whole_import(importing, name, content, cause):
 
 
 def test_a_failure_while_writing_undoes_everything(importing, monkeypatch):
-    def full_disk(path, *arguments):
+    def full_disk(path, *arguments, **options):
         if "handovers" in path:
             raise OSError("no space")
-        write_atomically(path, *arguments)
+        write_atomically(path, *arguments, **options)
 
     before = importing.notebook()
     monkeypatch.setattr("gitnotebook.recording.transaction.write_atomically", full_disk)

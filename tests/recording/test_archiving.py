@@ -95,7 +95,8 @@ def test_every_answer_is_the_same_after_archiving_here_and_in_a_fresh_clone(repo
     assert repo.json("archive", "--keep", 20, "--dry-run")["archived"] == 13 and not repo.git("status", "--porcelain")
     assert archive(repo, 20)["archived"] == 13 and archive(repo, 0)["kept"] == 0
     assert not repo.handovers() and repo.json("archive", "--keep", 0)["files"] == []
-    assert answers(repo) == answers(repo.clone("clone", "--config", "core.autocrlf=true")) == before
+    assert answers(repo) == before
+    assert answers(repo.clone("clone", "--config", "core.autocrlf=true")) == before
     assert "LOST" not in repo.boot() and "33 handovers" in repo.quaderno("check").stdout
     repo.quaderno("check", "--range", "HEAD~5..HEAD")
     review = repo.quaderno("review", "HEAD~2..HEAD").stdout
