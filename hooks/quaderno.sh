@@ -3,6 +3,7 @@
 # The install that ran `init`. It is tried first, because an editor's git often has another PATH.
 quaderno_python=@PYTHON@
 quaderno_package=@PACKAGE@
+quaderno_libraries=@LIBRARIES@
 
 # Hooks that were here before ours wait in folders beside this one, under their own names.
 run_earlier_hooks() {
@@ -21,7 +22,11 @@ run_earlier_hooks() {
 # Only status 10 is a refusal. Whatever else goes wrong must not stand between someone and their commit.
 run_quaderno() {
     if [ -x "$quaderno_python" ] && [ -d "$quaderno_package" ]; then
-        "$quaderno_python" -P -m gitnotebook hook "$@"
+        # -S spares the search for libraries, since `init` has noted where they are.
+        "$quaderno_python" -P -S -c 'import sys
+sys.path += sys.argv.pop(1).split("\n")
+from gitnotebook.cli.entry import main
+main()' "$quaderno_libraries" hook "$@"
     elif command -v git-quaderno >/dev/null; then
         git-quaderno hook "$@"
     else

@@ -20,7 +20,7 @@ def _facts(root: str, host: Host, event: Event, task: str = "") -> Facts:
     facts = Facts(Repository(root), task=task, session=event.session)
     facts.agent_session, facts.may_use_model = event.session, False
     # The handovers that this session writes from its shell carry the id only if the host tells the shell.
-    if not host.shell_knows_session and not any(map(facts.identity.owns, facts.store.ledger.outlines)):
+    if not host.shell_knows_session and not any(map(facts.identity.owns, facts.store.ledger.newest_first())):
         facts.identity = facts.identity._replace(session="")
     return facts
 

@@ -56,8 +56,10 @@ class Facts:
     @cached_property
     def sessions(self) -> list[Session]:
         """The last few, newest first, without any that is dated in the future."""
-        groups = (group for group in reversed(self.store.ledger.groups) if not group[0].is_from_the_future(self.now))
-        return self.store.ledger.sessions(islice(groups, SESSIONS_TOLD))
+        ledger = self.store.ledger
+        last = ledger.last_groups(SESSIONS_TOLD + sum(file.is_from_the_future(self.now) for file in ledger.recent))
+        groups = (group for group in reversed(last) if not group[0].is_from_the_future(self.now))
+        return ledger.sessions(islice(groups, SESSIONS_TOLD))
 
     @cached_property
     def lead_session(self) -> Session | None:

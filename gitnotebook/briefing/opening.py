@@ -62,15 +62,15 @@ def warning_texts(facts: Facts) -> Iterator[str]:
             yield f"Handover {file.id} is dated over two days ahead, so it never leads. Correct its `started`."
     findings = [*facts.store.findings(), *unknown_skills(facts.store, facts.position.reader, facts.position.files_at)]
     findings.sort(key=lambda finding: (finding.rule != "not-a-file", not finding.is_error))
-    findings = [finding for finding in findings if finding.rule != "not-items"]
+    if facts.is_live and facts.position.on_default:
+        yield from (f"{found.problem}: {found.fix}" for found in findings if found.rule == "outdated-fold")
+    findings = [finding for finding in findings if finding.rule not in ("not-items", "outdated-fold")]
     for finding in findings[:_FILES_NAMED]:
         yield f"{finding.path.removeprefix(FOLDER + '/')}:{finding.line}: {finding.problem}: git quaderno check"
     if len(findings) > _FILES_NAMED:
         yield f"{count(len(findings) - _FILES_NAMED, 'more problem')} in the notebook's files: git quaderno check"
     if facts.is_live and (files := len(facts.store.ledger.files)) > _MANY_FILES:
         yield f"{files:,} handover files slow git and boot down. On the default branch: git quaderno archive"
-    elif facts.is_live and facts.position.on_default and facts.store.ledger.lacks_shortcut:
-        yield "A late merge has made the first boot of each clone slow. To mend that: git quaderno archive"
 
 
 def _sandbox_warnings(facts: Facts) -> Iterator[str]:

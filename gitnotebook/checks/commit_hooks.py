@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from gitnotebook.checks import refusals, retry
 from gitnotebook.checks.gate import is_revert_or_fixup
 from gitnotebook.checks.staged import StagedCommit
-from gitnotebook.checks.validators import run_validators
 from gitnotebook.checks.wiring import is_wired, pre_commit_defers
 from gitnotebook.credentials import masked
 from gitnotebook.errors import Finding
@@ -49,9 +48,15 @@ def pre_commit(repository: Repository) -> list[Finding]:
         ]
         replay = shlex.join([*flags, *paths, "-m", "<the message>"])
         raise refusals.no_update(repository, commit.identity, sees_message=False, replay=replay)
-    findings += run_validators(repository, commit.store.config, commit.changes)
+    findings += _run_validators(commit)
     _refuse_errors(findings)
     return findings
+
+
+def _run_validators(commit: StagedCommit) -> list[Finding]:
+    from gitnotebook.checks.validators import run_validators
+
+    return run_validators(commit.repository, commit.store.config, commit.changes)
 
 
 def _refuse_errors(findings: list[Finding]) -> None:
@@ -107,7 +112,7 @@ def commit_msg(repository: Repository, message_path: str) -> list[Finding]:
     is_bare = is_bare and not waiver_in(message) and not is_revert_or_fixup(message)
     waiver = waiver_in_environment() if is_bare else ""
     if not is_invalid and (waiver or not is_bare) and _validators_are_still_to_run(commit):
-        findings += run_validators(repository, commit.store.config, commit.changes)
+        findings += _run_validators(commit)
         is_invalid = any(finding.is_error for finding in findings)
     if is_invalid or (is_bare and not waiver):
         refused = retry.refused_commit(commit.invocation, message, [change.path for change in commit.changes])

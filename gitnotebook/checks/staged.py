@@ -14,7 +14,6 @@ from gitnotebook.git.invocation import Invocation, current_invocation
 from gitnotebook.git.objects import Change
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.position import head_position
-from gitnotebook.history.state_edits import edits_in_place
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.layout import STATE_FILE
 from gitnotebook.notebook.sessions import current_identity
@@ -62,6 +61,8 @@ class StagedCommit:
         return [line for line in added if line in new_to_them_too]
 
     def _unrecorded_state_edits(self) -> list[Finding]:
+        from gitnotebook.history.state_edits import edits_in_place
+
         try:
             edits = edits_in_place(self.store)
         except UnreadableError as error:

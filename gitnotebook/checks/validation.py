@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from gitnotebook.checks.folds import archive_findings
 from gitnotebook.errors import Finding
 from gitnotebook.git.objects import Change
 from gitnotebook.history.position import Position
@@ -58,10 +57,15 @@ def future_dates(handovers: Iterable[Handover], now: float) -> Iterator[Finding]
 
 
 def archive_findings_if_changed(store: Store, changes: Sequence[Change]) -> Iterable[Finding]:
-    return archive_findings(store) if any(change.path.startswith(layout.ARCHIVE) for change in changes) else ()
+    if not any(change.path.startswith(layout.ARCHIVE) for change in changes):
+        return ()
+    from gitnotebook.checks.folds import archive_findings
+
+    return archive_findings(store)
 
 
 def check_work_tree(store: Store, position: Position, now: float) -> list[Finding]:
+    from gitnotebook.checks.folds import archive_findings
     from gitnotebook.notebook.skills import unknown_skills
 
     findings = [*validate_files(store, store.source.paths), *unknown_skills(store, position.reader, position.files_at)]

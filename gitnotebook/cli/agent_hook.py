@@ -40,4 +40,5 @@ def run_agent_hook(arguments: list[str]) -> int:
     if answer := respond(host, event):
         reply = json.dumps(host.write(event, answer), ensure_ascii=False)
         sys.stdout.buffer.write(reply.encode(errors="replace") + b"\n")
+        sys.stdout.buffer.flush()
     return 0

@@ -13,6 +13,8 @@ def main() -> None:
     arguments = sys.argv[1:]
     is_hook = arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments)
     status = _run_hook(arguments[1:]) if is_hook else _run_command(arguments)
+    if "click" not in sys.modules:
+        os._exit(status)  # the quick paths leave nothing to flush or close, and an orderly exit only costs time
     gc.freeze()
     sys.exit(status)
 

@@ -12,6 +12,7 @@ from gitnotebook.history.lookup import CommitRecord, SessionRecord, found_as_jso
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.reasons import sessions_touching
 from gitnotebook.history.staleness import Staleness
+from gitnotebook.notebook.layout import in_notebook
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.state import Item
 from gitnotebook.text import count
@@ -80,7 +81,11 @@ def log(paths: tuple[str, ...], limit: int, everything: bool, as_json: bool) -> 
     from_root = [store.repository.relative(path) for path in paths]
     sessions = sessions_touching(store, position, from_root) if paths else store.ledger.groups
     records = session_records(store, position, store.ledger.sessions(sessions[::-1][: None if everything else limit]))
-    uncovered = [commit for commit in not_yet_covered(position.recent) if commit.changes and position.committed_files]
+    uncovered = [
+        commit
+        for commit in not_yet_covered(position.recent)
+        if position.committed_files and not all(in_notebook(change.path) for change in commit.changes)
+    ]
     if paths:
         folders = tuple("" if path == "." else path + "/" for path in from_root)
         uncovered = [

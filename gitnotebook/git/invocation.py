@@ -1,7 +1,6 @@
 """What a hook can learn about the git command that started it."""
 
 import os
-import subprocess
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -87,6 +86,8 @@ def _ancestors_from_proc() -> Iterator[list[str]]:
 
 
 def _ancestors_from_ps() -> Iterator[list[str]]:
+    import subprocess
+
     process = str(os.getppid())
     for _ in range(_MOST_ANCESTORS):
         try:

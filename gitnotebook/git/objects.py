@@ -120,7 +120,6 @@ class ProgramReader:
         root, may_fetch = self._repository.root, self._repository.may_fetch
         for first in waiting:
             with suppress(BrokenPipeError), program.start(root, ["cat-file", "--batch"], may_fetch) as process:
-                assert process.stdin and process.stdout
                 blob = first
                 while blob and (content := _request(process.stdin, process.stdout, blob, limit)) is not None:
                     found[blob] = content
@@ -189,7 +188,6 @@ class ProgramReader:
 
 def _request(ask: IO[bytes], answer: IO[bytes], blob: str, limit: int) -> bytes | None:
     ask.write(f"{blob}\n".encode())
-    ask.flush()
     header = answer.readline().split()
     if len(header) != 3:
         return None

@@ -54,6 +54,12 @@ class Repository:
         # Set by the commands that are asked about history: a partial clone then fetches what it lacks, as for git.
         self.may_fetch = False
 
+    def afresh(self) -> "Repository":
+        """The same place, with nothing remembered of its config or refs."""
+        fresh = object.__new__(Repository)
+        fresh.__dict__.update((name, value) for name, value in vars(self).items() if not hasattr(Repository, name))
+        return fresh
+
     def git(self, *arguments: str, stdin: str = "", ok: Sequence[int] = (0,)) -> str:
         return program.run(self.root, *arguments, stdin=stdin, ok=ok, may_fetch=self.may_fetch)
 

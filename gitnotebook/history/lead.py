@@ -1,6 +1,7 @@
 """Choosing the handover whose next steps a session should follow."""
 
-from itertools import dropwhile
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from gitnotebook.history.position import Position
 from gitnotebook.notebook.handover import Handover, Outline
@@ -9,18 +10,29 @@ from gitnotebook.notebook.store import Store
 
 
 def find_lead(store: Store, position: Position, identity: Identity, now: float) -> Handover | None:
-    eligible = [file for file in reversed(store.ledger.outlines) if file.has_next_steps]
+    ledger, session = store.ledger, identity.session
 
-    def this_session(file: Outline) -> bool:
-        return file.session == identity.session
+    def eligible(outlines: Iterable[Outline]) -> Iterator[Outline]:
+        return (file for file in outlines if file.has_next_steps and not file.is_from_the_future(now))
 
-    def this_author(file: Outline) -> bool:
+    def by_preference() -> Iterator[Outline]:
+        on_branch = list(eligible(_added_here(store, position)))
+        yield from (file for file in on_branch if session and file.session == session)
+        yield from on_branch
+        if session:
+            yield from (file for file in eligible(ledger.newest_first(session)) if file.session == session)
         # A handover written by hand may name no author, and must not lose the lead to an older one for that.
-        return file.author in ("", identity.author)
+        authors = ("", identity.author)
+        yield from (file for file in eligible(ledger.newest_first(*authors)) if file.author in authors)
+        yield from eligible(ledger.newest_first())
 
-    eligible = list(dropwhile(lambda file: file.is_from_the_future(now), eligible))
-    on_branch = [] if position.on_default else list(filter(position.added_here, eligible))
-    preferences = [this_session] * bool(identity.session) + [this_author] * (not on_branch)
-    pool = on_branch or eligible
-    chosen = next((file for prefers in preferences for file in filter(prefers, pool)), pool[0] if pool else None)
-    return next(iter(store.ledger.fetch([chosen] if chosen else [])), None)
+    return next(iter(ledger.fetch(islice(by_preference(), 1))), None)
+
+
+def _added_here(store: Store, position: Position) -> Iterable[Outline]:
+    """Newest first."""
+    if position.on_default:
+        return ()
+    if not position.default_tips:
+        return filter(position.added_here, store.ledger.newest_first(position.branch))
+    return reversed(store.ledger.outlines_at(set(store.ledger.files) - position.default_files))

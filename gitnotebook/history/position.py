@@ -7,7 +7,6 @@ from typing import Any
 from gitnotebook.credentials import masked
 from gitnotebook.git.objects import Blob, Commit, Reader
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.archive import Archive
 from gitnotebook.notebook.cache import Cache
 from gitnotebook.notebook.config import Config
 from gitnotebook.notebook.handover import Handover, Outline
@@ -72,6 +71,8 @@ class Position:
     @cached_property
     def default_files(self) -> set[str]:
         """With the handovers that the default branch has packed, and this one has not."""
+        from gitnotebook.notebook.archive import Archive
+
         files = {path: blob for tip in self.default_tips for path, blob in self._tree(tip).items()}
         packs = {path: blob for path, blob in files.items() if is_pack(path) and path not in self.committed_files}
         archive = Archive(BlobSource(self.reader, packs))

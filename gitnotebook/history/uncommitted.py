@@ -47,7 +47,7 @@ def _on_some_branch(store: Store, paths: Collection[str]) -> set[str]:
 def drafts(store: Store, position: Position) -> list[Handover]:
     """The handovers in the work tree that no commit holds, oldest first. An imported one is nobody's to add to."""
     paths = set(store.ledger.files) - position.committed_files
-    new = store.ledger.fetch(outline for outline in store.ledger.outlines if outline.path in paths) if paths else []
+    new = store.ledger.fetch(store.ledger.outlines_at(paths))
     new = [file for file in new if not file.field("imported")]
     # A merge, a cherry-pick or a checkout of one file brings handovers that HEAD lacks, and they are not drafts.
     written_here = [] if store.repository.has_marker(*_BRINGING_FILES_IN) else Copies(store.local).paths
@@ -65,7 +65,8 @@ def vanished(store: Store, position: Position) -> list[Vanished]:
     """The records that left the work tree without being committed. Copies of those that were committed are dropped."""
     copies = Copies(store.local)
     kept = set(copies.paths)
-    committed = kept & (position.committed_files | store.ledger.archived) if kept else set()
+    committed = kept & position.committed_files if kept else set()
+    committed |= kept & store.ledger.archived if kept - committed - set(store.source.paths) else set()
     missing = {path for path in kept - committed - set(store.source.paths) if copies.read(path) is not None}
     committed |= _on_some_branch(store, missing) if missing else set()
     missing -= committed

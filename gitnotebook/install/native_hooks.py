@@ -36,6 +36,12 @@ def _slot(repository: Repository, hook: str) -> str:
     return path + ".legacy" if manager_of(path) in ("pre-commit", "prek") else path
 
 
+def _library_folders() -> list[str]:
+    """Where this install finds itself and its libraries, without the folder that it happened to be started from."""
+    folders = filter(os.path.isabs, sys.path[not sys.flags.safe_path :])
+    return list(dict.fromkeys([*folders, os.path.dirname(os.path.dirname(gitnotebook.__file__))]))
+
+
 def install_native_hooks(repository: Repository, hooks: Sequence[str] = HOOKS) -> list[str]:
     """Returns a line for each hook that was there first."""
     slots = {hook: _slot(repository, hook) for hook in hooks}
@@ -44,6 +50,7 @@ def install_native_hooks(repository: Repository, hooks: Sequence[str] = HOOKS) -
     }
     library = read_resource(f"hooks/{_LIBRARY}").replace("@PYTHON@", shlex.quote(sys.executable))
     library = library.replace("@PACKAGE@", shlex.quote(os.path.dirname(gitnotebook.__file__)))
+    library = library.replace("@LIBRARIES@", shlex.quote("\n".join(_library_folders())))
     write_atomically(os.path.join(repository.hooks_dir, _LIBRARY), os.fsencode(library))
     notices = _set_aside(repository, foreign)
     for hook, slot in slots.items():

@@ -1,8 +1,8 @@
 """Results of parsing and validating, kept by content. A cache is never the record: a damaged one is rebuilt."""
 
-import hashlib
 import json
 import os
+from _blake2 import blake2b  # the one in hashlib, without its cost of loading OpenSSL
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
@@ -31,7 +31,7 @@ def write_cached(local: LocalStore, name: str, body: bytes, private: bool = Fals
 
 def key_of(path: str, content: bytes) -> str:
     # Line ends are left out, so that a CRLF file and its staged blob share an entry.
-    return hashlib.sha256(os.fsencode(path) + b"\0" + content.replace(b"\r\n", b"\n")).hexdigest()[:32]
+    return blake2b(os.fsencode(path) + b"\0" + content.replace(b"\r\n", b"\n"), digest_size=16).hexdigest()
 
 
 class Cache:

@@ -6,58 +6,82 @@ It is only ever a shortcut. Each part is a line of JSON that is parsed when firs
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import accumulate, zip_longest
 from typing import Any
 
 from gitnotebook.errors import Finding
 from gitnotebook.notebook.handover import Handover, Outline, Run
 from gitnotebook.notebook.state import State, StoredState
 
-_SOURCES, _OUTLINES, _FINDINGS, _RUN_PLACES, _TABLES, _PARSED, _RUNS_AND_ITEMS = range(7)
+_HEAD, _OUTLINES, _FINDINGS, _RUN_PLACES, _TABLES, _PARSED, _ROW_ENDS = range(7)
 
 
 def _line(value: object) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode()
 
 
+def _text(*parts: object, rows: Sequence[bytes]) -> bytes:
+    return b"\n".join([*map(_line, (*parts, list(accumulate(len(row) + 1 for row in rows)))), *rows, b""])
+
+
 class Fold:
+    """Seven lines, and then a row for each run and each item."""
+
     def __init__(self, text: bytes = b"") -> None:
-        self._lines = text.split(b"\n")[:-1] or [*map(_line, ([{}, 0], [], [], {}, State(()).stored().tables, {}))]
+        self.text = text or _text([{}, 0, None], [], [], {}, State(()).stored().tables, {}, rows=[])
+        self._starts = [0]
+        for _ in range(_ROW_ENDS + 1):
+            self._starts.append(self.text.index(b"\n", self._starts[-1]) + 1)
         # Each file that it stands for, with the signature that the file had.
         self.sources: dict[str, str]
-        self.sources, self._run_count = json.loads(self._lines[_SOURCES])
+        self.sources, self._run_count, self._last = self._part(_HEAD)
 
-    @property
-    def text(self) -> bytes:
-        return b"\n".join([*self._lines, b""])
+    def _part(self, number: int) -> Any:
+        return json.loads(self.text[self._starts[number] : self._starts[number + 1]])
+
+    @cached_property
+    def _row_ends(self) -> list[int]:
+        return [0, *self._part(_ROW_ENDS)]
+
+    def _row(self, number: int) -> bytes:
+        first = self._starts[-1]
+        return self.text[first + self._row_ends[number] : first + self._row_ends[number + 1] - 1]
+
+    def may_hold(self, value: str) -> bool:
+        """False only if no outline has the value in any field. It spares reading them all."""
+        return self.text.find(_line(value), self._starts[_OUTLINES], self._starts[_OUTLINES + 1]) >= 0
 
     @cached_property
     def outlines(self) -> list[Outline]:
         """Oldest first."""
-        return [tuple.__new__(Outline, row) for row in zip(*json.loads(self._lines[_OUTLINES]), strict=True)]
+        return [tuple.__new__(Outline, row) for row in zip(*self._part(_OUTLINES), strict=True)]
+
+    @property
+    def paths(self) -> list[str]:
+        return [path for column in self._part(_OUTLINES)[:1] for path in column]
 
     @property
     def findings(self) -> list[Finding]:
-        return list(map(Finding._make, json.loads(self._lines[_FINDINGS])))
+        return list(map(Finding._make, self._part(_FINDINGS)))
 
     @property
     def parsed(self) -> dict[str, Any]:
         """Handovers that came after it and were already written, by their keys in a `Cache`."""
-        parsed: dict[str, Any] = json.loads(self._lines[_PARSED])
+        parsed: dict[str, Any] = self._part(_PARSED)
         return parsed
 
     @property
     def state(self) -> StoredState:
-        return StoredState(json.loads(self._lines[_TABLES]), self._lines[_RUNS_AND_ITEMS + self._run_count :])
+        return StoredState(self._part(_TABLES), lambda number: self._row(self._run_count + number))
 
     def comes_before(self, handovers: Iterable[Handover]) -> bool:
         """Whether these handovers can be read on top of it."""
-        last = self.outlines[-1].order if self.outlines else None
-        return last is None or all(file.order > last for file in handovers)
+        return self._last is None or all(file.order > tuple(self._last) for file in handovers)
 
     def runs_on(self, paths: Iterable[str]) -> list[Run]:
-        places = json.loads(self._lines[_RUN_PLACES])
+        places = self._part(_RUN_PLACES)
         numbers = sorted({number for path in paths for number in places.get(path, ())})
-        return [Run._make(json.loads(self._lines[_RUNS_AND_ITEMS + number])) for number in numbers]
+        return [Run._make(json.loads(self._row(number))) for number in numbers]
 
     def extended(
         self,
@@ -68,15 +92,14 @@ class Fold:
     ) -> "Fold":
         """With later handovers, oldest first. `sources` and `findings` are those of the whole."""
         state = State(handovers, self.state).stored()
-        runs = self._lines[_RUNS_AND_ITEMS:][: self._run_count]
-        places = json.loads(self._lines[_RUN_PLACES])
+        runs = list(map(self._row, range(self._run_count)))
+        places = self._part(_RUN_PLACES)
         for run in (run for file in handovers for run in file.runs):
             for path in run.files:
                 places.setdefault(path, []).append(len(runs))
             runs.append(_line(run))
-        outlines = [*self.outlines, *(file.outline for file in handovers)]
-        parts = ([sources, len(runs)], list(zip(*outlines, strict=True)), findings, places, state.tables, parsed or {})
-        longer = Fold()
-        longer._lines = [*map(_line, parts), *runs, *state.items]
-        longer.sources, longer._run_count, longer.outlines = dict(sources), len(runs), outlines
-        return longer
+        added = zip(*(file.outline for file in handovers), strict=True)
+        columns = [[*old, *new] for old, new in zip_longest(self._part(_OUTLINES), added, fillvalue=())]
+        head = [sources, len(runs), handovers[-1].order if handovers else self._last]
+        rows = [*runs, *map(state.item, range(state.size))]
+        return Fold(_text(head, columns, findings, places, state.tables, parsed or {}, rows=rows))

@@ -4,7 +4,7 @@ The older ones are known by a fold: this checkout's own, else the archive's, els
 """
 
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -88,6 +88,9 @@ class Ledger:
         # An unreadable file stays outside, to be tried and reported each time.
         outside = {*newest, *self._records.unreadable}
         findings = [*self.archive.findings(), *(found for file in older if not file.pack for found in file.findings)]
+        if len(packed) > 10 * RECENT:
+            problem = "A merge has outdated the archive's folded state, which slows the first boot of each clone"
+            findings += [Finding(layout.ARCHIVE, 1, "outdated-fold", problem, "git quaderno archive", "warning")]
         fold = fold.extended(older, {path: mark for path, mark in signatures.items() if path not in outside}, findings)
         if not self.archive.unreadable and outside.isdisjoint(packed.intersection(self.files)):
             write_cached(self._records.local, self._own_fold, fold.text)
@@ -117,13 +120,28 @@ class Ledger:
         """Of every handover, oldest first."""
         return [*self._split.fold.outlines, *(file.outline for file in self.recent)]
 
-    @property
-    def lacks_shortcut(self) -> bool:
-        """Whether a large archive is followed by a file that belongs inside it, so that its fold cannot be used."""
-        if len(self.archive.packs) < 2:
-            return False
-        is_packed = [bool(outline.pack) for outline in self.outlines]
-        return is_packed.count(True) > 10 * RECENT and not all(is_packed[: is_packed.count(True)])
+    def newest_first(self, *holding: str) -> Iterator[Outline]:
+        """With some values, the older ones are skipped if none can have any of them in any field."""
+        fold = self._split.fold
+        yield from (file.outline for file in reversed(self.recent))
+        if not holding or any(map(fold.may_hold, holding)):
+            yield from reversed(fold.outlines)
+
+    def outlines_at(self, paths: Collection[str]) -> list[Outline]:
+        """Oldest first."""
+        recent = [file.outline for file in self.recent if file.path in paths]
+        return recent if len(recent) == len(paths) else [outline for outline in self.outlines if outline.path in paths]
+
+    def last_groups(self, count: int) -> list[list[Outline]]:
+        """The last sessions. The recent handovers are enough, if none of these can have begun before them."""
+        groups = group_outlines(file.outline for file in self.recent)
+        first_of_author = {group[0].author: group for group in reversed(groups) if not group[0].session}
+
+        def may_be_cut(group: list[Outline]) -> bool:
+            session, author = group[0].session, group[0].author
+            return bool(session or first_of_author[author] is group) and self._split.fold.may_hold(session or author)
+
+        return (self.groups if len(groups) < count or any(map(may_be_cut, groups[-count:])) else groups)[-count:]
 
     @cached_property
     def archived(self) -> set[str]:
@@ -178,18 +196,21 @@ class Ledger:
 
     def newest_before(self, now: float) -> Outline | None:
         """Leaving aside any that is dated in the future."""
-        return next((outline for outline in reversed(self.outlines) if not outline.is_from_the_future(now)), None)
+        return next((outline for outline in self.newest_first() if not outline.is_from_the_future(now)), None)
 
     def state(self, adding: Sequence[Handover] = (), without: Collection[str] = ()) -> State:
         """As it is, or as it would be with some handovers added or rewritten, and some paths gone."""
         fold, rest, _ = self._split
         gone = {*without, *(file.path for file in adding)}
-        if gone and not (fold.comes_before(adding) and gone.isdisjoint(outline.path for outline in fold.outlines)):
+        if gone and not (fold.comes_before(adding) and not _holds_any(fold, gone)):
             fold, rest = Fold(), self.all
         return State([*(file for file in rest if file.path not in gone), *adding], fold.state)
 
 
 def _fits(fold: Fold, later: Sequence[Handover]) -> bool:
     """Not if a late merge has brought an older handover, or a new version of a folded one."""
-    paths = {file.path for file in later}
-    return fold.comes_before(later) and paths.isdisjoint([outline.path for outline in fold.outlines])
+    return fold.comes_before(later) and not _holds_any(fold, {file.path for file in later})
+
+
+def _holds_any(fold: Fold, paths: set[str]) -> bool:
+    return any(map(fold.may_hold, paths)) if len(paths) <= 2 * RECENT else not paths.isdisjoint(fold.paths)

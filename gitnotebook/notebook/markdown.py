@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -15,6 +16,9 @@ from gitnotebook.notebook.layout import MAX_NESTING
 _OTHER_BULLET = re.compile(r"^(?:([ \t]*)[•◦▪‣●·]|–)[ \t]", re.MULTILINE)
 # The indent and marker of a line, where a no-break space is a slip of the keyboard or comes from a web page.
 _MARGIN = r"(?m)^[ \t\xa0]*(?:(?:#{1,6}|[-*+•◦▪‣●·–]|\d+[.)])[ \xa0]+)?"
+# Every rule is tried on every line. Most files show no sign of these, and are parsed faster without them.
+_RARE_RULES = ["table", "fence", "blockquote", "hr", "html_block", "lheading"]
+_RARE_SIGN = re.compile(r"(?m)[|>]|```|~~~|<!--|[-=*_][ \t]*$")
 _KINDS = {
     "paragraph_open": "paragraph",
     "heading_open": "heading",
@@ -46,16 +50,14 @@ def _comment_only(state: StateBlock, start: int, end: int, silent: bool) -> bool
     return opens_comment and html_block(state, start, end, silent)
 
 
-def _parser() -> MarkdownIt:
+@cache
+def _parser(has_rare_blocks: bool) -> MarkdownIt:
     # A list and its item are two of markdown-it's levels. Past its limit it drops text silently, so ours comes first.
     parser = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_NESTING + 10}).enable("table")
     # An over-indented bullet is still a bullet, and `[x]: done` is no link definition.
     parser.disable(["code", "reference", "inline", "text_join"])
     parser.block.ruler.at("html_block", _comment_only, {"alt": ["paragraph", "blockquote"]})
-    return parser
-
-
-_PARSER = _parser()
+    return parser if has_rare_blocks else parser.disable(_RARE_RULES)
 
 
 def parse_blocks(path: str, lines: Sequence[str]) -> list[Block]:
@@ -66,7 +68,7 @@ def parse_blocks(path: str, lines: Sequence[str]) -> list[Block]:
     top: list[Block] = []
     open_blocks: list[list[Block]] = [top]
     depth = 0
-    for token in _PARSER.parse(source):
+    for token in _parser(_RARE_SIGN.search(source) is not None).parse(source):
         siblings = open_blocks[-1]
         if token.tag in ("li", "blockquote"):
             depth += token.nesting

@@ -9,6 +9,7 @@ from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, STA
 from gitnotebook.text import normalise, utc
 
 COMPLETED_SHOWN = 20
+_LETTERS = {status: ord("a") + at for at, status in enumerate(("", "replaced", *sorted(ITEM_SECTIONS)))}
 
 
 class Mention(NamedTuple):
@@ -99,48 +100,58 @@ class StoredState(NamedTuple):
     """The tables that find an item by its number, and each item as JSON."""
 
     tables: list[Any]
-    items: list[bytes]
+    item: Callable[[int], bytes]
+
+    @property
+    def size(self) -> int:
+        return len(self.tables[3])
 
 
 class State:
     """`earlier` is the state that the handovers come after. Of its items, only those that are asked for are read."""
 
     def __init__(self, handovers: Iterable[Handover], earlier: StoredState | None = None) -> None:
-        tables, stored = earlier or StoredState([{}, {}, {}, [], [], []], [])
-        self._items: list[Item | bytes] = list(stored)
+        tables, self._stored_item = earlier or StoredState([{}, {}, {}, "", [], []], bytes)
+        self._items: dict[int, Item] = {}
         self._by_id: dict[str, int] = tables[0]
         self._open: dict[str, list[int]] = tables[1]
         self._replaced: dict[str, int] = tables[2]
-        self._statuses: list[str] = tables[3]
+        self._statuses = bytearray(tables[3], "ascii")  # a letter for each item
         self._completed: list[int] = tables[4]
         self._contested: list[int] = tables[5]
         for handover in sorted(handovers, key=lambda handover: handover.order):
             self._apply(handover)
 
     def stored(self) -> StoredState:
-        tables = [self._by_id, self._open, self._replaced, self._statuses, self._completed, self._contested]
-        return StoredState(tables, [item if isinstance(item, bytes) else item.stored() for item in self._items])
+        def item(number: int) -> bytes:
+            return self._items[number].stored() if number in self._items else self._stored_item(number)
+
+        tables = [self._by_id, self._open, self._replaced, self._statuses.decode(), self._completed, self._contested]
+        return StoredState(tables, item)
 
     def item(self, number: int) -> Item:
-        item = self._items[number]
-        if isinstance(item, bytes):
-            item = self._items[number] = Item.revive(self, number, item)
-        return item
+        if number not in self._items:
+            self._items[number] = Item.revive(self, number, self._stored_item(number))
+        return self._items[number]
 
     @property
     def items(self) -> list[Item]:
-        return list(map(self.item, range(len(self._items))))
+        return list(map(self.item, range(len(self._statuses))))
 
     @property
     def open_items(self) -> list[Item]:
         return list(map(self.item, sorted(number for numbers in self._open.values() for number in numbers)))
 
     def count(self, name: str) -> int:
-        return self._statuses.count(name)
+        return self._statuses.count(_LETTERS[name])
 
     def newest_first(self, name: str) -> Iterator[Item]:
-        numbers = self._completed if name == "completed" else [at for at, it in enumerate(self._statuses) if it == name]
-        return map(self.item, reversed(numbers))
+        if name == "completed":
+            yield from map(self.item, reversed(self._completed))
+            return
+        number = len(self._statuses)
+        while (number := self._statuses.rfind(_LETTERS[name], 0, number)) >= 0:
+            yield self.item(number)
 
     def section(self, name: str) -> list[Item]:
         """Open items come oldest first, and completed ones newest first."""
@@ -203,9 +214,8 @@ class State:
     def _identify(self, item_id: str, text: str, otherwise: Item | None = None) -> Item:
         item = self.with_id(item_id) or self.open_with_text(text) or otherwise
         if item is None:
-            item = Item(self, len(self._items), item_id, text)
-            self._items.append(item)
-            self._statuses.append("")
+            item = self._items[len(self._statuses)] = Item(self, len(self._statuses), item_id, text)
+            self._statuses.append(_LETTERS[""])
         elif item_id not in self._by_id:
             item.ids.append(item_id)
         self._by_id[item_id] = item.number
@@ -226,7 +236,7 @@ class State:
             return
         self._forget_text(item)
         item.closed, item.since = mention.outcome, mention.time
-        self._statuses[item.number] = item.closed
+        self._statuses[item.number] = _LETTERS[item.closed]
         item.details.pop("on", None)
         if item.closed == "completed":
             self._completed.append(item.number)
@@ -244,7 +254,7 @@ class State:
         item.details |= entry.details
         if item.kind != "blocked":
             item.details.pop("on", None)
-        self._statuses[item.number] = item.kind
+        self._statuses[item.number] = _LETTERS[item.kind]
         self._open.setdefault(normalise(item.text), []).append(item.number)
 
     def _forget_text(self, item: Item) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gitnotebook.errors import Finding, NotebookNotFoundError, UnreadableError, UpgradeNeededError
 from gitnotebook.git.repository import Repository
@@ -10,12 +11,14 @@ from gitnotebook.notebook.cache import Cache
 from gitnotebook.notebook.config import Config
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.ledger import Ledger
 from gitnotebook.notebook.local import LocalStore
 from gitnotebook.notebook.note import Note, Notes
 from gitnotebook.notebook.records import Records
 from gitnotebook.notebook.sources import Source, WorkTreeSource, not_a_file, refuse_if_not_checked_out
-from gitnotebook.notebook.state import State
+
+if TYPE_CHECKING:
+    from gitnotebook.notebook.ledger import Ledger
+    from gitnotebook.notebook.state import State
 
 
 class Store:
@@ -65,7 +68,9 @@ class Store:
         return self.config.name or parts.rpartition("/")[2]
 
     @cached_property
-    def ledger(self) -> Ledger:
+    def ledger(self) -> "Ledger":
+        from gitnotebook.notebook.ledger import Ledger  # a hook seldom needs it
+
         return Ledger(self.source, self.records)
 
     def read_handovers(self, paths: Iterable[str], cache: str = "few") -> list[Handover]:
@@ -79,7 +84,7 @@ class Store:
         return self.ledger.all
 
     @cached_property
-    def state(self) -> State:
+    def state(self) -> "State":
         return self.ledger.state()
 
     @cached_property

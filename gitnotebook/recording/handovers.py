@@ -11,7 +11,6 @@ from gitnotebook.history.uncommitted import drafts
 from gitnotebook.notebook.handover import Entry, Handover, short_id
 from gitnotebook.notebook.ids import random_id
 from gitnotebook.notebook.layout import HANDOVERS, STATE_FILE
-from gitnotebook.notebook.ledger import RECENT
 from gitnotebook.notebook.sources import MemorySource
 from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
@@ -68,7 +67,7 @@ def new_handover_path(transaction: Transaction, subject: str) -> str:
 
 
 def next_stamp(transaction: Transaction, target: Handover | None) -> int:
-    others = (file for file in reversed(transaction.store.ledger.outlines) if not target or file.path != target.path)
+    others = (file for file in transaction.store.ledger.newest_first() if not target or file.path != target.path)
     newest = next((file for file in others if not file.is_from_the_future(transaction.now)), None)
     return max(transaction.now, newest.started + 1 if newest else 0)
 
@@ -104,9 +103,7 @@ def record(
     if update.close:
         write_wrap_up(transaction, editor, committing)
     stamp = next_stamp(transaction, target)
-    is_overtaken = any(
-        file.order > editor.handover.order for file in store.ledger.outlines[-RECENT:] if file.started < stamp
-    )
+    is_overtaken = any(file.order > editor.handover.order for file in store.ledger.recent if file.started < stamp)
     if editor.content != found or (is_overtaken and path not in transaction.position.committed_files):
         editor.set_front_matter(
             {"started": utc(stamp), "written": utc(transaction.now) if stamp > transaction.now else None}

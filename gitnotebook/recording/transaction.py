@@ -24,8 +24,8 @@ from gitnotebook.recording.locking import notebook_lock
 class Transaction:
     """What a writer sees and does while it holds the lock. `store` is the notebook as it was found."""
 
-    def __init__(self, folder: str, session: str) -> None:
-        self.repository = Repository(folder)
+    def __init__(self, repository: Repository, session: str) -> None:
+        self.repository = repository.afresh()
         self.store = work_tree_store(self.repository)
         self.position = head_position(self.repository, self.store.config, ProgramReader(self.repository))
         self.identity = current_identity(self.repository.author, session)
@@ -175,7 +175,7 @@ def writing(repository: Repository, session: str = "", needs_notebook: bool = Tr
     repository.require_work_tree()
     with notebook_lock(repository):
         # Another writer may have changed anything while we waited, so nothing read before the lock is used.
-        transaction = Transaction(repository.start_folder, session)
+        transaction = Transaction(repository, session)
         if needs_notebook:
             transaction.store.require()
         transaction.sweep()

@@ -29,7 +29,7 @@ def is_write(event, arguments):
         # A cache in any state is the matter of test_damage.py.
         is_spare = not isinstance(path, str) or "/cache/" in path or os.environ["TMPDIR"] in (path, dirname(path))
         return flags & (os.O_WRONLY | os.O_RDWR) and not is_spare
-    if event == "subprocess.Popen":
+    if event in ("subprocess.Popen", "os.posix_spawn"):
         words = set(map(os.fsdecode, arguments[1]))
         return GIT_WRITES & words and "--dry-run" not in words
     return event in ("os.remove", "os.link", "os.symlink") and os.path.lexists(arguments[0])
