@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from forked import Fork
+from forked import PROGRAM, Fork
 
 PROJECT = Path(__file__).parent.parent
 SYSTEM_PATH = os.pathsep.join(dict.fromkeys([os.path.dirname(shutil.which("git")), "/usr/bin", "/bin"]))
@@ -101,7 +101,8 @@ class Repo:
     def quaderno(self, *arguments, **options):
         """Through git where the way there matters. Click also remembers help that this process has made."""
         is_help = not arguments or {"-h", "--help", "help"} & set(arguments)
-        if self.prefix or is_help or any(name.startswith(("env", "PATH", "PYTHON")) for name in options):
+        is_set_apart = any(name.startswith(("env", "PYTHON")) for name in (*options, *os.environ)) or "PATH" in options
+        if self.prefix or is_help or is_set_apart or shutil.which("git-quaderno") != PROGRAM:
             return self.run("git", "quaderno", *arguments, **options)
         return self.fork(*arguments, **options)
 
