@@ -14,9 +14,10 @@ CLONE_OPTIONS = {
     "treeless": "--filter=tree:0",
     "shallow": "--depth=1",
 }
+# Kinds are combined to save time. Git 2.39 has no reftable.
 CASES = [
-    *(("system", kinds) for kinds in ("sha256", "sparse blobless", "shallow worktree", "submodule")),
-    *(("newest", kinds) for kinds in ("reftable worktree", "sha256 submodule", "sparse shallow", "treeless")),
+    *(("system", kinds) for kinds in ("sha256 submodule", "sparse blobless", "shallow worktree")),
+    *(("newest", kinds) for kinds in ("sha256 submodule", "sparse treeless", "reftable shallow worktree")),
     ("oldest", "sparse blobless"),
 ]
 

@@ -39,7 +39,9 @@ WRITERS = {
     ),
     "service add": Writer("service add second -- sleep 1"),
     "service remove": Writer("service remove first"),
-    "init --agent": Writer("init --agent codex --no-hooks", after="git-quaderno doctor | grep 'codex: set up'"),
+    "init --agent": Writer(
+        "init --agent codex --no-hooks", after="grep -q hook .codex/hooks.json && ls AGENTS.md .agents/*/*/*"
+    ),
     "init": Writer(
         "init",
         f"rm -r .git .quaderno && git init -q --template= && git add . && git commit -qm One && {_OWN_HOOK}",
