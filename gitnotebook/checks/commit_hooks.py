@@ -56,7 +56,7 @@ def pre_commit(repository: Repository) -> list[Finding]:
 def _run_validators(commit: StagedCommit) -> list[Finding]:
     from gitnotebook.checks.validators import run_validators
 
-    return run_validators(commit.repository, commit.store.config, commit.changes)
+    return list(run_validators(commit.repository, commit.store.config, commit.changes))
 
 
 def _refuse_errors(findings: list[Finding]) -> None:

@@ -6,9 +6,11 @@ from functools import cache
 from typing import Any
 
 from gitnotebook.checks.schemas import Keys, schema_findings
+from gitnotebook.checks.shapes import handover_shape
 from gitnotebook.credentials import masked_bytes, secret_findings
 from gitnotebook.errors import Finding, UnreadableError
 from gitnotebook.notebook import layout
+from gitnotebook.notebook.cache import Cache
 from gitnotebook.notebook.config_parser import line_of, parse_config, parse_toml
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import Document, parse_document
@@ -24,14 +26,14 @@ from gitnotebook.notebook.vocabulary import ITEM_SECTIONS, is_placeholder
 from gitnotebook.text import clip
 
 
-def file_findings(path: str, content: bytes) -> list[Finding]:
+def file_findings(path: str, content: bytes, shapes: Cache | None = None) -> list[Finding]:
     """Any file in the notebook is searched for secrets, and those that have a format are then held to it."""
     secrets = secret_findings(path, content.decode(errors="replace"))
     # Other findings quote the text, and must not repeat a secret.
     content = masked_bytes(content) if secrets and len(content) <= layout.MAX_BYTES else content
     try:
         if layout.is_handover(path):
-            return sorted([*secrets, *_handover_findings(path, content)])
+            return sorted([*secrets, *_handover_findings(path, content, shapes)])
         if layout.is_note(path):
             return sorted([*secrets, *_note_findings(path, content)])
         if path == layout.CONFIG:
@@ -60,7 +62,7 @@ def _front_line(document: Document, key: object) -> int:
     return document.front.spans.get(str(key), (0, 0))[0] + 1
 
 
-def _handover_findings(path: str, content: bytes) -> Iterator[Finding]:
+def _handover_findings(path: str, content: bytes, shapes: Cache | None) -> Iterator[Finding]:
     document = read_handover_document(path, content)
     handover = handover_from(path, document)
 
@@ -73,7 +75,13 @@ def _handover_findings(path: str, content: bytes) -> Iterator[Finding]:
 
     yield from handover.findings
     empty = {section.key: section for section in handover.sections if section.key in handover.missing}
-    for finding in schema_findings("handover", handover_as_document(handover), path, line):
+    parts = handover_as_document(handover)
+
+    def faults() -> list[Finding]:
+        return schema_findings("handover", parts, path, line)
+
+    has_passed = shapes is not None and shapes.get("", handover_shape(parts), lambda: not faults())
+    for finding in () if has_passed else faults():
         section = empty.get({"missing-summary": "summary", "missing-next": "next_steps"}.get(finding.rule, ""))
         if section:
             fix = "Say what happened." if section.key == "summary" else "List at least one step that is still to do."

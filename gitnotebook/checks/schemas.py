@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache
-from typing import Any
-
-from jsonschema import Draft202012Validator, ValidationError
+from typing import TYPE_CHECKING, Any
 
 from gitnotebook.errors import Finding
 from gitnotebook.resources import read_resource
 from gitnotebook.text import clip
+
+if TYPE_CHECKING:
+    from jsonschema import Draft202012Validator, ValidationError
 
 Keys = Sequence[str | int]
 
@@ -31,7 +32,9 @@ _TYPE_WORDS = {"string": "text", "array": "a list", "object": "a group of keys",
 
 
 @cache
-def _validator(name: str) -> Draft202012Validator:
+def _validator(name: str) -> "Draft202012Validator":
+    from jsonschema import Draft202012Validator
+
     return Draft202012Validator(json.loads(read_resource(f"schemas/{name}.schema.json")))
 
 
@@ -44,7 +47,7 @@ def schema_findings(name: str, document: object, path: str, line_of: Callable[[K
     return list(dict.fromkeys(found))
 
 
-def _explain(name: str, error: ValidationError) -> Iterator[tuple[str, str, str]]:
+def _explain(name: str, error: "ValidationError") -> Iterator[tuple[str, str, str]]:
     keys = [key for key in error.absolute_path if isinstance(key, str) and key != "front_matter"]
     subject = f"`{'.'.join(keys) if name == 'config' else keys[-1]}`" if keys else "the file"
     value: Any = error.instance

@@ -26,7 +26,10 @@ def validate_content(store: Store, path: str, content: bytes) -> list[Finding]:
     def judge() -> list[Finding]:
         from gitnotebook.checks.file_rules import file_findings
 
-        return file_findings(path, content)
+        shapes = store.cache("shapes")
+        findings = file_findings(path, content, shapes)
+        shapes.save()
+        return findings
 
     return [Finding(*finding) for finding in store.cache("findings").get(path, content, judge)]
 

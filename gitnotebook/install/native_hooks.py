@@ -37,8 +37,9 @@ def _slot(repository: Repository, hook: str) -> str:
 
 
 def _library_folders() -> list[str]:
-    """Where this install finds itself and its libraries, without the folder that it happened to be started from."""
-    folders = filter(os.path.isabs, sys.path[not sys.flags.safe_path :])
+    """Where this install finds itself and its libraries, leaving out what only this run was given."""
+    given = [os.path.abspath(folder) for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+    folders = (folder for folder in sys.path[not sys.flags.safe_path :] if os.path.abspath(folder) not in given)
     return list(dict.fromkeys([*folders, os.path.dirname(os.path.dirname(gitnotebook.__file__))]))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import gitnotebook
 from gitnotebook.notebook.local import LocalStore
-from gitnotebook.notebook.sealed import seal, unseal
+from gitnotebook.notebook.sealed import seal
 
 # Entries that this run did not use, kept for the other branches.
 _SPARE_ENTRIES = 100
@@ -22,7 +22,7 @@ def _build() -> bytes:
 
 def read_cached(local: LocalStore, name: str) -> bytes | None:
     """None unless this build wrote it and it is whole."""
-    return unseal(local.read(name) or b"", _build())
+    return local.read_sealed(name, _build())
 
 
 def write_cached(local: LocalStore, name: str, body: bytes, private: bool = False) -> None:

@@ -28,13 +28,13 @@ class Fold:
     """Seven lines, and then a row for each run and each item."""
 
     def __init__(self, text: bytes = b"") -> None:
-        self.text = text or _text([{}, 0, None], [], [], {}, State(()).stored().tables, {}, rows=[])
+        self.text = text or _text([{}, 0, None, ""], [], [], {}, State(()).stored().tables, {}, rows=[])
         self._starts = [0]
         for _ in range(_ROW_ENDS + 1):
             self._starts.append(self.text.index(b"\n", self._starts[-1]) + 1)
         # Each file that it stands for, with the signature that the file had.
         self.sources: dict[str, str]
-        self.sources, self._run_count, self._last = self._part(_HEAD)
+        self.sources, self._run_count, self._last, self._greatest_path = self._part(_HEAD)
 
     def _part(self, number: int) -> Any:
         return json.loads(self.text[self._starts[number] : self._starts[number + 1]])
@@ -56,9 +56,10 @@ class Fold:
         """Oldest first."""
         return [tuple.__new__(Outline, row) for row in zip(*self._part(_OUTLINES), strict=True)]
 
-    @property
-    def paths(self) -> list[str]:
-        return [path for column in self._part(_OUTLINES)[:1] for path in column]
+    def holds_any(self, paths: Iterable[str]) -> bool:
+        # Names start with a date, so a new one is nearly always past them all.
+        doubtful = {path for path in paths if path <= self._greatest_path}
+        return bool(doubtful) and not doubtful.isdisjoint(self._part(_OUTLINES)[0])
 
     @property
     def findings(self) -> list[Finding]:
@@ -100,6 +101,11 @@ class Fold:
             runs.append(_line(run))
         added = zip(*(file.outline for file in handovers), strict=True)
         columns = [[*old, *new] for old, new in zip_longest(self._part(_OUTLINES), added, fillvalue=())]
-        head = [sources, len(runs), handovers[-1].order if handovers else self._last]
+        head = [
+            sources,
+            len(runs),
+            handovers[-1].order if handovers else self._last,
+            max(columns[0]) if columns else "",
+        ]
         rows = [*runs, *map(state.item, range(state.size))]
         return Fold(_text(head, columns, findings, places, state.tables, parsed or {}, rows=rows))

@@ -202,15 +202,11 @@ class Ledger:
         """As it is, or as it would be with some handovers added or rewritten, and some paths gone."""
         fold, rest, _ = self._split
         gone = {*without, *(file.path for file in adding)}
-        if gone and not (fold.comes_before(adding) and not _holds_any(fold, gone)):
+        if gone and not (fold.comes_before(adding) and not fold.holds_any(gone)):
             fold, rest = Fold(), self.all
         return State([*(file for file in rest if file.path not in gone), *adding], fold.state)
 
 
 def _fits(fold: Fold, later: Sequence[Handover]) -> bool:
     """Not if a late merge has brought an older handover, or a new version of a folded one."""
-    return fold.comes_before(later) and not _holds_any(fold, {file.path for file in later})
-
-
-def _holds_any(fold: Fold, paths: set[str]) -> bool:
-    return any(map(fold.may_hold, paths)) if len(paths) <= 2 * RECENT else not paths.isdisjoint(fold.paths)
+    return fold.comes_before(later) and not fold.holds_any(file.path for file in later)

@@ -29,8 +29,8 @@ class LocalStore:
                 return file.read()
         return None
 
-    def read_sealed(self, name: str) -> bytes | None:
-        found = (read_sealed(os.path.join(folder, name)) for folder in reversed(self._folders))
+    def read_sealed(self, name: str, key: bytes = b"") -> bytes | None:
+        found = (read_sealed(os.path.join(folder, name), key) for folder in reversed(self._folders))
         return next((body for body in found if body is not None), None)
 
     def names(self, subfolder: str) -> list[str]:

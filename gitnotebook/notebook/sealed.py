@@ -8,21 +8,30 @@ import zlib
 
 from gitnotebook.notebook.disk import write_atomically
 
+_FIRST_LINE = 9
+
+
+def _first_line(body: bytes, key: bytes) -> bytes:
+    return b"%08x\n" % zlib.crc32(body, zlib.crc32(key))
+
 
 def seal(body: bytes, key: bytes = b"") -> bytes:
     """The record is good only for a reader who gives the same key."""
-    return b"%08x\n%b" % (zlib.crc32(body, zlib.crc32(key)), body)
+    return _first_line(body, key) + body
 
 
-def unseal(content: bytes, key: bytes = b"") -> bytes | None:
-    checksum, line_end, body = content.partition(b"\n")
-    return body if line_end and checksum == b"%08x" % zlib.crc32(body, zlib.crc32(key)) else None
+def _checked(first_line: bytes, body: bytes, key: bytes) -> bytes | None:
+    return body if first_line == _first_line(body, key) else None
+
+
+def unseal(content: bytes) -> bytes | None:
+    return _checked(content[:_FIRST_LINE], content[_FIRST_LINE:], b"")
 
 
 def read_sealed(path: str, key: bytes = b"") -> bytes | None:
     try:
-        with open(path, "rb") as file:
-            return unseal(file.read(), key)
+        with open(path, "rb", buffering=0) as file:
+            return _checked(file.read(_FIRST_LINE), file.readall(), key)
     except OSError:
         return None
 

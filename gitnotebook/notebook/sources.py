@@ -84,8 +84,8 @@ class WorkTreeSource:
             details = os.lstat(location)
             if not stat.S_ISREG(details.st_mode):
                 return not_a_file(path)
-            with open(location, "rb") as file:
-                return file.read(size_limit(path) + 1 if details.st_size > size_limit(path) else -1)
+            with open(location, "rb", buffering=0) as file:
+                return file.read(size_limit(path) + 1) if details.st_size > size_limit(path) else file.readall()
         except OSError as error:
             return Finding(path, 1, "unreadable", f"cannot read it: {error.strerror}", "Check its permissions.")
 

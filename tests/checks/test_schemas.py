@@ -7,6 +7,8 @@ from jsonschema import Draft202012Validator
 from sandbox import PROJECT
 
 from gitnotebook.checks.file_rules import file_findings
+from gitnotebook.git.repository import Repository
+from gitnotebook.notebook.store import work_tree_store
 
 SAMPLES = PROJECT / "tests/schema_samples"
 PLACES = {"handover": "handovers/2026-01-01-x.md", "note": "notes/0001-aaaa-x.md", "config": "config.toml"}
@@ -69,3 +71,26 @@ def test_a_broken_config_is_refused_and_costs_only_itself(repo):
     repo.write(".quaderno/config.toml", "format = 1\n[gate\n")
     assert "config.toml:2: toml" in repo.run("git", "commit", "-am", "x", status=1).stderr
     assert "! config.toml:2" in repo.boot()
+
+
+def test_a_remembered_shape_passes_nothing_that_the_schema_would_refuse(repo):
+    shapes, path = work_tree_store(Repository(str(repo.path))).cache("shapes"), f".quaderno/{PLACES['handover']}"
+    for sample in [*sorted(SAMPLES.glob("handover/*/*"), reverse=True)] * 2:
+        assert file_findings(path, sample.read_bytes(), shapes) == file_findings(path, sample.read_bytes())
+
+    def keywords(part):
+        for key, value in part.items():
+            yield (key, value) if key.startswith("min") else key
+            inner = value.values() if key in ("properties", "$defs") else [value]
+            yield from (found for one in inner if isinstance(one, dict) for found in keywords(one))
+
+    seen_by_a_shape = {"type", "properties", "required", "additionalProperties", "items", "pattern", "if", "else"}
+    seen_by_a_shape |= {("minItems", 1), ("minLength", 1), ("minProperties", 1), "const", "enum"}
+    assert set(keywords(schema("handover"))) <= seen_by_a_shape | {
+        "$schema",
+        "$id",
+        "$ref",
+        "$defs",
+        "title",
+        "description",
+    }
