@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test test-hosts lint demo bench man
+.PHONY: test test-hosts lint demo bench reference
 
 test: lint
 	$(BIN)/pytest --numprocesses auto
@@ -22,8 +22,9 @@ demo: .venv/ready
 bench: .venv/ready
 	$(BIN)/python benchmarks/speed.py
 
-man: .venv/ready
-	$(BIN)/python -m gitnotebook.cli.man_page > man/git-quaderno.1
+reference: .venv/ready
+	$(BIN)/python -m gitnotebook.cli.reference man > man/git-quaderno.1
+	$(BIN)/python -m gitnotebook.cli.reference > docs/commands.md
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -129,4 +129,5 @@ def how_to_record(facts: Facts) -> Part:
     if facts.is_live and not facts.repository.is_writable:
         commands[0] = commands[0].replace("commit -m MSG", "handover --summary '…'")
         commands[2] = ".git is read-only here: the files are written, and go in with the next commit that adds them."
-    return Part("TO RECORD", [Line(command) for command in commands], 400, priority=2, is_essential=True)
+    lines = [*map(Line, commands), Line("To look anything up: git quaderno search 'WORDS'", rank=1)]
+    return Part("TO RECORD", lines, 450, priority=2, is_essential=True)

@@ -31,6 +31,7 @@ _COMMANDS = {
     "stats": "watching:stats",
     "projects": "agents:projects",
     "mcp": "agents:mcp",
+    "completion": "completion:completion",
     "uninstall": "setting_up:uninstall",
     "hook": "checking:hook",
 }

@@ -1,6 +1,5 @@
 """`stats` and `panel`."""
 
-from datetime import UTC, datetime
 from importlib.util import find_spec
 
 import click
@@ -11,18 +10,19 @@ from gitnotebook.errors import MissingExtraError, UsageError
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
 from gitnotebook.measures.stats import COUNTS, DEFINITIONS, as_percent, compute_stats
+from gitnotebook.notebook.dates import parse_since
 from gitnotebook.text import count
 
 
 @click.command(cls=Command, epilog=examples("stats", "stats --since 2026-12-01 --json"))
-@click.option("--since", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Count from this day, as YYYY-MM-DD.")
+@click.option("--since", default="", metavar="DATE", help="Count from then on: 2026-12-01, yesterday, '2 weeks ago'.")
 @json_option
-def stats(since: datetime | None, as_json: bool) -> None:
+def stats(since: str, as_json: bool) -> None:
     """Show the measures, overall and by week.
 
     They are proxies computed from the notebook, and show no effect on any agent.
     """
-    start = int(since.replace(tzinfo=UTC).timestamp()) if since else 0
+    start = int(parse_since(since)) if since else 0
     found = compute_stats(*open_at(Repository(), in_bulk=True), start)
     if as_json:
         say_json(found)

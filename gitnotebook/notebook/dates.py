@@ -1,8 +1,12 @@
-"""When a handover was started, from its front matter or else its name."""
+"""Times as they are written: in front matter, in a file's name, or after `--since`."""
 
 import re
+import time
 from datetime import UTC, datetime
 
+from gitnotebook.errors import UsageError
+
+_SECONDS = {"hour": 3600, "day": 86400, "week": 7 * 86400, "month": 30 * 86400, "year": 365 * 86400}
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?:[-_T]((?:[01]\d|2[0-3])[0-5]\d(?:[0-5]\d)?)(?![0-9A-Za-z]))?(?!\d)")
 
 
@@ -21,5 +25,18 @@ def time_in_name(name: str) -> tuple[int, bool] | None:
     found = _NAME.match(name)
     if not found:
         return None
-    date, time = found.groups()
-    return parse_time(f"{date}T{time[:2]}:{time[2:4]}:{time[4:] or '00'}" if time else date)
+    date, clock = found.groups()
+    return parse_time(f"{date}T{clock[:2]}:{clock[2:4]}:{clock[4:] or '00'}" if clock else date)
+
+
+def parse_since(typed: str) -> float:
+    text = typed.strip().lower()
+    if text in ("today", "yesterday"):
+        return (time.time() // 86400 - (text == "yesterday")) * 86400
+    if span := re.fullmatch(r"(\d{1,6})[ .]*([a-z]+?)s?(?:[ .]+ago)?", text):
+        for unit, seconds in _SECONDS.items():
+            if unit.startswith(span[2]):
+                return time.time() - int(span[1]) * seconds
+    if moment := parse_time(typed):
+        return moment[0] - 86399 * moment[1]  # a bare date counts from its start
+    raise UsageError(f"{typed} is not a date", "Give one such as 2026-12-01, yesterday or '2 weeks ago'.")

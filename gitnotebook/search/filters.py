@@ -2,33 +2,16 @@
 
 import os
 import re
-import time
 from collections.abc import Sequence
 from functools import cached_property
 
-from gitnotebook.errors import UsageError
 from gitnotebook.git.content import commits_touching, last_changed
 from gitnotebook.git.objects import ProgramReader
 from gitnotebook.history.links import handovers_of
 from gitnotebook.history.position import Position
-from gitnotebook.notebook.dates import parse_time
+from gitnotebook.notebook.dates import parse_since
 from gitnotebook.notebook.patterns import path_patterns
 from gitnotebook.search.documents import Document
-
-_SECONDS = {"hour": 3600, "day": 86400, "week": 7 * 86400, "month": 30 * 86400, "year": 365 * 86400}
-
-
-def parse_since(typed: str) -> float:
-    text = typed.strip().lower()
-    if text in ("today", "yesterday"):
-        return (time.time() // 86400 - (text == "yesterday")) * 86400
-    if span := re.fullmatch(r"(\d{1,6})[ .]*([a-z]+?)s?(?:[ .]+ago)?", text):
-        for unit, seconds in _SECONDS.items():
-            if unit.startswith(span[2]):
-                return time.time() - int(span[1]) * seconds
-    if moment := parse_time(typed):
-        return moment[0] - 86399 * moment[1]  # a bare date counts from its start
-    raise UsageError(f"{typed} is not a date", "Give one such as 2026-12-01, yesterday or '2 weeks ago'.")
 
 
 class Filters:

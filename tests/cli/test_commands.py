@@ -6,20 +6,13 @@ import click
 import pytest
 from sandbox import PROJECT
 
-from gitnotebook.cli.app import app
-from gitnotebook.cli.man_page import man_page
+from gitnotebook.cli.reference import commands, man_page, markdown_page
 
 HEAVY = {"click", "jsonschema", "markdown_it", "pygit2", "yaml", "filelock", "pathspec", "tomllib", "dataclasses"}
+HEAVY |= {"subprocess", "sqlite3"}
 
 
-def commands(group=app):
-    context = click.Context(group)
-    for name in group.list_commands(context):
-        command = group.get_command(context, name)
-        yield from commands(command) if isinstance(command, click.Group) else [command] * (not command.hidden)
-
-
-@pytest.mark.parametrize("command", list(commands()), ids=lambda command: command.name)
+@pytest.mark.parametrize("command", [context.command for context in commands()], ids=lambda command: command.name)
 def test_every_command_has_examples_that_parse(command):
     assert "Examples:" in command.get_help(click.Context(command))
     for example in command.epilog.split("\n"):
@@ -27,8 +20,9 @@ def test_every_command_has_examples_that_parse(command):
         command.make_context(command.name, words[words.index(command.name) + 1 :])
 
 
-def test_the_man_page_is_up_to_date():
-    assert (PROJECT / "man/git-quaderno.1").read_text() == man_page(), "Run `make man`."
+def test_the_reference_is_up_to_date():
+    assert (PROJECT / "man/git-quaderno.1").read_text() == man_page(), "Run `make reference`."
+    assert (PROJECT / "docs/commands.md").read_text() == markdown_page(), "Run `make reference`."
 
 
 @pytest.mark.parametrize(
@@ -119,3 +113,17 @@ def test_the_hook_and_a_warm_boot_load_no_heavy_library(repo):
 def test_the_demo_plays_to_its_end(empty):
     output = empty.run("sh", PROJECT / "examples/relay.sh").stdout
     assert "commit refused" in output and "1. Parse the HTTP-date form" in output
+
+
+def test_bash_completes_commands_flags_choices_and_open_items(repo):
+    repo.work("Work", "--pending", "Load test")
+
+    def completed(line):
+        ask = f'COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _git_quaderno; echo "${{COMPREPLY[@]}}"'
+        return repo.run("bash", "-c", f'eval "$(git quaderno completion bash)"; {ask}').stdout.split()
+
+    assert completed("git -C . quaderno se") == ["search", "service"]
+    assert completed("git-quaderno note add 'A rule' --kind a") == ["antipattern"]
+    assert completed("git quaderno search x --li") == ["--limit"]
+    assert completed("git quaderno commit -am x --don") == ["--done"]
+    assert completed("git quaderno commit -am x --done ''") == [repo.id_of("pending", "Load test")]

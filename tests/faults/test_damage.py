@@ -68,7 +68,7 @@ def test_no_damage_to_the_caches_changes_an_answer(used):
         for name in names:
             damage(caches / name) if (caches / name).exists() else None
         assert (answers(used, *readers), about_an_edit(used, number)) == expected
-        assert (caches / "handovers").is_file() and (caches / "lessons").is_file()
+        assert (caches / "recent").is_file() and (caches / "lessons").is_file()
     for folder in (caches, caches.parent):
         swap_file_and_folder(folder)
         assert (answers(used, *readers), about_an_edit(used, folder.name)) == expected

@@ -1,0 +1,80 @@
+"""`completion`. Click's own scripts would complete `git-quaderno`, and never `git quaderno`."""
+
+from contextlib import suppress
+
+import click
+from click.shell_completion import ShellComplete
+
+from gitnotebook.cli.base import Command, examples
+from gitnotebook.cli.output import say
+from gitnotebook.errors import QuadernoError
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import open_at
+from gitnotebook.text import clip, one_line
+
+# Git's completion in each shell looks for these names. Where we offer nothing, the shell offers files.
+_SCRIPTS = {
+    "bash": """\
+_git_quaderno() {
+    local word rest
+    COMPREPLY=()
+    while IFS=$'\\t' read -r word rest; do
+        COMPREPLY+=("$word ")
+    done < <(git-quaderno completion bash --of -- "${COMP_WORDS[@]:0:COMP_CWORD+1}" 2>/dev/null)
+}
+complete -o default -o nospace -F _git_quaderno git-quaderno""",
+    "zsh": """\
+_git-quaderno() {
+    local -a found
+    found=(${(f)"$(git-quaderno completion zsh --of -- "${(@Q)words[1,CURRENT]}" 2>/dev/null)"})
+    found=(${found/$'\\t'/:})
+    _describe quaderno found || _files
+}
+compdef _git-quaderno git-quaderno""",
+    "fish": """\
+function __git_quaderno
+    set --local word (commandline --cut-at-cursor --current-token)
+    git-quaderno completion fish --of -- (commandline --cut-at-cursor --current-process --tokenize) "$word" 2>/dev/null
+    or __fish_complete_path "$word"
+end
+complete --command git-quaderno --no-files --arguments '(__git_quaderno)'""",
+}
+_TAKE_AN_ITEM = {
+    "--done": ("pending", "blocked"),
+    "--blocked": ("pending",),
+    "--replaces": ("decisions", "constraints"),
+}
+
+
+def _offers(top: click.Command, line: tuple[str, ...]) -> list[tuple[str, str]]:
+    start = next((at + 1 for at, word in enumerate(line[:-1]) if word.endswith("quaderno")), len(line) - 1)
+    *before, typed = line[start:]
+    if before[:1] in (["commit"], ["handover"]) and before[-1] in _TAKE_AN_ITEM:
+        with suppress(QuadernoError):
+            state = open_at(Repository())[0].state
+            items = (item for section in _TAKE_AN_ITEM[before[-1]] for item in state.section(section))
+            return [(item.id, item.text) for item in items if item.id.startswith(typed)]
+    # `commit` and `search` read their words in their own way, and their flags are the same whatever came before.
+    before = before[:1] if before[:1] in (["commit"], ["search"]) else before
+    found = ShellComplete(top, {}, "git quaderno", "").get_completions(before, typed)
+    return [(offer.value, offer.help or "") for offer in found if offer.type == "plain"]
+
+
+@click.command(cls=Command, epilog=examples("completion bash", "completion fish"))
+@click.argument("shell", type=click.Choice(list(_SCRIPTS)))
+@click.option("--of", "is_asked", is_flag=True, hidden=True)
+@click.argument("line", nargs=-1, metavar="")
+@click.pass_context
+def completion(context: click.Context, shell: str, is_asked: bool, line: tuple[str, ...]) -> int:
+    """Print the script that makes a shell complete commands, flags and item ids.
+
+    In ~/.bashrc, or in ~/.zshrc after compinit: `eval "$(git quaderno completion bash)"`, or `zsh`. In fish's
+    config.fish: `git quaderno completion fish | source`.
+    """
+    if not (is_asked and line):
+        say(_SCRIPTS[shell])
+        return 0
+    offers = _offers(context.find_root().command, line)
+    for word, meaning in offers:
+        say(f"{word}\t{clip(one_line(meaning), 70)}")
+    return int(not offers)
