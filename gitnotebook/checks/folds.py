@@ -6,25 +6,22 @@ from collections.abc import Iterator, Sequence
 from gitnotebook.errors import Finding
 from gitnotebook.notebook.archive import REPAIR, Archive
 from gitnotebook.notebook.cache import key_of
-from gitnotebook.notebook.fold import Fold
-from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.fold import Fold, for_folding
+from gitnotebook.notebook.ledger import in_order, unpacked
 from gitnotebook.notebook.store import Store
 
 
 def fold_of(store: Store, archive: Archive, packs: Sequence[str]) -> Fold:
     """From the packs alone."""
-    packed = archive.contents(packs)
-    loaded = store.records.load("all", {path: text for path, (_, text) in packed.items()}, Handover.revive)
-    handovers = sorted((file._replace(pack=packed[file.path][0]) for file in loaded), key=lambda file: file.order)
+    handovers = in_order(map(for_folding, unpacked(store.records, archive.contents(packs))))
     return Fold().extended(handovers, {pack: archive.checksums[pack] for pack in packs})
 
 
 def parsed_files(store: Store, paths: Sequence[str]) -> dict[str, object]:
     """What a fold keeps of the handovers that stay as files, to spare a fresh clone the parsing."""
-    files = store.source.read(paths)
-    store.records.load("all", files, Handover.revive)
-    keys = (key_of(path, content) for path, content in files.items() if isinstance(content, bytes))
-    return {key: json.loads(json.dumps(store.cache("all").used[key])) for key in keys}
+    files = {path: content for path, content in store.source.read(paths).items() if isinstance(content, bytes)}
+    loaded = in_order(store.records.load_many(files, lambda share: {path: files[path] for path in share}))
+    return {key_of(file.path, files[file.path]): json.loads(json.dumps([None, file])) for file in loaded}
 
 
 def archive_findings(store: Store) -> Iterator[Finding]:

@@ -63,7 +63,7 @@ class Position:
         return self._trees[commit]
 
     def _cached(self, name: str, key: object, compute: Callable[[], Any]) -> Any:
-        cache = Cache(LocalStore(self.repository), name, spare=2)
+        cache = Cache(LocalStore(self.repository), name, spare=1)
         value = cache.get("", repr(key).encode(), compute)
         cache.save()
         return value
@@ -80,7 +80,11 @@ class Position:
 
     @cached_property
     def committed_files(self) -> set[str]:
-        return set(self._tree(self.tip))
+        def read() -> str:
+            return "\0".join(self._tree(self.tip))
+
+        listing = self._cached("tree", self.tip, read) if self.repository.is_history_fixed else read()
+        return set(listing.split("\0")) - {""}
 
     def holds(self, handover: Handover) -> bool:
         """Whether it is committed. Only committed handovers get archived."""

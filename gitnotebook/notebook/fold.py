@@ -3,25 +3,45 @@
 It is only ever a shortcut. Each part is a line of JSON that is parsed when first needed: see docs/format.md.
 """
 
+import io
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, zip_longest
+from itertools import accumulate, chain, zip_longest
+from sys import intern
 from typing import Any
 
 from gitnotebook.errors import Finding
-from gitnotebook.notebook.handover import Handover, Outline, Run
+from gitnotebook.notebook.handover import Entry, Handover, Outline, Run
 from gitnotebook.notebook.state import State, StoredState
+from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
 
 _HEAD, _OUTLINES, _FINDINGS, _RUN_PLACES, _TABLES, _PARSED, _ROW_ENDS = range(7)
+_A_STEP = Entry("next_steps", "")
 
 
 def _line(value: object) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode()
 
 
-def _text(*parts: object, rows: Sequence[bytes]) -> bytes:
-    return b"\n".join([*map(_line, (*parts, list(accumulate(len(row) + 1 for row in rows)))), *rows, b""])
+def for_folding(file: Handover) -> Handover:
+    """With only what a fold takes from it, so that ten thousand fit in little memory."""
+    front: dict[str, Any] = {
+        key: intern(file.field(key)) for key in ("author", "session", "branch", "closed") if key in file.front
+    }
+    items = (entry for entry in file.entries if entry.section in ITEM_SECTIONS)
+    entries = [
+        Entry(intern(it.section), it.text, it.id, it.details or _A_STEP.details, it.paths, it.replaces) for it in items
+    ]
+    return file._replace(
+        front=front, title="", sections=(), entries=(*entries, *[_A_STEP] * file.outline.has_next_steps)
+    )
+
+
+def _text(*parts: object, rows: Iterable[bytes]) -> bytes:
+    body = io.BytesIO()
+    ends = list(accumulate(body.write(row + b"\n") for row in rows))
+    return b"\n".join([*map(_line, (*parts, ends)), body.getbuffer()])
 
 
 class Fold:
@@ -107,5 +127,5 @@ class Fold:
             handovers[-1].order if handovers else self._last,
             max(columns[0]) if columns else "",
         ]
-        rows = [*runs, *map(state.item, range(state.size))]
+        rows = chain(runs, map(state.item, range(state.size)))
         return Fold(_text(head, columns, findings, places, state.tables, parsed or {}, rows=rows))

@@ -3,6 +3,7 @@
 The older ones are known by a fold: this checkout's own, else the archive's, else one that is made now.
 """
 
+import gc
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +14,7 @@ from gitnotebook.errors import Finding
 from gitnotebook.notebook import layout
 from gitnotebook.notebook.archive import Archive
 from gitnotebook.notebook.cache import read_cached, write_cached
-from gitnotebook.notebook.fold import Fold
+from gitnotebook.notebook.fold import Fold, for_folding
 from gitnotebook.notebook.handover import Handover, Outline, Run
 from gitnotebook.notebook.records import Records
 from gitnotebook.notebook.sessions import Session, group_outlines
@@ -32,6 +33,16 @@ class _Split(NamedTuple):
     findings: list[Finding]
 
 
+def in_order(handovers: Iterable[Handover]) -> list[Handover]:
+    return sorted(handovers, key=lambda file: file.order)
+
+
+def unpacked(records: Records, packed: Mapping[str, tuple[str, bytes]]) -> Iterator[Handover]:
+    """From each path's pack and content."""
+    loaded = records.load_many(packed, lambda paths: {path: packed[path][1] for path in paths})
+    return (file._replace(pack=packed[file.path][0]) for file in loaded)
+
+
 class Ledger:
     def __init__(self, source: Source, records: Records) -> None:
         self._source = source
@@ -39,24 +50,27 @@ class Ledger:
         self.archive = Archive(source)
         self.files = list(filter(layout.is_handover, source.paths))
 
-    def _load(self, cache: str, paths: Sequence[str], packed: Mapping[str, tuple[str, bytes]]) -> list[Handover]:
-        """Oldest first. A file wins over a packed handover of its name."""
-        packed = {path: packed[path] for path in packed.keys() - set(paths)}
-        contents = self._source.read(paths) | {path: content for path, (_, content) in packed.items()}
-        loaded = self._records.load(cache, contents, Handover.revive)
-        placed = (file._replace(pack=packed[file.path][0]) if file.path in packed else file for file in loaded)
-        return sorted(placed, key=lambda file: file.order)
+    def _load(self, cache: str, paths: Sequence[str]) -> list[Handover]:
+        return in_order(self._records.load(cache, self._source.read(paths), Handover.revive))
+
+    def _every(self) -> Iterator[Handover]:
+        yield from self._records.load_many(self.files, self._source.read)
+        packed = self.archive.contents(self.archive.packs)
+        # A file wins over a packed handover of its name.
+        yield from unpacked(self._records, {path: packed[path] for path in packed.keys() - set(self.files)})
+
+    @property
+    def _is_small(self) -> bool:
+        return not self.archive.packs and len(self.files) <= 2 * RECENT
 
     @cached_property
     def all(self) -> list[Handover]:
         """Oldest first. This parses everything, so it is for the commands that are about all of history."""
-        if not self.archive.packs and len(self.files) <= 2 * RECENT:
-            return self._load("recent", self.files, {})
-        return self._load("all", self.files, self.archive.contents(self.archive.packs))
+        return self._load("recent", self.files) if self._is_small else in_order(self._every())
 
     @cached_property
     def _split(self) -> _Split:
-        if not self.archive.packs and len(self.files) <= 2 * RECENT:
+        if self._is_small:
             return _Split(Fold(), self.all, self.archive.findings())
         # Taken before anything is read, so that a file that changes meanwhile is noticed the next time.
         signatures = self._source.signatures([*self.archive.packs, *self.archive.fold_paths, *self.files])
@@ -73,29 +87,32 @@ class Ledger:
         is_unchanged = saved and fold.sources.items() <= signatures.items() and all(map(layout.is_handover, rest))
         if not is_unchanged or len(rest) > 2 * RECENT:
             return None
-        recent = self._load("recent", rest, {})
+        recent = self._load("recent", rest)
         return _Split(fold, recent, fold.findings) if _fits(fold, recent) else None
 
     def _folded_anew(self, signatures: dict[str, str]) -> _Split:
         committed = self._from_committed_fold()
-        fold, later = committed or (Fold(), self.all)
+        fold, later = committed or (Fold(), in_order(map(for_folding, self._every())))
         # A file that hides a packed handover must be in the fold too, or its going would not be noticed.
         packed = set() if committed else set(self.archive.contents(self.archive.packs))
         now = time.time()
         enough = sum(not file.is_from_the_future(now) for file in later[:-RECENT])
         older = later[: max([enough, *(at for at, file in enumerate(later, 1) if file.path in packed)])]
         newest = [file.path for file in later[len(older) :]]
+        later.clear()
         # An unreadable file stays outside, to be tried and reported each time.
         outside = {*newest, *self._records.unreadable}
         findings = [*self.archive.findings(), *(found for file in older if not file.pack for found in file.findings)]
         if len(packed) > 10 * RECENT:
             problem = "A merge has outdated the archive's folded state, which slows the first boot of each clone"
             findings += [Finding(layout.ARCHIVE, 1, "outdated-fold", problem, "git quaderno archive", "warning")]
-        fold = fold.extended(older, {path: mark for path, mark in signatures.items() if path not in outside}, findings)
+        fold = _folded_in_steps(
+            fold, older, {path: signatures[path] for path in signatures if path not in outside}, findings
+        )
         if not self.archive.unreadable and outside.isdisjoint(packed.intersection(self.files)):
             write_cached(self._records.local, self._own_fold, fold.text)
-        self._records.cache("recent").offer(self._records.cache("files" if committed else "all").used)
-        return _Split(fold, self._load("recent", newest, {}), findings)
+        self._records.cache("recent").offer(self._records.cache("files").used)
+        return _Split(fold, self._load("recent", newest), findings)
 
     def _from_committed_fold(self) -> tuple[Fold, list[Handover]] | None:
         """With all that comes after it."""
@@ -103,7 +120,7 @@ class Ledger:
             # It may have a right checksum and a wrong shape, which `check` reports.
             with suppress(ValueError, TypeError, LookupError, AttributeError):
                 self._records.cache("files").offer(fold.parsed)
-                files = self._load("files", self.files, {})
+                files = self._load("files", self.files)
                 return (fold, files) if _fits(fold, files) else None
         return None
 
@@ -155,7 +172,10 @@ class Ledger:
         if old := [outline for outline in outlines if outline.path not in known]:
             packed = self.archive.contents({outline.pack for outline in old if outline.pack})
             wanted = {outline.path: packed[outline.path] for outline in old if outline.pack and outline.path in packed}
-            loaded = self._load("old", [outline.path for outline in old if not outline.pack], wanted)
+            loaded = [
+                *self._load("old", [outline.path for outline in old if not outline.pack]),
+                *unpacked(self._records, wanted),
+            ]
             known |= {file.path: file for file in loaded}
         return [known[outline.path] for outline in outlines if outline.path in known]
 
@@ -203,8 +223,18 @@ class Ledger:
         fold, rest, _ = self._split
         gone = {*without, *(file.path for file in adding)}
         if gone and not (fold.comes_before(adding) and not fold.holds_any(gone)):
-            fold, rest = Fold(), self.all
+            fold, rest = Fold(), list(map(for_folding, self._every()))
         return State([*(file for file in rest if file.path not in gone), *adding], fold.state)
+
+
+def _folded_in_steps(fold: Fold, handovers: list[Handover], sources: dict[str, str], findings: list[Finding]) -> Fold:
+    """It empties the list as it goes, or all the handovers and all the items would be in memory at once."""
+    step = max(len(handovers) // 8, 1000)
+    while len(handovers) > step:
+        fold = fold.extended(handovers[:step], {})
+        del handovers[:step]
+        gc.collect()  # a state and its items refer to each other
+    return fold.extended(handovers, sources, findings)
 
 
 def _fits(fold: Fold, later: Sequence[Handover]) -> bool:

@@ -1,14 +1,21 @@
 """Parsed files, through a cache. Parsers are imported only for a file that no cache holds."""
 
-from collections.abc import Callable, Mapping
+import os
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from gitnotebook.errors import Finding, UnreadableError
 from gitnotebook.notebook import layout
 from gitnotebook.notebook.cache import Cache
+from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.local import LocalStore
 
 _Record = TypeVar("_Record")
+_Files = Mapping[str, bytes | Finding]
+
+_SHARES = 64
+_SPARE_IN_A_SHARE = 500
 
 
 def parse(path: str, content: bytes) -> tuple[Finding | None, object]:
@@ -47,10 +54,19 @@ class Records:
     def cache(self, name: str) -> Cache:
         return self.caches.setdefault(name, Cache(self.local, name))
 
-    def load(
-        self, cache_name: str, files: Mapping[str, bytes | Finding], revive: Callable[[Any], _Record]
-    ) -> list[_Record]:
-        cache = self.cache(cache_name)
+    def load(self, cache_name: str, files: _Files, revive: Callable[[Any], _Record]) -> list[_Record]:
+        return self._through(self.cache(cache_name), files, revive)
+
+    def load_many(self, paths: Iterable[str], read: Callable[[list[str]], _Files]) -> Iterator[Handover]:
+        """Any number of handovers, in no order, through many small caches of which one is in memory at a time."""
+        shares: dict[int, list[str]] = {}
+        for path in paths:
+            shares.setdefault(zlib.crc32(os.fsencode(path)) % _SHARES, []).append(path)
+        for number, own in shares.items():
+            cache = Cache(self.local, f"handovers-{number}", spare=_SPARE_IN_A_SHARE)
+            yield from self._through(cache, read(own), Handover.revive)
+
+    def _through(self, cache: Cache, files: _Files, revive: Callable[[Any], _Record]) -> list[_Record]:
         records = []
         for path, content in files.items():
             if isinstance(content, Finding):

@@ -73,7 +73,7 @@ class WorkTreeSource:
         for path in paths:
             try:
                 details = os.lstat(f"{root}/{path}")
-                found[path] = f"{details.st_size} {details.st_mtime_ns} {details.st_ctime_ns}"
+                found[path] = hex(hash((details.st_size, details.st_mtime_ns, details.st_ctime_ns)))
             except OSError:
                 found[path] = ""
         return found

@@ -114,9 +114,8 @@ class Store:
         """Whatever made reading the notebook lose something. Schemas are not applied here."""
         found = [*self.config.findings, *self.ledger.findings()]
         _ = self.notes, self.manual
-        return list(
-            dict.fromkeys([*self.unreadable.values(), *filter(None, map(misplaced, self.source.paths)), *found])
-        )
+        others = sorted(set(self.source.paths).difference(self.ledger.files))
+        return list(dict.fromkeys([*self.unreadable.values(), *filter(None, map(misplaced, others)), *found]))
 
 
 def misplaced(path: str) -> Finding | None:

@@ -118,11 +118,11 @@ def test_a_late_merge_gives_the_true_state_and_is_folded_only_once(repo, seed, m
     assert state(repo) == true_state(repo) == expected
     repo.quaderno("check")
     with monkeypatch.context() as patched:
-        patched.delattr(ledger.Ledger, "all")
+        patched.delattr(ledger.Ledger, "_every")
         assert state(repo) == expected
     archive(repo, 1)
     with monkeypatch.context() as patched:
-        patched.delattr(ledger.Ledger, "all")
+        patched.delattr(ledger.Ledger, "_every")
         patched.delattr(ledger.Archive, "contents")
         patched.setattr(records, "parse", None)
         assert state(repo.clone("clone")) == expected
