@@ -75,7 +75,7 @@ def remind(root: str, host: Host, event: Event, session: AgentSession) -> Answer
     """Once for each stretch of unrecorded work. It never asks for a field note, which would only breed filler."""
     facts = _facts(root, host, event)
     own = ("", facts.identity.session, digest(event.session, 10))
-    newest = [file for file in facts.store.ledger.recent if file.next_steps and file.field("session") in own][-1:]
+    newest = facts.store.ledger.newest_where(lambda file: file.has_next_steps and file.session in own)
     work = unrecorded(facts.store, newest, facts.uncommitted, facts.uncovered, session.time_of("started"))
     files = gated_paths(facts.store.config, work.files)
     if not (files or work.commits) or not session.first_time("reminded", "".join(file.id for file in newest)):

@@ -37,7 +37,7 @@ def left_unrecorded(facts: Facts) -> list[Line]:
     """The last other session, if it changed something that still no handover tells of."""
     sessions = agent_sessions(facts.repository.git_dir) if facts.is_live else []
     own_start = max((session.time_of("started") for session in sessions if _is_this_session(facts, session)), default=0)
-    newest = [file for file in facts.store.ledger.recent if file.next_steps][-1:] if sessions else []
+    newest = facts.store.ledger.newest_where(lambda file: file.has_next_steps) if sessions else []
     for session in (session for session in sessions if not _is_this_session(facts, session)):
         saved, started = session.get("checkpoint") or {}, session.get("started") or {}
         work = unrecorded(

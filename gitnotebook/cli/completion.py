@@ -10,6 +10,7 @@ from gitnotebook.cli.output import say
 from gitnotebook.errors import QuadernoError
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
+from gitnotebook.search.documents import KINDS
 from gitnotebook.text import clip, one_line
 
 # Git's completion in each shell looks for these names. Where we offer nothing, the shell offers files.
@@ -41,6 +42,7 @@ complete --command git-quaderno --no-files --arguments '(__git_quaderno)'""",
 }
 _TAKE_AN_ITEM = {
     "--done": ("pending", "blocked"),
+    "--drop": ("pending", "blocked", "goals", "decisions", "constraints", "dependencies"),
     "--blocked": ("pending",),
     "--replaces": ("decisions", "constraints"),
 }
@@ -54,6 +56,8 @@ def _offers(top: click.Command, line: tuple[str, ...]) -> list[tuple[str, str]]:
             state = open_at(Repository())[0].state
             items = (item for section in _TAKE_AN_ITEM[before[-1]] for item in state.section(section))
             return [(item.id, item.text) for item in items if item.id.startswith(typed)]
+    if before[:1] == ["search"] and before[-1] == "--kind":
+        return [(kind, "") for kind in KINDS if kind.startswith(typed)]
     # `commit` and `search` read their words in their own way, and their flags are the same whatever came before.
     before = before[:1] if before[:1] in (["commit"], ["search"]) else before
     found = ShellComplete(top, {}, "git quaderno", "").get_completions(before, typed)

@@ -10,6 +10,7 @@ from gitnotebook.history.lookup import CommitRecord, SessionRecord
 from gitnotebook.history.reasons import Reasons
 from gitnotebook.history.staleness import STALE, Staleness
 from gitnotebook.notebook.handover import Entry, short_id
+from gitnotebook.notebook.layout import ARCHIVE
 from gitnotebook.notebook.note import TRIGGERS, Note, Notes
 from gitnotebook.notebook.state import COMPLETED_SHOWN, Item, State
 from gitnotebook.notebook.store import Store
@@ -24,6 +25,9 @@ def warn_of_unreadable(store: Store) -> None:
         first, *others = store.unreadable
         names = f"{first} and {count(len(others), 'other file')}" if others else first
         warn(f"Left out, as unreadable: {names}. See why: git quaderno check")
+    for finding in store.ledger.findings() if any(path.startswith(ARCHIVE) for path in store.source.paths) else ():
+        if finding.rule == "changed-pack":
+            warn(f"{finding.path}: {finding.problem}, so handovers may be missing. See: git quaderno check")
 
 
 def _heading(text: str) -> None:

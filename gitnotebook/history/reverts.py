@@ -12,6 +12,9 @@ from gitnotebook.notebook.store import Store
 from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
 from gitnotebook.text import normalise
 
+# A problem counts as still on record if one of this many of the newest handovers has it.
+_MOST_HANDOVERS = 50
+
 
 class Loss(NamedTuple):
     """The open items, problems and notes that went with one commit, and are not back."""
@@ -37,7 +40,8 @@ def loss_in(store: Store, reader: Reader, commit: Commit) -> Loss:
     gone = store.of(source)
     handovers = gone.read_handovers(filter(is_handover, source.paths))
     with_them = store.ledger.state(adding=handovers)
-    problems = {normalise(entry.text) for file in store.ledger.recent for entry in file.under("problems")}
+    lately = store.ledger.newest_where(bool, _MOST_HANDOVERS)
+    problems = {normalise(entry.text) for file in lately for entry in file.under("problems")}
 
     def is_lost(entry: Entry) -> bool:
         if entry.section == "problems":

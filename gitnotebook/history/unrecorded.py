@@ -37,7 +37,10 @@ def unrecorded(
     until: float = 0,
 ) -> Unrecorded:
     """A handover tells of whatever came before it, whether it is committed or not."""
-    since, until = max([since, *(_changed_at(store, file.path) for file in telling)]), until or float("inf")
+    since, until = (
+        max([since, *(file.written + 1 if file.pack else _changed_at(store, file.path) for file in telling)]),
+        until or float("inf"),
+    )
     files = [entry.path for entry in uncommitted if since < _changed_at(store, entry.path) <= until]
     commits = [commit for commit in uncovered if int(since) <= commit.time <= until and not waiver_in(commit.message)]
     return Unrecorded(files, commits)

@@ -5,9 +5,10 @@ The older ones are known by a fold: this checkout's own, else the archive's, els
 
 import gc
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from gitnotebook.errors import Finding
@@ -88,7 +89,7 @@ class Ledger:
         if not is_unchanged or len(rest) > 2 * RECENT:
             return None
         recent = self._load("recent", rest)
-        return _Split(fold, recent, fold.findings) if _fits(fold, recent) else None
+        return _Split(fold, recent, fold.findings) if _fits(fold, recent, rest) else None
 
     def _folded_anew(self, signatures: dict[str, str]) -> _Split:
         committed = self._from_committed_fold()
@@ -121,12 +122,12 @@ class Ledger:
             with suppress(ValueError, TypeError, LookupError, AttributeError):
                 self._records.cache("files").offer(fold.parsed)
                 files = self._load("files", self.files)
-                return (fold, files) if _fits(fold, files) else None
+                return (fold, files) if _fits(fold, files, self.files) else None
         return None
 
     @property
     def recent(self) -> list[Handover]:
-        """The newest, oldest first. Any handover that is dated in the future is among them."""
+        """Oldest first, with all that are dated in the future. Their number depends on the cache, and may be 0."""
         return self._split.recent
 
     def findings(self) -> list[Finding]:
@@ -143,6 +144,10 @@ class Ledger:
         yield from (file.outline for file in reversed(self.recent))
         if not holding or any(map(fold.may_hold, holding)):
             yield from reversed(fold.outlines)
+
+    def newest_where(self, is_wanted: Callable[[Outline], bool], count: int = 1) -> list[Handover]:
+        """Newest first."""
+        return self.fetch(islice(filter(is_wanted, self.newest_first()), count))
 
     def outlines_at(self, paths: Collection[str]) -> list[Outline]:
         """Oldest first."""
@@ -237,6 +242,6 @@ def _folded_in_steps(fold: Fold, handovers: list[Handover], sources: dict[str, s
     return fold.extended(handovers, sources, findings)
 
 
-def _fits(fold: Fold, later: Sequence[Handover]) -> bool:
+def _fits(fold: Fold, later: Sequence[Handover], paths: Sequence[str]) -> bool:
     """Not if a late merge has brought an older handover, or a new version of a folded one."""
-    return fold.comes_before(later) and not fold.holds_any(file.path for file in later)
+    return fold.comes_before(later) and not fold.holds_any(paths)

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Mapping
 
-from gitnotebook.notebook.layout import HANDOVERS
+from gitnotebook.notebook.layout import HANDOVERS, name_of
 
 FIRST_LINE = b"git quaderno archive, format 1\n"
 _MARK = b"=== "
+_INDENT = b"  "
 
 
 def pack(files: Mapping[str, bytes]) -> bytes:
-    """Each content ends with a line end. A line that could pass for a name gets one more `=`."""
+    """Each content ends with a line end. It is indented, or git would take a small pack for a renamed handover."""
     parts = (
-        b"%b%b\n%b" % (_MARK, path.removeprefix(HANDOVERS + "/").encode(), re.sub(rb"(?m)^(?====+ )", b"=", content))
+        b"%b%b\n%b" % (_MARK, name_of(path).encode(), re.sub(rb"(?m)^(?=.)", _INDENT, content))
         for path, content in files.items()
     )
     return b"".join([FIRST_LINE, *parts])
@@ -22,9 +23,8 @@ def unpack(content: bytes) -> dict[str, bytes]:
     """The handovers by the paths that they had."""
     files = {}
     for part in (b"\n" + plain_lines(content).removesuffix(b"\n")).split(b"\n" + _MARK)[1:]:
-        name, _, text = (part + b"\n").partition(b"\n")
-        unescaped = re.sub(rb"(?m)^=(?====+ )", b"", text) if _MARK in text else text
-        files[f"{HANDOVERS}/{name.decode(errors='replace').strip().replace('/', '-')}"] = unescaped
+        name, _, text = (part.replace(b"\n" + _INDENT, b"\n") + b"\n").partition(b"\n")
+        files[f"{HANDOVERS}/{name.decode(errors='replace').strip().replace('/', '-')}"] = text
     return files
 
 

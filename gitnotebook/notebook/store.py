@@ -40,13 +40,13 @@ class Store:
 
     def require_known_format(self) -> None:
         if self.config.format > layout.FORMAT:
-            cause = f"has format {self.config.format}, and this version reads format {layout.FORMAT}"
-        elif any(map(layout.is_unknown_archive, self.source.paths)):
-            cause = "has an archive that this version cannot read"
+            cause = f"has format {self.config.format}, and this version reads format {layout.FORMAT};"
+        elif unknown := next(filter(layout.is_unknown_archive, self.source.paths), ""):
+            cause = f"has {unknown}, which this version cannot read. If it is no stray file,"
         else:
             return
         source = f" from {self.config.install}" if self.config.install else ""
-        raise UpgradeNeededError(f"the notebook {cause}; upgrade git-quaderno{source}")
+        raise UpgradeNeededError(f"the notebook {cause} upgrade git-quaderno{source}")
 
     def require(self, where: str = "this repository") -> "Store":
         if layout.FOLDER in self.source.paths:
@@ -115,7 +115,7 @@ class Store:
         found = [*self.config.findings, *self.ledger.findings()]
         _ = self.notes, self.manual
         others = sorted(set(self.source.paths).difference(self.ledger.files))
-        return list(dict.fromkeys([*self.unreadable.values(), *filter(None, map(misplaced, others)), *found]))
+        return sorted({*self.unreadable.values(), *filter(None, map(misplaced, others)), *found})
 
 
 def misplaced(path: str) -> Finding | None:

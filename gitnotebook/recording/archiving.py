@@ -10,12 +10,13 @@ from gitnotebook.git.index import status
 from gitnotebook.notebook import layout
 from gitnotebook.notebook.archive import Archive, checksum, fold_file
 from gitnotebook.notebook.decoding import decode
+from gitnotebook.notebook.fold import Fold
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.packs import pack
 from gitnotebook.notebook.records import parse
 from gitnotebook.notebook.sources import MemorySource
 from gitnotebook.recording.transaction import Transaction
-from gitnotebook.text import one_line, printable, utc
+from gitnotebook.text import count, one_line, printable, utc
 
 DEFAULT_KEEP = 500
 _PER_PACK = 500
@@ -77,6 +78,15 @@ def _folding(transaction: Transaction, new_packs: Mapping[str, bytes], kept: lis
     return earlier | ({f"{layout.ARCHIVE}/state-{checksum(text)}.txt": text} if after.packs else {})
 
 
+def _refuse_losses(archive: Archive, present: set[str]) -> None:
+    """Folding again would make a missing or truncated pack look whole."""
+    for path in archive.fold_paths:
+        fold = archive.fold_in(path)
+        if lost := [old for old in fold.outlines if old.path not in present] if isinstance(fold, Fold) else []:
+            problem = f"the archive has lost {count(len(lost), 'handover')}, such as {lost[0].id} from {lost[0].pack}"
+            raise RefusedError(problem, f"Get the pack back from git. If the loss is meant, delete {path} too.")
+
+
 def plan_archive(transaction: Transaction, keep: int) -> Archiving:
     store, repository = transaction.store, transaction.repository
     if repository.operation:
@@ -90,6 +100,7 @@ def plan_archive(transaction: Transaction, keep: int) -> Archiving:
     going = [(file, text) for file, text in judged if isinstance(text, bytes)]
     # A run that was cut short has packed some of them already.
     already = archive.contents(archive.packs)
+    _refuse_losses(archive, {*already, *ledger.files})
     new = [(file, text) for file, text in going if already.get(file.path, ("", b""))[1] != text]
     written = _packs(new, max((int(layout.name_of(path).partition("-")[0]) for path in archive.packs), default=0))
     packed = [file.path for file, _ in going]

@@ -103,7 +103,8 @@ def record(
     if update.close:
         write_wrap_up(transaction, editor, committing)
     stamp = next_stamp(transaction, target)
-    is_overtaken = any(file.order > editor.handover.order for file in store.ledger.recent if file.started < stamp)
+    newest = next((file for file in store.ledger.newest_first() if file.started < stamp), None)
+    is_overtaken = newest is not None and newest.order > editor.handover.order
     if editor.content != found or (is_overtaken and path not in transaction.position.committed_files):
         editor.set_front_matter(
             {"started": utc(stamp), "written": utc(transaction.now) if stamp > transaction.now else None}

@@ -63,7 +63,7 @@ def render_state_file(
         *((session and _last_files(transaction, session, adding)) or ["None in the last session."]),
     ]
     date = utc(
-        max((file.written for file in (*ledger.recent, *(session.files if session else ()))), default=0),
+        max((file.written for file in (session.files if session else ())), default=0),
         "%Y-%m-%d %H:%M UTC",
     )
     return [

@@ -121,6 +121,8 @@ class Review:
         """Oldest first, each with only its part on this branch."""
         added = {change.path for change in self.range.changes if change.status == "A"}
         ledger = self.range.after.ledger
+        if packed := {file.path for file in ledger.outlines if file.pack in self._changed}:
+            added |= packed.difference(file.path for file in self.range.before.ledger.outlines)
         sessions = group_sessions(ledger.fetch(file for file in ledger.outlines if file.path in added))
         return list(zip(sessions, work_of(sessions, self.range.commits), strict=True))
 

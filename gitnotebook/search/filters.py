@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from gitnotebook.errors import UsageError
 from gitnotebook.git.content import commits_touching, last_changed
 from gitnotebook.git.objects import ProgramReader
 from gitnotebook.history.links import handovers_of
@@ -18,6 +19,8 @@ class Filters:
     """`paths` are files, folders or patterns, from the root of the repository."""
 
     def __init__(self, position: Position, paths: Sequence[str] = (), since: str = "") -> None:
+        if outside := [path for path in paths if path.partition("/")[0] == ".."]:
+            raise UsageError(f"{outside[0]} is outside the repository", "Name one of its files or folders.")
         self._position = position
         self._paths = [] if "." in paths else paths
         self._since = parse_since(since) if since else None

@@ -1,5 +1,6 @@
 """`search`: from a question to results, each with a snippet, a date and its reference for `show`."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -89,6 +90,8 @@ def search(
     since: str = "",
     limit: int = DEFAULT_LIMIT,
 ) -> list[Result]:
+    if (alias := re.fullmatch(r"(?:q:)?((?=.*\d)[0-9a-z]{8})", query)) and (item := store.state.with_id(alias[1])):
+        query = item.id
     filters, index, wanted = Filters(position, paths, since), Index(store, position), wanted_in(query)
     shelves = list(map(index.shelf, _kinds(kinds)))
     return [

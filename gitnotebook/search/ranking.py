@@ -1,7 +1,7 @@
 """The one ranking, for `search`, `note match` and `boot --task`. Its method and figures are in docs/search.md."""
 
 import math
-from collections import Counter
+import re
 from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -21,6 +21,8 @@ _UNRELATED = 0.15
 _OUT_OF_DATE = 0.85
 # In a notebook of five notes no word is rare or common, so rarity is judged as if there were this many more.
 _UNSEEN_DOCUMENTS = 50
+_AN_ID = re.compile(r"\[?(?:q:)?((?=.*\d)[\w-]{6,200})\]?")
+_NAMED = 10.0
 _POOL = 200
 _NEWEST_EMBEDDED = 2000
 
@@ -28,15 +30,14 @@ _Place = tuple[Shelf, int]
 
 
 class Hit(NamedTuple):
-    """`keywords` is the share of the query that it matches, rare words counting most; `words` counts the exact ones."""
+    """`keywords` is the share of the query that it matches, rare words counting most."""
 
     document: Document
     score: float
     keywords: float
-    words: int
 
 
-def _keyword_scores(shelves: Sequence[Shelf], wanted: Sequence[Wanted]) -> tuple[dict[_Place, float], Counter[_Place]]:
+def _keyword_scores(shelves: Sequence[Shelf], wanted: Sequence[Wanted]) -> dict[_Place, float]:
     total = sum(map(len, shelves)) + _UNSEEN_DOCUMENTS
 
     def holding(terms: Sequence[str]) -> tuple[dict[_Place, float], float]:
@@ -47,7 +48,6 @@ def _keyword_scores(shelves: Sequence[Shelf], wanted: Sequence[Wanted]) -> tuple
         return found, math.log(1 + (total - len(found) + 0.5) / (len(found) + 0.5))
 
     scores: dict[_Place, float] = {}
-    words: Counter[_Place] = Counter()
     possible = 0.0
     for word in wanted:
         exact, rarity = holding(word.forms)
@@ -58,9 +58,8 @@ def _keyword_scores(shelves: Sequence[Shelf], wanted: Sequence[Wanted]) -> tuple
                 best[place] = max(best.get(place, 0), _SYNONYM * presence * min(rarity, own_rarity))
         for place, score in best.items():
             scores[place] = scores.get(place, 0) + score
-        words.update(exact.keys())
         possible += rarity
-    return {place: score / possible for place, score in scores.items()}, words
+    return {place: score / possible for place, score in scores.items()}
 
 
 def _best_first(shelves: Sequence[Shelf], scores: dict[_Place, float]) -> list[_Place]:
@@ -83,10 +82,14 @@ def rank(
     phrase = folded(query.strip().strip("\"'`") or query)
     if not phrase:
         return []
-    scores, words = _keyword_scores(shelves, wanted_in(query))
+    scores = _keyword_scores(shelves, wanted_in(query))
     scores = scores or {(shelf, row): 0.0 for shelf in shelves for row in shelf.containing(query.strip())}
+    if name := _AN_ID.fullmatch(query.strip()):
+        scores |= {(shelf, row): _NAMED for shelf in shelves for row in shelf.named(name[1])}
     read = ((place, place[0].document(place[1])) for place in _best_first(shelves, scores))
-    pool = dict(islice(((place, document) for place, document in read if keep(document)), max(limit, _POOL)))
+    pool = dict(
+        islice(((place, document) for place, document in read if keep(document)), min(max(limit, _POOL), len(scores)))
+    )
     if meaning:
         newest = (((shelf, row), shelf.document(row)) for shelf in shelves for row in shelf.newest(_NEWEST_EMBEDDED))
         pool |= {place: document for place, document in newest if keep(document)}
@@ -95,9 +98,11 @@ def rank(
     hits = []
     for (place, document), near in zip(pool.items(), likeness, strict=True):
         keywords = scores.get(place, 0.0)
-        lexical = min(keywords, 1.5) + _PHRASE * (place in scores and phrase in folded(document.text))
+        lexical = (keywords if keywords == _NAMED else min(keywords, 1.5)) + _PHRASE * (
+            place in scores and phrase in folded(document.text)
+        )
         score = near + _KEYWORDS_BESIDE_MEANING * lexical if meaning else lexical
         if place in scores or score >= _UNRELATED:
             weight = _OUT_OF_DATE if document.is_out_of_date else 1
-            hits.append(Hit(document, round(score * weight, 4), keywords, words[place]))
+            hits.append(Hit(document, round(score * weight, 4), keywords))
     return sorted(hits, key=lambda hit: (-hit.score, -hit.document.time, hit.document.id))[:limit]

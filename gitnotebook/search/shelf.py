@@ -79,6 +79,12 @@ class Shelf:
         query = "SELECT id FROM documents WHERE instr(lower(json_extract(fields, '$[3]', '$[4]')), lower(?))"
         return [row for (row,) in self._database.execute(query, [json.dumps(text)[1:-1]])]
 
+    def named(self, text: str) -> list[int]:
+        """The rows with that id. A long one is also known by its start, and a handover's by its random end."""
+        query = "SELECT id FROM documents WHERE name GLOB ?"
+        patterns = [text, f"*-{text}", *[f"{text}*"] * (len(text) >= 7)]
+        return [row for pattern in patterns for (row,) in self._database.execute(query, [f'"{pattern}"'])]
+
     def newest(self, limit: int) -> list[int]:
         query = "SELECT id FROM documents ORDER BY time DESC, name LIMIT ?"
         return [row for (row,) in self._database.execute(query, [limit])]

@@ -1,6 +1,8 @@
 """Which lessons bear on a task. A wrong one does more harm than none, so a weak match is no match."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from gitnotebook.notebook.store import Store
@@ -8,30 +10,43 @@ from gitnotebook.search.documents import Document, note_document
 from gitnotebook.search.ranking import Hit, rank
 from gitnotebook.search.settings import Settings, meaning_for
 from gitnotebook.search.shelf import Shelf
+from gitnotebook.search.terms import Wanted, index_terms, wanted_in
 
 if TYPE_CHECKING:
     from gitnotebook.search.meaning import Meaning
 
-_SURE_BY_MEANING = 0.36
-_SURE_BY_KEYWORDS = 0.4
-_SURE_BY_ONE_WORD = 0.5
-_MANY_WORDS = 4
-_SURE_BY_MANY_WORDS = 0.3
+_SURE_BY_MEANING = 0.365
+# The share of the task that keywords must match, by how good the matching words are.
+_WITH_STRONG_WORDS, _WITH_SOME_WORDS, _WITH_ONE_WORD = 0.33, 0.4, 0.5
 _NEAR_THE_BEST = 0.6
 _MOST = 5
 
 
-def _is_sure(hit: Hit, has_model: bool) -> bool:
-    if has_model:
-        return hit.score >= _SURE_BY_MEANING or (hit.words > 0 and hit.keywords >= 1)
-    # A long task has many words that no lesson could share.
-    floor = _SURE_BY_MANY_WORDS if hit.words >= _MANY_WORDS else _SURE_BY_KEYWORDS
-    return hit.words > 0 and hit.keywords >= (floor if hit.words > 1 else _SURE_BY_ONE_WORD)
+def _keywords_needed(document: Document, wanted: Sequence[Wanted]) -> float:
+    """A word of the rule says what a lesson is about. One word of its episode may be there by chance."""
+    rule, episode = (set(terms.split()) for terms in index_terms(document.title, document.body))
+    in_rule = [word for word in wanted if not word.is_everyday and rule.intersection(word.forms)]
+    anywhere = [word for word in wanted if (rule | episode).intersection(word.forms)]
+    telling = [word for word in anywhere if not word.is_everyday]
+    if len(in_rule) > 1 or len(telling) > 3 or (len(wanted) <= 4 and any(word.is_distinctive for word in in_rule)):
+        return _WITH_STRONG_WORDS
+    if telling and len(anywhere) > 1:
+        return _WITH_SOME_WORDS
+    is_named = len(wanted) == len(anywhere) or any(word.is_distinctive for word in telling)
+    return _WITH_ONE_WORD if in_rule or (anywhere and is_named) else math.inf
 
 
 def bearing_on(task: str, documents: Iterable[Document], meaning: "Meaning | None" = None) -> list[Hit]:
-    sure = [hit for hit in rank([Shelf.holding(documents)], task, meaning) if _is_sure(hit, bool(meaning))]
-    return [hit for hit in sure[:_MOST] if hit.score >= _NEAR_THE_BEST * sure[0].score]
+    wanted = wanted_in(task)
+
+    def is_sure(hit: Hit) -> bool:
+        # With the model, keywords alone must match the whole task, as when it is an identifier.
+        if meaning and hit.score >= _SURE_BY_MEANING:
+            return True
+        return hit.keywords >= max(_keywords_needed(hit.document, wanted), bool(meaning))
+
+    sure = list(islice(filter(is_sure, rank([Shelf.holding(documents)], task, meaning)), _MOST))
+    return [hit for hit in sure if hit.score >= _NEAR_THE_BEST * sure[0].score]
 
 
 def task_scores(store: Store, task: str, settings: Settings) -> dict[str, float]:

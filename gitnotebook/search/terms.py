@@ -93,6 +93,11 @@ class Wanted(NamedTuple):
     synonyms: tuple[str, ...]
     is_everyday: bool
 
+    @property
+    def is_distinctive(self) -> bool:
+        """Not one of the words that any programmer uses daily."""
+        return not (self.is_everyday or self.synonyms)
+
 
 @cache
 def _synonyms() -> dict[str, set[str]]:
@@ -111,7 +116,9 @@ def wanted_in(query: str) -> list[Wanted]:
     everyday = set(map(_stem, _EVERYDAY.split()))
     return [
         Wanted(
-            tuple(filter(None, (stem, _italian_stem(word)))), tuple(sorted(_synonyms().get(stem, ()))), stem in everyday
+            tuple(filter(None, (stem, _italian_stem(word)))),
+            tuple(sorted(_synonyms().get(stem, ()))),
+            stem in everyday or (len(stem) < 3 and stem.isdigit()),
         )
         for word, stem in zip(words, map(_stem, words), strict=True)
     ]

@@ -99,6 +99,7 @@ TO RECORD
 git quaderno commit -m MSG --next 'STEP' [--done ID] [--pending 'ITEM'] [--decide 'WHAT' --why 'WHY']
 git quaderno note add 'RULE' --episode 'WHAT HAPPENED'
 Before stopping: git quaderno commit -m MSG --close --summary '…' --next '…'
+To look anything up: git quaderno search 'WORDS'
 Left out: 1 note (git quaderno note list)
 """
     )

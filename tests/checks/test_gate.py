@@ -270,7 +270,7 @@ def test_outside_a_commit_the_hooks_validate_and_never_gate(repo):
 
 def test_a_crash_says_so_in_a_line_and_lets_git_go_on(repo, tmp_path):
     (tmp_path / "broken").mkdir()
-    (tmp_path / "broken/subprocess.py").write_text("raise RuntimeError('broken install')")
+    (tmp_path / "broken/shlex.py").write_text("raise RuntimeError('broken install')")
     result = repo.try_bare_commit(PYTHONPATH=str(tmp_path / "broken"))
     assert result.returncode == 0 and result.stderr.count("\n") == 1 and "broken install" in result.stderr
 

@@ -120,7 +120,7 @@ def test_comments_start_as_this_version_of_git_has_them(repo, git):
 
 
 def test_doctor_names_a_git_that_is_too_old(repo):
-    script = f'#!/bin/sh\ntest "$1" = version && echo git version 2.33.0 || exec {shutil.which("git")} "$@"\n'
+    script = f'#!/bin/sh\ntest "$3" = version && echo git version 2.33.0 || exec {shutil.which("git")} "$@"\n'
     old = repo.write(".git/old/git", script, executable=True)
     os.environ["PATH"] = f"{old.parent}{os.pathsep}{os.environ['PATH']}"
     assert "2.34 or later" in repo.quaderno("doctor", status=1).stdout

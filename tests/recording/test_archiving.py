@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import re
@@ -60,7 +61,11 @@ def fold_path(repo):
     return next(path for path in repo.path.glob(".quaderno/archive/state-*") if path.read_bytes())
 
 
-@given(st.lists(st.lists(st.sampled_from(["=== a.md", "==== b", "===", "=", "", "x"])), min_size=1, max_size=3))
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["=== a.md", "==== b", "===", "=", "", "x", "  ", "  y"])), min_size=1, max_size=3
+    )
+)
 def test_a_pack_gives_back_any_text_also_after_a_windows_checkout(texts):
     files = {f".quaderno/handovers/è {at}.md": "\n".join([*lines, "\n"]).encode() for at, lines in enumerate(texts)}
     assert unpack(pack(files)) == unpack(pack(files).replace(b"\n", b"\r\n")) == files
@@ -101,6 +106,7 @@ def test_every_answer_is_the_same_after_archiving_here_and_in_a_fresh_clone(repo
     repo.quaderno("check", "--range", "HEAD~5..HEAD")
     review = repo.quaderno("review", "HEAD~2..HEAD").stdout
     assert "archives 33 old handovers" in review and "deleted" not in review
+    assert "Later" in repo.quaderno("review", "HEAD~3..HEAD").stdout.partition("Sessions")[2]
     repo.work("Goes on", "--done", repo.id_of("decisions", "Keep it small"), "--close")
     assert "Keep it small" in repo.read(".quaderno/CURRENT_STATE.md").split("## Pending")[0]
 
@@ -173,7 +179,8 @@ def test_a_changed_fold_is_never_believed_by_check_and_a_changed_pack_is_told(re
     packed.write_bytes(packed.read_bytes().replace(b"format 1", b"format 2"))
     assert "upgrade" in repo.quaderno("state", status=2).stderr
     packed.unlink()
-    assert "has gone" in repo.quaderno("check", status=1).output
+    assert "has gone" in repo.quaderno("check", status=1).output and "has gone" in repo.quaderno("state").stderr
+    assert "has lost 10 handovers" in repo.quaderno("archive", status=1).stderr
 
 
 def test_an_edit_to_an_old_file_is_seen_and_only_committed_ones_are_packed(repo):
@@ -194,3 +201,26 @@ def test_boot_suggests_it_above_a_thousand_files(repo):
     for number in range(1000):
         repo.write(f".quaderno/handovers/2020-01-01-{number}.md", "")
     assert "1,001 handover files" in repo.boot()
+
+
+def test_git_takes_no_small_pack_for_a_renamed_handover(repo):
+    archive(repo, 0)
+    assert "rename" not in repo.git("show", "--summary", "--find-renames=20%")
+
+
+def test_an_unreadable_file_hides_its_packed_copy_with_or_without_the_fold(repo):
+    write_story(repo, range(3))
+    archive(repo, 0)
+    repo.write(".quaderno/handovers/2020-01-01-2.md", b"\xff")
+    assert state(repo) == true_state(repo) and "Rule 2" not in repo.texts("decisions")
+
+
+def test_a_packed_handover_still_tells_of_its_sessions_work(repo):
+    def hook(event):
+        return repo.quaderno("hook", stdin=json.dumps({"hook_event_name": event, "session_id": "own"})).stdout
+
+    hook("SessionStart")
+    repo.change(stage=False)
+    repo.quaderno("commit", "-qm", "Half way", "--next", "Go on", "--allow-empty", QUADERNO_SESSION="own")
+    archive(repo, 0)
+    assert hook("Stop") == "" and "unrecorded" not in repo.boot()

@@ -64,6 +64,8 @@ def test_a_task_gets_its_lesson_or_nothing():
         return [int(hit.document.id) for hit in bearing_on(task, DOCUMENTS)]
 
     assert lessons("fix the flaky mock server in the xdist run") == lessons("debug xdist") == [7]
+    assert lessons("xdist tests crash") == lessons("fix the flaky xdist tests") == [7]
+    assert bearing_on("update the app", [Document("note", "1", "", "Migrate first", "The app crashed.", 0)]) == []
     assert lessons("write the release notes") == lessons("build a settings page for the billing app") == []
 
 
@@ -84,6 +86,8 @@ def test_every_kind_is_found_marked_and_shown_by_its_reference(repo):
     for result in results:
         assert "gateway" in result["snippet"] and result["date"] > "2020"
         assert result["text"] in repo.quaderno("show", result["ref"]).stdout
+        if result["kind"] not in ("note", "manual"):
+            assert repo.json("search", result["ref"], "--limit", 10**20)["results"][0]["id"] == result["id"]
     printed = repo.quaderno("search", "cold", "--kind", "notes").stdout
     assert "note 1 " in printed and "(retired)" in printed and "…Filler" in printed and "It was cold." in printed
 
@@ -118,4 +122,5 @@ def test_a_query_may_look_like_a_flag_and_a_mistyped_flag_is_told(repo):
     assert repo.json("search", "")["results"] == []
     assert "--kind" in repo.quaderno("search", "x", "--knd", "note", status=2).stderr
     assert "The kinds are" in repo.quaderno("search", "x", "--kind", "lesson", status=2).stderr
+    assert "outside the repository" in repo.quaderno("search", "x", "--path", "..", status=2).stderr
     assert "not a date" in repo.quaderno("search", "x", "--since", "lunch", status=2).stderr
