@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _SURE_BY_MEANING = 0.365
 # The share of the task that keywords must match, by how good the matching words are.
-_WITH_STRONG_WORDS, _WITH_SOME_WORDS, _WITH_ONE_WORD = 0.33, 0.4, 0.5
+_WITH_ITS_SUBJECT, _WITH_STRONG_WORDS, _WITH_SOME_WORDS, _WITH_ONE_WORD = 0.27, 0.33, 0.4, 0.5
 _NEAR_THE_BEST = 0.6
 _MOST = 5
 
@@ -28,7 +28,13 @@ def _keywords_needed(document: Document, wanted: Sequence[Wanted]) -> float:
     in_rule = [word for word in wanted if not word.is_everyday and rule.intersection(word.forms)]
     anywhere = [word for word in wanted if (rule | episode).intersection(word.forms)]
     telling = [word for word in anywhere if not word.is_everyday]
-    if len(in_rule) > 1 or len(telling) > 3 or (len(wanted) <= 4 and any(word.is_distinctive for word in in_rule)):
+    if (
+        len(wanted) <= 4
+        and sum(word.is_distinctive for word in wanted) == 1
+        and any(word.is_distinctive for word in in_rule)
+    ):
+        return _WITH_ITS_SUBJECT
+    if len(in_rule) > 1 or len(telling) > 3:
         return _WITH_STRONG_WORDS
     if telling and len(anywhere) > 1:
         return _WITH_SOME_WORDS
