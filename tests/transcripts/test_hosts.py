@@ -90,3 +90,30 @@ def test_a_transcript_from_another_machine_has_relative_paths(quaderno, tmp_path
     quaderno("transcript", "index", session.save(tmp_path / "saved/copy.jsonl").parent)
     (episode,) = quaderno("show", session.reference, "--json")["episodes"]
     assert episode["files"] == ["src/a.py", "/elsewhere/notes.txt"]
+
+
+def test_claude_codes_records_outrank_their_folders_name(repo, quaderno):
+    ClaudeCode(repo.path).ask("Go").save(Path.home() / ".claude/projects/-through-a-link/one.jsonl")
+    assert quaderno("transcript", "index", "--json")["sessions"] == 1
+
+
+def test_records_that_share_an_id_stay_apart(repo, episodes):
+    session = ClaudeCode(repo.path).ask("Go").run("make", "error: no", 2).run("tox").say("Gone")
+    session.records = [{**record, "uuid": "u", "timestamp": session.time} for record in session.records]
+    (told,) = episodes(session)
+    assert (told["request"], told["replies"], [ran["exit"] for ran in told["commands"]]) == ("Go", ["Gone"], [2, 0])
+
+
+def test_a_call_with_no_arguments_costs_only_itself(repo, episodes):
+    calls = [{"name": "Bash", "input": {}}, {"name": "Write", "input": {"file_path": "a.py"}}]
+    session = ClaudeCode(repo.path).ask("Go")
+    session.turn("assistant", message={"content": [{"type": "tool_use", **call} for call in calls]})
+    assert episodes(session)[0]["files"] == ["a.py"]
+
+
+def test_a_codex_call_with_parsed_arguments_and_a_bare_output(repo, episodes):
+    session = Codex(repo.path).ask("Go")
+    call = {"type": "function_call", "name": "exec_command", "arguments": {"cmd": "make"}}
+    for payload in (call, {"type": "function_call_output", "output": "Process exited with code 2\nerror: no"}):
+        session.add(type="response_item", payload={**payload, "call_id": "c1"})
+    assert [error["message"] for error in episodes(session)[0]["errors"]] == ["error: no"]

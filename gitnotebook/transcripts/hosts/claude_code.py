@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from gitnotebook.transcripts.events import (
     Context,
@@ -38,13 +39,22 @@ def home() -> str:
 
 
 def find(project: Project) -> Iterator[Transcript]:
-    slugs = tuple(re.sub(r"[^A-Za-z0-9]", "-", root)[:_LONGEST_SLUG] for root in project.roots)
-    for name in (name for name in names_in(home()) if name.startswith(slugs)):
-        for path in transcripts_under(os.path.join(home(), name)):
-            # Many folders have the same slug, so the records decide.
-            folder = next((text_in(record["cwd"]) for record in opening_records(path) if "cwd" in record), "")
-            if project.holds(folder) if folder else name in slugs:
-                yield Transcript(path)
+    slugs = tuple(map(_slug, project.roots))
+    for name in names_in(home()):
+        paths = transcripts_under(os.path.join(home(), name))
+        # A path through a symbolic link has another slug, and many folders have the same one, so the records decide.
+        if _slug(name).startswith(slugs) or any(project.holds(_folder_of(path)) for path in paths[:1]):
+            for path, folder in zip(paths, map(_folder_of, paths), strict=True):
+                if project.holds(folder) if folder else _slug(name) in slugs:
+                    yield Transcript(path)
+
+
+def _slug(folder: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", "-", folder)[:_LONGEST_SLUG]
+
+
+def _folder_of(path: str) -> str:
+    return next((text_in(record["cwd"]) for record in opening_records(path) if "cwd" in record), "")
 
 
 def wrote(record: Record) -> bool:
@@ -68,7 +78,12 @@ def read(record: Record, context: Context) -> Told | None:
     told = list(_told_by(record))
     if record.get("isSidechain"):  # a subagent's work counts, but its conversation is with the agent
         told = [one for one in told if isinstance(one, Result) or one.kind in (Kind.COMMAND, Kind.EDIT, Kind.RECORDING)]
-    return [one._replace(key=f"{key} {at}") if key and isinstance(one, Event) else one for at, one in enumerate(told)]
+    return [_keyed(one, f"{key} {at}") if key and isinstance(one, Event) else one for at, one in enumerate(told)]
+
+
+def _keyed(event: Event, place: str) -> Event:
+    """By its content too, or records that share an id would overwrite one another."""
+    return event._replace(key=f"{place} {event.kind} {event.call} {event.text[:200]}")
 
 
 def _told_by(record: Record) -> Iterator[Event | Result]:
@@ -89,7 +104,8 @@ def _told_by(record: Record) -> Iterator[Event | Result]:
             yield _request(content)
         for block in blocks:
             if block.get("type") == "tool_use":
-                yield from _call(text_in(block.get("id")), block["name"], block["input"])
+                with suppress(KeyError):  # a call that lacks an argument never ran, but those beside it did
+                    yield from _call(text_in(block.get("id")), block["name"], block["input"])
         for block in results:
             yield _result(record, block)
 

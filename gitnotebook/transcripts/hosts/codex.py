@@ -110,7 +110,8 @@ def _as_the_model_saw(item: Record) -> Told:
         case "message", "assistant":
             return [Event(Kind.REPLY, text_in(item["content"]), stream=_MODELS_VIEW)]
         case "function_call", _:
-            return _call(call, item["name"], json.loads(item["arguments"] or "{}"))
+            arguments = item["arguments"] or {}
+            return _call(call, item["name"], json.loads(arguments) if isinstance(arguments, str) else arguments)
         case "custom_tool_call", _:
             return _call(call, item["name"], {"input": item["input"]})
         case "local_shell_call", _:
@@ -136,8 +137,8 @@ def _result(call: str, output: str) -> Result:
     if output.startswith('{"output"'):
         wrapped = json.loads(output)
         return Result.of_exit(call, int(wrapped["metadata"]["exit_code"]), text_in(wrapped["output"]))
-    header, _, body = output.partition("Output:\n")
+    header, marker, body = output.partition("Output:\n")
     if status := re.search(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$", header[:1000]):
-        return Result.of_exit(call, int(status[1]), body)
+        return Result.of_exit(call, int(status[1]), body if marker else output[status.end() :])
     never_ran = re.match(r"Command blocked|apply_patch verification failed|[^\n]*(?:rejected|aborted)", header[:500])
     return Result(call, Outcome.REFUSED if never_ran else Outcome.UNKNOWN, None, output)
