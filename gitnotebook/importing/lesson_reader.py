@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby, pairwise
 
-from gitnotebook.importing.cues import is_part
+from gitnotebook.importing.cues import is_part, says_none
 from gitnotebook.importing.items import labelled_lines, main_column, other_cells
 from gitnotebook.importing.lesson_rules import (
     is_declared,
@@ -37,10 +38,13 @@ LESSON_WORDS = re.compile(
     r"\b(?:lessons?|learnings|gotchas?|pitfalls|field ?notes?|mistakes|lezioni|trappole"
     r"|note di campo)\b"
 )
-_COLLECTION = re.compile(r"\b(?:lessons|learnings|gotchas|pitfalls|notes|rules|tips|takeaways|memory|lezioni|regole)\b")
+_COLLECTION = re.compile(
+    r"\b(?:lessons|learnings|gotchas|pitfalls|notes|rules|tips|takeaways|memory|lezioni|regole)\b"
+    r"|^(?:mistakes|decisions|things|traps|quirks)\b|\b(?:i|ive|we|weve) learn(?:ed|t)$"
+)
 _NO_LESSON = re.compile(
     r"(?:table of )?contents|toc|index|indice|references|see also|related(?: \w+)?|(?:\w+ )?(?:template|format)"
-    r"|how to (?:use|add|update)\b.*|about(?: this \w+)?|purpose"
+    r"|entry schema|how to (?:use|add|update)\b.*|about(?: this \w+)?|purpose"
 )
 _LINK = re.compile(r"\[[^\]]*\]\([^)]*(?:\.md|#[^)]*)\)")
 
@@ -86,6 +90,12 @@ class _Reader:
         if node.level and _NO_LESSON.fullmatch(words_of(node.title)):
             return
         inside = (*groups, node.title) if node.level else ()
+        if self._is_still_empty(node):
+            return
+        if runs := self._runs(node):
+            self._outline.take_heading(node)
+            yield from (lesson for run in runs for lesson in self._of_run(run, inside))
+            return
         if self._is_one_lesson(node):
             listed = [lesson for child in node.children for lesson in self._listed_in_part(child, inside)]
             yield from self._of_heading(node, node.end, groups)
@@ -98,6 +108,39 @@ class _Reader:
         if own or below:
             self._outline.take_heading(node)
         yield from (*own, *below)
+
+    def _is_still_empty(self, node: Node) -> bool:
+        """Such as `(none yet)`, or a comment that says what belongs here."""
+        if node.children or not node.blocks or marked_number(node.title) is not None or is_numbered(node.title):
+            return False
+        texts = self._outline.texts(node.content)
+        return len(texts) < 2 and all(says_none(text) and word_count(text) < 10 for text in texts)
+
+    def _runs(self, node: Node) -> list[list[Block]]:
+        """Lessons of several blocks each, with no headings: dividers part them, or each opens in bold."""
+        is_group = is_topic(node.title) or _COLLECTION.search(words_of(node.title))
+        is_one = not is_group or is_numbered(node.title) or marked_number(node.title) is not None
+        if node.children or (node.level and is_one):
+            return []
+        divided = [list(run) for is_rule, run in groupby(node.blocks, lambda one: one.kind == "rule") if not is_rule]
+        is_enough = len(divided) > (2 if _bullets(node.content) else 1)
+        if not node.level and is_enough and all(run[0].kind == "paragraph" for run in divided):
+            return divided
+        blocks = node.content
+        starts = [at for at, block in enumerate(blocks) if self._opens_in_bold(block)]
+        if len(starts) < 2 or (node.level and starts[0]) or any(map(_heads_a_list, blocks, blocks[1:])):
+            return []
+        return [] if _bullets(blocks[: starts[0]]) else [blocks[at:end] for at, end in pairwise([*starts, len(blocks)])]
+
+    def _opens_in_bold(self, block: Block) -> bool:
+        lead = bold_lead(block.text)[0] if block.kind == "paragraph" else ""
+        return word_count(lead) > 2 and not self._is_field(lead) and not is_part(labelled(lead)[0])
+
+    def _of_run(self, run: Sequence[Block], groups: tuple[str, ...]) -> Iterator[Lesson]:
+        first = bold_line(run[0].text.partition("\n")[0]) or "".join(self._outline.texts(run[:1]))
+        for lesson in self._of_text(run[0], first, self._outline.left(run[0].start, run[-1].end), groups):
+            self._outline.take(*run)
+            yield lesson
 
     def _is_one_lesson(self, node: Node) -> bool:
         is_collection = bool(_COLLECTION.search(words_of(node.title))) and word_count(node.title) < 7
@@ -178,6 +221,7 @@ class _Reader:
     def _of_blocks(self, node: Node, groups: tuple[str, ...]) -> Iterator[Lesson]:
         bullets = _bullets(node.content)
         is_marked = any(is_declared(self._first_text(bullet)) for bullet in bullets)
+        is_marked |= any(block.kind == "table" and _ruling_columns(table_rows(block)[0]) for block in node.content)
         # Above headings, a list in a file's introduction is about the file.
         if not node.level and node.children and not is_marked and node.content[:1] and node.content[0].kind != "list":
             return
@@ -187,6 +231,7 @@ class _Reader:
             return
         for block, following in zip(node.content, [*node.content[1:], None], strict=False):
             if block.kind == "table":
+                has_bullets = True
                 yield from self._of_rows(block, groups)
             for bullet in block.children if block.kind == "list" else ():
                 has_bullets = True
@@ -230,14 +275,25 @@ class _Reader:
 
     def _of_rows(self, table: Block, groups: tuple[str, ...]) -> Iterator[Lesson]:
         header, *rows = table_rows(table)
-        ruling = (at for at, name in enumerate(header) if re.match("lesson|rule|gotcha|lezione|regola", words_of(name)))
-        main = next(ruling, main_column(header, rows))
+        main = next(iter(_ruling_columns(header)), main_column(header, rows))
         if rows and not any(is_placeholder(row[main]) for row in rows):
             self._outline.take(table)
             for row in rows:
-                number = re.fullmatch(r"#?(\d{1,4})", row[0])
-                body = "\n".join(f"- {cell}" for cell in other_cells(header, row, main))
-                yield Lesson(row[main], _filed(body, groups), int(number[1]) if number else None)
+                number = re.fullmatch(r"[*`]*(?:#|[A-Z]{1,2}-?)?(\d{1,4})[*`.]*", row[0])
+                rule = rule_of_bullet(row[main])
+                cells = other_cells(header, row, main if rule == row[main] else len(row))
+                body = "\n".join(f"- {cell}" for cell in cells)
+                front: dict[str, object] = {"source_column": header[main]} if header[main] else {}
+                yield Lesson(rule, _filed(body, groups), int(number[1]) if number else None, front=front)
+
+
+def _ruling_columns(header: Sequence[str]) -> list[int]:
+    ruling = r"(?:\w+ )?(?:lesson|rule|gotcha|takeaway|lezione|regola)|prevention"
+    return [at for at, name in enumerate(header) if re.match(ruling, words_of(name))]
+
+
+def _heads_a_list(block: Block, following: Block) -> bool:
+    return following.kind == "list" and bool(bold_line(block.text))
 
 
 def _bullets(blocks: Sequence[Block]) -> list[Block]:

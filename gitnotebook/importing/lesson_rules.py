@@ -18,12 +18,15 @@ from gitnotebook.text import clip
 _MARKED = re.compile(
     r"(?i)(?P<bold>\*\*)?(?:(?:field\\?[\s_-]?note|lesson|learning|gotcha|pitfall|note|rule|nota|lezione|regola)"
     r"[\s_-]?(?:#|no?\. ?)?|(?-i:[A-Z]{1,2}-(?=\d)|L(?=\d))|#)(?P<number>\d{1,6})(?![\d.]\d)"
-    r"(?P<close>\*\*)?\s*(?:[:.)—–-]|(?=[(\[])|$|(?<=\s)(?-i:(?=[A-Z`])))(?P<late>\*\*)?\s*"
+    r"(?P<close>\*\*)?\s*(?:[:.)·|—–-]|(?=[(\[])|$|(?<=\s)(?-i:(?=[A-Z`])))(?P<late>\*\*)?\s*"
 )
-_COUNTED = re.compile(r"#?(\d{1,3})[.):]\s+|#(\d{1,4})\s+")
+_COUNTED = re.compile(
+    r"(?:[^\w\s*`~#\"'-]+ )?(?:[#(]?(\d{1,3})[.):]|#(\d{1,4})|\[(?:#|[A-Z]{1,2}-?)(\d{1,4})\]:?|(0?\d\d?) [—–-])\s+"
+)
 _STATES_A_RULE = re.compile(
     r"(?:never|always|dont|do|use|avoid|prefer|keep|run|pin|no|mai|sempre|non|usa|usare|evita)\b"
 )
+_ONLY_STRESS = re.compile(r"\w+|do not|\w+ (?:use|ever)")
 _RULE_LABELS = (
     r"(?:\w+ )?(?:rule|lesson|takeaway)(?: of thumb| added| learned)?|prevention|regel|regola|lezione",
     r"fix|solution|correct approach|soluzione",
@@ -48,7 +51,7 @@ def without_number(text: str) -> tuple[int | None, str]:
         still_bold = "**" if found["bold"] and not (found["close"] or found["late"]) else ""
         return int(found["number"]), still_bold + text[found.end() :]
     if found := _COUNTED.match(text):
-        return int(found[1] or found[2]), unbolded(text[found.end() :])
+        return int(next(filter(None, found.groups()))), unbolded(text[found.end() :])
     return None, unnumbered(text)
 
 
@@ -75,7 +78,8 @@ def rule_of_bullet(text: str) -> str:
     """Its bold lead if that says enough, else its first sentence."""
     lead, rest = bold_lead(text)
     is_whole = lead.endswith(".") or len(lead.split()) > 5 or _STATES_A_RULE.match(words_of(lead))
-    runs_on = rest[:1].islower() and text.endswith(f"** {rest}") and not text.endswith(f":** {rest}")
-    if is_whole and not runs_on and not date_in(lead):
+    is_cut_short = re.match(r"[`\"'\[]", rest) and not lead.endswith((".", "!"))
+    runs_on = (rest[:1].islower() or is_cut_short) and text.endswith(f"** {rest}") and not text.endswith(f":** {rest}")
+    if is_whole and not runs_on and not _ONLY_STRESS.fullmatch(words_of(lead)) and not date_in(lead):
         return lead
     return clip(first_sentence(text), _RULE_BYTES)

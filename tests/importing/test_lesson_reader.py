@@ -16,6 +16,10 @@ from gitnotebook.importing.lesson_reader import read_lessons
         "### Lesson {} — {}\n#### Symptom\nIt hurt.\n#### Notes\nTwice.",
         "## L-00{}: {}\n- It hurt.",
         "## {}. {}\nIt hurt.",
+        "## ⚠️ {}. {}\nIt hurt.",
+        "## 00{} - {}\nIt hurt.",
+        "## [L-00{}] {}\nIt hurt.",
+        "FIELD_NOTE #00{} · {}\nIt hurt.",
         "{}. {}\n   - It hurt.",
     ],
 )
@@ -53,6 +57,17 @@ def test_numbered_lessons(source, form):
         ),
         ("## Never merge on a red build\nSee\n#42. It broke.\n- B-84: again", ["Never merge on a red build"]),
         ("| Symptom | Lesson |\n|-|-|\n| It hung | Use one port each |", ["Use one port each"]),
+        ("- **Do not** `rm` the lock. It is shared.", ["**Do not** `rm` the lock."]),
+        (
+            "Pin the tools. Like so:\n```\npin\n```\n\n---\n\nSign it.\n\nTwice we forgot.",
+            ["Pin the tools.", "Sign it."],
+        ),
+        (
+            "## CI\n**Pin the compiler**\nIt broke.\n\nTwice.\n\n**Sign the tag**\nOnce.",
+            ["Pin the compiler", "Sign the tag"],
+        ),
+        ("## Mistakes we made last year\n- Rebase first\n- Sign it\n## Git\n(none yet)", ["Rebase first", "Sign it"]),
+        ("Ours.\n\n| Area | Prevention rule |\n|-|-|\n| CI | Pin it |\n## Entry schema\n- Date:", ["Pin it"]),
         ("## Contents\n- [Git](#git)\n## Template\n- Rule: …\n## Git\n- Rebase first", ["Rebase first"]),
     ],
 )
@@ -72,6 +87,14 @@ def test_a_lesson_keeps_its_place_and_the_introduction_is_kept(source):
 def test_numbers_that_start_again_in_each_group_are_not_kept(source):
     lessons = read_lessons(source("# Lessons\n## Git\n1. Rebase\n2. Sign\n## CI\n1. Cache")).lessons
     assert [lesson.number for lesson in lessons] == [None] * 3
+
+
+def test_a_tables_rows_keep_their_numbers_and_its_introduction_is_no_lesson(source):
+    lessons = read_lessons(
+        source("# Gotchas\nSkim these.\n\n| ID | Trap |\n|-|-|\n| G4 | Pin the compiler. It moves. |")
+    ).lessons
+    assert [(one.number, one.rule) for one in lessons] == [(4, "Pin the compiler.")]
+    assert "It moves." in lessons[0].body and lessons[0].front == {"source_column": "Trap"}
 
 
 def test_a_struck_lesson_is_retired(source):
