@@ -16,11 +16,12 @@ from gitnotebook.notebook.vocabulary import is_placeholder
 from gitnotebook.text import clip
 
 _PARTS = {
+    "title": r"title|titolo",
     "status": r"status|stato",
     "decision": r"(?:the )?decisions?(?: outcome)?|outcome|chosen option|decisione|scelta",
-    "rationale": r"(?:decision )?rationale|why|reason(?:s|ing)?|justification|motivazion[ei]|motivo|perché",
+    "rationale": r"(?:decision )?rationale|why|reason(?:s|ing)?|justification|arguments?|motivazion[ei]|motivo|perché",
     "drivers": r"decision drivers|drivers|forces",
-    "context": r"context(?: and problem statement| problem statement)?|problem(?: statement)?|background|contesto",
+    "context": r"context(?:(?: and)? problem statement)?|problem(?: statement)?|issue|background|contesto",
     "supersedes": r"supersedes|replaces|sostituisce",
     "superseded": r"super[sc]eded by|replaced by|sostituit[ao] da",
     "other": r"consequences|conseguenze|(?:considered )?(?:options|alternatives)(?: considered)?|date|data|links",
@@ -89,6 +90,9 @@ def _record_nodes(outline: Outline, node: Node) -> Iterator[Node]:
     )
     is_numbered = bool(_NUMBERED_TITLE.match(node.title))
     is_one = {_part_named(child.title) for child in parts} & {"decision", "status"} or is_numbered
+    if node is outline.root and _number_in_name(outline.source.file_name) is not None:
+        # In some templates the parts stand a level down, under `Summary` and `Details`.
+        is_one = is_one or [_part_named(inner.title) for inner in node.walk()].count("decision") == 1
     if is_one and (is_numbered or not holds_records or len(parts) > 1):
         yield node
     elif node.children:
@@ -119,20 +123,27 @@ def _parts(outline: Outline, node: Node) -> dict[str, list[str]]:
         pairs += [(label, [value]) for label, value in map(labelled, rows or outline.texts(lines))]
     parts: dict[str, list[str]] = {}
     for label, texts in pairs:
-        if (part := _part_named(label)) and (
-            said := [text for text in texts if not is_placeholder(text) and not text.startswith("[ ]")]
-        ):
+        part = _part_named(label)
+        bare = (_bare(text, part) for text in texts if not text.startswith("[ ]"))
+        if part and (said := [text for text in bare if not is_placeholder(text)]):
             parts.setdefault(part, said)
     return parts
+
+
+def _bare(text: str, part: str) -> str:
+    """Without a template's comments, or a second `Status:` under the heading that says so."""
+    text = re.sub(r"\s*<!--.*?-->", "", text).strip()
+    label, value = labelled(text)
+    return value if part == "status" == _part_named(label) else text
 
 
 def _record(outline: Outline, node: Node) -> _Record:
     source, parts = outline.source, _parts(outline, node)
     is_whole = node is outline.root
     stem = os.path.splitext(source.file_name)[0]
-    title = unbolded(node.title or str(outline.front.get("title") or stem))
+    title = unbolded(parts["title"][0] if "title" in parts and _says_only_adr(node.title) else node.title or stem)
     numbered = _NUMBERED_TITLE.match(title)
-    title = title[numbered.end() :] if numbered else re.sub(r"^ADR: ", "", title)
+    title = title[numbered.end() :] if numbered else re.sub(r"^(?:ADR:|\[ADR\]) ", "", title)
     number = int(numbered[1] or numbered[2]) if numbered else _number_in_name(source.file_name) if is_whole else None
     said = parts.get("decision", []) or ([] if parts else outline.texts(node.content))
     chosen = next(filter(None, map(_CHOSEN.fullmatch, said)), None)
@@ -156,6 +167,10 @@ def _record(outline: Outline, node: Node) -> _Record:
         links += [f"{words} {one}" for text in parts.get(relation, ()) for one in re.split(r",|\band\b", text)]
     decision = Entry("decisions", text, item_id(source.name, key), details)
     return _Record(source, number, decision, status, _cited("supersedes", links), _cited("superseded", links))
+
+
+def _says_only_adr(title: str) -> bool:
+    return not re.sub(r"architectur\w+|decision|record|adr|[\d ]", "", words_of(title))
 
 
 def _number_in_name(name: str) -> int | None:

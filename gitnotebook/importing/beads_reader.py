@@ -15,7 +15,7 @@ from gitnotebook.recording.rendering import prose_lines
 from gitnotebook.text import clip, normalise, one_line
 
 _Issue = Mapping[str, Any]
-_ENDED = ("closed", "tombstone")
+_ENDED = ("closed", "done", "tombstone")
 _GIVEN_UP = re.compile(r"(?i)won'?t.?(?:fix|do)|duplicate|obsolete|cancell?ed|not (?:needed|planned)")
 _CONTEXT_BYTES = 200
 

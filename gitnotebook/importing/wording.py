@@ -12,8 +12,8 @@ _SENTENCE_END = re.compile(r"`[^`]*`|\b(?:e\.g|i\.e|vs|etc|es|z\.B)\.|(?P<end>[.
 
 
 def words_of(text: str) -> str:
-    """Lower-case words with one space between them: no numbering, emoji, link targets or punctuation."""
-    text = re.sub(r"\]\([^)]*\)|:[a-z_]+:|['’\ufe0f]|ℹ", "", unnumbered(text))
+    """Lower-case words with one space between them: no numbering, emoji, comments, link targets or punctuation."""
+    text = re.sub(r"<!--.*?-->|\]\([^)]*\)|:[a-z_]+:|['’\ufe0f]|ℹ", "", unnumbered(text))
     return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
 
 

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 
 def jsonl(*records):
     return "".join(json.dumps(record) + "\n" for record in records)
@@ -131,3 +133,22 @@ def test_claude_codes_memory(importing, tmp_path):
     assert "New to React." in importing.store.manual
     assert str(tmp_path) not in "".join(importing.notebook().values())
     assert not any(plan.files for plan in importing.paths(str(folder)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Use Go\n## Decision Drivers <!-- optional -->\n* Speed <!-- more -->\n## Decision <!-- a -->\nGo.",
+        "# Use Go\n* Status: accepted\n## Summary\n### Decision\nGo.\n## Details\n### Argument\nSpeed\n### Also\n- x",
+        "# Architecture Decision Record\n## Title\nUse Go\n## Context\nSpeed\n## Decision\nGo.",
+        "# [ADR] Use Go\n## Context\nSpeed\n## Decision\nGo.",
+    ],
+)
+def test_an_adr_in_any_template_is_one_decision(importing, text):
+    importing.files({"adr/0003-go.md": text})
+    assert importing.items("decisions") == {"Use Go": {"why": "Speed", "context": "Go."}}
+
+
+def test_a_status_may_repeat_its_heading(importing):
+    importing.files({"adr/0003-go.md": "# Use Go\n## Status\nStatus: Proposed\n## Decision\nGo."})
+    assert list(importing.items("pending")) == ["Use Go"]
