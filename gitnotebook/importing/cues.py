@@ -20,14 +20,17 @@ _CUES = (
         r"|first (?:tasks?|steps?|actions?)|immediate (?:actions?|tasks?|steps?)"
         r"|prossim[aeio] (?:pass[io]|azion[ei]|attività|step|task|moss[ae])|pass[io] successiv[io]"
         r"|(?:nächster?|naechster?) schritte?|(?:próximos?|siguientes?) pas+os?|prochaines? étapes?|следующие шаги"
-        r"|다음 ?(?:단계|작업|할 ?일|액션)\w*|\w*(?:次の|次に|下一步|接下来)\w*",
+        r"|следующий шаг|наступні кроки|(?:następne|kolejne) kroki|volgende stap(?:pen)?|nästa steg|bước tiếp theo"
+        r"|sonraki adım(?:lar)?|langkah (?:selanjutnya|berikutnya)"
+        r"|다음 ?(?:단계|작업|할 ?일|액션)\w*|\w*(?:次の|次に|下一步|接下来|接下來)\w*",
     ),
     (
         TEXT,
         r"files? (?:\w+ )?(?:modified|changed|created|touched|added|modificati|creati)|^files?$|commits?|commands?"
         r"|(?:key|modified|changed|new|important|relevant|reference) files|criteria|definition of done|metrics"
         r"|timeline|prerequisites|references|table of contents|context for|how to (?!resume|continue|pick)\w+"
-        r"|not an? (?:problem|issue|bug)|non (?:è|sono) (?:un )?problem[ai]|(?:non|not) goals?|^what worked",
+        r"|not an? (?:problem|issue|bug)|non (?:è|sono) (?:un )?problem[ai]|(?:non|not) goals?|^what worked"
+        r"|^\w+ date$",
     ),
     (
         "next_session",
@@ -40,7 +43,10 @@ _CUES = (
     (
         "next_hint",
         r"next(?: \w+)? (?:session|agent|time|developer)|next$|resume|when you (?:come back|return)|upcoming"
-        r"|^recommendations$|^what to do|^cosa fare",
+        r"|^recommendations$|^what to do|^cosa fare|\w+ing (?:on |up )?next|to \w+ (?:on |up )?next|priority order"
+        r"|(?:proposed|recommended|suggested) (?:\w+ ){0,2}(?:sequence|order|plan|actions?|steps?)"
+        r"|(?:way|path) forward|(?:going|moving) forward$|^your (?:task|job)$|^immediate priority$"
+        r"|\w*(?:后续|後續|今後)\w*",
     ),
     (
         "completed",
@@ -64,7 +70,7 @@ _CUES = (
         r"|backlog|roadmap|wip|(?:not|isnt) (?:yet )?(?:done|started|finished|completed?|implemented|built)|unfinished"
         r"|incomplete|planned|(?:whats|what is|work) left|left to \w+|needs? to be done|follow ups?|future|deferred"
         r"|long term(?: vision)?|tech\w* debt|open (?:\w+ ){0,2}(?:items?|tasks?|questions?|issues?|work|threads?"
-        r"|decisions?|points?)|^open$|^work$|(?:current|active) (?:work|tasks?"
+        r"|decisions?|points?)|^(?:open|work|now)$|(?:current|active) (?:work|tasks?"
         r"|focus)|^(?:key )?tasks$|working on|da (?:fare|completare|finire)|in (?:corso|sospeso)|(?:questioni|domande"
         r"|punti|attività|decisioni) apert[ei]|non (?:finit|fatt|completat)[aeio]|cosa (?:manca"
         r"|resta)|offene? \w+|pendientes?|pendências|à faire|미완\w*|남은 \w+|진행 중|\w*(?:未完|待办|残タスク|進行中"
@@ -176,6 +182,14 @@ def is_generic(heading: str) -> bool:
     return not _FILLER.sub("", words_of(re.sub(r"\(.*?\)", "", heading))).strip()
 
 
+def announces_steps(heading: str) -> bool:
+    """Such as `Next steps for the parser`, which is no part of whatever section it stands in."""
+    before, found, _ = re.sub(r"next (?:steps?|actions|tasks)\b|prossimi passi", "\0", words_of(heading)).partition(
+        "\0"
+    )
+    return bool(found) and is_generic(before)
+
+
 def is_counted(heading: str) -> bool:
     """Such as `Issue 2: The pool hangs`."""
     counted = r"(?:priority|priorità|step|passo|task|issue|bug|problema?|decisione?|option|adr|[pd]) ?\d+ \w"
@@ -212,3 +226,15 @@ def says_none(text: str) -> bool:
     )
     kinds = r"no (?:\w+ ){0,2}(?:blocker|issue|problem|risk|bug|task|item)s?(?: \w+){0,3}$"
     return re.match(f"{nothing}|{kinds}", words_of(first_sentence(text))) is not None
+
+
+def only_points(text: str) -> bool:
+    """Such as `See DECISIONS.md`."""
+    return re.fullmatch(r"(?i)(?:see|vedi) (?:above|below|\S+\.md\W*)", text) is not None
+
+
+def forbids(text: str) -> bool:
+    """Whether a paragraph leads up to a list of what is not to be done, as `Do not add:` does."""
+    last = words_of(re.split(r"[.;!] |\n", text)[-1])
+    negative = r"(?:do not|dont|never|avoid|non)(?! forget| dimentic)\b|.*\b(?:out of scope|not to do)$"
+    return text.rstrip("*_").endswith(":") and re.match(negative, last) is not None

@@ -1,5 +1,6 @@
 """Reading a handover or a status file in its author's own layout."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -8,7 +9,9 @@ from typing import NamedTuple
 from gitnotebook.importing.cues import (
     NEXT_TIERS,
     TEXT,
+    announces_steps,
     cue_of,
+    forbids,
     is_counted,
     is_generic,
     is_part,
@@ -16,6 +19,7 @@ from gitnotebook.importing.cues import (
     remark_in,
 )
 from gitnotebook.importing.earlier_sessions import earlier_sessions
+from gitnotebook.importing.implied_steps import step_in_prose, steps_in_front_matter, steps_still_to_do
 from gitnotebook.importing.items import (
     has_statuses,
     labelled_lines,
@@ -46,6 +50,8 @@ from gitnotebook.text import clip
 _LASTING = ("completed", "decisions")
 _ONE_THING = re.compile(r"\b(?:decision|decisione|goal|objective|obiettivo)$")
 _CONTEXT_BYTES = 400
+# The last tier: only the file's name or title says that it holds next steps.
+_WHOLE_FILE = "whole_file"
 
 
 class _Place(NamedTuple):
@@ -60,9 +66,15 @@ def read_handover(source: Source, is_state: bool) -> Material:
     """In a status file, checklists and status tables are items wherever they stand. In a handover they seldom are."""
     outline = Outline(source, _label_in)
     untouched = set(outline.taken)
-    for from_earlier, tier in ((earlier, tier) for earlier in (False, True) for tier in NEXT_TIERS):
+    names = (outline.title, os.path.splitext(source.file_name)[0])
+    is_about_steps = any(re.match("next (?:step|action)|prossimi passi", words_of(name)) for name in names)
+    tiers = [*NEXT_TIERS, *[_WHOLE_FILE] * is_about_steps]
+    for from_earlier, tier in [*((False, tier) for tier in tiers), *((True, tier) for tier in NEXT_TIERS)]:
         outline.taken, outline.column_names = set(untouched), []
         material = _Reader(outline, is_state, tier, from_earlier).read()
+        if tier == tiers[-1] and not from_earlier and not _has_steps(material.entries):
+            to_do = [] if is_state else steps_still_to_do(outline, material.entries)
+            material.entries += steps_in_front_matter(outline) or step_in_prose(outline) or to_do
         if _has_steps(material.entries):
             break
     material.headings = outline.taken_headings()
@@ -77,14 +89,27 @@ def _has_steps(entries: Iterable[Entry]) -> bool:
 def _label_in(line: str) -> str:
     if bold := bold_line(line):
         return "" if bold.endswith((".", "!")) and not is_numbered(bold) else bold
-    bare = line.rstrip()
+    bare = re.sub(r"^(?:<details>)? *<summary>(?:<\w+>)?([^<]+?):?(?:</\w+>)?</summary>", r"\1:", line).rstrip()
     is_set_off = bare.endswith(":") or bare.isupper() or bare.startswith("#")
     is_at_margin = re.match(r"[^\W\d]|#+\w", bare) is not None
     return bare.strip("#:") if is_at_margin and is_set_off and cue_of(bare.strip("#:")).is_plain else ""
 
 
+def _has_checkbox(bullet: Block) -> bool:
+    return any(re.match(r"\[[ xX]\] ", first.text) for first in bullet.children[:1])
+
+
 def _may_be_work(node: Node) -> bool:
     return is_numbered(node.title) or is_counted(node.title) or is_generic(node.title) or cue_of(node.title).is_plain
+
+
+def _lists_what_not_to_do(node: Node) -> bool:
+    is_short = word_count(node.title) <= 4 and not is_numbered(node.title) and not node.children
+    return is_short and forbids(f"{node.title}:") and [block.kind for block in node.content[:1]] == ["list"]
+
+
+def _is_aside(node: Node) -> bool:
+    return is_part(node.title) or cue_of(node.title).section == TEXT or words_of(node.title) in ("notes", "note")
 
 
 def _only_introduces(node: Node, section: str) -> bool:
@@ -110,20 +135,33 @@ class _Reader:
 
     def read(self) -> Material:
         root = self._outline.root
-        cue = cue_of(root.title)
-        # `# Next steps` may head a bare list, or a whole document that has sections of its own.
-        section = self._section(cue.section) if cue.is_plain and cue.section != TEXT else ""
-        if section in LIST_SECTIONS:
-            self._add(take_entries(self._outline, section, root.content, ()), _Place())
+        if self._tier == _WHOLE_FILE:
+            self._read_all_as_steps(root)
         else:
-            self._read_loose(root, _Place())
-        holds_items = section == "pending" or (section == "next_steps" and all(map(_may_be_work, root.children)))
-        self._read_children(root, _Place(section if holds_items else ""))
+            self._read_root(root)
         labels = (labelled(text)[0] for block in root.content for text, _ in labelled_lines(self._outline, block))
         if not any(self._summaries) or any(re.search("summary|riepilogo", words_of(label)) for label in labels):
             self._summaries.insert(0, self._outline.take_text(0, root.children[0].start if root.children else root.end))
         summary = "\n\n".join(filter(None, self._summaries))
         return Material(self._outline.title, summary, [*self._earlier_entries[::-1], *self._entries])
+
+    def _read_root(self, root: Node) -> None:
+        cue = cue_of(root.title)
+        # `# Next steps` may head a bare list, or a whole document that has sections of its own.
+        section = self._section(cue.section) if cue.is_plain and cue.section != TEXT else ""
+        holds_items = section == "pending" or (section == "next_steps" and all(map(_may_be_work, root.children)))
+        if section in LIST_SECTIONS:
+            self._add(take_entries(self._outline, section, root.content, ()), _Place())
+        else:
+            self._read_loose(root, _Place())
+        self._read_children(root, _Place(section if holds_items else ""))
+
+    def _read_all_as_steps(self, root: Node) -> None:
+        if not root.children or any(block.kind in ("list", "table") for block in root.content):
+            self._add(take_entries(self._outline, "next_steps", root.content, ()), _Place())
+        for child in root.children:
+            is_other = _is_aside(child) or (cue_of(child.title).is_plain and cue_of(child.title).section != "pending")
+            self._read(child, _Place("" if is_other else "next_steps"))
 
     def _section(self, cued: str) -> str:
         return ("next_steps" if cued == self._tier else "") if cued in NEXT_TIERS else cued
@@ -153,6 +191,8 @@ class _Reader:
     def _read(self, node: Node, place: _Place) -> None:
         inherited = place.section if place.section in LIST_SECTIONS else ""
         is_done = marked_status(node.title) == "completed"
+        if inherited in ("next_steps", "pending") and _lists_what_not_to_do(node):
+            return
         if (section := self._section_named(node.title, inherited)) is not None:
             is_telling = re.search(r"\d" if section in _LASTING else r"^[^(].*\d", remark_in(node.title))
             self._read_section(node, _Place(section, (node.title,) if is_telling else (), place.earlier))
@@ -176,6 +216,8 @@ class _Reader:
             return None
         if inherited == "next_steps" and section in ("pending", "goals") and not _has_steps(self._entries):
             return None
+        if section in NEXT_TIERS and announces_steps(heading):
+            return self._section(section)
         if section == TEXT and inherited != "next_steps":
             return TEXT
         if not is_plain or (is_part(labelled(heading)[0]) and remark_in(heading) and section == inherited):
@@ -189,6 +231,9 @@ class _Reader:
         if not node.content:
             return all(child.level >= LABEL or is_part(child.title) for child in node.children)
         first = node.content[0]
+        bullets = (bullet for block in node.content if block.kind == "list" for bullet in block.children)
+        if not is_numbered(node.title) and any(map(_has_checkbox, bullets)):
+            return False
         if is_numbered(node.title) or first.kind not in ("list", "table"):
             return not (first.text.endswith(":") and not is_numbered(node.title) and word_count(node.title) < 4)
         return any(is_part(labelled(text)[0]) for text in self._outline.texts(first.children[:1])[:1])
@@ -247,7 +292,7 @@ class _Reader:
                 self._outline.take_heading(node)
                 self._add(take_rows(self._outline, "pending", block, group), place)
             for bullet in block.children if block.kind == "list" else ():
-                if bullet.children and re.match(r"\[[ xX]\] ", bullet.children[0].text):
+                if _has_checkbox(bullet):
                     self._outline.take_heading(node)
                     self._add(take_entry(self._outline, "pending", [bullet], group), place)
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gitnotebook.importing.cues import marked_status, says_none, status_of
+from gitnotebook.importing.cues import forbids, marked_status, only_points, says_none, status_of
 from gitnotebook.importing.material import NOT_RECORDED
 from gitnotebook.importing.outline import Outline, table_rows
-from gitnotebook.importing.wording import joined, labelled, words_of
+from gitnotebook.importing.wording import bold_line, joined, labelled, words_of
 from gitnotebook.notebook.handover import Entry
 from gitnotebook.notebook.markdown import Block
 from gitnotebook.notebook.vocabulary import OWN_DETAILS, detail_named, is_placeholder
@@ -43,6 +43,8 @@ def make_entry(section: str, text: str, more: Sequence[str] = (), status: str = 
     text = _TICK.sub("", text).strip()
     if is_placeholder(text) or not words_of(text) or (says_none(text) and section not in ("decisions", "constraints")):
         return None
+    if only_points(text):
+        return None
     found: dict[str, list[str]] = {}
     for line in more:
         label, value = labelled(line)
@@ -72,8 +74,14 @@ def loses_layout(block: Block) -> bool:
 
 def take_entries(outline: Outline, section: str, blocks: Sequence[Block], group: Sequence[str]) -> Iterator[Entry]:
     """Beside a list or a table, paragraphs only introduce. `group` is the subheadings that the blocks stand under."""
+    blocks = [inner for block in blocks for inner in (block.children if _is_quoted_list(block) else [block])]
     structured = [block for block in blocks if block.kind in ("list", "table")]
+    if section == "next_steps" and structured and _states_a_step(blocks[0]):
+        yield from take_entry(outline, section, blocks[:1], group)
     for block in structured:
+        lead_in = blocks[: blocks.index(block)][-1:]
+        if section in ("next_steps", "pending") and any(forbids(one.text) for one in lead_in):
+            continue
         if block.kind == "table":
             yield from take_rows(outline, section, block, group)
         else:
@@ -86,8 +94,25 @@ def take_entries(outline: Outline, section: str, blocks: Sequence[Block], group:
             entries = [make_entry(section, line, group) for line in lines]
             outline.take(*blocks[start:end] if all(entries) else ())
             yield from filter(None, entries)
+        elif fenced := _list_in_fence(blocks[start]):
+            yield from filter(None, (make_entry(section, line, group) for line in fenced))
         else:
             yield from take_entry(outline, section, blocks[start:end], group)
+
+
+def _is_quoted_list(block: Block) -> bool:
+    return block.kind == "quote" and [inner.kind for inner in block.children] == ["list"]
+
+
+def _states_a_step(block: Block) -> bool:
+    """A whole sentence in bold is the point, and the lists after it are its details."""
+    return block.kind == "paragraph" and bold_line(block.text).endswith((".", "!"))
+
+
+def _list_in_fence(block: Block) -> list[str]:
+    lines = filter(str.strip, block.text.split("\n")) if block.kind == "fence" else ()
+    bullets = [re.fullmatch(r"(?:\d+[.)]|[-*]) +(.+)", line) for line in lines if not line[0].isspace()]
+    return [bullet[1] for bullet in bullets if bullet] if all(bullets) else []
 
 
 def take_entry(outline: Outline, section: str, blocks: Sequence[Block], group: Sequence[str]) -> Iterator[Entry]:

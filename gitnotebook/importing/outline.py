@@ -58,7 +58,7 @@ class Outline:
         self.lines[front.start : front.end] = [""] * (front.end - front.start)
         blocks = parse_blocks(source.shown, self.lines)
         refuse_conflicts(source.shown, self.lines, blocks)
-        labels = {at: label for at in _paragraph_lines(blocks) if (label := label_in(self.lines[at]))}
+        labels = {at: label for at in _paragraph_lines(blocks) if (label := label_in(self._set_off(at)))}
         if labels:
             promoted = [f"###### {labels[at]}" if at in labels else line for at, line in enumerate(self.lines)]
             blocks = parse_blocks(source.shown, promoted)
@@ -66,6 +66,12 @@ class Outline:
         self.taken: set[int] = set()
         self.column_names: list[str] = []
         self._adopt_title()
+
+    def _set_off(self, at: int) -> str:
+        """A few bare words right above a list read as they would with a colon."""
+        line, below = self.lines[at], "".join(self.lines[at + 1 : at + 3])
+        is_bare = line[:1].isupper() and re.fullmatch(r"[^\W\d]+(?:[ '’][^\W\d]+){0,4} *", line)
+        return f"{line.rstrip()}:" if is_bare and re.match(r"(?:[-*+]|1[.)]) ", below) else line
 
     def _tree(self, blocks: Sequence[Block], labels: dict[int, str]) -> Node:
         path = [Node("", 0, 0, 0, len(self.lines))]

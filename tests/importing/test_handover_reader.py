@@ -30,6 +30,14 @@ def under(material, section):
         "**What's next:**",
         "Next steps:",
         "NEXT STEPS",
+        "Next steps",
+        "<details><summary>Next steps</summary>\n",
+        "## Suggested order of work",
+        "## Loose ends that are worth picking up next, by size",
+        "### Next steps for the parser",
+        "**Next steps for whoever picks this up:**",
+        "## Volgende stappen",
+        "## Remaining work",
         "##Next steps",
         "Next steps\n----------",
     ],
@@ -59,6 +67,20 @@ def test_next_steps_are_found_under_peoples_own_headings(read, heading):
         ("## Next steps\n### Remaining tasks\n- Render\n### Future / Backlog\n- Port", ["Render"]),
         ("## What the next session should do before it does anything else\n- Render", ["Render"]),
         ("## Session 1\n## Next steps\n- Parse\n## Session 2\n## Next steps\n- Render", ["Render"]),
+        ("## Next\n**Add the hook.**\n\nMind:\n- the log\n\nDo not add:\n- a cache", ["**Add the hook.**", "the log"]),
+        ("## Next\n- Render\n\n**Do not:**\n- add a cache", ["Render"]),
+        ("## Next\nDon't forget to:\n- Render", ["Render"]),
+        ("## Next\n```\n1. Parse\n2. Render\n```", ["Parse", "Render"]),
+        ("## Next\n### The page needs these\nAs agreed:\n- [x] Parse\n- [ ] Render", ["Render"]),
+        ("# Next steps for the shop\nIt builds.\n## Render it\nSoon.\n## Notes\nSlow.", ["Render it"]),
+        ("## Status\nIt parses. The next step is to render. It is slow.", ["The next step is to render."]),
+        ("## Status\n- The page\n  - **Next step:** render it", ["render it"]),
+        ("## Session 1\n### Next\n- Parse\n## Session 2\n### TODO\n- Render", ["Render"]),
+        ("## Pending\n- Render\n## Design\nWhen one fails, the next step is skipped.", []),
+        ("## Next steps\nSee ROADMAP.md.", []),
+        ("## Next\n> 1. Parse\n> 2. Render", ["Parse", "Render"]),
+        ("---\nnext_steps: [Parse, Render]\n---\nIt builds.", ["Parse", "Render"]),
+        ("## Done\n### Fixed the next steps page\nIt hung.", []),
         ("## Next.js server actions\n- They are cached", []),
         ("## Context for next session\n- The branch is old\n## Next steps\nNone.", []),
         ("## Notes\n```sh\n# Next steps\n- not one\n```", []),
@@ -66,6 +88,17 @@ def test_next_steps_are_found_under_peoples_own_headings(read, heading):
 )
 def test_steps_in_each_form(read, text, steps):
     assert under(read(text), "next_steps") == steps
+
+
+def test_a_files_name_can_say_that_it_holds_steps(source):
+    material = read_handover(source("# Shop\n- [x] Parse\n- [ ] Render", "NEXT_STEPS.md"), False)
+    assert (under(material, "completed"), under(material, "next_steps")) == (["Parse"], ["Render"])
+
+
+def test_a_to_do_list_stays_pending_and_leads_only_from_a_handover(read):
+    text = "## TODO\n- One\n- Two\n- Three\n- Four"
+    assert (len(under(read(text), "pending")), under(read(text), "next_steps")) == (4, ["One", "Two", "Three"])
+    assert under(read(text, is_state=True), "next_steps") == []
 
 
 @pytest.mark.parametrize("order", [1, -1])
