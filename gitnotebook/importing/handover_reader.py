@@ -74,7 +74,8 @@ def read_handover(source: Source, is_state: bool) -> Material:
         material = _Reader(outline, is_state, tier, from_earlier).read()
         if tier == tiers[-1] and not from_earlier and not _has_steps(material.entries):
             to_do = [] if is_state else steps_still_to_do(outline, material.entries)
-            material.entries += steps_in_front_matter(outline) or step_in_prose(outline) or to_do
+            material.implied_steps = steps_in_front_matter(outline) or step_in_prose(outline) or to_do
+            material.entries += material.implied_steps
         if _has_steps(material.entries):
             break
     material.headings = outline.taken_headings()

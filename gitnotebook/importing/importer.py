@@ -76,6 +76,7 @@ def plan_import(transaction: Transaction, found: Sequence[Found]) -> list[Plan]:
     store = transaction.store
     plans = [Plan(*one) for one in sorted(found, key=lambda one: ORDER.index(one.kind))]
     materials = _read_all(store, plans)
+    _prefer_stated_steps(list(materials.values()))
     notes = NotePlanner(store, transaction.now, (lesson for one in materials.values() for lesson in one.lessons))
     manual = store.content(MANUAL)
     for plan in plans:
@@ -107,6 +108,14 @@ def carry_out(transaction: Transaction, plans: Sequence[Plan], stage: bool) -> N
     transaction.write_all(files)
     if stage and files:
         transaction.stage(list(files))
+
+
+def _prefer_stated_steps(materials: Sequence[Material]) -> None:
+    """One file's to-do list must not take the lead from another's next steps."""
+    stated = (entry for one in materials if not one.implied_steps for entry in one.entries)
+    if any(entry.section == "next_steps" for entry in stated):
+        for material in materials:
+            material.entries = [entry for entry in material.entries if entry not in material.implied_steps]
 
 
 def _is_in_handovers(store: Store, plan: Plan) -> bool:

@@ -32,7 +32,10 @@ class Lesson:
 
 @dataclass
 class Material:
-    """`headings` are the source's own words for what became the entries. Only entries with a lasting key have ids."""
+    """`headings` are the source's own words for what became the entries. Only entries with a lasting key have ids.
+
+    `implied_steps` are those of the entries that no heading calls next steps.
+    """
 
     title: str = ""
     summary: str = ""
@@ -41,6 +44,7 @@ class Material:
     headings: list[str] = field(default_factory=list)
     lessons: list[Lesson] = field(default_factory=list)
     manual: str = ""
+    implied_steps: list[Entry] = field(default_factory=list)
 
 
 def item_id(source: str, key: str) -> str:

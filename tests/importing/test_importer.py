@@ -188,3 +188,15 @@ def test_a_link_out_of_the_repository_is_not_followed(importing, tmp_path):
         importing.paths("lessons/linked.md")
     importing.paths("lessons")
     assert importing.rules() == {1: "Rebase first"}
+
+
+def test_stated_steps_lead_before_another_files_to_do_list(importing):
+    plans = importing.files({"STATUS.md": "## Next steps\n- Render", "HANDOVER.md": "## TODO\n- Port"})
+    assert [(plan.next_steps, plan.leads) for plan in plans] == [(["Render"], True), ([], False)]
+    assert list(importing.items("pending")) == ["Port"]
+
+
+def test_a_to_do_list_that_moves_on_closes_its_item_and_leads_with_the_next(importing):
+    importing.files({"HANDOVER.md": "## TODO\n- [ ] Parse\n- [ ] Render"})
+    (plan,) = importing.files({"HANDOVER.md": "## TODO\n- [x] Parse\n- [ ] Render"})
+    assert (plan.next_steps, list(importing.items("pending"))) == (["Render"], ["Render"])
