@@ -9,8 +9,8 @@ from gitnotebook.briefing.opening import STATE_ITEM, waited
 from gitnotebook.checks.trust import Trust
 from gitnotebook.checks.wiring import is_wired
 from gitnotebook.history.staleness import STALE
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import MANUAL
-from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.vocabulary import label_of
 from gitnotebook.text import clip, sentence, utc
 

@@ -7,7 +7,7 @@ from gitnotebook.errors import Finding
 from gitnotebook.notebook.archive import REPAIR, Archive
 from gitnotebook.notebook.cache import key_of
 from gitnotebook.notebook.fold import Fold, for_folding
-from gitnotebook.notebook.ledger import in_order, unpacked
+from gitnotebook.notebook.folding import in_order, unpacked
 from gitnotebook.notebook.store import Store
 
 

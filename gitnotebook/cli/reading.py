@@ -12,9 +12,9 @@ from gitnotebook.history.lookup import CommitRecord, SessionRecord, found_as_jso
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.reasons import sessions_touching
 from gitnotebook.history.staleness import Staleness
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import in_notebook
 from gitnotebook.notebook.note import Note
-from gitnotebook.notebook.state import Item
 from gitnotebook.text import count
 
 

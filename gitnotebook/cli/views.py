@@ -10,9 +10,10 @@ from gitnotebook.history.lookup import CommitRecord, SessionRecord
 from gitnotebook.history.reasons import Reasons
 from gitnotebook.history.staleness import STALE, Staleness
 from gitnotebook.notebook.handover import Entry, short_id
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import ARCHIVE
 from gitnotebook.notebook.note import TRIGGERS, Note, Notes
-from gitnotebook.notebook.state import COMPLETED_SHOWN, Item, State
+from gitnotebook.notebook.state import COMPLETED_SHOWN, State
 from gitnotebook.notebook.store import Store
 from gitnotebook.notebook.vocabulary import LIST_SECTIONS, STATE_SECTIONS, heading_of, label_of
 from gitnotebook.text import count, utc

@@ -11,11 +11,11 @@ from gitnotebook.history.links import Work, commit_as_json, handovers_of, histor
 from gitnotebook.history.position import Position
 from gitnotebook.history.staleness import Staleness
 from gitnotebook.notebook.handover import Handover, Outline, short_id
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import MANUAL
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.sessions import Session
 from gitnotebook.notebook.skills import FOLDERS, find_skills
-from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.store import Store
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
 from gitnotebook.text import utc

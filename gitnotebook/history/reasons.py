@@ -12,10 +12,10 @@ from gitnotebook.history.links import commit_as_json, handovers_of
 from gitnotebook.history.position import Position
 from gitnotebook.history.staleness import Staleness, item_patterns
 from gitnotebook.notebook.handover import Handover, Outline
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.patterns import PathPatterns
-from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.store import Store
 
 _MOST_COMMITS = 10

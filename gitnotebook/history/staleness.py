@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from gitnotebook.git.content import file_names
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.patterns import PathPatterns, path_patterns
-from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.store import Store
 
 STALE = "stale: no file matches its paths"

@@ -9,9 +9,9 @@ from gitnotebook.importing.material import DIGEST_KEY, KIND_KEY, Material, Passa
 from gitnotebook.importing.sources import Source
 from gitnotebook.notebook.escaping import escape_heading, escape_inline
 from gitnotebook.notebook.ids import digest, random_id
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import HANDOVERS, MAX_BYTES
 from gitnotebook.notebook.markdown import parse_blocks, prose
-from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.vocabulary import SECTIONS, heading_of, is_placeholder, section_named
 from gitnotebook.recording.handovers import next_stamp, signature
 from gitnotebook.recording.rendering import contained_lines, entry_lines, front_matter_lines

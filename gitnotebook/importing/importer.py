@@ -24,8 +24,8 @@ from gitnotebook.importing.outline import Outline
 from gitnotebook.importing.sources import Source
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import apply_edits
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import MANUAL
-from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.store import Store
 from gitnotebook.recording.transaction import Transaction
 

@@ -1,94 +1,15 @@
 """The state: the fold of the handovers. It depends on the set of them, never on the order they arrived in."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from gitnotebook.notebook.handover import Entry, Handover, Reference
+from gitnotebook.notebook.item import Item, Mention
 from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, STATE_SECTIONS
-from gitnotebook.text import normalise, utc
+from gitnotebook.text import normalise
 
 COMPLETED_SHOWN = 20
 _LETTERS = {status: ord("a") + at for at, status in enumerate(("", "replaced", *sorted(ITEM_SECTIONS)))}
-
-
-class Mention(NamedTuple):
-    """What one handover did to an item: put it in a section, or replaced it."""
-
-    handover: str
-    time: int
-    outcome: str
-
-
-class Item:
-    """A goal, task, decision, constraint or dependency, as all the handovers leave it."""
-
-    def __init__(self, state: "State", number: int, item_id: str, text: str) -> None:
-        self._state = state
-        self.number = number  # its place among the state's items
-        self.ids = [item_id]
-        self.text = text
-        self.kind = ""  # the section of its last open mention
-        self.closed = ""  # "completed", "dropped" or "replaced"
-        self.details: dict[str, str] = {}
-        self.paths: tuple[str, ...] = ()
-        self.mentions: list[Mention] = []
-        self.since = 0  # when it reached its present status
-        self._replaces: list[int] = []
-        self._replaced_by: list[int] = []
-
-    @classmethod
-    def revive(cls, state: "State", number: int, stored: bytes) -> "Item":
-        ids, text, kind, closed, details, paths, mentions, since, replaces, replaced_by = json.loads(stored)
-        item = cls(state, number, "", text)
-        item.ids, item.kind, item.closed, item.details, item.paths = ids, kind, closed, details, tuple(paths)
-        item.mentions, item.since = list(map(Mention._make, mentions)), since
-        item._replaces, item._replaced_by = replaces, replaced_by
-        return item
-
-    def stored(self) -> bytes:
-        said = self.ids, self.text, self.kind, self.closed, self.details, self.paths, self.mentions, self.since
-        return json.dumps([*said, self._replaces, self._replaced_by], separators=(",", ":")).encode()
-
-    @property
-    def replaces(self) -> list["Item"]:
-        return list(map(self._state.item, self._replaces))
-
-    @property
-    def replaced_by(self) -> list["Item"]:
-        return list(map(self._state.item, self._replaced_by))
-
-    def replace(self, old: "Item") -> None:
-        if old.number not in self._replaces and old is not self:
-            self._replaces.append(old.number)
-            old._replaced_by.append(self.number)
-
-    def __repr__(self) -> str:
-        return f"<{self.status} {self.id}: {self.text}>"
-
-    @property
-    def id(self) -> str:
-        return self.ids[0]
-
-    @property
-    def status(self) -> str:
-        return self.closed or self.kind
-
-    @property
-    def outline(self) -> tuple[object, ...]:
-        """What it says, to compare the same item in two states."""
-        return self.status, self.text, self.details, self.paths
-
-    def as_json(self) -> dict[str, Any]:
-        optional = {
-            **self.details,
-            "paths": list(self.paths),
-            "replaces": [{"id": old.id, "text": old.text} for old in self.replaces],
-            "replaced_by": [{"id": new.id, "text": new.text} for new in self.replaced_by],
-            "aliases": self.ids[1:],
-        }
-        given = {key: value for key, value in optional.items() if value}
-        return {"id": self.id, "text": self.text, **given, "since": utc(self.since)}
 
 
 class Disagreement(NamedTuple):
@@ -131,7 +52,7 @@ class State:
 
     def item(self, number: int) -> Item:
         if number not in self._items:
-            self._items[number] = Item.revive(self, number, self._stored_item(number))
+            self._items[number] = Item.revive(self.item, number, self._stored_item(number))
         return self._items[number]
 
     @property
@@ -214,7 +135,7 @@ class State:
     def _identify(self, item_id: str, text: str, otherwise: Item | None = None) -> Item:
         item = self.with_id(item_id) or self.open_with_text(text) or otherwise
         if item is None:
-            item = self._items[len(self._statuses)] = Item(self, len(self._statuses), item_id, text)
+            item = self._items[len(self._statuses)] = Item(self.item, len(self._statuses), item_id, text)
             self._statuses.append(_LETTERS[""])
         elif item_id not in self._by_id:
             item.ids.append(item_id)

@@ -10,9 +10,9 @@ from gitnotebook.history.lookup import handovers_named
 from gitnotebook.history.uncommitted import drafts
 from gitnotebook.notebook.handover import Entry, Handover, short_id
 from gitnotebook.notebook.ids import random_id
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import HANDOVERS, STATE_FILE
 from gitnotebook.notebook.sources import MemorySource
-from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
 from gitnotebook.recording.closing import write_wrap_up
 from gitnotebook.recording.draft_editor import DraftEditor

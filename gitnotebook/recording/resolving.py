@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from gitnotebook.errors import UnreadableError, UsageError
 from gitnotebook.notebook.handover import Entry, Reference
 from gitnotebook.notebook.ids import random_id
-from gitnotebook.notebook.state import Item
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.store import Store
 from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, label_of
 from gitnotebook.text import clip, normalise

@@ -11,11 +11,12 @@ from gitnotebook.notebook.document import apply_edits
 from gitnotebook.notebook.escaping import escape_heading
 from gitnotebook.notebook.handover import Entry, Handover, Reference
 from gitnotebook.notebook.ids import random_id
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import STATE_FILE
 from gitnotebook.notebook.ledger import Ledger
 from gitnotebook.notebook.sessions import Session
 from gitnotebook.notebook.sources import index_source
-from gitnotebook.notebook.state import COMPLETED_SHOWN, Item
+from gitnotebook.notebook.state import COMPLETED_SHOWN
 from gitnotebook.notebook.state_seal import named_digest, resealing, seal_line
 from gitnotebook.notebook.vocabulary import STATE_SECTIONS, heading_of
 from gitnotebook.recording.closing import files_table

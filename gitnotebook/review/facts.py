@@ -11,12 +11,13 @@ from gitnotebook.git.objects import Change, Commit
 from gitnotebook.history.evidence import Verdict, verdicts
 from gitnotebook.history.links import Work, net_changes, work_of
 from gitnotebook.history.staleness import item_patterns
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import is_handover, is_note, is_pack
 from gitnotebook.notebook.note import TRIGGERS, Note
 from gitnotebook.notebook.packs import plain_lines
 from gitnotebook.notebook.sessions import Session, group_sessions
 from gitnotebook.notebook.sources import BlobSource, commit_source
-from gitnotebook.notebook.state import Disagreement, Item, State
+from gitnotebook.notebook.state import Disagreement, State
 
 
 class ItemChange(NamedTuple):

@@ -7,9 +7,9 @@ from gitnotebook.git.objects import Commit
 from gitnotebook.history.evidence import NEVER_RUN, doubts
 from gitnotebook.history.links import Work, commit_as_json, waiver_in
 from gitnotebook.notebook.handover import short_id
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import CONFIG, MANUAL, is_pack, name_of
 from gitnotebook.notebook.sessions import Session
-from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.vocabulary import label_of
 from gitnotebook.review.facts import ItemChange, NoteChange, Review
 from gitnotebook.review.inert import code, fenced, words

@@ -7,10 +7,10 @@ from gitnotebook.credentials import masked
 from gitnotebook.git.messages import without_trailers
 from gitnotebook.history.links import HANDOVER_TRAILER
 from gitnotebook.notebook.handover import Handover, short_id
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import MANUAL
 from gitnotebook.notebook.note import Note, Notes
 from gitnotebook.notebook.sessions import Session
-from gitnotebook.notebook.state import Item
 from gitnotebook.notebook.store import Store
 from gitnotebook.notebook.vocabulary import label_of
 from gitnotebook.text import one_line

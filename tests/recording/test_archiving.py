@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook import ledger, records
+from gitnotebook.notebook import folding, records
 from gitnotebook.notebook.archive import fold_file
 from gitnotebook.notebook.fold import Fold
 from gitnotebook.notebook.packs import pack, unpack
@@ -22,7 +22,7 @@ START = int(time.time()) - 400 * 86400
 
 @pytest.fixture(autouse=True)
 def small_notebooks_count_as_large(monkeypatch):
-    monkeypatch.setattr(ledger, "RECENT", 2)
+    monkeypatch.setattr(folding, "RECENT", 2)
 
 
 def write_story(repo, numbers, seed=0):
@@ -124,12 +124,12 @@ def test_a_late_merge_gives_the_true_state_and_is_folded_only_once(repo, seed, m
     assert state(repo) == true_state(repo) == expected
     repo.quaderno("check")
     with monkeypatch.context() as patched:
-        patched.delattr(ledger.Ledger, "_every")
+        patched.delattr(folding.Folding, "every")
         assert state(repo) == expected
     archive(repo, 1)
     with monkeypatch.context() as patched:
-        patched.delattr(ledger.Ledger, "_every")
-        patched.delattr(ledger.Archive, "contents")
+        patched.delattr(folding.Folding, "every")
+        patched.delattr(folding.Archive, "contents")
         patched.setattr(records, "parse", None)
         assert state(repo.clone("clone")) == expected
 
