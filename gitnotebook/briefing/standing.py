@@ -86,7 +86,8 @@ def field_notes(facts: Facts) -> Part:
     reasons = sorted({reason for _, why in chosen for reason in why})
     why = " and ".join({"path": "your paths", "task": "the task"}[reason] for reason in reasons)
     example = notes.label(chosen[0][0])[1:] if chosen else ""
-    chosen_by = f", chosen by {why}" if why else ""
+    matched = sum(bool(own) for _, own in chosen)
+    chosen_by = f", {f'{matched} ' * (matched < len(chosen))}chosen by {why}" if why else ""
     heading = f"FIELD NOTES ({{shown}} of {len(notes.active)}{chosen_by}; git quaderno show {example})"
     return Part(heading, lines, 1500, priority=12, unlisted=[(omission, len(notes.active) - len(chosen))])
 

@@ -28,7 +28,15 @@ _REQUIRED = {
     "format": ("missing-format", "the config does not give its format", "Make `format = 1` the first line."),
 }
 _RETIRED = ("missing-why", "the note is retired without a reason", "Add `why: …` to its front matter.")
-_TYPE_WORDS = {"string": "text", "array": "a list", "object": "a group of keys", "number": "a number"}
+_TYPE_WORDS = {
+    "string": "text",
+    "array": "a list",
+    "object": "a group of keys",
+    "number": "a number",
+    "integer": "a whole number",
+    "boolean": "true or false",
+    "null": "empty",
+}
 
 
 @cache

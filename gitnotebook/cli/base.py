@@ -64,6 +64,10 @@ def no_such_option(context: click.Context, typed: str, meant: str) -> NoReturn:
 class Command(click.Command):
     """The epilog is a list of examples, one to a line."""
 
+    def get_short_help_str(self, limit: int = 45) -> str:
+        """The whole first sentence, wrapped, where click would cut it."""
+        return super().get_short_help_str(200)
+
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         if self.epilog:
             with formatter.section("Examples"):

@@ -38,7 +38,8 @@ function __git_quaderno
     git-quaderno completion fish --of -- (commandline --cut-at-cursor --current-process --tokenize) "$word" 2>/dev/null
     or __fish_complete_path "$word"
 end
-complete --command git-quaderno --no-files --arguments '(__git_quaderno)'""",
+complete --command git-quaderno --no-files --arguments '(__git_quaderno)'
+complete --command git --condition '__fish_seen_subcommand_from quaderno' --no-files --arguments '(__git_quaderno)'""",
 }
 _TAKE_AN_ITEM = {
     "--done": ("pending", "blocked"),

@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import click
 
-from gitnotebook.cli.output import warn
+from gitnotebook.cli.output import say, warn
 from gitnotebook.search.settings import Settings
 
 _WORTH_A_BAR = 100
@@ -19,4 +20,4 @@ def _with_bar(texts: Sequence[str]) -> Iterator[str]:
 
 
 def search_settings(semantic: bool | None = None, model: str = "") -> Settings:
-    return Settings(semantic, model, progress=_with_bar, tell=warn)
+    return Settings(semantic, model, progress=_with_bar, announce=partial(say, to_stderr=True), tell=warn)

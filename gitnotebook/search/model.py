@@ -1,7 +1,7 @@
 """A small embedding model in ONNX. Only this file loads the `semantic` extra, and only it downloads anything."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -33,7 +33,7 @@ def _in_folder(folder: str) -> tuple[str, str]:
     return os.path.join(folder, graph), os.path.join(folder, _TOKENIZER)
 
 
-def _from_hub(name: str, may_download: bool) -> tuple[str, str]:
+def _from_hub(name: str, may_download: bool, announce: Callable[[str], object]) -> tuple[str, str]:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     def fetch(file: str) -> str:
@@ -42,6 +42,7 @@ def _from_hub(name: str, may_download: bool) -> tuple[str, str]:
             return cached
         if not may_download:
             raise ModelError(name, "it is not downloaded yet")
+        announce(f"Downloading {file} of {name}, once.")
         return str(hf_hub_download(name, file))
 
     try:
@@ -69,9 +70,9 @@ def _load(graph: str, tokens: str, _fingerprint: str) -> tuple[Any, Any]:
 
 
 class Model:
-    def __init__(self, name: str, may_download: bool) -> None:
+    def __init__(self, name: str, may_download: bool, announce: Callable[[str], object] = str) -> None:
         self._name = name
-        self._files = _in_folder(name) if os.path.isdir(name) else _from_hub(name, may_download)
+        self._files = _in_folder(name) if os.path.isdir(name) else _from_hub(name, may_download, announce)
 
     @cached_property
     def fingerprint(self) -> str:

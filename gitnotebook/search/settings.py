@@ -19,12 +19,13 @@ _OF_THE_EXTRA = ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")
 
 
 class Settings(NamedTuple):
-    """`semantic` is None where the config decides. `tell` gets a line whenever a search falls back to keywords."""
+    """`semantic` is None where the config decides. `tell` gets a line if only keywords could be used."""
 
     semantic: bool | None = None
     model: str = ""
     may_download: bool = True
     progress: Callable[[Sequence[str]], Iterable[str]] = iter
+    announce: Callable[[str], object] = str
     tell: Callable[[str], object] = str
 
 
@@ -41,7 +42,8 @@ def _load(store: Store, name: str, settings: Settings) -> "Meaning":
     from gitnotebook.search.meaning import Meaning
     from gitnotebook.search.model import Model
 
-    return Meaning(Model(name or _default_model(store), settings.may_download), store.local, settings.progress)
+    model = Model(name or _default_model(store), settings.may_download, settings.announce)
+    return Meaning(model, store.local, settings.progress)
 
 
 def meaning_for(store: Store, settings: Settings) -> "Meaning | None":
