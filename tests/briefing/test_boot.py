@@ -83,7 +83,7 @@ MANUAL (changed 01-01, {first})
 ## Tests
 Run `make test`.
 
-FIELD NOTES (2 of 3, chosen by your paths; git quaderno show 2)
+FIELD NOTES (2 of 3, 1 chosen by your paths; git quaderno show 2)
 #2 A rule for uploads
 #1 A general rule
 
