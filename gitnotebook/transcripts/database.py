@@ -83,7 +83,7 @@ def _explained(path: str, error: sqlite3.DatabaseError) -> QuadernoError:
 def _connected(path: str) -> Iterator[Index]:
     try:
         # Even a reader must be able to undo what a killed writer left. A write-protected file still opens.
-        with closing(sqlite3.connect(Path(path).as_uri() + "?mode=rw", _PATIENCE, uri=True)) as index:
+        with closing(sqlite3.connect(Path(path).as_uri() + "?mode=rw", timeout=_PATIENCE, uri=True)) as index:
             index.isolation_level = None
             index.text_factory = lambda content: content.decode(errors="replace")
             if _version_of(index) > _VERSION:

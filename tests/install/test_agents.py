@@ -1,4 +1,5 @@
 import json
+import sys
 import tomllib
 
 import pytest
@@ -47,7 +48,8 @@ def test_broken_settings_are_named_and_untouched_and_mended_ones_keep_every_key(
     theirs = '{\n\t"permissions": {"allow": ["Bash(città)"]},\n}\n'
     repo.write(SETTINGS, theirs)
     before = files(repo)
-    assert f"{SETTINGS}:3: json" in repo.quaderno("init", "--agent", "codex", "--agent", "claude-code", status=1).stderr
+    error = repo.quaderno("init", "--agent", "codex", "--agent", "claude-code", status=1).stderr
+    assert f"{SETTINGS}:{2 if sys.version_info >= (3, 13) else 3}: json" in error  # 3.13 points at the comma itself
     assert files(repo) == before
     repo.write(SETTINGS, theirs.replace("},", "}"))
     assert f"{SETTINGS} (not staged)" in repo.quaderno("init", "--agent", "claude-code").stdout

@@ -183,7 +183,7 @@ def test_markdown_and_json_merge_into_the_draft(repo):
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
-        ('{"summary": "s",\n}', "<stdin>:2: json"),
+        ('{"summary":\n"s",}', "<stdin>:2: json"),
         ('{"sumary": "s"}', '"sumary" is not a part'),
         ('{"pending": [{"text": "a", "contxt": "c"}]}', 'Did you mean "context"'),
         ('{"summary": ["s"]}', "`summary` must be text"),
