@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from gitnotebook.checks.gate import gated_paths, is_exempt_author
 from gitnotebook.git.index import Status, status
@@ -28,6 +28,13 @@ from gitnotebook.services.sandbox import restarted_at
 
 SESSIONS_TOLD = 3
 _MOST_PATHS = 500
+
+
+class TaskMatches(NamedTuple):
+    """The notes that bear on the task, and what to say if the configured model could not be used."""
+
+    scores: dict[str, float]
+    notices: list[str]
 
 
 class Facts:
@@ -148,23 +155,22 @@ class Facts:
         paths = self._paths_in_play() if any(note.paths for note in active) else []
         folders = [path.rstrip("/") for path in (*paths, self.folder + "/") if path.endswith("/") and path != "/"]
         named = [word.strip("`'\",.:;()") for word in self.task.split() if "/" in word or os.path.splitext(word)[1]]
-        matches = match_notes(active, self.task_matches[0], [*paths, *named, *filter(None, [self.folder])], folders)
+        matches = match_notes(active, self.task_matches.scores, [*paths, *named, *filter(None, [self.folder])], folders)
         matched = {match.note.path for match in matches}
         general = (note for note in reversed(active) if not note.paths and note.path not in matched)
         chosen = [*((match.note, match.reasons) for match in matches), *((note, ()) for note in general)]
         return sorted(chosen, key=lambda pair: self.staleness.of(pair[0].paths))
 
     @cached_property
-    def task_matches(self) -> tuple[dict[str, float], list[str]]:
-        """The notes that bear on the task, and what to say if the configured model could not be used."""
+    def task_matches(self) -> TaskMatches:
         if not self.task:
-            return {}, []
+            return TaskMatches({}, [])
         from gitnotebook.search.settings import Settings
         from gitnotebook.search.tasks import task_scores
 
         notices: list[str] = []
         settings = Settings(semantic=None if self.may_use_model else False, tell=notices.append)
-        return task_scores(self.store, self.task, settings), notices
+        return TaskMatches(task_scores(self.store, self.task, settings), notices)
 
     def _paths_in_play(self) -> list[str]:
         committed = list(self.lead_work.files) if self.position.on_default else self.position.changed_paths()

@@ -56,7 +56,7 @@ def warning_texts(facts: Facts) -> Iterator[str]:
     elif facts.is_live and facts.store.config.policy == "branch" and not is_wired(facts.repository, "pre-push"):
         yield "The pre-push hook is not wired in this clone, so nothing gates your pushes: git quaderno init"
     yield from _verification_warnings(facts)
-    yield from facts.task_matches[1]
+    yield from facts.task_matches.notices
     for file in facts.store.ledger.recent:
         if file.is_from_the_future(facts.now):
             yield f"Handover {file.id} is dated over two days ahead, so it never leads. Correct its `started`."

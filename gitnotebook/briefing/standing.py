@@ -1,6 +1,7 @@
 """The parts of the briefing that tell what stands: the state, the manual, the field notes and the rules."""
 
 import shlex
+from collections.abc import Iterator
 from itertools import islice
 
 from gitnotebook.briefing.facts import Facts
@@ -34,6 +35,20 @@ def _item_text(facts: Facts, item: Item) -> str:
     return labelled(" ".join([f"{ITEM_LABELS[item.kind]} [q:{item.id}]", *map(sentence, leading), last]) + since)
 
 
+def _newest_lines(facts: Facts, section: str) -> Iterator[tuple[Line, bool]]:
+    """Each with whether it is stale, until the section alone would fill the budget."""
+    room = facts.budget or float("inf")
+    # Ranks interleave the sections, newest first in each, so that a long one cannot crowd out the others.
+    first_rank = 1 - 1_000_000 if section in ("goals", "constraints") else 1
+    for rank, item in enumerate(facts.store.state.newest_first(section), first_rank):
+        is_stale = facts.staleness.of_written(item.paths)
+        line = Line(_item_text(facts, item) + f" ({STALE})" * is_stale, STATE_ITEM, rank + _LAST * is_stale)
+        yield line, is_stale
+        room -= 0 if is_stale else min(len(line.text), line.limit, (facts.budget or 0) // 4)
+        if room < 0:
+            return
+
+
 def state(facts: Facts) -> Part:
     current = facts.store.state
     lines = []
@@ -43,19 +58,8 @@ def state(facts: Facts) -> Part:
         lines.append(Line(labelled(text), STATE_ITEM, rank=-3, limit=500))
     stale: list[Line] = []
     unlisted = 0
-    # Ranks interleave the sections, newest first in each, so that a long one cannot crowd out the others.
     for section in ("goals", "pending", "decisions", "constraints", "dependencies"):
-        own: list[tuple[Line, bool]] = []
-        room = facts.budget or float("inf")
-        for rank, item in enumerate(
-            current.newest_first(section), 1 - 1_000_000 * (section in ("goals", "constraints"))
-        ):
-            is_stale = facts.staleness.of_written(item.paths)
-            line = Line(_item_text(facts, item) + f" ({STALE})" * is_stale, STATE_ITEM, rank + _LAST * is_stale)
-            own.append((line, is_stale))
-            room -= 0 if is_stale else min(len(line.text), line.limit, (facts.budget or 0) // 4)
-            if room < 0:
-                break
+        own = list(_newest_lines(facts, section))
         lines += (line for line, is_stale in reversed(own) if not is_stale)
         stale += (line for line, is_stale in reversed(own) if is_stale)
         unlisted += current.count(section) - len(own)

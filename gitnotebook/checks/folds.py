@@ -7,7 +7,8 @@ from gitnotebook.errors import Finding
 from gitnotebook.notebook.archive import REPAIR, Archive
 from gitnotebook.notebook.cache import key_of
 from gitnotebook.notebook.fold import Fold, for_folding
-from gitnotebook.notebook.folding import in_order, unpacked
+from gitnotebook.notebook.folding import unpacked
+from gitnotebook.notebook.handover import in_order
 from gitnotebook.notebook.store import Store
 
 
@@ -28,8 +29,9 @@ def archive_findings(store: Store) -> Iterator[Finding]:
     archive = store.ledger.archive
     plain = archive.findings()
     yield from plain
-    for path in () if plain else archive.fold_paths:
-        fold = archive.fold_in(path)
+    if plain:
+        return
+    for path, fold in archive.folds.items():
         if isinstance(fold, Fold) and not _is_true(store, fold):
             yield Finding(path, 1, "bad-fold", "this folded state is not what its packs add up to", REPAIR)
 

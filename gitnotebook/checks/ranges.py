@@ -86,9 +86,13 @@ class Range:
         answers = self.repository.git("cat-file", "--batch-check=%(objectname)", stdin=asked).splitlines()
         return [commit for commit, answer in zip(self.commits, answers, strict=True) if " " not in answer]
 
+    @cached_property
+    def _held_by_base(self) -> set[str]:
+        return {*self.before.source.paths, *self.before.ledger.archived}
+
     def _updates(self, commit: Commit) -> list[Handover]:
         def may_be_reworded(handover: Handover) -> bool:
-            if self.before.exists and handover.path not in {*self.before.source.paths, *self.before.ledger.archived}:
+            if self.before.exists and handover.path not in self._held_by_base:
                 return True
             newest = self.after.of(commit_source(self.reader, commit.parents[0])).ledger.newest_before(commit.time)
             return newest is not None and newest.path == handover.path

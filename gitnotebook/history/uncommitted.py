@@ -66,8 +66,10 @@ def vanished(store: Store, position: Position) -> list[Vanished]:
     copies = Copies(store.local)
     kept = set(copies.paths)
     committed = kept & position.committed_files if kept else set()
-    committed |= kept & store.ledger.archived if kept - committed - set(store.source.paths) else set()
-    missing = {path for path in kept - committed - set(store.source.paths) if copies.read(path) is not None}
+    absent = kept.difference(committed, store.source.paths)
+    if absent:
+        committed |= kept & store.ledger.archived
+    missing = {path for path in absent - committed if copies.read(path) is not None}
     committed |= _on_some_branch(store, missing) if missing else set()
     missing -= committed
     stashed: set[str] = set()

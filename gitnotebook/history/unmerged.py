@@ -70,8 +70,10 @@ def _added(store: Store, reader: ProgramReader, position: Position, tips: Sequen
     asked = [HANDOVERS] if written is None or len(written) > _MOST_PATHS else sorted(written)
     lacking = reader.additions(position.tip, tips, asked) if asked else {}
     candidates = {path for files in lacking.values() for path in files if is_handover(path)}
-    candidates &= candidates if written is None else written
-    candidates -= position.default_files | store.ledger.archived if candidates else set()
+    if written is not None:
+        candidates &= written
+    if candidates:
+        candidates -= position.default_files | store.ledger.archived
     if not candidates:
         return {}
     candidates -= paths_in(*ours)

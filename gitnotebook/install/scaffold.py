@@ -80,7 +80,8 @@ def _start(transaction: Transaction, project: str, source: str) -> list[str]:
         transaction.write(path, starters[path].encode())
     transaction.stage(list(starters))
     draft = own_draft(transaction)
-    if len(store.ledger.outlines) > (draft is not None and draft.next_steps == [_FIRST_STEP]):
+    left_by_init = 1 if draft and draft.next_steps == [_FIRST_STEP] else 0
+    if len(store.ledger.outlines) > left_by_init:
         return list(starters)
     first = record(transaction, Update(next_steps=[_FIRST_STEP]), draft, fallback_summary="Start the notebook").handover
     refresh_state_file(transaction, True, first, project)

@@ -52,7 +52,7 @@ class Archive:
         """Each handover's pack and content. Of two with one name, the later pack's counts."""
         return {path: (pack, text) for pack in sorted(packs) for path, text in unpack(self._read(pack)).items()}
 
-    def fold_in(self, path: str) -> Fold | Finding | None:
+    def _fold_in(self, path: str) -> Fold | Finding | None:
         """None for one that a later run emptied, or that another version wrote."""
         content = self._read(path)
         if not content or (content.startswith(_FOLD_FIRST_LINE[:-2]) and not content.startswith(_FOLD_FIRST_LINE)):
@@ -65,19 +65,19 @@ class Archive:
         return Finding(path, 1, "bad-fold", "this folded state was changed or damaged, so it is not used", REPAIR)
 
     @cached_property
-    def _folds(self) -> dict[str, Fold | Finding | None]:
-        return {path: self.fold_in(path) for path in self.fold_paths}
+    def folds(self) -> dict[str, Fold | Finding | None]:
+        return {path: self._fold_in(path) for path in self.fold_paths}
 
     @cached_property
     def fold(self) -> Fold | None:
         """The one that stands for exactly these packs."""
-        folds = (fold for fold in self._folds.values() if isinstance(fold, Fold))
+        folds = (fold for fold in self.folds.values() if isinstance(fold, Fold))
         return next((fold for fold in folds if fold.sources == self.checksums), None)
 
     def findings(self) -> list[Finding]:
         """What can be seen without folding again."""
-        found = {path: fold for path, fold in self._folds.items() if isinstance(fold, Finding)}
-        for fold in (fold for fold in self._folds.values() if isinstance(fold, Fold)):
+        found = {path: fold for path, fold in self.folds.items() if isinstance(fold, Finding)}
+        for fold in (fold for fold in self.folds.values() if isinstance(fold, Fold)):
             for pack in (pack for pack, folded in dict(fold.sources).items() if self.checksums.get(pack) != folded):
                 problem = f"this pack {'has changed' if pack in self.packs else 'has gone'} since it was archived"
                 found[pack] = Finding(pack, 1, "changed-pack", problem, REPAIR)

@@ -7,6 +7,11 @@ from gitnotebook.notebook.ids import digest, random_id
 _UNFINISHED = ".quaderno-tmp"
 
 
+def is_inside(path: str, folder: str) -> bool:
+    """By their spelling alone. A folder is inside itself."""
+    return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+
 def write_atomically(path: str, content: bytes, mode: int = 0o666, durable: bool = True, scratch: str = "") -> None:
     """Until it is whole, the file is in `scratch`, or else beside its place."""
     folder = os.path.dirname(path) or "."

@@ -5,7 +5,7 @@ The fold is this checkout's own, else the archive's, else one that is made now.
 
 import gc
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from gitnotebook.notebook import layout
 from gitnotebook.notebook.archive import Archive
 from gitnotebook.notebook.cache import read_cached, write_cached
 from gitnotebook.notebook.fold import Fold, for_folding
-from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.handover import Handover, in_order
 from gitnotebook.notebook.records import Records
 from gitnotebook.notebook.sources import Source
 
@@ -29,10 +29,6 @@ class Split(NamedTuple):
     fold: Fold
     recent: list[Handover]
     findings: list[Finding]
-
-
-def in_order(handovers: Iterable[Handover]) -> list[Handover]:
-    return sorted(handovers, key=lambda file: file.order)
 
 
 def unpacked(records: Records, packed: Mapping[str, tuple[str, bytes]]) -> Iterator[Handover]:

@@ -1,7 +1,7 @@
 """What a handover holds. Plain tuples, so that a cached one is rebuilt without loading any parser."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from gitnotebook.errors import Finding
@@ -175,6 +175,10 @@ class Handover(NamedTuple):
 
     def is_from_the_future(self, now: float) -> bool:
         return self.started > now + FUTURE_TOLERANCE
+
+
+def in_order(handovers: Iterable[Handover]) -> list[Handover]:
+    return sorted(handovers, key=lambda file: file.order)
 
 
 def short_id(handover_id: str) -> str:

@@ -55,7 +55,7 @@ def size_limit(path: str) -> int:
 
 def is_stray(path: str) -> bool:
     """In a folder of records without being one, so that nothing would ever read it."""
-    hidden = path.rpartition("/")[2].startswith(".") or path.endswith("~")
+    hidden = name_of(path).startswith(".") or path.endswith("~")
     return path.startswith((HANDOVERS + "/", NOTES + "/")) and not (is_handover(path) or is_note(path) or hidden)
 
 
@@ -64,4 +64,4 @@ def name_of(path: str) -> str:
 
 
 def stem(path: str) -> str:
-    return path.rpartition("/")[2][: -len(".md")]
+    return name_of(path)[: -len(".md")]

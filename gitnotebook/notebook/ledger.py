@@ -7,7 +7,7 @@ from itertools import islice
 from gitnotebook.errors import Finding
 from gitnotebook.notebook.fold import Fold, for_folding
 from gitnotebook.notebook.folding import RECENT, Folding, unpacked
-from gitnotebook.notebook.handover import Handover, Outline, Run
+from gitnotebook.notebook.handover import Handover, Outline, Run, in_order
 from gitnotebook.notebook.records import Records
 from gitnotebook.notebook.sessions import Session, group_outlines
 from gitnotebook.notebook.sources import Source
@@ -112,7 +112,7 @@ class Ledger:
             *self.fetch(outline for outline in group if outline.path not in added),
             *(added[outline.path] for outline in group if outline.path in added),
         ]
-        return Session(sorted(files, key=lambda file: file.order)) if files else None
+        return Session(in_order(files)) if files else None
 
     def runs_on(self, paths: Collection[str], adding: Sequence[Handover] = ()) -> list[Run]:
         """At least the runs that list any of the paths, in the order of their handovers."""
@@ -120,14 +120,15 @@ class Ledger:
         older = self._folding.split.fold.runs_on(paths) if paths else []
         return [*older, *(run for file in later.values() for run in file.runs)]
 
-    def newest_before(self, now: float) -> Outline | None:
+    def newest_before(self, now: float, other_than: str = "") -> Outline | None:
         """Leaving aside any that is dated in the future."""
-        return next((outline for outline in self.newest_first() if not outline.is_from_the_future(now)), None)
+        others = (outline for outline in self.newest_first() if outline.path != other_than)
+        return next((outline for outline in others if not outline.is_from_the_future(now)), None)
 
     def state(self, adding: Sequence[Handover] = (), without: Collection[str] = ()) -> State:
         """As it is, or as it would be with some handovers added or rewritten, and some paths gone."""
         fold, rest, _ = self._folding.split
         gone = {*without, *(file.path for file in adding)}
-        if gone and not (fold.comes_before(adding) and not fold.holds_any(gone)):
+        if gone and (not fold.comes_before(adding) or fold.holds_any(gone)):
             fold, rest = Fold(), list(map(for_folding, self._folding.every()))
         return State([*(file for file in rest if file.path not in gone), *adding], fold.state)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from gitnotebook.notebook.handover import Entry, Handover, Reference
+from gitnotebook.notebook.handover import Entry, Handover, Reference, in_order
 from gitnotebook.notebook.item import Item, Mention
 from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, STATE_SECTIONS
 from gitnotebook.text import normalise
@@ -40,7 +40,7 @@ class State:
         self._statuses = bytearray(tables[3], "ascii")  # a letter for each item
         self._completed: list[int] = tables[4]
         self._contested: list[int] = tables[5]
-        for handover in sorted(handovers, key=lambda handover: handover.order):
+        for handover in in_order(handovers):
             self._apply(handover)
 
     def stored(self) -> StoredState:

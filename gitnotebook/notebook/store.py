@@ -10,7 +10,7 @@ from gitnotebook.notebook import layout
 from gitnotebook.notebook.cache import Cache
 from gitnotebook.notebook.config import Config
 from gitnotebook.notebook.decoding import decode
-from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.handover import Handover, in_order
 from gitnotebook.notebook.local import LocalStore
 from gitnotebook.notebook.note import Note, Notes
 from gitnotebook.notebook.records import Records
@@ -75,8 +75,7 @@ class Store:
 
     def read_handovers(self, paths: Iterable[str], cache: str = "few") -> list[Handover]:
         """Oldest first. A few are cached apart from the whole set, so that reading one does not load them all."""
-        loaded = self.records.load(cache, self.source.read(list(paths)), Handover.revive)
-        return sorted(loaded, key=lambda handover: handover.order)
+        return in_order(self.records.load(cache, self.source.read(list(paths)), Handover.revive))
 
     @property
     def handovers(self) -> list[Handover]:

@@ -80,8 +80,7 @@ def _folding(transaction: Transaction, new_packs: Mapping[str, bytes], kept: lis
 
 def _refuse_losses(archive: Archive, present: set[str]) -> None:
     """Folding again would make a missing or truncated pack look whole."""
-    for path in archive.fold_paths:
-        fold = archive.fold_in(path)
+    for path, fold in archive.folds.items():
         if lost := [old for old in fold.outlines if old.path not in present] if isinstance(fold, Fold) else []:
             problem = f"the archive has lost {count(len(lost), 'handover')}, such as {lost[0].id} from {lost[0].pack}"
             raise RefusedError(problem, f"Get the pack back from git. If the loss is meant, delete {path} too.")

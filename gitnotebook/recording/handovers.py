@@ -67,8 +67,7 @@ def new_handover_path(transaction: Transaction, subject: str) -> str:
 
 
 def next_stamp(transaction: Transaction, target: Handover | None) -> int:
-    others = (file for file in transaction.store.ledger.newest_first() if not target or file.path != target.path)
-    newest = next((file for file in others if not file.is_from_the_future(transaction.now)), None)
+    newest = transaction.store.ledger.newest_before(transaction.now, other_than=target.path if target else "")
     return max(transaction.now, newest.started + 1 if newest else 0)
 
 

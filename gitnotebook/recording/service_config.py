@@ -17,14 +17,15 @@ def _rewrite(transaction: Transaction, name: str, settings: dict[str, str] | Non
     store = transaction.store
     if CONFIG in store.unreadable:
         raise RefusedError("cannot change the config", findings=[store.unreadable[CONFIG]])
-    document = tomlkit.parse(store.text(CONFIG))
+    text = store.text(CONFIG)
+    document = tomlkit.parse(text)
     tables = document.setdefault("service", tomlkit.aot())
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         fix = "Write each service under its own [[service]]."
         raise RefusedError(f"{CONFIG}: `service` is not a list of tables", fix)
     position = next((at for at, table in enumerate(tables) if table.get("name") == name), None)
-    source, present = store.text(CONFIG).split("\n"), store.content(CONFIG)
-    start = line_of(store.text(CONFIG), ("service", position)) - 1 if position is not None else 0
+    source, present = text.split("\n"), store.content(CONFIG)
+    start = line_of(text, ("service", position)) - 1 if position is not None else 0
     if settings is None and position is not None and source[start].lstrip().startswith("[["):
         # tomlkit would also take the comments that stand above the next table.
         end = next((at for at in range(start + 1, len(source)) if source[at].startswith("[")), len(source))

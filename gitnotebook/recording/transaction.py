@@ -139,8 +139,10 @@ class Transaction:
 
     def _put_back(self, path: str, before: bytes | None) -> None:
         if path in self._copies_before:
-            copy = self._copies_before[path]
-            self.copies.forget(path) if copy is None else self.copies.keep(path, copy)
+            if (copy := self._copies_before[path]) is None:
+                self.copies.forget(path)
+            else:
+                self.copies.keep(path, copy)
         if before is not None:
             self._replace(self.repository.path(path), before)
         elif os.path.lexists(self.repository.path(path)):

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from gitnotebook.notebook.disk import is_inside
 from gitnotebook.notebook.local import LocalStore
 
 _RECORD = "sandbox"
@@ -67,13 +68,12 @@ def note_life(local: LocalStore, only_if_unknown: bool = False) -> None:
 
 def is_temporary(path: str) -> bool:
     path = os.path.realpath(path)
-
-    def holds(folder: str) -> bool:
-        return (path + "/").startswith(folder.rstrip("/") + "/")
-
     mounts = [fields[1:3] for line in _read("/proc/self/mounts").splitlines() if len(fields := line.split()) > 2]
     mount, kind = "/", ""
     with suppress(ValueError):
-        mount, kind = max((pair for pair in reversed(mounts) if holds(pair[0])), key=lambda pair: len(pair[0]))
+        mount, kind = max(
+            (pair for pair in reversed(mounts) if is_inside(path, pair[0])), key=lambda pair: len(pair[0])
+        )
     # A volume that is mounted somewhere below /tmp outlives it.
-    return kind in _MEMORY_FILE_SYSTEMS or any(holds(top) and len(mount) <= len(top) for top in _TEMPORARY_FOLDERS)
+    is_in_temporary_folder = any(is_inside(path, top) and len(mount) <= len(top) for top in _TEMPORARY_FOLDERS)
+    return kind in _MEMORY_FILE_SYSTEMS or is_in_temporary_folder

@@ -3,10 +3,7 @@
 import os
 
 from gitnotebook.git.repository import Repository
-
-
-def is_inside(path: str, folder: str) -> bool:
-    return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+from gitnotebook.notebook.disk import is_inside
 
 
 class Project:
