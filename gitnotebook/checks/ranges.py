@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from gitnotebook.checks.forbidden import forbidden_lines
-from gitnotebook.checks.gate import gated_paths, is_exempt_author, is_revert_or_fixup, updated_handovers
+from gitnotebook.checks.gate import gated_paths, is_exempt_author, is_revert_or_fixup
+from gitnotebook.checks.updates import updated_handovers
 from gitnotebook.checks.validation import archive_findings_if_changed, future_dates, validate_files
 from gitnotebook.errors import Finding, RefusedError, UsageError
 from gitnotebook.git.bulk import bulk_reader

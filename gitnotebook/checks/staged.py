@@ -5,7 +5,8 @@ import time
 from functools import cached_property
 
 from gitnotebook.checks.forbidden import forbidden_lines
-from gitnotebook.checks.gate import gated_paths, gates_commits, is_exempt_author, updated_handovers
+from gitnotebook.checks.gate import gated_paths, gates_commits, is_exempt_author
+from gitnotebook.checks.updates import updated_handovers
 from gitnotebook.checks.validation import check_changes
 from gitnotebook.errors import Finding, UnreadableError
 from gitnotebook.git.content import AddedLine, added_lines
