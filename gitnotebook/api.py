@@ -163,7 +163,7 @@ class Notebook:
         triggers = {"paths": paths, "commands": commands, "errors": errors, "forbid": forbid}
         with writing(self._repository(), self._session) as transaction:
             note = add_note(transaction, rule, episode, kind, triggers, stage)
-        path, staged = self.root / note.path, note.path in transaction.staged
+        path, staged = self.root / note.path, note.newest_file in transaction.staged
         return FieldNote(id=note.id, number=note.number, rule=note.rule, episode=note.episode, path=path, staged=staged)
 
 

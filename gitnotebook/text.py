@@ -3,6 +3,7 @@
 import re
 import time
 import unicodedata
+from collections.abc import Iterable
 
 # Colour sequences, then single controls: C0, C1, line separators, direction overrides, surrogates, invisible tags.
 _UNPRINTABLE = (
@@ -17,6 +18,14 @@ def normalise(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(filter(None, (line.strip() for line in text.replace("\r", "\n").split("\n"))))
+
+
+def joined(texts: Iterable[str]) -> str:
+    """Texts that were written apart, each once. One of them may already quote another."""
+    given = list(dict.fromkeys(filter(None, texts)))
+    if len(given) == 1:
+        return given[0]
+    return "; ".join(dict.fromkeys(part for text in given for part in text.split("; ")))
 
 
 def printable(text: str) -> str:

@@ -4,12 +4,12 @@ from typing import Any
 
 from gitnotebook.briefing.fitting import labelled
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import open_at
 from gitnotebook.history.staleness import item_patterns
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.patterns import PathPatterns
 from gitnotebook.notebook.regex_analysis import required_text
 from gitnotebook.notebook.regexes import FAULTS, LONGEST_PATTERN
-from gitnotebook.notebook.store import work_tree_store
 from gitnotebook.text import clip, sentence
 
 _LONGEST = 900
@@ -31,7 +31,7 @@ def _lesson(key: str, text: str, paths: PathPatterns, **regexes: list[tuple[str,
 
 def build_index(root: str) -> list[dict[str, Any]]:
     """Constraints, then notes, then decisions, each newest first."""
-    store = work_tree_store(Repository(root)).require()
+    store = open_at(Repository(root))[0]
 
     def items(section: str, label: str) -> list[dict[str, Any]]:
         return [

@@ -9,7 +9,7 @@ import gitnotebook
 from gitnotebook.agents.events import Answer, Event
 from gitnotebook.history.agent_sessions import AgentSession
 from gitnotebook.notebook.disk import local_folders
-from gitnotebook.notebook.layout import CONFIG, HANDOVERS, NOTES
+from gitnotebook.notebook.layout import AMENDMENTS, CONFIG, HANDOVERS, NOTES
 from gitnotebook.notebook.sealed import read_sealed, seal, write_local
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ _NEWEST_HANDOVERS = 50
 def _signature(root: str) -> bytes:
     """Changes with any note, any recent handover, and any file that is added to or replaced in their folders."""
     paths = [gitnotebook.__file__, os.path.join(root, CONFIG)]
-    for folder, most in ((NOTES, None), (HANDOVERS, _NEWEST_HANDOVERS)):
+    for folder, most in ((NOTES, None), (AMENDMENTS, None), (HANDOVERS, _NEWEST_HANDOVERS)):
         folder = os.path.join(root, folder)
         if os.path.isdir(folder) and not os.path.islink(folder):
             paths += [folder, *(f"{folder}/{name}" for name in sorted(os.listdir(folder), reverse=True)[:most])]

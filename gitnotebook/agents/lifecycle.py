@@ -51,7 +51,8 @@ def _resume_services(facts: Facts) -> list[str]:
     news = {
         "started": "Service {} was an orphan, and has been started again.",
         "died": "Service {} was an orphan, and died at once when started again.",
-        "unapproved": "Service {} was not started again, because its command is not approved: git quaderno trust",
+        "unapproved": "Service {} was not started again, because its command is not approved. "
+        "Ask the user to run: git quaderno trust",
     }
     return [news[outcome.result].format(outcome.name) for outcome in outcomes]
 

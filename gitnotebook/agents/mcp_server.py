@@ -20,7 +20,7 @@ from gitnotebook.history import lookup, reasons
 from gitnotebook.history.agent_sessions import agent_sessions
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.staleness import Staleness
-from gitnotebook.notebook.layout import FORMAT
+from gitnotebook.notebook.layout import JSON_FORMAT
 from gitnotebook.notebook.note import as_strings
 from gitnotebook.notebook.projects import project_folder
 from gitnotebook.notebook.sessions import current_agent
@@ -162,7 +162,7 @@ async def record_handover(
             raise UsageError("there is nothing to record", "Give at least `summary` and `next_steps`.")
         with writing(repository, _session(repository)) as transaction:
             recorded = handovers.record(transaction, update, handovers.own_draft(transaction))
-    return {"format": FORMAT, **recorded.as_json(transaction), "notices": _notices(transaction)}
+    return {"format": JSON_FORMAT, **recorded.as_json(transaction), "notices": _notices(transaction)}
 
 
 @server.tool(annotations=_WRITES)
@@ -182,9 +182,9 @@ async def add_note(
     triggers = {"paths": paths, "commands": commands, "errors": errors, "forbid": forbid}
     with _opened(project) as repository, writing(repository, _session(repository)) as transaction:
         note = notes.add_note(transaction, rule, episode, kind, triggers)
-    staged = note.path in transaction.staged
+    staged = note.newest_file in transaction.staged
     return {
-        "format": FORMAT,
+        "format": JSON_FORMAT,
         **transaction.store.notes.as_json(note),
         "staged": staged,
         "notices": _notices(transaction),
@@ -199,7 +199,7 @@ async def get_state(
     with _opened(project) as repository:
         store, position = open_at(repository)
         return {
-            "format": FORMAT,
+            "format": JSON_FORMAT,
             **store.state.as_json(all_completed, Staleness(store, position.files_at).item_as_json),
         }
 
@@ -219,7 +219,7 @@ async def search(
         notices: list[str] = []
         settings, paths = Settings(tell=notices.append), [store.repository.relative(path)] if path else []
         results = finding.search(store, position, query, settings, as_strings(kind), paths, since, limit)
-        return {"format": FORMAT, "results": [result.as_json() for result in results], "notices": notices}
+        return {"format": JSON_FORMAT, "results": [result.as_json() for result in results], "notices": notices}
 
 
 @server.tool(annotations=_READS)
@@ -231,9 +231,9 @@ async def show(
     with _opened(project) as repository:
         store, position = open_at(repository, in_bulk=True)
         if str(ref).startswith(PREFIX):
-            return {"format": FORMAT, **look_up_transcript(store, str(ref)).as_json()}
+            return {"format": JSON_FORMAT, **look_up_transcript(store, str(ref)).as_json()}
         found = lookup.look_up(store, position, str(ref))
-        return {"format": FORMAT, **lookup.found_as_json(found, Staleness(store, position.files_at))}
+        return {"format": JSON_FORMAT, **lookup.found_as_json(found, Staleness(store, position.files_at))}
 
 
 @server.tool(annotations=_READS)
@@ -246,4 +246,4 @@ async def why(
     with _opened(project) as repository:
         store, position = open_at(Repository(repository.root))
         found = reasons.why(store, position, f"{path}:{line}" if line else path)
-        return {"format": FORMAT, **found.as_json(Staleness(store, position.files_at))}
+        return {"format": JSON_FORMAT, **found.as_json(Staleness(store, position.files_at))}

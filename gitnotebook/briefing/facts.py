@@ -7,19 +7,20 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-from gitnotebook.checks.gate import gated_paths, is_exempt_author
+from gitnotebook.checks.gate import recently_uncovered
 from gitnotebook.git.index import Status, status
 from gitnotebook.git.objects import Commit
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.evidence import Verdict, verdicts
 from gitnotebook.history.lead import find_lead
-from gitnotebook.history.links import Work, handovers_of, not_yet_covered, work_of
+from gitnotebook.history.links import Work, handovers_of, work_of
+from gitnotebook.history.losses import Loss, deleted_by, dropped_from_branch
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.staleness import Staleness
-from gitnotebook.history.uncommitted import Vanished, drafts, vanished
+from gitnotebook.history.uncommitted import Vanished, drafts, untracked_records, vanished
 from gitnotebook.history.unmerged import Unmerged, unmerged_work
 from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.layout import CONFIG, in_notebook
+from gitnotebook.notebook.layout import in_notebook
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.note_matching import match_notes
 from gitnotebook.notebook.sessions import Session, current_identity
@@ -64,8 +65,8 @@ class Facts:
     def sessions(self) -> list[Session]:
         """The last few, newest first, without any that is dated in the future."""
         ledger = self.store.ledger
-        last = ledger.last_groups(SESSIONS_TOLD + sum(file.is_from_the_future(self.now) for file in ledger.recent))
-        groups = (group for group in reversed(last) if not group[0].is_from_the_future(self.now))
+        last = ledger.last_groups(SESSIONS_TOLD + sum(file.is_ahead(self.now) for file in ledger.recent))
+        groups = (group for group in reversed(last) if not self.position.is_from_the_future(group[0], self.now))
         return ledger.sessions(islice(groups, SESSIONS_TOLD))
 
     @cached_property
@@ -73,7 +74,8 @@ class Facts:
         if not self.lead:
             return next(iter(self.sessions), None)
         ledger, outline = self.store.ledger, self.lead.outline
-        among_last = next((session for session in self.sessions if self.lead in session.files), None)
+        holding = (session for session in self.sessions if any(file.path == outline.path for file in session.files))
+        among_last = next(holding, None)
         return among_last or ledger.sessions(group for group in ledger.groups if outline in group)[0]
 
     @cached_property
@@ -88,29 +90,35 @@ class Facts:
         return None if at is None else recent[:at]
 
     @cached_property
-    def possible_reverts(self) -> list[Commit]:
-        """Commits that delete from the notebook, back to the leading handover's own or, for a draft, the newest one."""
+    def since_lead_began(self) -> list[Commit]:
+        """The commits since the leading session began, so that the next one hears of what any of them undid."""
         recent = self.position.recent
-        last = len(self.since_lead) if self.since_lead is not None else len(recent)
+        if own := self.lead_work.commits:
+            return recent[: recent.index(own[-1]) + 1]
         if self.lead and not self.position.holds(self.lead):
-            last = next((at for at, commit in enumerate(recent) if handovers_of(commit)), last)
-        return [
+            return recent[: next((at for at, commit in enumerate(recent) if handovers_of(commit)), len(recent)) + 1]
+        return recent
+
+    @cached_property
+    def losses(self) -> list[Loss]:
+        deleting = (
             commit
-            for commit in recent[: last + 1]
+            for commit in self.since_lead_began
             if any(change.status == "D" and in_notebook(change.path) for change in commit.changes)
-        ]
+        )
+        return deleted_by(self.store, self.position.reader, deleting)
+
+    @cached_property
+    def dropped(self) -> list[Loss]:
+        return dropped_from_branch(self.store, self.position) if self.is_live else []
+
+    @cached_property
+    def untracked(self) -> list[str]:
+        return untracked_records(self.store, self.position) if self.is_live else []
 
     @cached_property
     def uncovered(self) -> list[Commit]:
-        config = self.store.config
-        if CONFIG not in self.position.committed_files:
-            return []
-        return [
-            commit
-            for commit in not_yet_covered(self.position.recent)
-            if gated_paths(config, (change.path for change in commit.changes))
-            and not is_exempt_author(config, commit.author)
-        ]
+        return recently_uncovered(self.store.config, self.position)
 
     @cached_property
     def uncommitted(self) -> list[Status]:

@@ -58,7 +58,7 @@ def warning_texts(facts: Facts) -> Iterator[str]:
     yield from _verification_warnings(facts)
     yield from facts.task_matches.notices
     for file in facts.store.ledger.recent:
-        if file.is_from_the_future(facts.now):
+        if facts.position.is_from_the_future(file.outline, facts.now):
             yield f"Handover {file.id} is dated over two days ahead, so it never leads. Correct its `started`."
     findings = [*facts.store.findings(), *unknown_skills(facts.store, facts.position.reader, facts.position.files_at)]
     findings.sort(key=lambda finding: (finding.rule != "not-a-file", not finding.is_error))

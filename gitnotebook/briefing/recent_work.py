@@ -11,10 +11,13 @@ from gitnotebook.briefing.standing import ITEM_LABELS
 from gitnotebook.checks.validation import flags_to_finish
 from gitnotebook.git.index import line_counts
 from gitnotebook.git.objects import Commit
-from gitnotebook.history.links import handovers_of, waiver_in
+from gitnotebook.history.ignoring import ignoring_notebook
+from gitnotebook.history.lead import FIRST_STEP
+from gitnotebook.history.links import handovers_of, is_revert, waiver_in
+from gitnotebook.history.losses import Loss, outliving_reverts
 from gitnotebook.history.position import WINDOW
-from gitnotebook.history.reverts import losses
-from gitnotebook.notebook.handover import short_id
+from gitnotebook.history.uncommitted import Vanished
+from gitnotebook.notebook.handover import Handover, short_id
 from gitnotebook.notebook.layout import is_handover, stem
 from gitnotebook.notebook.sessions import Session
 from gitnotebook.notebook.vocabulary import says_nothing
@@ -23,6 +26,7 @@ from gitnotebook.text import ago, clip, count, sentence, utc
 _COMMITS_LISTED = 10
 _FILES_LISTED = 12
 _COMMIT = Omission("commit", "git quaderno log")
+_LOST = Omission("lost record")
 
 
 def _show(session: Session) -> str:
@@ -112,7 +116,8 @@ def _other_session(session: Session, is_newer: bool) -> Line:
         f"({short_id(newest.id)}).",
     ]
     parts += [sentence(clip(summary.partition("\n\n")[0], 140)) for summary in session.summaries[-1:]]
-    parts += [f"Next {'there' if is_newer else 'was'}: {clip(step, 140)}" for step in session.next_steps[:1]]
+    steps = [step for step in session.next_steps if step != FIRST_STEP]
+    parts += [f"Next {'there' if is_newer else 'was'}: {clip(step, 140)}" for step in steps[:1]]
     return Line(
         labelled(" ".join(parts)), Omission("session", "git quaderno log"), rank=1 if is_newer else 3, limit=450
     )
@@ -140,6 +145,16 @@ def _uncommitted_text(facts: Facts) -> str:
     return f"Uncommitted: {', '.join(names)}" + (f" and {unlisted} more (git status)" if unlisted else "")
 
 
+def _untracked_lines(facts: Facts) -> Iterator[Line]:
+    told = {draft.path for draft in facts.drafts if not facts.identity.owns(draft.outline)}
+    paths = [path for path in facts.untracked if path not in told]
+    ignored = ignoring_notebook(facts.repository, paths)
+    for path in paths:
+        fix = f", as git ignores it by {ignored}" if ignored else f": git add -f -- {shlex.quote(':/' + path)}"
+        text = f"{'Handover' if is_handover(path) else 'Note'} {stem(path)} is untracked, so no clone has it{fix}"
+        yield Line(labelled(text), Omission("untracked record", "git status"))
+
+
 def not_in_any_handover(facts: Facts) -> Part:
     lines = [Line(labelled(_uncommitted_text(facts)), limit=500)] if facts.uncommitted else []
     lines += left_unrecorded(facts)
@@ -157,32 +172,54 @@ def not_in_any_handover(facts: Facts) -> Part:
             lines.append(
                 Line(labelled(f"Your draft {name} is unfinished: git quaderno handover {flags_to_finish(draft)}"))
             )
+    for draft in facts.store.set_aside:
+        name = short_id(draft.id)
+        text = f"Draft {name} belongs to {draft.field('branch')}, and does not count here. If its work is here:"
+        lines.append(Line(labelled(f"{text} git quaderno handover --adopt {shlex.quote(name)}"), Omission("draft")))
+    lines += _untracked_lines(facts)
     listed = facts.uncovered[:_COMMITS_LISTED]
     lines += (Line(_commit_text(commit), Omission("uncovered commit", "git log"), rank=1) for commit in listed)
     unlisted = [(Omission("uncovered commit", "git log"), len(facts.uncovered) - len(listed))]
     return Part("NOT IN ANY HANDOVER", lines, 1000, priority=5, is_essential=True, unlisted=unlisted)
 
 
+def _vanished_line(lost: Vanished) -> str:
+    name = short_id(stem(lost.path)) if is_handover(lost.path) else stem(lost.path)
+    what = f"{'Handover' if is_handover(lost.path) else 'Note'} {name}"
+    if lost.is_stashed:
+        return f"{what} is uncommitted, and in a stash: git stash list"
+    command = f"git quaderno restore {shlex.quote(name)}"
+    return f"{what} vanished before it was committed. Restore it (or add --discard): {command}"
+
+
+def _loss_lines(how: str, loss: Loss) -> Iterator[Line]:
+    commit = loss.commit.short
+    yield Line(f"Lost with the {how} {commit}. Restore these (or add --discard): git quaderno restore {commit}", _LOST)
+    for entry in loss.entries:
+        label = "Problem:" if entry.section == "problems" else f"{ITEM_LABELS[entry.section]} [q:{entry.id}]"
+        yield Line(labelled(f"- {label} {entry.text}"), _LOST, limit=240)
+    yield from (Line(labelled(f"- Note #{note.number} {note.rule}"), _LOST, limit=240) for note in loss.notes)
+
+
+def _outlived_lines(facts: Facts, revert: Commit, handover: Handover) -> Iterator[Line]:
+    name = short_id(handover.id)
+    text = f"{revert.short} reverted the work of handover {name}, which {'is archived and ' if handover.pack else ''}"
+    yield Line(labelled(f"{text}still counts. Drop or reopen what no longer holds: git quaderno show {name}"), _LOST)
+    for entry in handover.entries:
+        item = facts.store.state.with_id(entry.id)
+        if item and item.status == entry.section:
+            label = ITEM_LABELS.get(entry.section, entry.section.capitalize())
+            yield Line(labelled(f"- {label} [q:{item.id}] {item.text}"), _LOST, limit=240)
+
+
 def _lost_lines(facts: Facts) -> Iterator[Line]:
-    lost = Omission("lost record")
-    for path, is_stashed in facts.vanished:
-        name = short_id(stem(path)) if is_handover(path) else stem(path)
-        what = f"{'Handover' if is_handover(path) else 'Note'} {name}"
-        if is_stashed:
-            yield Line(labelled(f"{what} is uncommitted, and in a stash: git stash list"), lost)
-        else:
-            command = f"git quaderno restore {shlex.quote(name)}"
-            yield Line(
-                labelled(f"{what} vanished before it was committed. Restore it (or add --discard): {command}"), lost
-            )
-    for commit, entries, notes, _ in losses(facts.store, facts.position.reader, facts.possible_reverts):
-        how = "revert" if "This reverts commit" in commit.message or commit.subject.startswith("Revert") else "commit"
-        text = f"Lost with the {how} {commit.short}. Restore what is listed here: git quaderno restore {commit.short}"
-        yield Line(text, lost)
-        for entry in entries:
-            label = "Problem:" if entry.section == "problems" else f"{ITEM_LABELS[entry.section]} [q:{entry.id}]"
-            yield Line(labelled(f"- {label} {entry.text}"), lost, limit=240)
-        yield from (Line(labelled(f"- Note #{note.number} {note.rule}"), lost, limit=240) for note in notes)
+    yield from (Line(labelled(_vanished_line(lost)), _LOST) for lost in facts.vanished)
+    for loss in facts.dropped:
+        yield from _loss_lines("dropped commit", loss)
+    for loss in facts.losses:
+        yield from _loss_lines("revert" if is_revert(loss.commit.message) else "commit", loss)
+    for revert, handover in outliving_reverts(facts.store, facts.since_lead_began):
+        yield from _outlived_lines(facts, revert, handover)
 
 
 def lost(facts: Facts) -> Part:

@@ -118,7 +118,7 @@ def rules(facts: Facts) -> Part:
         if validator.when == "verify":
             text = f"Never at commit, only when asked, {text}. Run: git quaderno verify {shlex.quote(validator.name)}"
         if facts.is_live and not trust.covers(validator.run):
-            text = f"{sentence(text)} Not approved here, so it is skipped: git quaderno trust"
+            text = f"{sentence(text)} Not approved here, so it is skipped. Ask the user to run: git quaderno trust"
         lines.append(Line(labelled(f"- {text}"), omission, limit=260))
     if config.policy == "branch":
         lines.append(Line("A push is refused when a code commit has no handover at or after it.", rank=-1))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from gitnotebook.errors import Finding
 from gitnotebook.git.content import AddedLine
-from gitnotebook.notebook.layout import in_notebook, is_note
+from gitnotebook.notebook.layout import in_notebook, is_part_of_note
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.regexes import FAULTS, PATIENCE, TimeLimit, TooSlowError
 from gitnotebook.notebook.sources import BlobSource
@@ -15,26 +15,34 @@ from gitnotebook.text import clip
 _MOST_LINES = 10
 
 
-def _forbidding_notes(store: Store) -> list[tuple[str, Note]]:
-    """Each with its label. Cached by the notes' blob ids, so that a commit does not read them all."""
-    assert isinstance(store.source, BlobSource)
-    blobs = [(path, blob.id) for path, blob in store.source.files.items() if is_note(path)]
-    if not blobs:
-        return []
+def _forbidding_notes(store: Store) -> tuple[list[tuple[str, Note]], list[str]]:
+    """Each with its label, and then the paths of those that may be such notes and cannot be read.
 
-    def find() -> list[tuple[str, Note]]:
-        return [(store.notes.label(note), note) for note in store.notes.active if note.trigger("forbid")]
+    They are cached by the notes' blob ids, so that a commit does not read them all.
+    """
+    assert isinstance(store.source, BlobSource)
+    blobs = [(path, blob.id) for path, blob in store.source.files.items() if is_part_of_note(path)]
+    if not blobs:
+        return [], []
+
+    def find() -> tuple[list[tuple[str, Note]], list[str]]:
+        notes = [(store.notes.label(note), note) for note in store.notes.active if note.trigger("forbid")]
+        broken = store.source.read(list(filter(is_part_of_note, store.unreadable)))
+        return notes, [path for path, content in broken.items() if isinstance(content, bytes) and b"forbid" in content]
 
     cache = store.cache("forbid")
-    found = cache.get("", repr(blobs).encode(), find)
+    found, unreadable = cache.get("", repr(blobs).encode(), find)
     cache.save()
-    return [(label, Note.revive(note)) for label, note in found]
+    return [(label, Note.revive(note)) for label, note in found], unreadable
 
 
 def forbidden_lines(store: Store, changed: Sequence[str], diff: Callable[[], Iterable[AddedLine]]) -> Iterator[Finding]:
     """`store` holds the notes. The diff is made only if some note is about a changed file."""
     code = [path for path in changed if not in_notebook(path)]
-    notes = _forbidding_notes(store) if code else []
+    notes, unreadable = _forbidding_notes(store) if code else ([], [])
+    for path in unreadable:
+        problem = "this note cannot be read, so its `forbid` pattern was not applied"
+        yield Finding(path, 1, "not-applied", problem, "See why: git quaderno check", "warning")
     covered = [
         (label, note, {path for path in code if not note.paths or note.paths.match(path)}) for label, note in notes
     ]

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from gitnotebook.checks.forbidden import forbidden_lines
-from gitnotebook.checks.gate import gated_paths, is_exempt_author, is_revert_or_fixup
+from gitnotebook.checks.gate import Candidate, gated_paths, needs_handover
+from gitnotebook.checks.removals import Deleter, deleted_handovers, edits_to_archived
 from gitnotebook.checks.updates import updated_handovers
-from gitnotebook.checks.validation import archive_findings_if_changed, future_dates, validate_files
+from gitnotebook.checks.validation import archive_findings_if_changed, config_warnings, future_dates, validate_files
 from gitnotebook.errors import Finding, RefusedError, UsageError
 from gitnotebook.git.bulk import bulk_reader
 from gitnotebook.git.content import added_lines
 from gitnotebook.git.objects import Change, Commit, ProgramReader
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.links import waiver_in, with_ancestors
+from gitnotebook.history.links import is_revert, waiver_in, with_ancestors
 from gitnotebook.notebook.config import Config
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.layout import CONFIG, in_notebook, is_handover
@@ -103,20 +104,14 @@ class Range:
     def uncovered(self, config: Config, each_commit: bool = False) -> list[Commit]:
         """Oldest first. An update that the branch deletes again covers nothing, unless it went with a revert."""
         surviving = {*self.after.source.paths, *self.after.ledger.archived}
-        reverts = (commit for commit in self.commits if is_revert_or_fixup(commit.message))
+        reverts = (commit for commit in self.commits if is_revert(commit.message))
         reverted = {change.path for commit in reverts for change in commit.changes if change.status == "D"}
         updates = {commit.id: {file.path for file in self._updates(commit)} for commit in self.commits}
         covered = {commit for commit, paths in updates.items() if paths & (surviving | reverted)}
         if not each_commit:
             covered |= with_ancestors(self.commits, [commit for commit, paths in updates.items() if paths & surviving])
-        return [
-            commit
-            for commit in reversed(self._holding_notebook)
-            if commit.id not in covered
-            and gated_paths(config, (change.path for change in commit.changes))
-            and not (waiver_in(commit.message) or is_revert_or_fixup(commit.message))
-            and not is_exempt_author(config, commit.author, commit.email)
-        ]
+        bare = (commit for commit in reversed(self._holding_notebook) if commit.id not in covered)
+        return [commit for commit in bare if needs_handover(config, Candidate.of(commit))]
 
     @property
     def waived(self) -> list[Commit]:
@@ -131,7 +126,20 @@ class Range:
         findings += future_dates(self.after.read_handovers(filter(is_handover, paths)), now)
         findings += self._buried_secrets({finding.path for finding in findings if finding.rule == "secret"})
         findings += forbidden_lines(self.before, changed, lambda: added_lines(self.repository, self.fork, self.tip))
+        if self.before.exists and self.after.exists:
+            findings += deleted_handovers(self.after, self.fork, self.changes, self._deleters(), self._is_merged)
+            findings += edits_to_archived(self.before, self.changes)
+        if CONFIG not in changed:
+            findings += config_warnings(self.before)
         return findings
+
+    def _is_merged(self, path: str) -> bool:
+        return path in self._held_by_base
+
+    def _deleters(self) -> Iterator[Deleter]:
+        """With the commits that a remote already has, since the net diff has their changes too."""
+        for commit in self.reader.between(self.tip, [self.base]):
+            yield Deleter(commit.message, commit.changes)
 
     def _buried_secrets(self, reported: set[str]) -> Iterator[Finding]:
         """A secret that a later commit took out is still in the history that gets merged."""

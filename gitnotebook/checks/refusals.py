@@ -7,6 +7,7 @@ from gitnotebook.checks.validation import flags_to_finish
 from gitnotebook.errors import Finding, RefusedError
 from gitnotebook.git.objects import ProgramReader
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.left_behind import left_behind
 from gitnotebook.history.position import head_position
 from gitnotebook.history.uncommitted import drafts
 from gitnotebook.notebook.handover import short_id
@@ -38,7 +39,7 @@ def no_update(repository: Repository, identity: Identity, sees_message: bool, re
     """`replay` is what follows `git quaderno commit` to make the same commit again."""
     waive = 'end the message with "Quaderno-Skip: <reason>"' if sees_message else "set QUADERNO_SKIP='<reason>'"
     kept = "Your message and changes are kept." if replay == "--retry" else "Your changes are kept."
-    store = work_tree_store(repository)
+    store = work_tree_store(repository, left_behind(repository))
     waiting = drafts(store, head_position(repository, store.config, ProgramReader(repository)))
     own = next((file for file in reversed(waiting) if identity.owns(file.outline)), None)
     if own and own.next_steps:

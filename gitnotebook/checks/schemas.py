@@ -8,6 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from gitnotebook.errors import Finding
+from gitnotebook.notebook.layout import FORMAT
 from gitnotebook.resources import read_resource
 from gitnotebook.text import clip
 
@@ -25,7 +26,7 @@ _REQUIRED = {
     "text": ("missing-text", "an item has no text", "Give it a `text`."),
     "name": ("missing-name", "this has no name", 'Add a line such as name = "lint"'),
     "run": ("missing-run", "this has no command", 'Add a line such as run = "ruff check ."'),
-    "format": ("missing-format", "the config does not give its format", "Make `format = 1` the first line."),
+    "format": ("missing-format", "the config does not give its format", f"Make `format = {FORMAT}` the first line."),
 }
 _RETIRED = ("missing-why", "the note is retired without a reason", "Add `why: …` to its front matter.")
 _TYPE_WORDS = {
@@ -73,6 +74,8 @@ def _explain(name: str, error: "ValidationError") -> Iterator[tuple[str, str, st
                 yield "unknown-key", f"`{key}` means nothing in {subject}", _one_of(key, list(schema["properties"]))
         case "enum":
             yield "bad-value", f'{subject} cannot be "{shown}"', _one_of(shown, expected)
+        case "minimum" | "maximum" if keys == ["format"]:
+            yield "bad-value", f"{subject} cannot be {shown}", f"Write format = {FORMAT}"
         case "const":
             yield "bad-value", f"{subject} cannot be {json.dumps(value, default=str)}", f"Write {keys[-1]} = {expected}"
         case "type":

@@ -1,22 +1,22 @@
 """The commit that git is about to make, as a hook or `check --staged` sees it."""
 
-import os
 import time
 from functools import cached_property
 
+from gitnotebook.checks import drafts
 from gitnotebook.checks.forbidden import forbidden_lines
-from gitnotebook.checks.gate import gated_paths, gates_commits, is_exempt_author
+from gitnotebook.checks.gate import Candidate, needs_handover
 from gitnotebook.checks.updates import updated_handovers
-from gitnotebook.checks.validation import check_changes
+from gitnotebook.checks.validation import check_changes, config_warnings
 from gitnotebook.errors import Finding, UnreadableError
 from gitnotebook.git.content import AddedLine, added_lines
 from gitnotebook.git.index import empty_tree, staged_changes
-from gitnotebook.git.invocation import Invocation, current_invocation
+from gitnotebook.git.invocation import Invocation, commit_author, current_invocation
 from gitnotebook.git.objects import Change
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.position import head_position
+from gitnotebook.history.position import Position, head_position
 from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.layout import STATE_FILE
+from gitnotebook.notebook.layout import CONFIG, STATE_FILE, is_handover, is_pack
 from gitnotebook.notebook.sessions import current_identity
 from gitnotebook.notebook.sources import commit_source, index_source
 from gitnotebook.notebook.store import Store
@@ -37,22 +37,66 @@ class StagedCommit:
         return current_invocation(self.repository)
 
     @cached_property
+    def _from_base(self) -> list[Change]:
+        return staged_changes(self.repository, self.invocation.base)
+
+    @cached_property
+    def _from_theirs(self) -> list[Change]:
+        return staged_changes(self.repository, self.invocation.merging)
+
+    @cached_property
     def changes(self) -> list[Change]:
         """What the commit itself changes. For a merge, that is what differs from both parents."""
-        changes = staged_changes(self.repository, self.invocation.base)
         if not self.invocation.merging:
-            return changes
-        also_from_theirs = {change.path for change in staged_changes(self.repository, self.invocation.merging)}
-        return [change for change in changes if change.path in also_from_theirs]
+            return self._from_base
+        also_from_theirs = {change.path for change in self._from_theirs}
+        return [change for change in self._from_base if change.path in also_from_theirs]
+
+    @property
+    def brings_others_work(self) -> bool:
+        return bool(self.invocation.operation) or self.repository.has_marker("SQUASH_MSG")
+
+    @cached_property
+    def _position(self) -> Position:
+        return head_position(self.repository, self.store.config, self.reader)
 
     def findings(self) -> list[Finding]:
+        """All that can be told without the message."""
         findings = check_changes(self.store, self.changes, self.identity, self.now, bool(self.invocation.operation))
         changed = [change.path for change in self.changes if change.status != "D"]
         findings += forbidden_lines(self.store, changed, self._added_lines)
-        # A merge or a replay brings a file that others rendered, perhaps fused by `merge=union`.
-        if STATE_FILE in changed and not self.invocation.operation and not self.repository.has_marker("SQUASH_MSG"):
+        if CONFIG not in changed:
+            findings += config_warnings(self.store)
+        if self.brings_others_work:
+            return findings
+        added = self.store.read_handovers(
+            change.path for change in self.changes if change.status == "A" and is_handover(change.path)
+        )
+        findings += drafts.of_other_branches(self.store, added)
+        findings += drafts.completed_rules(self.store, added)
+        findings += drafts.staged_in_older_versions(self.store, self.changes)
+        if STATE_FILE in changed:
             findings += self._unrecorded_state_edits()
         return findings
+
+    def removal_findings(self, message: str) -> list[Finding]:
+        """Of the handovers that the commit takes away. The message may say that it is a revert."""
+        invocation = self.invocation
+        diffs = [*self._from_base, *(self._from_theirs if invocation.merging else ())]
+        if not any(change.status != "A" and (is_handover(change.path) or is_pack(change.path)) for change in diffs):
+            return []
+        from gitnotebook.checks import removals
+
+        if invocation.merging:
+            parents = invocation.base, invocation.merging
+            return list(removals.misplaced_by_merge(self.store, *parents, self._from_base, self._from_theirs))
+        if reverting := self.repository.resolve("REVERT_HEAD")[0]:
+            message += f"\nThis reverts commit {reverting}"
+        deleter = removals.Deleter(message, self.changes)
+        return list(removals.deleted_handovers(self.store, invocation.base, self.changes, [deleter], self._is_merged))
+
+    def _is_merged(self, path: str) -> bool:
+        return self._position.on_default or path in self._position.default_files
 
     def _added_lines(self) -> list[AddedLine]:
         added = list(added_lines(self.repository, self.invocation.base or empty_tree(self.repository)))
@@ -79,18 +123,20 @@ class StagedCommit:
         return updated_handovers(self.store, self.reader, self.changes, self._may_be_reworded)
 
     def _may_be_reworded(self, handover: Handover) -> bool:
-        if head_position(self.repository, self.store.config, self.reader).added_here(handover.outline):
+        if self._position.added_here(handover.outline):
             return True
         newest = self.store.of(commit_source(self.reader, self.invocation.base)).ledger.newest_before(self.now)
         return newest is not None and newest.path == handover.path
 
-    def needs_update(self) -> bool:
-        """Whether the gate applies, leaving aside what only the message can tell."""
+    def is_bare(self, message: str) -> bool:
+        """Whether the gate refuses it: it needs a handover update now, and has none."""
         config, invocation = self.store.config, self.invocation
-        author = os.environ.get("GIT_AUTHOR_NAME", ""), os.environ.get("GIT_AUTHOR_EMAIL", "")
-        if invocation.operation or not gates_commits(config, self.identity.agent) or is_exempt_author(config, *author):
+        if config.policy != "commit" or self.updates:
             return False
         # An amend that changes only the message is an empty diff, whatever the commit that it replaces holds.
         if invocation.is_amend and not staged_changes(self.repository, invocation.head):
             return False
-        return bool(gated_paths(config, (change.path for change in self.changes)))
+        paths = [change.path for change in self.changes]
+        is_fixup = bool(invocation.arguments and invocation.arguments.has("fixup", "squash"))
+        is_replay, by_agent = bool(invocation.operation) or is_fixup, bool(self.identity.agent)
+        return needs_handover(config, Candidate(paths, message, *commit_author(self.repository), is_replay, by_agent))

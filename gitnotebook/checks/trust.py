@@ -9,6 +9,8 @@ from gitnotebook.notebook.ids import digest
 from gitnotebook.notebook.local import LocalStore
 
 _NAME = "trusted"
+# An agent reads this as often as a person does, and the approval is not the agent's to give.
+HOW_TO_APPROVE = "The user must read and approve it. If you are an agent, ask them to run: git quaderno trust"
 
 
 class Trust:

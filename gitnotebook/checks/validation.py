@@ -7,7 +7,7 @@ from gitnotebook.errors import Finding
 from gitnotebook.git.objects import Change
 from gitnotebook.history.position import Position
 from gitnotebook.notebook import layout
-from gitnotebook.notebook.handover import Handover, Outline, short_id
+from gitnotebook.notebook.handover import FUTURE_TOLERANCE, LARGEST_CLOCK_ERROR, Handover, Outline, short_id
 from gitnotebook.notebook.sessions import Identity
 from gitnotebook.notebook.store import Store, misplaced
 from gitnotebook.text import utc
@@ -17,7 +17,7 @@ _MISSING_FLAGS = {"summary": "--summary '<what happened>'", "next_steps": "--nex
 
 
 def _has_a_format(path: str) -> bool:
-    return layout.is_handover(path) or layout.is_note(path) or path in (layout.CONFIG, layout.MANUAL)
+    return layout.is_record(path) or path in (layout.CONFIG, layout.MANUAL)
 
 
 def validate_content(store: Store, path: str, content: bytes) -> list[Finding]:
@@ -54,8 +54,8 @@ def flags_to_finish(draft: Handover) -> str:
 
 def future_dates(handovers: Iterable[Handover], now: float) -> Iterator[Finding]:
     for file in handovers:
-        if file.is_from_the_future(now):
-            problem = f"it is dated {utc(file.started, '%Y-%m-%d')}, over two days ahead"
+        if file.outline.is_from_the_future(now):
+            problem = f"it is dated {utc(file.written, '%Y-%m-%d')}, over two days ahead"
             yield Finding(file.path, 1, "future-date", problem, f"Put `started: {utc(now)}` in its front matter.")
 
 
@@ -104,7 +104,18 @@ def check_changes(
                 findings += _misplaced_bare_date(
                     file, [old for old in store.ledger.outlines if old.path not in added], now
                 )
+            elif file.path in added:
+                findings += _dated_too_early(store, file, added, now)
     return findings
+
+
+def config_warnings(store: Store) -> list[Finding]:
+    """For a config that is already committed. Whatever of it is not understood is switched off, and that is said."""
+    _ = store.config
+    if broken := store.unreadable.get(layout.CONFIG):
+        problem = f"{broken.problem}, so no validator runs and the gate has its default settings"
+        return [broken._replace(problem=problem, severity="warning")]
+    return [finding._replace(severity="warning") for finding in validate_files(store, [layout.CONFIG])]
 
 
 def _how_to_finish(draft: Handover, identity: Identity, by_hand: str) -> str:
@@ -116,11 +127,29 @@ def _how_to_finish(draft: Handover, identity: Identity, by_hand: str) -> str:
     return f"It is another session's draft ({short_id(draft.id)}). Unstage it: git rm --cached -q -- {unstage}"
 
 
+def _dated_too_early(store: Store, new: Handover, added: set[str], now: float) -> Iterator[Finding]:
+    """A slow clock, or a name in local time, puts a handover before those that its author saw."""
+    names = (path for path in store.source.paths if layout.is_handover(path) and path not in added)
+    if "started" in new.front or max(names, default="") < new.path:
+        return
+    newest = next((old for old in store.ledger.newest_first() if old.path not in added), None)
+    if not newest or newest.order < new.order or newest.is_from_the_future(now):
+        return
+    if new.started > now - LARGEST_CLOCK_ERROR:  # an older one is meant to be old
+        problem = f"it is dated before {newest.id}, so its steps do not lead and what it says of items may not hold"
+        yield Finding(new.path, 1, "early-date", problem, _how_to_date(new, newest, now), "warning")
+
+
+def _how_to_date(new: Handover, after: Outline, now: float) -> str:
+    stamp = f"started: {utc(max(now, after.started + 1))}"
+    if after.started > now + FUTURE_TOLERANCE:
+        stamp += f"\nwritten: {utc(now)}"
+    return f"Add this to its front matter: {stamp}" if new.front else f"Start the file with:\n---\n{stamp}\n---"
+
+
 def _misplaced_bare_date(new: Handover, existing: Sequence[Outline], now: float) -> Iterator[Finding]:
     """A bare date counts as 23:59:59, so the handover may sort before one that was in fact written earlier."""
     later = [old for old in existing if old.order > new.order and old.started <= new.started + 86400]
     if later:
         problem = f"with only a date in its name, it would be read before {later[-1].id}"
-        stamp = f"started: {utc(max(now, later[-1].started + 1))}"
-        fix = f"Add this line to its front matter: {stamp}" if new.front else f"Start the file with:\n---\n{stamp}\n---"
-        yield Finding(new.path, 1, "ambiguous-date", problem, fix)
+        yield Finding(new.path, 1, "ambiguous-date", problem, _how_to_date(new, later[-1], now))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from gitnotebook.checks.trust import Trust
+from gitnotebook.checks.trust import HOW_TO_APPROVE, Trust
 from gitnotebook.credentials import masked
 from gitnotebook.errors import Finding
 from gitnotebook.git.index import status
@@ -31,9 +31,7 @@ def run_validators(repository: Repository, config: Config, changes: Sequence[Cha
     approved = [validator for validator in due if trust.covers(validator.run)]
     for validator in (validator for validator in due if validator not in approved):
         problem = f"validator {validator.name} was skipped, because its command is not approved in this clone"
-        yield Finding(
-            CONFIG, validator.line, "untrusted", problem, "Read and approve it: git quaderno trust", "warning"
-        )
+        yield Finding(CONFIG, validator.line, "untrusted", problem, HOW_TO_APPROVE, "warning")
     if not approved:
         return
     # A deleted file calls for the validator, but is not listed: most tools would fail to open it.

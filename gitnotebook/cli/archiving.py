@@ -45,7 +45,7 @@ def archive(keep: int, dry_run: bool, no_stage: bool, as_json: bool) -> None:
         if not dry_run:
             carry_out(transaction, plan, stage=not no_stage)
     if as_json:
-        written = [path for path, content in plan.written.items() if content]
+        written = [path for path, content in plan.written.items() if content and path.startswith(ARCHIVE)]
         counts = {"archived": len(plan.packed), "kept": plan.kept}
         say_json({**counts, "left": plan.left, "files": written, "staged": bool(transaction.staged)})
     else:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from importlib import import_module
@@ -75,10 +76,18 @@ class Command(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
+            self._refuse_repeats(ctx, args)
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:
             known = [name for param in self.params for name in param.opts]
             no_such_option(ctx, error.option_name, suggestion(error.option_name, known))
+
+    def _refuse_repeats(self, ctx: click.Context, args: list[str]) -> None:
+        """Click keeps only the last value of an option that takes one, and the others would be lost in silence."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+                ctx.fail(f"{option.opts[-1]} is given more than once, and takes one value.")
 
 
 class Group(Command, click.Group):

@@ -45,7 +45,7 @@ def _check_files(repository: Repository, staged: bool) -> tuple[list[Finding], s
         repository.require_work_tree()
         commit = StagedCommit(repository)
         commit.store.require("the index")
-        return commit.findings(), "The staged changes are valid", {}
+        return [*commit.findings(), *commit.removal_findings("")], "The staged changes are valid", {}
     store, position = open_at(repository)
     sizes = f"{count(len(store.ledger.outlines), 'handover')}, {count(len(list(store.notes)), 'note')}"
     return check_work_tree(store, position, time.time()), f"The notebook is valid: {sizes}", {}

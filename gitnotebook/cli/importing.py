@@ -132,6 +132,8 @@ def _say_outcome(transaction: Transaction, plans: Sequence[Plan], skipped: Seque
             )
         else:
             say(f"Wrote {count(len(written), 'file')}. Not staged: {clip(', '.join(unstaged), 200)}")
+    elif transaction.staged:
+        say(f"Staged {count(len(transaction.staged), 'file')} that an earlier run wrote.")
 
 
 def _warn_of_private_text(plans: Sequence[Plan]) -> None:

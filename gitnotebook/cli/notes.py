@@ -59,12 +59,12 @@ def add(
         if old and why:
             retire_note(transaction, old, why, added, not no_stage)
     notes = Notes([added, *(other for other in transaction.store.notes if other.path != added.path)])
-    is_staged = added.path in transaction.staged
+    is_staged = added.newest_file in transaction.staged
     if as_json:
         say_json({**notes.as_json(added), "staged": is_staged})
     else:
         say("Note ", (notes.label(added), "cyan"), f" {added.rule}")
-        say(f"  {added.path} ({'staged' if is_staged else 'not staged'})")
+        say(f"  {added.newest_file} ({'staged' if is_staged else 'not staged'})")
         if old:
             say(f"  It replaces {notes.label(old)}, which is now retired.")
     report_notices(transaction)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import TextIO
 
 from gitnotebook.errors import Finding, QuadernoError
-from gitnotebook.notebook.layout import FORMAT
+from gitnotebook.notebook.layout import JSON_FORMAT
 from gitnotebook.text import printable
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
@@ -49,7 +49,7 @@ def warn(text: str) -> None:
 
 
 def say_json(values: Mapping[str, object]) -> None:
-    text = json.dumps({"format": FORMAT, **values}, indent=2, ensure_ascii=False)
+    text = json.dumps({"format": JSON_FORMAT, **values}, indent=2, ensure_ascii=False)
     escaped = re.sub(
         "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", text
     )

@@ -3,17 +3,17 @@
 import click
 
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET
+from gitnotebook.checks.gate import recently_uncovered
 from gitnotebook.cli import views
 from gitnotebook.cli.base import Command, examples, json_option, require_editor
 from gitnotebook.cli.output import say, say_json
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.links import commit_as_json, not_yet_covered
+from gitnotebook.history.links import commit_as_json
 from gitnotebook.history.lookup import CommitRecord, SessionRecord, found_as_json, look_up, session_records
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.reasons import sessions_touching
 from gitnotebook.history.staleness import Staleness
 from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import in_notebook
 from gitnotebook.notebook.note import Note
 from gitnotebook.text import count
 
@@ -81,11 +81,7 @@ def log(paths: tuple[str, ...], limit: int, everything: bool, as_json: bool) -> 
     from_root = [store.repository.relative(path) for path in paths]
     sessions = sessions_touching(store, position, from_root) if paths else store.ledger.groups
     records = session_records(store, position, store.ledger.sessions(sessions[::-1][: None if everything else limit]))
-    uncovered = [
-        commit
-        for commit in not_yet_covered(position.recent)
-        if position.committed_files and not all(in_notebook(change.path) for change in commit.changes)
-    ]
+    uncovered = recently_uncovered(store.config, position)
     if paths:
         folders = tuple("" if path == "." else path + "/" for path in from_root)
         uncovered = [

@@ -1,5 +1,6 @@
 """`search`."""
 
+import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -24,15 +25,19 @@ from gitnotebook.search import finding
 from gitnotebook.search.documents import KINDS
 from gitnotebook.text import utc
 
+# `-Wshadow` and `-rf` are words of a query. `--project` and `-p` are someone's idea of an option.
+_LIKE_AN_OPTION = re.compile(r"--[a-z][a-z0-9-]*(?:=.*)?|-[a-zA-Z]")
+
 
 class _TakesAnyText(Command):
-    """Whatever is not one of our options is the query, even `-Wshadow` or `--force`."""
+    """Whatever is not an option is the query. What looks like one is a query only if it is alone, or follows `--`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
         known = {name: option for option in options for name in (*option.opts, *option.secondary_opts)}
         ours: list[str] = []
         words: list[str] = []
+        unknown: list[str] = []
         rest = iter(args)
         for argument in rest:
             if argument == "--":
@@ -40,10 +45,15 @@ class _TakesAnyText(Command):
             elif option := known.get(argument.partition("=")[0]):
                 takes_next = not option.is_flag and "=" not in argument
                 ours += [argument, *([next(rest, "")] if takes_next else [])]
-            elif words and argument.startswith("--") and (meant := suggestion(argument.partition("=")[0], list(known))):
-                no_such_option(ctx, argument, meant)
+            elif re.fullmatch(r"-n\d+", argument):
+                ours.append(argument)
             else:
                 words.append(argument)
+                unknown += [argument.partition("=")[0]] if _LIKE_AN_OPTION.fullmatch(argument) else []
+        if unknown and len(words) > 1:
+            if meant := suggestion(unknown[0], list(known)):
+                no_such_option(ctx, unknown[0], meant)
+            ctx.fail(f"{unknown[0]} is not an option here. To search for it, put the whole query in quotes.")
         return super().parse_args(ctx, [*ours, "--", *words] if words else ours)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from gitnotebook.checks.trust import Trust
+from gitnotebook.checks.trust import HOW_TO_APPROVE, Trust
 from gitnotebook.checks.validation import validate_files
 from gitnotebook.cli.base import Group, examples, json_option
 from gitnotebook.cli.output import say, say_findings, say_json, warn
@@ -36,7 +36,7 @@ def _report(outcomes: Sequence[control.Outcome], otherwise: str) -> int:
         if result == "died":
             say((f"{name} died at once: ", "red"), detail.replace("\n", "\n  "), to_stderr=True)
         elif result == "unapproved":
-            warn(f"{name} was skipped, because its command is not approved in this clone: git quaderno trust")
+            warn(f"{name} was skipped, because its command is not approved in this clone. {HOW_TO_APPROVE}")
         else:
             say(f"Started {name}." if result == "started" else f"{name} is already running.")
     if not outcomes:

@@ -17,8 +17,8 @@ from gitnotebook.text import count
 _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
 
 
-@click.command(cls=Command, epilog=examples("trust", "trust --revoke"))
-@click.option("--yes", is_flag=True, help="Do not ask. With no terminal, it never does.")
+@click.command(cls=Command, epilog=examples("trust", "trust --yes", "trust --revoke"))
+@click.option("--yes", is_flag=True, help="Approve without asking. With no terminal, nothing else approves.")
 @click.option("--revoke", is_flag=True, help="Withdraw every approval.")
 def trust(yes: bool, revoke: bool) -> None:
     """Show the config's commands, and approve them for this clone.
@@ -45,7 +45,10 @@ def trust(yes: bool, revoke: bool) -> None:
     if not waiting:
         say("Nothing waits for approval." if names else "The config declares no command.")
         return
-    if has_terminal() and not yes and not click.confirm("Let these run on this machine?"):
+    if not yes and not has_terminal():
+        fix = "If you are an agent, show your user these commands and ask. They approve with: git quaderno trust --yes"
+        raise RefusedError("nothing was approved, because there is no terminal on which to ask", fix)
+    if not yes and not click.confirm("Let these run on this machine?"):
         raise RefusedError("nothing was approved")
     approvals.approve(waiting)
     say(f"Approved {count(len(waiting), 'command')} for this clone.")

@@ -70,8 +70,13 @@ def say_item(item: Item, staleness: Staleness) -> None:
     say(
         (f"{heading_of(item.kind) + ', ' if item.kind else ''}{item.closed or 'open'}", "bold"),
         f" since {utc(item.since, _MINUTE)}",
+        f", {'decided' if item.kind == 'decisions' else 'opened'} {utc(item.opened, _MINUTE)}"
+        if item.closed and item.opened
+        else "",
     )
     _say_bullet(item, is_stale=staleness.of_written(item.paths))
+    if item.dropped_why:
+        say(("      Dropped because: ", "dim"), item.dropped_why)
     for successor in item.replaced_by:
         say(("      Replaced by: ", "dim"), f"{successor.text} [q:{successor.id}]")
     _heading("History")
@@ -91,6 +96,7 @@ def say_note(notes: Notes, note: Note, staleness: Staleness) -> None:
         **fields,
         **{name: "  ".join(note.trigger(name)) for name in TRIGGERS},
         "file": note.path,
+        "amended_in": "  ".join(note.amendments),
     }.items():
         if value:
             say((f"  {key.replace('_', ' ')}: ", "dim"), value)
@@ -181,7 +187,8 @@ def say_reasons(store: Store, reasons: Reasons, staleness: Staleness) -> None:
         _say_bullet(item, is_stale=staleness.of_written(item.paths))
         if item.closed:
             successors = "; ".join(f"{new.text} [q:{new.id}]" for new in item.replaced_by)
-            say((f"      No longer stands: {item.closed}{f' by {successors}' if successors else ''}", "yellow"))
+            by, because = successors and f" by {successors}", item.dropped_why and f", because: {item.dropped_why}"
+            say((f"      No longer stands: {item.closed}{by}{because}", "yellow"))
     if reasons.notes:
         _heading("Field notes")
     for note in reasons.notes:

@@ -51,7 +51,7 @@ def stats(since: str, as_json: bool) -> None:
 
 @click.command(cls=Command, epilog=examples("panel", "panel --port 8123", "panel --export site"))
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default, any free port.")
-@click.option("--export", "folder", metavar="DIR", help="Write the pages as static files, and serve nothing.")
+@click.option("--export", "folder", metavar="DIR", help="Write the pages of what is committed as static files.")
 def panel(port: int, folder: str | None) -> None:
     """Serve a read-only site on loopback: the next step, services, state, sessions and measures."""
     if find_spec("flask") is None:

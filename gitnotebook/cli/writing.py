@@ -99,7 +99,7 @@ def commit(context: click.Context, /, retry: bool, **flags: Any) -> None:
         arguments = context.meta[GIT_ARGUMENTS]
         recorded = committing.commit(transaction, update, arguments, retry, flags["adopt"], has_terminal())
     if recorded and (recorded.items or not arguments.has("quiet")):
-        report_handover(transaction, recorded, is_committed=True)
+        report_handover(transaction, recorded, is_committed=not transaction.is_ignored)
     report_notices(transaction)
     if update.close:
         _warn_of_loose_ends()
@@ -107,12 +107,12 @@ def commit(context: click.Context, /, retry: bool, **flags: Any) -> None:
 
 @click.command(cls=Command, epilog=examples("restore k3f9qa", "restore k3f9qa --discard", "restore a41f9e2"))
 @click.argument("reference", metavar="[REF]", default="")
-@click.option("--discard", is_flag=True, help="Forget the vanished record, so that boot stops telling of it.")
+@click.option("--discard", is_flag=True, help="Forget what was lost, so that boot stops telling of it.")
 def restore(reference: str, discard: bool) -> None:
-    """Bring back what a reset or a revert took from the notebook.
+    """Bring back what a reset, a rebase or a revert took from the notebook.
 
-    REF is a handover or note that vanished before it was committed; with none, all of them come back. Given a
-    revert's commit, the open items, problems and notes that went with it are recorded again.
+    REF is a handover or note that vanished before it was committed. Given a commit that was dropped, or a revert,
+    the open items, problems and notes that went with it are recorded again. With no REF, all but the reverts come back.
     """
     with writing(Repository()) as transaction:
         restored = restoring.Restored([]) if discard else restoring.restore(transaction, reference)

@@ -59,6 +59,14 @@ def is_ignored(repository: Repository, path: str) -> bool:
     return bool(repository.git("ls-files", "--others", "--ignored", "--exclude-standard", "--", path))
 
 
+def ignore_rules(repository: Repository, paths: Sequence[str]) -> dict[str, str]:
+    """For each path that git ignores, tracked or not, the rule that says so, as `FILE:LINE:PATTERN`."""
+    command = ("--no-literal-pathspecs", "check-ignore", "--no-index", "--verbose", "-z", "--stdin")
+    fields = repository.git(*command, stdin="".join(path + "\0" for path in paths), ok=(0, 1, 128)).split("\0")
+    rows = zip(fields[::4], fields[1::4], fields[2::4], fields[3::4], strict=False)
+    return {path: f"{file}:{line}:{pattern}" for file, line, pattern, path in rows if not pattern.startswith("!")}
+
+
 def empty_tree(repository: Repository) -> str:
     return repository.git("hash-object", "-t", "tree", "--stdin").strip()
 
@@ -71,7 +79,7 @@ def staged_changes(repository: Repository, base: str) -> list[Change]:
 
 
 def stage(repository: Repository, paths: Sequence[str]) -> None:
-    # Forced, because a project may well ignore `notes/` or `*.md`. Our files' line ends are never a reason to refuse.
+    # Which ignore rules count is for the caller to say. Our files' line ends are never a reason to refuse.
     _change_index(repository, "-c", "core.safecrlf=false", "add", "--force", "--sparse", "--", *paths)
 
 

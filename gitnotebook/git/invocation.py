@@ -31,6 +31,15 @@ def editor_opens() -> bool:
     return os.environ.get("GIT_EDITOR") != ":"
 
 
+def commit_author(repository: Repository) -> tuple[str, str]:
+    """The name and address that a commit would have. Git gives a hook both, after --author and an amend."""
+    name, email = os.environ.get("GIT_AUTHOR_NAME"), os.environ.get("GIT_AUTHOR_EMAIL")
+    if name and email:
+        return name, email
+    name, _, rest = repository.git("var", "GIT_AUTHOR_IDENT", ok=(0, 128)).partition(" <")
+    return name, rest.partition(">")[0]
+
+
 def current_invocation(repository: Repository) -> Invocation:
     head, parent, second_parent, merging, picking, reverting = repository.resolve(
         "HEAD", "HEAD^", "HEAD^2", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gitnotebook.git.repository import Repository
 
 _SCISSORS = " " + "-" * 24 + " >8 " + "-" * 24
+_SPACE = " \t\r"  # all that git takes for white space within a line
 _AUTO_COMMENT_MARKS = "#;@!$%^&|:"
 
 
@@ -24,9 +25,18 @@ def write_message(path: str, message: str) -> None:
 
 def _split_at_scissors(message: str) -> tuple[str, str]:
     """The second part starts with the scissors line, and is empty if there is none."""
-    found = message.find(_SCISSORS + "\n")
-    line = len(message) if found < 0 else message.rfind("\n", 0, found) + 1
+    found = re.search(rf"(?m)^\S{{1,8}}{_SCISSORS}\n", message) if _SCISSORS in message else None
+    line = found.start() if found else len(message)
     return message[:line], message[line:]
+
+
+def _split_after_words(message: str, comment: str) -> tuple[str, str]:
+    """The second part starts at the end of the last line that the author wrote."""
+    lines = _split_at_scissors(message)[0].split("\n")
+    while lines and (not lines[-1].strip(_SPACE) or (comment and lines[-1].startswith(comment))):
+        lines.pop()
+    words = "\n".join(lines)
+    return words, message[len(words) :]
 
 
 def strips_comments(repository: Repository, typed_mode: str, editor_opens: bool) -> bool:
@@ -53,7 +63,7 @@ def comment_mark(repository: Repository, message: str) -> str:
 def clean_message(message: str, comment: str) -> str:
     """The message as git will store it. With no editor there is no comment mark: `-m '#22 x'` is a subject."""
     lines = _split_at_scissors(message)[0].split("\n")
-    kept = (line.rstrip() for line in lines if not (comment and line.startswith(comment)))
+    kept = (line.rstrip(_SPACE) for line in lines if not (comment and line.startswith(comment)))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip("\n")
 
 
@@ -64,23 +74,34 @@ def trailer_values(message: str, key: str) -> list[str]:
     return [line[len(prefix) :].strip() for line in lines if line[: len(prefix)].lower() == prefix]
 
 
-def without_trailers(message: str, *keys: str, keep: Sequence[str] = ()) -> str:
-    def stays(line: str) -> bool:
-        key, colon, value = line.partition(":")
-        return not (colon and key.lower() in map(str.lower, keys)) or value.strip() in keep
+def without_trailers(message: str, *keys: str) -> str:
+    """From any line. This is for reading a message, never for storing one."""
+    starts = tuple(key.lower() + ":" for key in keys)
+    return "\n".join(line for line in message.split("\n") if not line.lower().startswith(starts))
 
-    return "\n".join(filter(stays, message.split("\n")))
+
+def without_last_lines(message: str, comment: str, is_unwanted: Callable[[str], bool]) -> str:
+    """Only the last paragraph, where the trailers are, is touched."""
+    words, rest = _split_after_words(message, comment)
+    body, gap, last = words.rpartition("\n\n")
+    kept = [line for line in last.split("\n") if not is_unwanted(line)]
+    return body + (gap if kept else "") + "\n".join(kept) + rest
 
 
 def with_trailers(repository: Repository, message: str, trailers: Sequence[str], comment: str) -> str:
+    """Every byte of the message stays. `git interpret-trailers` would reformat any line that it takes for a trailer."""
+    words, rest = _split_after_words(message, comment)
+    present = _trailers_in(repository, clean_message(words, comment))
+    new = [trailer for trailer in trailers if trailer not in present]
+    if not new or not words:
+        return message
+    # In a paragraph of their own, ours would push the others out of the block that git and the forges read.
+    return words + ("\n" if present else "\n\n") + "\n".join(new) + (rest or "\n")
+
+
+def _trailers_in(repository: Repository, message: str) -> list[str]:
+    if "\n\n" not in message:
+        return []
     separators = ":" + repository.setting("trailer.separators")
-    # Git skips comments to find the end of the message, so with no editor it is given a mark that no line starts with.
-    mark = comment or "\x01"
-    above, below = _split_at_scissors(message)
-    with_them = repository.git(
-        *("-c", f"trailer.separators={separators}", "-c", f"core.commentChar={mark}"),
-        *("interpret-trailers", "--no-divider", "--where=end", "--if-exists=addIfDifferent", "--if-missing=add"),
-        *(f"--trailer={trailer}" for trailer in trailers),
-        stdin=above if above.endswith("\n") else above + "\n",
-    )
-    return with_them + below
+    parse = ("-c", f"trailer.separators={separators}", "interpret-trailers", "--no-divider", "--parse")
+    return repository.git(*parse, stdin=message + "\n").splitlines()

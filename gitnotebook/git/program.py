@@ -1,7 +1,7 @@
 """Starting the git program."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from gitnotebook.errors import GitError
@@ -49,12 +49,20 @@ def run(folder: str, *arguments: str, stdin: str = "", ok: Sequence[int] = (0,),
     return output.decode(errors="surrogateescape")
 
 
-def run_for_user(folder: str, *arguments: str, capture: bool = False) -> "subprocess.CompletedProcess[str]":
+def run_for_user(
+    folder: str, *arguments: str, capture: bool = False, variables: Mapping[str, str] | None = None
+) -> "subprocess.CompletedProcess[str]":
     """Run git as the user would have: their environment, their pathspecs and, unless captured, their terminal."""
     import subprocess
 
     return subprocess.run(
-        ["git", *arguments], cwd=folder, capture_output=capture, encoding="utf-8", errors="surrogateescape", check=False
+        ["git", *arguments],
+        cwd=folder,
+        env={**os.environ, **(variables or {})},
+        capture_output=capture,
+        encoding="utf-8",
+        errors="surrogateescape",
+        check=False,
     )
 
 

@@ -9,6 +9,7 @@ from gitnotebook.errors import GitError, NotebookNotFoundError, UsageError
 from gitnotebook.git import program
 
 _REPLACE = "refs/replace/"
+_MOST_TIPS = 30
 
 
 class Branch(NamedTuple):
@@ -156,6 +157,28 @@ class Repository:
         answers = self.git("cat-file", "--batch-check=%(objectname)", stdin=asked, ok=(0, 128)).split("\n")
         answers += [""] * len(revisions)
         return ["" if " " in answer else answer for answer in answers[: len(revisions)]]
+
+    def contains(self, tip: str, commit: str) -> bool:
+        return self.git("merge-base", tip, commit, ok=(0, 1, 128)).strip() == commit
+
+    def earlier_tips(self, ref: str) -> list[str]:
+        """Where a ref has lately pointed, newest first, by its reflog."""
+        listed = self.git("rev-list", "--walk-reflogs", f"--max-count={_MOST_TIPS}", ref, "--", ok=(0, 128))
+        return list(dict.fromkeys(listed.split()))
+
+    def has_worktree(self, name: str) -> bool:
+        """Whether the linked worktree of that name is still on disk."""
+        folder = os.path.join(self.common_dir, "worktrees", name)
+        try:
+            with open(os.path.join(folder, "gitdir"), "rb") as file:
+                return os.path.exists(os.path.join(folder, os.fsdecode(file.read()).removesuffix("\n")))
+        except OSError:
+            return False
+
+    @property
+    def runs_hooks(self) -> bool:
+        """An empty core.hooksPath switches them off, though git then names a folder all the same."""
+        return bool(self.setting("core.hookspath")) or all(key != "core.hookspath" for key, _ in self._config)
 
     def has_marker(self, *names: str) -> bool:
         """Whether one of git's state files, such as MERGE_HEAD, exists."""

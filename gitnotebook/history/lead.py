@@ -1,32 +1,52 @@
 """Choosing the handover whose next steps a session should follow."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from gitnotebook.history.position import Position
 from gitnotebook.notebook.handover import Handover, Outline
-from gitnotebook.notebook.sessions import Identity
+from gitnotebook.notebook.sessions import SESSION_GAP, Identity
 from gitnotebook.notebook.store import Store
+
+FIRST_STEP = "Write how to build, test and work on this project in `.quaderno/MANUAL.md`."
 
 
 def find_lead(store: Store, position: Position, identity: Identity, now: float) -> Handover | None:
-    ledger, session = store.ledger, identity.session
+    """The newest steps lead: this branch's if it has any. The reader's own go first only while they are in hand."""
 
     def eligible(outlines: Iterable[Outline]) -> Iterator[Outline]:
-        return (file for file in outlines if file.has_next_steps and not file.is_from_the_future(now))
+        return (file for file in outlines if file.has_next_steps and not position.is_from_the_future(file, now))
 
     def by_preference() -> Iterator[Outline]:
         on_branch = list(eligible(_added_here(store, position)))
-        yield from (file for file in on_branch if session and file.session == session)
+        in_hand = _in_hand(store, position, identity, now)
+        if in_hand and (in_hand in on_branch or not on_branch):
+            yield from eligible([in_hand])
         yield from on_branch
-        if session:
-            yield from (file for file in eligible(ledger.newest_first(session)) if file.session == session)
-        # A handover written by hand may name no author, and must not lose the lead to an older one for that.
-        authors = ("", identity.author)
-        yield from (file for file in eligible(ledger.newest_first(*authors)) if file.author in authors)
-        yield from eligible(ledger.newest_first())
+        yield from eligible(store.ledger.newest_first())
 
-    return next(iter(ledger.fetch(islice(by_preference(), 1))), None)
+    # The step that `init` leaves is only a way to begin.
+    beginning = None
+    for outline in by_preference():
+        for file in store.ledger.fetch([outline]):
+            if (further := _without_first_step(file)).next_steps:
+                return further if FIRST_STEP in file.next_steps and store.manual else file
+            beginning = beginning or file
+    return None if store.manual else beginning
+
+
+def _without_first_step(file: Handover) -> Handover:
+    return file._replace(entries=tuple(entry for entry in file.entries if entry.text != FIRST_STEP))
+
+
+def _in_hand(store: Store, position: Position, identity: Identity, now: float) -> Outline | None:
+    """This session's newest steps, unless it has closed or gone quiet. With no session's id, only a draft counts."""
+    for outline in store.ledger.newest_first():
+        if outline.started < now - SESSION_GAP:
+            break
+        if outline.has_next_steps and identity.owns(outline):
+            is_draft = not outline.pack and outline.path not in position.committed_files
+            return outline if (identity.session or is_draft) and not outline.is_closed else None
+    return None
 
 
 def _added_here(store: Store, position: Position) -> Iterable[Outline]:

@@ -1,5 +1,6 @@
 """Linking commits to handovers. The files that a commit adds are the record, and its trailers a hint."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -33,6 +34,16 @@ def handovers_of(commit: Commit) -> list[str]:
 def waiver_in(message: str) -> str:
     reasons = (reason for reason in trailer_values(message, SKIP_TRAILER) if not is_placeholder(reason))
     return masked(next(reasons, ""))
+
+
+def reverted_in(message: str) -> list[str]:
+    """The commits that a message says it reverts. A squash indents the messages that it quotes."""
+    return re.findall(r"(?m)^[ \t]*This reverts commit ([0-9a-f]{7,64})", message)
+
+
+def is_revert(message: str) -> bool:
+    """A forge's revert of a merge names no commit."""
+    return bool(reverted_in(message)) or message.lstrip().startswith('Revert "')
 
 
 def commit_as_json(commit: Commit) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from gitnotebook.errors import UsageError
 from gitnotebook.git.bulk import bulk_reader
 from gitnotebook.git.objects import ProgramReader
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.left_behind import left_behind
 from gitnotebook.history.position import Position, head_position
 from gitnotebook.notebook.sources import commit_source
 from gitnotebook.notebook.store import Store, work_tree_store
@@ -13,7 +14,7 @@ def open_at(repository: Repository, revision: str | None = None, in_bulk: bool =
     """The work tree's notebook, or a revision's from git objects alone. A bare repository stands at HEAD."""
     repository.may_fetch |= in_bulk
     if revision is None and repository.has_work_tree:
-        store = work_tree_store(repository).require()
+        store = work_tree_store(repository, left_behind(repository)).require()
         reader = bulk_reader(repository) if in_bulk else ProgramReader(repository)
         return store, head_position(repository, store.config, reader)
     revision = revision or "HEAD"

@@ -90,6 +90,12 @@ class Position:
         """Whether it is committed. Only committed handovers get archived."""
         return bool(handover.pack) or handover.path in self.committed_files
 
+    def is_from_the_future(self, handover: Outline, now: float) -> bool:
+        """Not if the recent commits are as far ahead, because then it is this machine's clock that is behind."""
+        if not handover.is_from_the_future(now):
+            return False
+        return handover.is_from_the_future(max((commit.time for commit in self.recent), default=now))
+
     def added_here(self, handover: Outline) -> bool:
         """Whether this branch has the handover and the default branch lacks it."""
         if self.on_default or handover.pack:

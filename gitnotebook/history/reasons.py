@@ -20,6 +20,7 @@ from gitnotebook.notebook.store import Store
 
 _MOST_COMMITS = 10
 _MOST_DESCENDANTS = 50
+_SQUASHED = re.compile(r"\ASquashed commit of the following|\A.*\(#\d+\)$", re.MULTILINE)
 
 
 class Origin(NamedTuple):
@@ -61,20 +62,35 @@ def _place(store: Store, typed: str) -> tuple[str, tuple[int, int] | None]:
     return store.repository.relative(found[1]), (int(found[2]), int(found[3] or found[2]))
 
 
-def _covering_commit(position: Position, commit: Commit) -> Commit | None:
-    """The first commit with a handover at or after this one, unless the notebook did not exist yet."""
+def _later_handovers(store: Store, position: Position, commit: Commit) -> list[Handover]:
+    """Those of the first commit after it that has any, if they go on with the same work."""
     repository = position.repository
-    if handovers_of(commit):
-        return commit
     if not repository.git("ls-tree", "--full-tree", commit.id, "--", CONFIG):
-        return None
+        return []
     later = repository.git("rev-list", "--ancestry-path", "--topo-order", "--reverse", f"{commit.id}..{position.tip}")
     for descendant in ProgramReader(repository).named(later.split()[:_MOST_DESCENDANTS]):
         if len(descendant.parents) > 1:
             break  # its branch has ended, and what follows is other work
-        if handovers_of(descendant):
-            return descendant
-    return None
+        if names := set(handovers_of(descendant)):
+            return [file for file in store.ledger.with_ids(names) if _goes_on_from(position, commit, descendant, file)]
+    return []
+
+
+def _goes_on_from(position: Position, commit: Commit, later: Commit, handover: Handover) -> bool:
+    """To come later in history is not enough: a squash or a rebase puts a handover after commits that it never saw."""
+    repository, branch = position.repository, handover.field("branch")
+    if (handover.field("author") or later.author) != commit.author:
+        return False
+    if not branch:
+        return True
+    authored = int(repository.git("rev-list", "-1", "--format=%at", commit.id, "--").split()[-1])
+    if branch in (position.default, position.branch):
+        return handover.written >= authored
+    # A squash leaves the commit outside the branch that the handover names.
+    tips = [other.commit for other in repository.branches if other.local_name == branch]
+    if tips:
+        return handover.written >= authored and any(repository.contains(tip, later.id) for tip in tips)
+    return handover.written > authored and not _SQUASHED.search(later.message)
 
 
 def why(store: Store, position: Position, typed: str) -> Reasons:
@@ -91,9 +107,9 @@ def why(store: Store, position: Position, typed: str) -> Reasons:
     uncommitted = lines.pop("", 0)
     origins, added = [], set()
     for commit in ProgramReader(repository).named([commit for commit, _ in lines.most_common(_MOST_COMMITS)]):
-        covering = _covering_commit(position, commit)
-        handovers = store.ledger.with_ids(set(handovers_of(covering))) if covering else []
-        origins.append(Origin(commit, lines[commit.id], handovers, covering not in (commit, None)))
+        own = set(handovers_of(commit))
+        handovers = store.ledger.with_ids(own) if own else _later_handovers(store, position, commit)
+        origins.append(Origin(commit, lines[commit.id], handovers, is_covered_later=bool(handovers) and not own))
         added |= {change.path for change in commit.changes if change.status == "A"}
     behind = {file.id for origin in origins for file in origin.handovers}
 

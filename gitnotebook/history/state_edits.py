@@ -1,17 +1,22 @@
 """What someone changed in a rendering of the state, as entries for a handover."""
 
 import re
+from collections import deque
+from collections.abc import Callable, Iterable
+from functools import cache
 from typing import NamedTuple
 
 from gitnotebook.errors import Finding, UnreadableError
 from gitnotebook.git.objects import ProgramReader
 from gitnotebook.notebook.handover import Entry, Handover
+from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import STATE_FILE
+from gitnotebook.notebook.open_items import likeness
 from gitnotebook.notebook.sources import commit_source
 from gitnotebook.notebook.state import State
 from gitnotebook.notebook.state_seal import is_sealed, named_digest, words_digest
 from gitnotebook.notebook.store import Store
-from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, label_of
+from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, NEVER_COMPLETED, label_of, noun_of
 from gitnotebook.text import clip, normalise
 
 RENDERINGS = "renderings"
@@ -30,17 +35,25 @@ def edits_in_place(store: Store) -> Edits | None:
     text = store.text(STATE_FILE)
     if not text.strip() or is_sealed(text):
         return None
-    repository = store.repository
-    committed = store.of(commit_source(ProgramReader(repository), repository.head)).text(STATE_FILE)
-    if words_digest(text) == words_digest(committed):
+    # A reset leaves in the work tree what ORIG_HEAD holds, which need not be a rendering of this clone's.
+    reader = ProgramReader(store.repository)
+    tips = store.repository.resolve("HEAD", "ORIG_HEAD")
+    committed = [store.of(commit_source(reader, tip)).text(STATE_FILE) for tip in (tips[0], *filter(None, tips[1:]))]
+    if words_digest(text) in map(words_digest, committed):
         return None
-    # After a union merge, HEAD's version is what the editor opened, though it too fails its digest.
-    kept = (
-        None
-        if named_digest(text) == named_digest(committed)
-        else store.local.read_sealed(f"{RENDERINGS}/{named_digest(text)}")
-    )
-    return compare(STATE_FILE, kept.decode(errors="replace") if kept else committed, text, store.state)
+    # A union merge leaves the digests of both sides. Then only a committed version can be what the editor opened.
+    digests = named_digests(text)
+    opened = next((version for version in committed if named_digests(version) == digests), None)
+    if opened is None and len(digests) > 1:
+        return None
+    if opened is None:
+        kept = store.local.read_sealed(f"{RENDERINGS}/{named_digest(text)}")
+        opened = kept.decode(errors="replace") if kept else committed[0]
+    return compare(STATE_FILE, opened, text, store.state)
+
+
+def named_digests(text: str) -> list[str]:
+    return list(filter(None, map(named_digest, text.split("\n"))))
 
 
 def _parse(name: str, text: str) -> Handover:
@@ -58,28 +71,62 @@ def compare(name: str, before: str, after: str, state: State) -> Edits:
         fix = "Write Markdown like CURRENT_STATE.md, with headings such as `## Pending`."
         raise UnreadableError(name, 1, "no-sections", "this has none of the state's sections", fix)
     original = _parse(name, before)
-    unmatched = [entry for entry in original.entries if entry.section in ITEM_SECTIONS]
+    shown = _Shown(entry for entry in original.entries if entry.section in ITEM_SECTIONS)
     edits = Edits([], [], _added_text(original, edited))
+    closed_texts = cache(lambda: {normalise(item.text) for item in state.items if item.closed})
+    kept = set()
     for entry in (entry for entry in edited.entries if entry.section in ITEM_SECTIONS):
-        same = [
-            old
-            for old in unmatched
-            if (old.id == entry.id if entry.id else normalise(old.text) == normalise(entry.text))
-        ]
-        old = next((old for old in same if old.section == entry.section), same[0] if same else None)
-        if old:
-            unmatched.remove(old)
-        if not old or entry[:6] != old._replace(id=entry.id)[:6]:
-            _add_edit(edits, name, entry, old, state)
+        old = shown.take(entry)
+        kept.add(_item_meant(state, entry, old))
+        if not old or _said(entry) != _said(old):
+            _add_edit(edits, name, entry, old, state, closed_texts)
     headings = {section.key: section.line for section in edited.sections}
-    kept = {item for entry in edited.entries if (item := state.with_id(entry.id) or state.open_with_text(entry.text))}
-    for old in unmatched:
+    for old in shown.untaken.values():
         item = state.with_id(old.id)
         if item and not item.closed and item not in kept and (old.listed in headings or name == STATE_FILE):
             problem = f'"{clip(item.text, 80)}" was deleted from the text, but the item stays'
             fix = f"To give it up: git quaderno handover --drop {item.id}"
             edits.notices.append(Finding(name, headings.get(old.listed, 0) + 1, "still-open", problem, fix, "warning"))
     return edits
+
+
+def _said(entry: Entry) -> tuple[object, ...]:
+    return entry.section, entry.text, entry.details, entry.paths, entry.replaces
+
+
+class _Shown:
+    """The entries that the editor was shown. Each stands behind at most one of those that they left."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self.untaken = dict(enumerate(entries))
+        self._places: dict[tuple[str, ...], deque[int]] = {}
+        for place, entry in self.untaken.items():
+            for key in (*self._keys(entry), *self._keys(entry._replace(id=""))):
+                self._places.setdefault(key, deque()).append(place)
+
+    @staticmethod
+    def _keys(entry: Entry) -> list[tuple[str, ...]]:
+        """The closest match first. With no id, a line is known by its text, and only within its kind."""
+        if entry.id:
+            return [(entry.id, entry.section), (entry.id,)]
+        like = likeness(entry.section, entry.text, entry.paths)
+        return [(*like, entry.section), like]
+
+    def take(self, entry: Entry) -> Entry | None:
+        for key in self._keys(entry):
+            places = self._places.get(key, deque())
+            while places:
+                if (place := places.popleft()) in self.untaken:
+                    return self.untaken.pop(place)
+        return None
+
+
+def _item_meant(state: State, entry: Entry, old: Entry | None) -> Item | None:
+    if item := state.with_id(old.id if old else entry.id):
+        return item
+    if entry.section not in CLOSING_SECTIONS:
+        return state.restated_by(entry)
+    return next(iter(state.closed_by(entry)), None)
 
 
 def _added_text(original: Handover, edited: Handover) -> list[tuple[str, str]]:
@@ -95,18 +142,23 @@ def _added_text(original: Handover, edited: Handover) -> list[tuple[str, str]]:
     return [(f"From the state file: {section.heading or 'introduction'}", text) for section, text in texts if text]
 
 
-def _add_edit(edits: Edits, name: str, entry: Entry, old: Entry | None, state: State) -> None:
+def _add_edit(
+    edits: Edits, name: str, entry: Entry, old: Entry | None, state: State, closed_texts: Callable[[], set[str]]
+) -> None:
     """Only what the editor changed is taken from the text: the rest of it may be out of date."""
-    item = state.with_id(old.id if old else entry.id) or state.open_with_text(entry.text)
+    item = _item_meant(state, entry, old)
     is_closing = entry.section in CLOSING_SECTIONS
     if item and item.closed and not is_closing and old and old.section in CLOSING_SECTIONS:
-        item, entry, old = state.open_with_text(entry.text), entry._replace(id=""), None  # reopened: a new item
+        item, entry, old = state.restated_by(entry), entry._replace(id=""), None  # reopened: a new item
     if item and item.closed:
         if not is_closing:
             problem = f'"{clip(item.text, 80)}" has been {item.closed} since, so the edit changes nothing'
             fix = "To reopen it, write it without its id."
             edits.notices.append(Finding(name, entry.line + 1, "closed", problem, fix, "warning"))
         return
+    if item and entry.section == "completed" and item.kind in NEVER_COMPLETED:
+        problem = f'"{clip(item.text, 80)}" is a {noun_of(item.kind)}, which cannot be completed'
+        raise UnreadableError(name, entry.line + 1, "not-a-task", problem, "To give it up, move it under `## Dropped`.")
     if item and old:
         entry = entry._replace(
             section=item.kind if entry.section == old.section else entry.section,
@@ -125,7 +177,7 @@ def _add_edit(edits: Edits, name: str, entry: Entry, old: Entry | None, state: S
         if is_held and entry.paths in ((), item.paths) and not replaces_more:
             return
         entry = entry._replace(id=item.id)
-    elif is_closing and any(normalise(done.text) == normalise(entry.text) for done in state.items if done.closed):
+    elif is_closing and normalise(entry.text) in closed_texts():
         return
     needed = {"decisions": "why", "blocked": "on"}.get(entry.section, "")
     if needed and needed not in entry.details and not (item and needed in item.details):

@@ -1,76 +1,87 @@
-"""Records that are not committed yet: the drafts, and the local copies that outlive `git reset --hard`."""
+"""Records that are not committed yet: the drafts, the untracked ones, and those that have vanished."""
 
 from collections.abc import Collection
 from typing import NamedTuple
 
+from gitnotebook.git.index import staged_files
 from gitnotebook.git.objects import ProgramReader
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.copies import Copies
 from gitnotebook.history.position import Position
 from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.layout import FOLDER, HANDOVERS, MAX_BYTES, NOTES
-from gitnotebook.notebook.local import LocalStore
+from gitnotebook.notebook.layout import CONFIG, FOLDER, MAX_BYTES, is_handover, is_record
 from gitnotebook.notebook.store import Store
 
 _MOST_COMMITS = 300
-_BRINGING_FILES_IN = ("MERGE_HEAD", "MERGE_MSG", "SQUASH_MSG", "rebase-merge", "rebase-apply")
 
 
-class Copies:
-    """A copy of each handover and note that a writer wrote, kept until the file is seen in a commit."""
-
-    def __init__(self, local: LocalStore) -> None:
-        self._local = local
-
-    @property
-    def paths(self) -> list[str]:
-        return [f"{folder}/{name}" for folder in (HANDOVERS, NOTES) for name in self._local.names(self._name(folder))]
-
-    def read(self, path: str) -> bytes | None:
-        return self._local.read_sealed(self._name(path))
-
-    def keep(self, path: str, content: bytes) -> None:
-        self._local.write_sealed(self._name(path), content, durable=True)
-
-    def forget(self, path: str) -> None:
-        self._local.remove(self._name(path))
-
-    @staticmethod
-    def _name(path: str) -> str:
-        return "copies" + path.removeprefix(FOLDER)
+def is_bringing_files_in(repository: Repository) -> bool:
+    """A merge or a cherry-pick brings handovers that HEAD lacks, and they are not drafts."""
+    return repository.has_marker("MERGE_HEAD", "MERGE_MSG", "SQUASH_MSG", "rebase-merge", "rebase-apply")
 
 
-def _on_some_branch(store: Store, paths: Collection[str]) -> set[str]:
-    head = [store.repository.head] if store.repository.head else []
-    commits = ProgramReader(store.repository).touching(FOLDER, _MOST_COMMITS, "--branches", "--remotes", *head)
+def changed_lately(repository: Repository, paths: Collection[str], *revisions: str) -> set[str]:
+    """Those of the notebook's paths that the newest commits of some revisions change."""
+    commits = ProgramReader(repository).touching(FOLDER, _MOST_COMMITS, *revisions) if paths else []
     return {change.path for commit in commits for change in commit.changes if change.path in paths}
+
+
+def on_some_branch(repository: Repository, paths: Collection[str]) -> set[str]:
+    return changed_lately(repository, paths, "--branches", "--remotes", *filter(None, [repository.head]))
+
+
+def once_committed(store: Store, paths: Collection[str]) -> set[str]:
+    """Those that HEAD has held, as before a reset."""
+    repository = store.repository
+    return (
+        changed_lately(repository, set(paths), *repository.earlier_tips("HEAD")) if paths and repository.head else set()
+    )
 
 
 def drafts(store: Store, position: Position) -> list[Handover]:
     """The handovers in the work tree that no commit holds, oldest first. An imported one is nobody's to add to."""
+    repository = store.repository
     paths = set(store.ledger.files) - position.committed_files
     new = store.ledger.fetch(store.ledger.outlines_at(paths))
     new = [file for file in new if not file.field("imported")]
-    # A merge, a cherry-pick or a checkout of one file brings handovers that HEAD lacks, and they are not drafts.
-    written_here = [] if store.repository.has_marker(*_BRINGING_FILES_IN) else Copies(store.local).paths
-    doubtful = {file.path for file in new}.difference(written_here)
-    committed = _on_some_branch(store, doubtful) if doubtful else set()
+    # A checkout of one file brings a handover that HEAD lacks too.
+    written_here = [] if is_bringing_files_in(repository) else Copies(repository).paths
+    committed = on_some_branch(repository, {file.path for file in new}.difference(written_here))
     return [file for file in new if file.path not in committed]
+
+
+def untracked_records(store: Store, position: Position, staged: Collection[str] = ()) -> list[str]:
+    """The complete handovers and notes that git does not know of, so that no clone will have them."""
+    paths = list(filter(is_record, set(store.source.paths).difference(position.committed_files, staged)))
+    in_index = staged_files(store.repository, FOLDER) if paths else {}
+    if CONFIG not in in_index:
+        return []  # git knows of no notebook at all
+    paths = sorted(path for path in paths if path not in in_index)
+    complete = {file.path for file in store.read_handovers(filter(is_handover, paths)) if not file.missing}
+    return [path for path in paths if path in complete or not is_handover(path)]
 
 
 class Vanished(NamedTuple):
     path: str
     is_stashed: bool
+    copies: Copies
 
 
 def vanished(store: Store, position: Position) -> list[Vanished]:
-    """The records that left the work tree without being committed. Copies of those that were committed are dropped."""
-    copies = Copies(store.local)
+    """The records that left a work tree without being committed, or went with one that was removed."""
+    own = Copies(store.repository)
+    return [lost for copies in (own, *own.of_removed_worktrees()) for lost in _vanished_from(copies, store, position)]
+
+
+def _vanished_from(copies: Copies, store: Store, position: Position) -> list[Vanished]:
+    """Copies of the records that were committed are dropped on the way."""
     kept = set(copies.paths)
     committed = kept & position.committed_files if kept else set()
-    absent = kept.difference(committed, store.source.paths)
+    absent = kept.difference(committed, store.source.paths, (draft.path for draft in store.set_aside))
     if absent:
         committed |= kept & store.ledger.archived
     missing = {path for path in absent - committed if copies.read(path) is not None}
-    committed |= _on_some_branch(store, missing) if missing else set()
+    committed |= on_some_branch(store.repository, missing)
     missing -= committed
     stashed: set[str] = set()
     if missing:
@@ -85,4 +96,4 @@ def vanished(store: Store, position: Position) -> list[Vanished]:
                 (stashed if is_stash else committed).add(change.path)
     for path in committed:
         copies.forget(path)
-    return [Vanished(path, path in stashed) for path in sorted(missing - committed)]
+    return [Vanished(path, path in stashed, copies) for path in sorted(missing - committed)]

@@ -49,7 +49,7 @@ def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged
     for branch in sorted(others, key=lambda branch: branch.is_remote):
         if paths := added.get(branch.commit):
             own = [file for file in readable if file.path in paths and file.next_steps]
-            lead = next((file for file in reversed(own) if not file.is_from_the_future(now)), None)
+            lead = next((file for file in reversed(own) if not position.is_from_the_future(file.outline, now)), None)
             found.setdefault(lead.path if lead else max(paths), Unmerged(branch, lead, _command(branch, position)))
     ordered = sorted(found.values(), key=lambda work: work.handover.order if work.handover else (0, ""), reverse=True)
     first_of_name = {work.branch.local_name: work for work in reversed(ordered)}

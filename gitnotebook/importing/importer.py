@@ -7,6 +7,7 @@ from typing import Any
 
 from gitnotebook.checks.validation import validate_content
 from gitnotebook.errors import RefusedError
+from gitnotebook.history.uncommitted import untracked_records
 from gitnotebook.importing.adr_reader import read_adrs
 from gitnotebook.importing.beads_reader import read_beads
 from gitnotebook.importing.field_notes import is_field_notes, read_field_notes
@@ -24,8 +25,11 @@ from gitnotebook.importing.outline import Outline
 from gitnotebook.importing.sources import Source
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import apply_edits
+from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import MANUAL
+from gitnotebook.notebook.layout import MANUAL, is_handover
+from gitnotebook.notebook.note import Note
+from gitnotebook.notebook.sources import index_source
 from gitnotebook.notebook.store import Store
 from gitnotebook.recording.transaction import Transaction
 
@@ -106,8 +110,30 @@ def carry_out(transaction: Transaction, plans: Sequence[Plan], stage: bool) -> N
     if stage and MANUAL in files:
         transaction.write_shared(MANUAL, files.pop(MANUAL))
     transaction.write_all(files)
-    if stage and files:
-        transaction.stage(list(files))
+    # An earlier run may have been cut short before it staged what it wrote.
+    names = {plan.source.name for plan in plans}
+    loose = set(untracked_records(transaction.store, transaction.position))
+    written_earlier = (*transaction.store.notes, *transaction.store.read_handovers(filter(is_handover, loose)))
+    earlier = [file.path for file in written_earlier if file.path in loose and _is_from(file, names, plans)]
+    if stage and (files or earlier):
+        transaction.stage([*files, *earlier])
+    if stage and MANUAL not in transaction.written and _manual_awaits_staging(transaction, plans):
+        transaction.stage([MANUAL])
+
+
+def _is_from(file: Note | Handover, names: set[str], plans: Sequence[Plan]) -> bool:
+    """A note that `note list --markdown` printed comes back with no word of the source."""
+    if isinstance(file, Note) and not file.field("imported"):
+        return any(f"```yaml note={file.id}" in plan.source.lines for plan in plans)
+    return file.field("imported") in names
+
+
+def _manual_awaits_staging(transaction: Transaction, plans: Sequence[Plan]) -> bool:
+    """Whether all that the staged manual lacks is what these sources added to its end."""
+    store = transaction.store
+    staged, present = store.of(index_source(transaction.repository)).text(MANUAL), store.text(MANUAL)
+    added = present.removeprefix(staged).lstrip() if present.startswith(staged) else ""
+    return bool(added) and any(manual_mark(plan.source) in added.partition("\n\n")[0] for plan in plans)
 
 
 def _prefer_stated_steps(materials: Sequence[Material]) -> None:

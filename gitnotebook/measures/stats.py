@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 from gitnotebook.briefing.compose import compose
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET
-from gitnotebook.checks.gate import gated_paths, is_exempt_author, is_revert_or_fixup
+from gitnotebook.checks.gate import Candidate, needs_handover
 from gitnotebook.errors import QuadernoError
 from gitnotebook.git.objects import Commit
 from gitnotebook.history.links import handovers_of, waiver_in
 from gitnotebook.history.position import Position
 from gitnotebook.notebook.dates import parse_time
 from gitnotebook.notebook.handover import Entry, Handover
-from gitnotebook.notebook.layout import CONFIG, MANUAL, is_handover, is_note
+from gitnotebook.notebook.layout import CONFIG, MANUAL, is_record
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.regexes import searches
 from gitnotebook.notebook.store import Store
@@ -119,20 +119,15 @@ class _Evidence:
 
     @cached_property
     def gated(self) -> list[Commit]:
-        config = self.store.config
-        return [
-            commit
-            for commit in self.commits
-            if commit.time >= self.since
-            and gated_paths(config, (change.path for change in commit.changes))
-            and not (is_revert_or_fixup(commit.message) or is_exempt_author(config, commit.author, commit.email))
-        ]
+        """With the waived ones, which are what the measure is meant to show."""
+        config, commits = self.store.config, (commit for commit in self.commits if commit.time >= self.since)
+        return [commit for commit in commits if needs_handover(config, Candidate.of(commit), heeds_waiver=False)]
 
     def overhead(self, commit: str | None) -> dict[str, Any]:
         with suppress(QuadernoError):
             facts = Facts(self.store.repository, commit)
             source = facts.store.source
-            paths = {path for path in source.paths if is_handover(path) or is_note(path) or path == MANUAL}
+            paths = {path for path in source.paths if is_record(path) or path == MANUAL}
             history = sum(len(content) for content in source.read(list(paths)).values() if isinstance(content, bytes))
             archive = facts.store.ledger.archive
             history += sum(
@@ -170,7 +165,7 @@ def compute_stats(store: Store, position: Position, since: int = 0) -> dict[str,
         overhead = evidence.overhead(last_commits[monday]) if can_rebuild else _ratio("reeducation_overhead", 0, 0)
         start = (parse_time(f"{monday}T00:00:00") or (0, False))[0]
         weeks.append({"week": monday, **measured(range(start, start + 7 * 86400).__contains__, overhead)})
-    overall = measured(lambda _: True, evidence.overhead(None))
+    overall = measured(lambda _: True, evidence.overhead(position.files_at or None))
     notes = {note.path: note for note in store.notes}
     repeated = Counter(note.path for _, note in evidence.problems if note)
     return {

@@ -12,7 +12,7 @@ from gitnotebook.notebook.sealed import seal, unseal
 from gitnotebook.notebook.sources import Source
 
 # A release that folds or parses differently changes the number, and then only loses the shortcut.
-_FOLD_FIRST_LINE = b"git quaderno folded state, version 1\n"
+_FOLD_FIRST_LINE = b"git quaderno folded state, version 2\n"
 REPAIR = "If that is damage, get the file back from git. If it was meant, fold again: git quaderno archive"
 
 

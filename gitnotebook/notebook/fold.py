@@ -12,7 +12,7 @@ from sys import intern
 from typing import Any
 
 from gitnotebook.errors import Finding
-from gitnotebook.notebook.handover import Entry, Handover, Outline, Run
+from gitnotebook.notebook.handover import SEEN, Entry, Handover, Outline, Run
 from gitnotebook.notebook.state import State, StoredState
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
 
@@ -29,6 +29,7 @@ def for_folding(file: Handover) -> Handover:
     front: dict[str, Any] = {
         key: intern(file.field(key)) for key in ("author", "session", "branch", "closed") if key in file.front
     }
+    front |= {key: file.front[key] for key in (SEEN, "imported") if key in file.front}
     items = (entry for entry in file.entries if entry.section in ITEM_SECTIONS)
     entries = [
         Entry(intern(it.section), it.text, it.id, it.details or _A_STEP.details, it.paths, it.replaces) for it in items

@@ -90,7 +90,7 @@ class Folding:
         # A file that hides a packed handover must be in the fold too, or its going would not be noticed.
         packed = set() if committed else set(self.archive.contents(self.archive.packs))
         now = time.time()
-        enough = sum(not file.is_from_the_future(now) for file in later[:-RECENT])
+        enough = sum(not file.is_ahead(now) for file in later[:-RECENT])
         older = later[: max([enough, *(at for at, file in enumerate(later, 1) if file.path in packed)])]
         newest = [file.path for file in later[len(older) :]]
         later.clear()
@@ -98,7 +98,7 @@ class Folding:
         outside = {*newest, *self._records.unreadable}
         findings = [*self.archive.findings(), *(found for file in older if not file.pack for found in file.findings)]
         if len(packed) > 10 * RECENT:
-            problem = "A merge has outdated the archive's folded state, which slows the first boot of each clone"
+            problem = "The archive's folded state is out of date, which slows the first boot of each clone"
             findings += [Finding(layout.ARCHIVE, 1, "outdated-fold", problem, "git quaderno archive", "warning")]
         fold = _folded_in_steps(
             fold, older, {path: signatures[path] for path in signatures if path not in outside}, findings

@@ -10,6 +10,9 @@ from gitnotebook.notebook.vocabulary import label_of
 from gitnotebook.text import sentence
 
 FUTURE_TOLERANCE = 2 * 86400
+# Between two machines, where no commit shows which of them is right.
+LARGEST_CLOCK_ERROR = 30 * 86400
+SEEN = "seen"
 
 
 class Reference(NamedTuple):
@@ -36,6 +39,11 @@ class Entry(NamedTuple):
     def revive(cls, plain: Sequence[Any]) -> "Entry":
         section, text, item_id, details, paths, replaces, *place = plain
         return cls(section, text, item_id, details, tuple(paths), tuple(Reference(*ref) for ref in replaces), *place)
+
+    @property
+    def ids(self) -> list[str]:
+        """Its own, and those of what it replaces."""
+        return [self.id, *(old.id for old in self.replaces)]
 
     @property
     def in_full(self) -> str:
@@ -95,6 +103,7 @@ class Outline(NamedTuple):
     is_closed: bool
     has_next_steps: bool
     pack: str
+    written: int
 
     @property
     def id(self) -> str:
@@ -105,7 +114,8 @@ class Outline(NamedTuple):
         return self.started, self.id
 
     def is_from_the_future(self, now: float) -> bool:
-        return self.started > now + FUTURE_TOLERANCE
+        """By its writer's clock. Its `started` may be later still, only to follow another handover."""
+        return self.written > now + FUTURE_TOLERANCE
 
 
 class Handover(NamedTuple):
@@ -121,17 +131,19 @@ class Handover(NamedTuple):
     sections: tuple[Section, ...]
     findings: tuple[Finding, ...]
     runs: tuple[Run, ...]
+    derived_ids: Sequence[str] = ()  # of the mentions that state no id
     pack: str = ""  # where it is now, if it is archived; `path` is then where it was
 
     @classmethod
     def revive(cls, plain: Sequence[Any]) -> "Handover":
-        path, front, started, bare, written, title, entries, sections, findings, runs, _ = plain
+        path, front, started, bare, written, title, entries, sections, findings, runs, derived_ids, _ = plain
         return cls(
             *(path, front, started, bare, written, title),
             entries=tuple(map(Entry.revive, entries)),
             sections=tuple(map(Section._make, sections)),
             findings=tuple(map(Finding._make, findings)),
             runs=tuple(map(Run._make, runs)),
+            derived_ids=tuple(derived_ids),
         )
 
     @property
@@ -146,7 +158,10 @@ class Handover(NamedTuple):
     def outline(self) -> Outline:
         author, session, branch = map(self.field, ("author", "session", "branch"))
         has_next_steps = any(entry.section == "next_steps" for entry in self.entries)
-        return Outline(self.path, self.started, author, session, branch, self.flag("closed"), has_next_steps, self.pack)
+        is_closed = self.flag("closed")
+        return Outline(
+            self.path, self.started, author, session, branch, is_closed, has_next_steps, self.pack, self.written
+        )
 
     def field(self, key: str) -> str:
         value = self.front.get(key, "")
@@ -154,6 +169,27 @@ class Handover(NamedTuple):
 
     def flag(self, key: str) -> bool:
         return self.field(key).lower() in ("true", "yes")
+
+    def _seen_words(self, item_id: str) -> list[str] | None:
+        seen = self.front.get(SEEN)
+        words = seen.get(item_id) if isinstance(seen, dict) else None
+        return words.split() if isinstance(words, str) else None
+
+    def seen_of(self, item_id: str) -> tuple[str, ...] | None:
+        """The handovers whose mentions of an item its author saw; None if it does not say."""
+        words = self._seen_words(item_id)
+        return None if words is None else tuple(word for word in words if not word.startswith("q:"))
+
+    def twins_of(self, item_id: str) -> list[str]:
+        """The other items that its author saw as one with this item."""
+        return [word.removeprefix("q:") for word in self._seen_words(item_id) or () if word.startswith("q:")]
+
+    @property
+    def named_by_text(self) -> frozenset[str]:
+        """The ids that are only stand-ins, so that their mentions name an item by its text."""
+        if self.field("imported") and SEEN not in self.front:  # its ids were made from its source's text
+            return frozenset(item_id for entry in self.entries for item_id in entry.ids)
+        return frozenset(self.derived_ids)
 
     def under(self, section: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.section == section]
@@ -173,7 +209,8 @@ class Handover(NamedTuple):
             return []
         return [key for key, value in (("summary", self.summary), ("next_steps", self.next_steps)) if not value]
 
-    def is_from_the_future(self, now: float) -> bool:
+    def is_ahead(self, now: float) -> bool:
+        """Whether a handover that is written now might sort before it."""
         return self.started > now + FUTURE_TOLERANCE
 
 

@@ -13,6 +13,7 @@ from gitnotebook.notebook.handover import Entry, Handover, Run, Section
 from gitnotebook.notebook.ids import derived_id
 from gitnotebook.notebook.layout import stem
 from gitnotebook.notebook.markdown import Block, is_unclosed, parse_blocks, prose
+from gitnotebook.notebook.open_items import likeness
 from gitnotebook.notebook.runs import parse_runs
 from gitnotebook.notebook.vocabulary import (
     CLOSING_SECTIONS,
@@ -80,7 +81,9 @@ def handover_from(path: str, document: Document, derive_ids: bool = True) -> Han
     identified = _with_derived_ids(stem(path), entries) if derive_ids else tuple(entries)
     moment = written[0] if written else started
     values = document.front.values
-    parts = identified, tuple(sections), tuple(findings), tuple(runs)
+    stated = {item_id for entry in entries for item_id in entry.ids}
+    derived_ids = {item_id for entry in identified for item_id in entry.ids} - stated
+    parts = identified, tuple(sections), tuple(findings), tuple(runs), tuple(sorted(derived_ids))
     return Handover(path, values, started, has_bare_date, moment, title, *parts)
 
 
@@ -179,12 +182,18 @@ def _with_derived_ids(handover_id: str, entries: Sequence[Entry]) -> tuple[Entry
     closed_here = {normalise(entry.text) for entry in entries if entry.section in CLOSING_SECTIONS}
     closed_here |= {normalise(old.text) for entry in entries for old in entry.replaces}
 
+    opened = (entry for entry in entries if entry.section in ITEM_SECTIONS and entry.section not in CLOSING_SECTIONS)
+    last_like = {like[0]: like for like in (likeness(entry.section, entry.text, entry.paths) for entry in opened)}
+
     def identified(entry: Entry) -> Entry:
         if entry.section not in ITEM_SECTIONS:
             return entry
         text = normalise(entry.text)
         # Closing is final for an id, so text that one handover both closes and opens needs a second one.
         again = ["again"] if entry.section not in CLOSING_SECTIONS and text in closed_here else []
+        like = likeness(entry.section, entry.text, entry.paths)
+        if entry.section not in CLOSING_SECTIONS and like != last_like[text]:
+            again += like[1:]  # the same text in another kind, or with other paths, is another item
         replaces = (old._replace(id=old.id or derived_id(handover_id, normalise(old.text))) for old in entry.replaces)
         return entry._replace(id=entry.id or derived_id(handover_id, text, *again), replaces=tuple(replaces))
 

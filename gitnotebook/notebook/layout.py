@@ -2,15 +2,20 @@
 
 import re
 
-FORMAT = 1
+FORMAT = 2
+# What `--json` and the MCP tools answer with. It does not follow the notebook's.
+JSON_FORMAT = 1
 
 FOLDER = ".quaderno"
 CONFIG = f"{FOLDER}/config.toml"
 MANUAL = f"{FOLDER}/MANUAL.md"
 STATE_FILE = f"{FOLDER}/CURRENT_STATE.md"
+ATTRIBUTES = f"{FOLDER}/.gitattributes"
 HANDOVERS = f"{FOLDER}/handovers"
 NOTES = f"{FOLDER}/notes"
+AMENDMENTS = f"{FOLDER}/amendments"
 ARCHIVE = f"{FOLDER}/archive"
+RECORD_FOLDERS = (HANDOVERS, NOTES, AMENDMENTS)
 
 MAX_BYTES = 1 << 20
 MAX_ARCHIVE_BYTES = 64 << 20
@@ -32,6 +37,19 @@ def is_handover(path: str) -> bool:
 
 def is_note(path: str) -> bool:
     return _is_record(path, NOTES)
+
+
+def is_amendment(path: str) -> bool:
+    return _is_record(path, AMENDMENTS)
+
+
+def is_part_of_note(path: str) -> bool:
+    """An amendment is written as a note is."""
+    return is_note(path) or is_amendment(path)
+
+
+def is_record(path: str) -> bool:
+    return is_handover(path) or is_part_of_note(path)
 
 
 def is_pack(path: str) -> bool:
@@ -56,7 +74,7 @@ def size_limit(path: str) -> int:
 def is_stray(path: str) -> bool:
     """In a folder of records without being one, so that nothing would ever read it."""
     hidden = name_of(path).startswith(".") or path.endswith("~")
-    return path.startswith((HANDOVERS + "/", NOTES + "/")) and not (is_handover(path) or is_note(path) or hidden)
+    return path.startswith(tuple(folder + "/" for folder in RECORD_FOLDERS)) and not (is_record(path) or hidden)
 
 
 def name_of(path: str) -> str:

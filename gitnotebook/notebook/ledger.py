@@ -120,10 +120,9 @@ class Ledger:
         older = self._folding.split.fold.runs_on(paths) if paths else []
         return [*older, *(run for file in later.values() for run in file.runs)]
 
-    def newest_before(self, now: float, other_than: str = "") -> Outline | None:
+    def newest_before(self, now: float) -> Outline | None:
         """Leaving aside any that is dated in the future."""
-        others = (outline for outline in self.newest_first() if outline.path != other_than)
-        return next((outline for outline in others if not outline.is_from_the_future(now)), None)
+        return next((outline for outline in self.newest_first() if not outline.is_from_the_future(now)), None)
 
     def state(self, adding: Sequence[Handover] = (), without: Collection[str] = ()) -> State:
         """As it is, or as it would be with some handovers added or rewritten, and some paths gone."""

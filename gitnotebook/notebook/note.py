@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 from gitnotebook.errors import UsageError
 from gitnotebook.notebook.patterns import PathPatterns
+from gitnotebook.text import joined
 
 KINDS = ("bug", "workaround", "pattern", "antipattern", "constraint")
 REGEX_TRIGGERS = ("commands", "errors", "forbid")
@@ -26,10 +28,11 @@ class Note(NamedTuple):
     episode: str
     front: dict[str, Any]
     paths: PathPatterns
+    amendments: Sequence[str] = ()  # their paths
 
     @classmethod
     def revive(cls, plain: Sequence[Any]) -> "Note":
-        path, number, suffix, rule, episode, front, paths = plain
+        path, number, suffix, rule, episode, front, paths, _ = plain
         return cls(path, number, suffix, rule, episode, front, PathPatterns.revive(paths))
 
     @property
@@ -46,12 +49,40 @@ class Note(NamedTuple):
     def is_retired(self) -> bool:
         return self.field("retired").lower() not in ("", "false", "no")
 
+    @property
+    def newest_file(self) -> str:
+        return self.amendments[-1] if self.amendments else self.path
+
+    def amended_by(self, amendment: "Note") -> "Note":
+        """An amendment only adds, so those of two branches give the same note in whichever order they are merged."""
+        front = dict(self.front)
+        for name in (name for name in TRIGGERS if amendment.trigger(name)):
+            front[name] = list(dict.fromkeys([*self.trigger(name), *amendment.trigger(name)]))
+        if amendment.field("kind"):
+            front["kind"] = amendment.field("kind")
+        if amendment.is_retired and not self.is_retired:
+            front |= {key: amendment.field(key) for key in ("retired", "why", "replaced_by") if amendment.field(key)}
+        elif amendment.is_retired:
+            front["why"] = joined([self.field("why"), amendment.field("why")])
+            successors = f"{self.field('replaced_by')} {amendment.field('replaced_by')}".split()
+            front |= {"replaced_by": " ".join(dict.fromkeys(successors))} if successors else {}
+        episode = (
+            self.episode if amendment.episode in self.episode else f"{self.episode}\n\n{amendment.episode}".strip()
+        )
+        rules = tuple(dict.fromkeys([*self.paths.rules, *amendment.paths.rules]))
+        paths = PathPatterns(tuple(as_strings(front.get("paths"))), rules)
+        return self._replace(front=front, episode=episode, paths=paths, amendments=(*self.amendments, amendment.path))
+
 
 class Notes:
     """All the notes of a notebook, by number."""
 
-    def __init__(self, notes: Sequence[Note]) -> None:
-        self._notes = sorted(notes, key=lambda note: (note.number, note.suffix, note.path))
+    def __init__(self, notes: Sequence[Note], amendments: Sequence[Note] = ()) -> None:
+        of_note: dict[str, list[Note]] = {}
+        for amendment in sorted(amendments, key=lambda amendment: amendment.path):
+            of_note.setdefault(amendment.id, []).append(amendment)
+        amended = (reduce(Note.amended_by, of_note.get(note.id, ()), note) for note in notes)
+        self._notes = sorted(amended, key=lambda note: (note.number, note.suffix, note.path))
         self._uses = Counter(note.number for note in notes)
 
     def __iter__(self) -> Iterator[Note]:

@@ -32,7 +32,7 @@ def parse(path: str, content: bytes) -> tuple[Finding | None, object]:
             from gitnotebook.notebook.manual import parse_manual
 
             return None, parse_manual(path, content)
-        if layout.is_note(path):
+        if layout.is_part_of_note(path):
             from gitnotebook.notebook.note_parser import parse_note
 
             return None, parse_note(path, content)

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -48,15 +48,16 @@ def refuse_if_not_checked_out(repository: Repository, source: Source) -> None:
 
 
 class WorkTreeSource:
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, hidden: Collection[str] = ()) -> None:
         self._repository = repository
+        self._hidden = hidden
 
     @cached_property
     def paths(self) -> Sequence[str]:
         top = self._repository.path(FOLDER)
         if os.path.islink(top):
             return [FOLDER]
-        return sorted(self._walk(FOLDER)) if os.path.isdir(top) else []
+        return sorted(set(self._walk(FOLDER)).difference(self._hidden)) if os.path.isdir(top) else []
 
     def _walk(self, folder: str) -> Iterator[str]:
         may_descend = folder.count("/") < MAX_NESTING

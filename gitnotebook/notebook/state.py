@@ -1,14 +1,20 @@
 """The state: the fold of the handovers. It depends on the set of them, never on the order they arrived in."""
 
-from collections.abc import Callable, Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from gitnotebook.notebook.handover import Entry, Handover, Reference, in_order
-from gitnotebook.notebook.item import Item, Mention
+from gitnotebook.notebook.item import Item
+from gitnotebook.notebook.mention import Mention
+from gitnotebook.notebook.open_items import OpenItems, likeness
 from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, STATE_SECTIONS
 from gitnotebook.text import normalise
 
 COMPLETED_SHOWN = 20
+# An item that is shown as part of its twin has no status of its own.
 _LETTERS = {status: ord("a") + at for at, status in enumerate(("", "replaced", *sorted(ITEM_SECTIONS)))}
 
 
@@ -29,39 +35,59 @@ class StoredState(NamedTuple):
 
 
 class State:
-    """`earlier` is the state that the handovers come after. Of its items, only those that are asked for are read."""
+    """`earlier` is the state that the handovers come after. Of its items, only those that are asked for are read.
+
+    Handovers act on single items. Whoever asks is given twins as one item.
+    """
 
     def __init__(self, handovers: Iterable[Handover], earlier: StoredState | None = None) -> None:
-        tables, self._stored_item = earlier or StoredState([{}, {}, {}, "", [], []], bytes)
-        self._items: dict[int, Item] = {}
-        self._by_id: dict[str, int] = tables[0]
-        self._open: dict[str, list[int]] = tables[1]
-        self._replaced: dict[str, int] = tables[2]
-        self._statuses = bytearray(tables[3], "ascii")  # a letter for each item
-        self._completed: list[int] = tables[4]
-        self._contested: list[int] = tables[5]
+        tables, self._stored_item = earlier or StoredState([{}, {}, {}, "", [], [], []], bytes)
+        by_id, open_items, replaced, statuses, completed, contested, twins = tables
+        self._by_id: dict[str, int] = by_id
+        self._open = OpenItems(open_items)
+        self._replaced: dict[str, int] = replaced
+        self._statuses = bytearray(statuses, "ascii")  # a letter for each item
+        self._completed: list[int] = completed
+        self._contested: set[int] = set(contested)
+        self._twins: dict[int, list[int]] = {number: group for group in twins for number in group}
+        self._singles: dict[int, Item] = {}
+        self._shown_as_one: dict[int, Item] = {}
+        self._changed: set[int] = set()
+        self._closed_together: list[list[int]] = []
         for handover in in_order(handovers):
             self._apply(handover)
+        self._find_twins()
 
     def stored(self) -> StoredState:
         def item(number: int) -> bytes:
-            return self._items[number].stored() if number in self._items else self._stored_item(number)
+            return self._singles[number].stored() if number in self._singles else self._stored_item(number)
 
-        tables = [self._by_id, self._open, self._replaced, self._statuses.decode(), self._completed, self._contested]
+        twins = sorted(group for number, group in self._twins.items() if number == group[0])
+        statuses, contested = self._statuses.decode(), sorted(self._contested)
+        tables = [self._by_id, self._open.table, self._replaced, statuses, self._completed, contested, twins]
         return StoredState(tables, item)
 
+    def _single(self, number: int) -> Item:
+        if number not in self._singles:
+            self._singles[number] = Item.revive(self.item, number, self._stored_item(number))
+        return self._singles[number]
+
     def item(self, number: int) -> Item:
-        if number not in self._items:
-            self._items[number] = Item.revive(self.item, number, self._stored_item(number))
-        return self._items[number]
+        if number not in self._twins:
+            return self._single(number)
+        group = self._twins[number]
+        if group[0] not in self._shown_as_one:
+            self._shown_as_one[group[0]] = Item.of_twins(list(map(self._single, group)))
+        return self._shown_as_one[group[0]]
 
     @property
     def items(self) -> list[Item]:
-        return list(map(self.item, range(len(self._statuses))))
+        return list(dict.fromkeys(map(self.item, range(len(self._statuses)))))
 
     @property
     def open_items(self) -> list[Item]:
-        return list(map(self.item, sorted(number for numbers in self._open.values() for number in numbers)))
+        numbers = (min(twins) for by_paths in self._open.table.values() for twins in by_paths.values())
+        return list(map(self.item, sorted(numbers)))
 
     def count(self, name: str) -> int:
         return self._statuses.count(_LETTERS[name])
@@ -81,16 +107,31 @@ class State:
     def with_id(self, item_id: str) -> Item | None:
         return self.item(self._by_id[item_id]) if item_id in self._by_id else None
 
-    def starting_with(self, prefix: str) -> list[Item]:
-        numbers = (number for item_id, number in self._by_id.items() if item_id.startswith(prefix))
-        return list(map(self.item, dict.fromkeys(numbers)))
+    @cached_property
+    def _sorted_ids(self) -> list[str]:
+        return sorted(self._by_id)
 
-    def open_with_text(self, text: str) -> Item | None:
-        return next(map(self.item, self._open.get(normalise(text), ())), None)
+    def starting_with(self, prefix: str) -> list[Item]:
+        ids = self._sorted_ids
+        later = (ids[at] for at in range(bisect_left(ids, prefix), len(ids)))
+        named = takewhile(lambda item_id: item_id.startswith(prefix), later)
+        return list(dict.fromkeys(self.item(self._by_id[item_id]) for item_id in named))
+
+    def restated_by(self, entry: Entry) -> Item | None:
+        """The open item that an entry of an open section means by its text."""
+        return next(map(self.item, self._open.restated_by(entry.section, entry.text, entry.paths)), None)
+
+    def closed_by(self, entry: Entry, replacing: Reference | None = None) -> list[Item]:
+        """The open items that a closing entry, or one of an entry's Replaces, may mean by its text."""
+        return [self.item(twins[0]) for twins in self._closed_by(entry, replacing)]
+
+    def open_with_text(self, text: str) -> list[Item]:
+        """They may be of any kind."""
+        return [self.item(twins[0]) for twins in self._open.with_text(text)]
 
     @property
     def disagreements(self) -> list[Disagreement]:
-        olds = map(self.item, sorted(self._contested))
+        olds = dict.fromkeys(map(self.item, sorted(self._contested)))
         contested = ((item, [new for new in item.replaced_by if not new.closed]) for item in olds)
         return [Disagreement(item, rivals) for item, rivals in contested if len(rivals) > 1]
 
@@ -110,77 +151,108 @@ class State:
         }
 
     def _apply(self, handover: Handover) -> None:
+        """The closings come first, so that a text can be closed and opened again in one handover."""
         entries = [entry for entry in handover.entries if entry.section in ITEM_SECTIONS]
-        handover_id = handover.id
-
-        def mention(outcome: str) -> Mention:
-            return Mention(handover_id, handover.written, outcome)
-
+        by_text = handover.named_by_text
+        meant: list[list[Item]] = []
         replaced: list[list[Item]] = []
         for entry in entries:
-            if entry.section in CLOSING_SECTIONS:
-                item = self._identify(entry.id, entry.text)
-                self._close(item, mention(entry.section))
-                item.details |= {key: value for key, value in entry.details.items() if key != "on"}
-            replaced.append([self._replace(old, mention("replaced")) for old in entry.replaces])
-        for entry, olds in zip(entries, replaced, strict=True):
-            item = self._identify(entry.id, entry.text)
-            if entry.section not in CLOSING_SECTIONS:
-                self._restate(item, entry, mention(entry.section))
+            meant.append(self._close(handover, by_text, entry) if entry.section in CLOSING_SECTIONS else [])
+            replaced.append([item for old in entry.replaces for item in self._close(handover, by_text, entry, old)])
+        for entry, closed, olds in zip(entries, meant, replaced, strict=True):
+            item = (closed or self._restate(handover, by_text, entry))[0]
             for old in olds:
-                item.replace(old)
-                if len(old.replaced_by) > 1 and old.number not in self._contested:
-                    self._contested.append(old.number)
+                if item.replace(old):
+                    self._contested.add(old.number)
 
-    def _identify(self, item_id: str, text: str, otherwise: Item | None = None) -> Item:
-        item = self.with_id(item_id) or self.open_with_text(text) or otherwise
-        if item is None:
-            item = self._items[len(self._statuses)] = Item(self.item, len(self._statuses), item_id, text)
-            self._statuses.append(_LETTERS[""])
+    def _closed_by(self, entry: Entry, replacing: Reference | None) -> list[list[int]]:
+        if replacing:
+            return self._open.closed_by("replaced", replacing.text, entry.paths, entry.section)
+        return self._open.closed_by(entry.section, entry.text, entry.paths)
+
+    def _close(
+        self, handover: Handover, by_text: frozenset[str], entry: Entry, replacing: Reference | None = None
+    ) -> list[Item]:
+        item_id, text = replacing or (entry.id, entry.text)
+        is_by_text = item_id in by_text and item_id not in self._by_id
+        groups = self._closed_by(entry, replacing) if is_by_text else []
+        if replacing and is_by_text and not groups and normalise(text) in self._replaced:
+            # Two branches that replace one decision by its text disagree, though the second finds it already closed.
+            groups = [[self._replaced[normalise(text)]]]
+        outcome, details = ("replaced", {}) if replacing else (entry.section, entry.details)
+        mention = Mention(handover.id, handover.written, outcome, text, details, (), handover.seen_of(item_id))
+        items = []
+        for group in groups or [[]]:
+            twins = self._meant(handover, item_id, group)
+            were_open = [twin for twin in twins if not twin.closed]
+            self._tell(twins, mention)
+            if closed := sorted(twin.number for twin in were_open if twin.closed):
+                self._note_closing(closed, outcome)
+            items += twins
+        if replacing:
+            self._replaced[normalise(items[0].text)] = items[0].number
+        return items
+
+    def _note_closing(self, numbers: list[int], outcome: str) -> None:
+        if len(numbers) > 1:
+            self._closed_together.append(numbers)
+        if outcome == "completed":
+            self._completed.append(numbers[0])
+
+    def _restate(self, handover: Handover, by_text: frozenset[str], entry: Entry) -> list[Item]:
+        is_by_text = entry.id in by_text and entry.id not in self._by_id
+        group = self._open.restated_by(entry.section, entry.text, entry.paths) if is_by_text else []
+        twins = self._meant(handover, entry.id, group)
+        said = entry.section, entry.text, entry.details, entry.paths, handover.seen_of(entry.id)
+        self._tell(twins, Mention(handover.id, handover.written, *said))
+        return twins
+
+    def _meant(self, handover: Handover, item_id: str, found_by_text: list[int]) -> list[Item]:
+        """The item that a mention names, and then those of its twins that its author saw."""
+        if item_id not in self._by_id and found_by_text:
+            self._by_id[item_id] = found_by_text[0]
+            self._single(found_by_text[0]).ids.append(item_id)
         elif item_id not in self._by_id:
-            item.ids.append(item_id)
-        self._by_id[item_id] = item.number
-        item.text = item.text or text
-        return item
+            number = self._by_id[item_id] = len(self._statuses)
+            self._singles[number] = Item(self.item, number, item_id)
+            self._statuses.append(_LETTERS[""])
+        item = self._single(found_by_text[0] if found_by_text else self._by_id[item_id])
+        if handover.seen_of(item_id) is not None:
+            twins = [self._by_id[other] for other in handover.twins_of(item_id) if other in self._by_id]
+        elif (like := _likeness(item)) and not item.was_seen_in(handover.id):
+            twins = self._open.twins(like)
+        else:
+            twins = []
+        return list(map(self._single, dict.fromkeys([item.number, *twins])))
 
-    def _replace(self, old: Reference, mention: Mention) -> Item:
-        # Two branches that replace one decision by its text disagree, though the second finds it already closed.
-        earlier = self._replaced.get(normalise(old.text)) if old.text else None
-        item = self._identify(old.id, old.text, None if earlier is None else self.item(earlier))
-        self._close(item, mention)
-        self._replaced[normalise(item.text)] = item.number
-        return item
+    def _tell(self, items: Sequence[Item], mention: Mention) -> None:
+        for item in items:
+            before = _likeness(item)
+            item.add(mention)
+            after = _likeness(item)
+            if before and before != after:
+                self._open.remove(before, item.number)
+            if after and before != after:
+                self._open.add(after, item.number)
+            self._changed.add(item.number)
 
-    def _close(self, item: Item, mention: Mention) -> None:
-        item.mentions.append(mention)
-        if item.closed:
-            return
-        self._forget_text(item)
-        item.closed, item.since = mention.outcome, mention.time
-        self._statuses[item.number] = _LETTERS[item.closed]
-        item.details.pop("on", None)
-        if item.closed == "completed":
-            self._completed.append(item.number)
+    def _find_twins(self) -> None:
+        """Among the items that have changed. Twins that were closed together stay together."""
+        loose = set(self._changed)
+        for group in {id(self._twins[number]): self._twins[number] for number in loose & self._twins.keys()}.values():
+            if self._statuses[group[0]] not in map(_LETTERS.get, (*CLOSING_SECTIONS, "replaced")):
+                loose.update(group)
+                for number in group:
+                    del self._twins[number]
+        likes = set(filter(None, (_likeness(self._single(number)) for number in loose)))
+        for group in (*map(self._open.twins, likes), *self._closed_together):
+            if len(group) > 1:
+                self._twins.update(dict.fromkeys(group, group))
+                loose.update(group)
+        for number in loose:
+            item = self.item(number)
+            self._statuses[number] = _LETTERS[item.status if item.number == number else ""]
 
-    def _restate(self, item: Item, entry: Entry, mention: Mention) -> None:
-        item.mentions.append(mention)
-        if item.closed:
-            item.kind = item.kind or entry.section
-            item.details = {key: value for key, value in entry.details.items() if key != "on"} | item.details
-            return
-        self._forget_text(item)
-        if item.kind != entry.section:
-            item.since = mention.time
-        item.kind, item.text, item.paths = entry.section, entry.text, entry.paths or item.paths
-        item.details |= entry.details
-        if item.kind != "blocked":
-            item.details.pop("on", None)
-        self._statuses[item.number] = _LETTERS[item.kind]
-        self._open.setdefault(normalise(item.text), []).append(item.number)
 
-    def _forget_text(self, item: Item) -> None:
-        if item.kind:
-            text = normalise(item.text)
-            self._open[text].remove(item.number)
-            if not self._open[text]:
-                del self._open[text]
+def _likeness(item: Item) -> tuple[str, str, str] | None:
+    return likeness(item.kind, item.text, item.paths) if item.kind and not item.closed else None

@@ -29,6 +29,8 @@ class Store:
         self.records = Records(self.local, {} if caches is None else caches)
         self.cache = self.records.cache
         self.unreadable = self.records.unreadable
+        # Drafts that are in the work tree but belong to another branch, so that the source hides them.
+        self.set_aside: list[Handover] = []
 
     def of(self, source: Source) -> "Store":
         """The notebook in another source, sharing this one's caches."""
@@ -88,8 +90,10 @@ class Store:
 
     @cached_property
     def notes(self) -> Notes:
-        files = self.source.read(list(filter(layout.is_note, self.source.paths)))
-        return Notes(self.records.load("notes", files, Note.revive))
+        files = self.source.read(list(filter(layout.is_part_of_note, self.source.paths)))
+        parts = self.records.load("notes", files, Note.revive)
+        amendments = [part for part in parts if layout.is_amendment(part.path)]
+        return Notes([part for part in parts if layout.is_note(part.path)], amendments)
 
     @cached_property
     def manual(self) -> Sequence[str]:
@@ -118,7 +122,7 @@ class Store:
 
 
 def misplaced(path: str) -> Finding | None:
-    if path in (layout.HANDOVERS, layout.NOTES):
+    if path in layout.RECORD_FOLDERS:
         return not_a_file(path)
     if not layout.is_stray(path):
         return None
@@ -126,6 +130,9 @@ def misplaced(path: str) -> Finding | None:
     return Finding(path, 1, "stray-file", "this file is not read as part of the notebook", fix, "warning")
 
 
-def work_tree_store(repository: Repository) -> Store:
+def work_tree_store(repository: Repository, set_aside: Sequence[str] = ()) -> Store:
     repository.require_work_tree()
-    return Store(repository, WorkTreeSource(repository))
+    store = Store(repository, WorkTreeSource(repository, hidden=set_aside))
+    if set_aside:
+        store.set_aside = store.of(WorkTreeSource(repository)).read_handovers(set_aside)
+    return store

@@ -25,6 +25,8 @@ SECTIONS = {
 }
 STATE_SECTIONS = ("goals", "completed", "pending", "blocked", "decisions", "constraints", "dependencies")
 CLOSING_SECTIONS = ("completed", "dropped")
+# These stand until they are dropped or replaced. Doing what a decision says does not end it.
+NEVER_COMPLETED = ("decisions", "constraints", "dependencies")
 ITEM_SECTIONS = (*STATE_SECTIONS, "dropped")
 LIST_SECTIONS = (*ITEM_SECTIONS, "problems", "next_steps", "risks")
 TOOL_SECTIONS = ("verification", "commits", "files")
@@ -69,6 +71,12 @@ def _table(of_sections: bool) -> dict[str, tuple[str, str]]:
 
 def heading_of(section: str) -> str:
     return SECTIONS[section].partition(",")[0]
+
+
+def noun_of(section: str) -> str:
+    """What one item of a section is called."""
+    nouns = {"goals": "goal", "decisions": "decision", "constraints": "constraint", "dependencies": "dependency"}
+    return nouns.get(section, "task")
 
 
 def label_of(detail: str) -> str:

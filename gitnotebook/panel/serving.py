@@ -9,8 +9,10 @@ from flask import Flask, Response, abort, request
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from gitnotebook.errors import QuadernoError, RefusedError
+from gitnotebook.git.objects import ProgramReader
 from gitnotebook.git.repository import Repository
 from gitnotebook.notebook.disk import write_atomically
+from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.panel.site import TITLES, Site
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -67,6 +69,8 @@ def export(repository: Repository, folder: str) -> int:
     present = os.listdir(folder) if os.path.isdir(folder) else []
     if present and "panel.css" not in present:
         raise RefusedError(f"{folder} holds other files, which could be overwritten", "Name a new or empty folder.")
+    if not repository.head or not ProgramReader(repository).tree(repository.head, CONFIG):
+        raise RefusedError("an export holds only what is committed, and the notebook is not", "Commit it first.")
     site = Site(repository, is_served=False)
     names = list(site.names())
     for name in names:

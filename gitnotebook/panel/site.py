@@ -79,11 +79,12 @@ def page_name(kind: str, number: int) -> str:
 
 
 class Site:
-    """The notebook as it is now. Make a new one to see a change."""
+    """The notebook as it is now or, for an export, as it is committed. Make a new one to see a change."""
 
     def __init__(self, repository: Repository, is_served: bool, asked: Mapping[str, str] | None = None) -> None:
         self._asked = asked or {}
-        self._facts = Facts(repository)
+        # An export gets passed on, so it holds only what a clone would have.
+        self._facts = Facts(repository, None if is_served else "HEAD")
         # The next agent is in a session of its own, even if this command was run from another's shell.
         self._facts.identity = self._facts.identity._replace(session="", agent="")
         self._is_served = is_served

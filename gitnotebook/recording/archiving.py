@@ -10,6 +10,7 @@ from gitnotebook.git.index import status
 from gitnotebook.notebook import layout
 from gitnotebook.notebook.archive import Archive, checksum, fold_file
 from gitnotebook.notebook.decoding import decode
+from gitnotebook.notebook.document import apply_edits
 from gitnotebook.notebook.fold import Fold
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.packs import pack
@@ -23,6 +24,10 @@ _PER_PACK = 500
 _PACK_BYTES = 4 << 20
 # Git would take an emptied folder for a renamed one, and move the handovers of older branches after it.
 _PLACEHOLDER = f"{layout.HANDOVERS}/.gitkeep"
+_NEVER_BLENDED = [
+    "# Git may take an archived handover for a newer one. It must then stop, not merge an edit into that.",
+    "handovers/*.md merge=binary",
+]
 
 
 class Archiving(NamedTuple):
@@ -91,7 +96,7 @@ def plan_archive(transaction: Transaction, keep: int) -> Archiving:
     if repository.operation:
         raise RefusedError(f"a {repository.operation} is under way", "Finish it, and then archive.")
     ledger, archive = store.ledger, store.ledger.archive
-    dated = [file for file in store.handovers if not file.is_from_the_future(transaction.now)]
+    dated = [file for file in store.handovers if not file.is_ahead(transaction.now)]
     # What a late merge put among the packed ones goes too, or the fold could not be used.
     old = dated[: max(len(dated) - keep, 0, *(at for at, file in enumerate(dated, 1) if file.pack))]
     changed = {entry.path for entry in status(repository, "all", under=layout.HANDOVERS)}
@@ -108,6 +113,10 @@ def plan_archive(transaction: Transaction, keep: int) -> Archiving:
     if written or (archive.packs and not archive.fold) or any(archive_findings(store)):
         written |= _folding(transaction, written, staying)
         emptied = [path for path in archive.fold_paths if path not in written]
+    attributes = store.content(layout.ATTRIBUTES)
+    if packed and _NEVER_BLENDED[-1].encode() not in attributes:
+        end = len(attributes.splitlines())
+        written[layout.ATTRIBUTES] = apply_edits(attributes, [(end, end, _NEVER_BLENDED)])
     if packed and not staying:
         written[_PLACEHOLDER] = b""
     left = {file.id: reason for file, reason in judged if isinstance(reason, str)}
@@ -118,9 +127,8 @@ def _unstaged(transaction: Transaction, plan: Archiving) -> list[str]:
     """What this run changed, and what an earlier one that was cut short left unstaged."""
     repository, moved = transaction.repository, transaction.store.ledger.archived
     loose = (entry.path for entry in status(repository, "all", under=layout.FOLDER) if entry.unstaged != " ")
-    earlier = (
-        path for path in loose if path in moved or layout.is_pack(path) or layout.is_fold(path) or path == _PLACEHOLDER
-    )
+    ours = {*moved, _PLACEHOLDER, layout.ATTRIBUTES}
+    earlier = (path for path in loose if path in ours or layout.is_pack(path) or layout.is_fold(path))
     return sorted({*plan.written, *plan.removed, *earlier})
 
 

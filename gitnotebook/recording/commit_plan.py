@@ -23,6 +23,15 @@ class Plan(NamedTuple):
     left_behind: list[Status]
 
 
+class Request(NamedTuple):
+    """A commit as it was asked for. `folder` is where its paths were typed."""
+
+    arguments: CommitArguments
+    folder: str
+    message: str
+    plan: Plan
+
+
 def _read(folder: str, name: str) -> str:
     if name == "-":
         return sys.stdin.buffer.read().decode(errors="surrogateescape")

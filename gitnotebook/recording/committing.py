@@ -1,46 +1,35 @@
 """`git quaderno commit`: record the handover and commit it with the work, or leave everything as it was."""
 
-import os
-from typing import NamedTuple
-
 from gitnotebook.checks import retry
 from gitnotebook.checks.commit_hooks import waiver_in_environment
-from gitnotebook.checks.gate import gated_paths, gates_commits, is_exempt_author, is_revert_or_fixup
+from gitnotebook.checks.gate import Candidate, needs_handover
 from gitnotebook.checks.refusals import NEXT_FLAG, open_items_hint
 from gitnotebook.checks.validation import flags_to_finish
-from gitnotebook.checks.wiring import is_wired
 from gitnotebook.errors import GitError, RefusedError, UsageError
 from gitnotebook.git.commit_args import CommitArguments, Option
 from gitnotebook.git.index import Status, status
-from gitnotebook.git.messages import write_message
+from gitnotebook.git.invocation import commit_author
 from gitnotebook.git.program import run_for_user
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.links import HANDOVER_TRAILER, SKIP_TRAILER, handovers_of, waiver_in
-from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.layout import STATE_FILE, in_notebook, is_handover, is_note, stem
+from gitnotebook.history.links import HANDOVER_TRAILER, SKIP_TRAILER, handovers_of
+from gitnotebook.history.uncommitted import once_committed, untracked_records
+from gitnotebook.notebook.handover import Handover, short_id
+from gitnotebook.notebook.layout import CONFIG, STATE_FILE, in_notebook, is_handover, is_record, stem
 from gitnotebook.notebook.vocabulary import is_placeholder
 from gitnotebook.recording.commit_plan import (
-    Plan,
+    Request,
     plan_commit,
     planned_message,
     with_files_read,
     without_trailer_block,
 )
 from gitnotebook.recording.editing import ask_for_message
+from gitnotebook.recording.git_commit import HANDOVER_ALONE_FIX, run_git_commit
 from gitnotebook.recording.handovers import Recorded, chosen_draft, record
 from gitnotebook.recording.state_file import pending_state_edits
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update
 from gitnotebook.text import clip
-
-_LONGEST_ARGUMENT = 20_000
-
-
-class _Request(NamedTuple):
-    arguments: CommitArguments
-    folder: str
-    message: str
-    plan: Plan
 
 
 def commit(
@@ -63,38 +52,23 @@ def commit(
         refused = retry.recall(transaction.store)
         arguments, folder = _replayed(transaction, refused, arguments)
         update = Update.revive(refused.update).followed_by(update)
-    request = _Request(arguments, folder, planned_message(repository, arguments), plan_commit(arguments, folder))
-
     if arguments.has("dry-run", "short", "porcelain", "long"):
         run_for_user(folder, "commit", *arguments.words())
         return None
 
-    recorded = None
     draft = chosen_draft(transaction, adopt)
+    _leave_out_other_branches_drafts(transaction)
+    request = Request(arguments, folder, planned_message(repository, arguments), plan_commit(arguments, folder))
     target = draft or (_amended_handover(transaction) if arguments.has("amend") else None)
-    is_reworded = bool(target and not draft and target.flag("auto_summary") and arguments.has("message"))
-    edits = (
-        pending_state_edits(transaction) if any(entry.path == STATE_FILE for entry in request.plan.committed) else None
-    )
-    if update.says_anything or is_reworded or adopt or (draft and draft.next_steps) or (edits and edits.entries):
-        _refuse_handover_alone(transaction, request, update)
-        is_only_wrap_up = update.close and all(in_notebook(entry.path) for entry in request.plan.committed)
-        if not update.next_steps and not (target and target.next_steps) and not is_only_wrap_up:
-            raise _needs_next(transaction, "the handover does not say what comes next")
+    recorded = None
+    if update.says_anything or adopt or _has_more_to_record(transaction, request, draft, target):
+        _refuse_incomplete(transaction, request, update, target)
         request = _with_message(repository, request, update.summary or (target.summary if target else ""), has_terminal)
-        summary = without_trailer_block(request.message)
-        committing = [(entry.path, "A" if entry.staged in "RC" else entry.staged) for entry in request.plan.committed]
-        fallback = "" if is_placeholder(summary) else summary
-        recorded = record(
-            transaction, update, target, fallback_summary=fallback, claim=bool(adopt), committing=committing
-        )
-        if recorded.handover.missing:
-            raise RefusedError("the handover has no summary", f"Add {flags_to_finish(recorded.handover)}")
-        if recorded.handover.path not in transaction.staged:
-            raise GitError(f"cannot stage the handover: {transaction.staging_failure}")
+        recorded = _record(transaction, request, update, target, claim=bool(adopt))
     elif _is_bare(transaction, request) and not waiver_in_environment() and not arguments.has("no-verify"):
         raise _needs_next(transaction, "no handover update")
-    _run_git(transaction, request, update)
+    _take_records_along(transaction, request, is_retry)
+    run_git_commit(transaction, request, update, _trailers(transaction, request) if arguments.has("no-verify") else [])
     return recorded
 
 
@@ -112,18 +86,77 @@ def _replayed(
     return CommitArguments((*earlier.options, *message, *given.options), given.paths or earlier.paths), folder
 
 
+def _leave_out_other_branches_drafts(transaction: Transaction) -> None:
+    """A staged file comes along with `git switch`."""
+    for draft in transaction.store.set_aside:
+        transaction.unstage(draft.path)
+        name = short_id(draft.id)
+        transaction.notices.append(
+            f"Draft {name} belongs to {draft.field('branch')}, so it is left out. "
+            f"If its work is here: git quaderno handover --adopt {name}"
+        )
+
+
 def _amended_handover(transaction: Transaction) -> Handover | None:
     own = handovers_of(transaction.position.reader.commits(tip, 1)[0]) if (tip := transaction.position.tip) else []
     return next((file for file in reversed(transaction.store.ledger.with_ids(own)) if not file.pack), None)
 
 
-def _is_record(path: str) -> bool:
-    return is_handover(path) or is_note(path) or path == STATE_FILE
+def _has_more_to_record(
+    transaction: Transaction, request: Request, draft: Handover | None, target: Handover | None
+) -> bool:
+    """With no flag of ours: a draft that is ready, a new message for an amended handover, or edits to the state."""
+    if draft and draft.next_steps:
+        return True
+    if target and not draft and target.flag("auto_summary") and request.arguments.has("message"):
+        return True
+    has_state_file = any(entry.path == STATE_FILE for entry in request.plan.committed)
+    edits = pending_state_edits(transaction) if has_state_file else None
+    return bool(edits and edits.entries)
 
 
-def _refuse_handover_alone(transaction: Transaction, request: _Request, update: Update) -> None:
+def _refuse_incomplete(transaction: Transaction, request: Request, update: Update, target: Handover | None) -> None:
+    _refuse_handover_alone(transaction, request, update)
+    is_only_wrap_up = update.close and all(in_notebook(entry.path) for entry in request.plan.committed)
+    if not update.next_steps and not (target and target.next_steps) and not is_only_wrap_up:
+        raise _needs_next(transaction, "the handover does not say what comes next")
+
+
+def _record(
+    transaction: Transaction, request: Request, update: Update, target: Handover | None, claim: bool
+) -> Recorded:
+    summary = without_trailer_block(request.message)
+    committing = [(entry.path, "A" if entry.staged in "RC" else entry.staged) for entry in request.plan.committed]
+    fallback = "" if is_placeholder(summary) else summary
+    recorded = record(transaction, update, target, fallback_summary=fallback, claim=claim, committing=committing)
+    if recorded.handover.missing:
+        raise RefusedError("the handover has no summary", f"Add {flags_to_finish(recorded.handover)}")
+    # A notebook that git ignores and has never held is the user's own, and the work is committed without it.
+    is_private = transaction.is_ignored and CONFIG not in transaction.position.committed_files
+    if recorded.handover.path not in transaction.staged and not is_private:
+        raise GitError(f"cannot stage the handover: {transaction.staging_failure}")
+    return recorded
+
+
+def _take_records_along(transaction: Transaction, request: Request, is_retry: bool) -> None:
+    """What a reset left untracked goes in again, and a retry takes what a formatter did to the staged records."""
+    store, plan = transaction.store, request.plan
+    known = {*transaction.staged, *(entry.path for entry in plan.committed)}
+    loose = untracked_records(store, transaction.position, known)
+    own = (file.path for file in store.read_handovers(filter(is_handover, loose)) if transaction.owns(file))
+    paths = {*own, *once_committed(store, loose)}
+    if is_retry:
+        edited = (entry.path for entry in plan.committed if entry.unstaged == "M")
+        paths.update(path for path in edited if is_record(path) or path == STATE_FILE)
+    if paths:
+        transaction.stage(sorted(paths))
+    if left := [path for path in loose if path not in paths and not is_handover(path)]:
+        transaction.notices.append(f"Untracked, and left out: {clip(', '.join(left), 300)}")
+
+
+def _refuse_handover_alone(transaction: Transaction, request: Request, update: Update) -> None:
     def others(entries: list[Status]) -> str:
-        paths = (entry.path for entry in entries if not _is_record(entry.path))
+        paths = (entry.path for entry in entries if not is_record(entry.path) and entry.path != STATE_FILE)
         return clip(", ".join(paths), 200)
 
     if update.close or request.arguments.has("allow-empty", "amend", "patch", "interactive"):
@@ -131,8 +164,8 @@ def _refuse_handover_alone(transaction: Transaction, request: _Request, update: 
     if others(request.plan.committed):
         return
     if modified := others(request.plan.left_behind):
-        fix = "Stage them, or add -a. To commit only the handover, add --allow-empty."
-        raise RefusedError(f"this would commit the handover alone, and leave out: {modified}", fix)
+        problem = f"this would commit the handover alone, and leave out: {modified}"
+        raise RefusedError(problem, f"Stage them, or add -a. {HANDOVER_ALONE_FIX}")
     if untracked := others([entry for entry in status(transaction.repository) if not in_notebook(entry.path)]):
         amend = "To add them: git add PATH && git commit --amend --no-edit"
         transaction.notices.append(f"Only the notebook was committed. Untracked, and left out: {untracked}\n{amend}")
@@ -143,15 +176,12 @@ def _needs_next(transaction: Transaction, cause: str) -> RefusedError:
     return RefusedError(f"commit refused: {cause}", "\n".join([*lines, *open_items_hint(transaction.store)]))
 
 
-def _with_message(repository: Repository, request: _Request, summary: str, has_terminal: bool) -> _Request:
+def _with_message(repository: Repository, request: Request, summary: str, has_terminal: bool) -> Request:
     if request.message or request.arguments.has("allow-empty-message"):
         return request
     if summary:
-        options = [
-            Option("message", summary),
-            *[Option("edit")] * (has_terminal and not request.arguments.has("no-edit")),
-        ]
-        return request._replace(arguments=request.arguments.plus(*options))
+        editing = [Option("edit")] if has_terminal and not request.arguments.has("no-edit") else []
+        return request._replace(arguments=request.arguments.plus(Option("message", summary), *editing))
     if not has_terminal:
         raise UsageError("there is no commit message, and no terminal for an editor", "Give one with -m 'MSG'.")
     message = ask_for_message(repository)
@@ -160,68 +190,23 @@ def _with_message(repository: Repository, request: _Request, summary: str, has_t
     )
 
 
-def _new_handovers(request: _Request) -> list[str]:
-    return [entry.path for entry in request.plan.committed if is_handover(entry.path) and entry.staged == "A"]
-
-
-def _is_bare(transaction: Transaction, request: _Request) -> bool:
-    """The plain case of the gate, which holds here even where the hooks are not wired. The rest is for the hook."""
-    config, repository = transaction.store.config, transaction.repository
+def _is_bare(transaction: Transaction, request: Request) -> bool:
+    """Whether the hook will refuse it, known before the user's own hooks run. In doubt, it is left to the hook."""
+    config, repository, arguments = transaction.store.config, transaction.repository, request.arguments
     paths = [entry.path for entry in request.plan.committed]
-    if any(map(is_handover, paths)) or request.arguments.has("amend", "fixup", "squash", "author"):
+    may_take_another_author = arguments.has("amend", "author", "reuse-message", "reedit-message")
+    if config.policy != "commit" or any(map(is_handover, paths)) or may_take_another_author:
         return False
-    if waiver_in("\n".join([request.message, *request.arguments.values("trailer")])) or is_revert_or_fixup(
-        request.message
-    ):
-        return False
-    if repository.operation:
-        return False
-    is_exempt = is_exempt_author(config, repository.author, repository.setting("user.email"))
-    return gates_commits(config, transaction.identity.agent) and not is_exempt and bool(gated_paths(config, paths))
+    message = "\n".join([request.message, *arguments.values("trailer")])
+    is_replay = bool(repository.operation) or arguments.has("fixup", "squash")
+    candidate = Candidate(paths, message, *commit_author(repository), is_replay, bool(transaction.identity.agent))
+    return needs_handover(config, candidate)
 
 
-def _is_committed(transaction: Transaction, folder: str, arguments: CommitArguments) -> bool:
-    """Git may fail, or be interrupted, after it has made the commit. To undo the handover then would delete it."""
-    repository, is_made = transaction.repository, False
-    before = repository.head
-    try:
-        is_made = not run_for_user(folder, "commit", *arguments.words()).returncode
-    finally:
-        is_made = is_made or repository.resolve("HEAD")[0] != before
-        if is_made:
-            transaction.settle()
-    return is_made
-
-
-def _run_git(transaction: Transaction, request: _Request, update: Update) -> None:
-    repository, arguments = transaction.repository, request.arguments
-    if arguments.paths or arguments.has("only"):
-        arguments = arguments._replace(
-            paths=(*arguments.paths, *(retry.FROM_TOP + path for path in transaction.staged))
-        )
-    if arguments.has("no-verify") or not is_wired(repository, "commit-msg"):
-        own = [] if repository.has_marker("MERGE_HEAD") else _new_handovers(request)
-        handovers = dict.fromkeys(filter(is_handover, [*own, *transaction.staged]))
-        trailers = [f"{HANDOVER_TRAILER}: {stem(path)}" for path in handovers]
-        if not trailers and waiver_in_environment() and _is_bare(transaction, request):
-            trailers = [f"{SKIP_TRAILER}: {waiver_in_environment()}"]
-        is_kept = arguments.has("amend") and not arguments.has("message")
-        arguments = arguments.plus(
-            *(Option("trailer", line) for line in trailers if not (is_kept and line in request.message))
-        )
-    typed = arguments.values("message")
-    if sum(map(len, typed)) > _LONGEST_ARGUMENT:
-        long_message = os.path.join(repository.git_dir, "QUADERNO_MSG")
-        write_message(long_message, "\n\n".join(typed))
-        arguments = arguments.without("message").plus(Option("file", long_message))
-    if not _is_committed(transaction, request.folder, arguments):
-        refused = retry.RefusedCommit(
-            request.message, request.arguments, os.path.relpath(request.folder, repository.root), update
-        )
-        is_kept = bool(request.message) and retry.remember(transaction.store, repository.head, refused)
-        again = "To try again, with the same message and handover: git quaderno commit --retry" if is_kept else ""
-        raise GitError("git made no commit, so the notebook is as it was", again)
-    retry.forget(transaction.store)
-    for path in [*transaction.staged, *(entry.path for entry in request.plan.committed)]:
-        if is_handover(path) or is_note(path):
-            transaction.copies.forget(path)
+def _trailers(transaction: Transaction, request: Request) -> list[str]:
+    added = [entry.path for entry in request.plan.committed if entry.staged == "A"]
+    paths = [*([] if transaction.repository.has_marker("MERGE_HEAD") else added), *transaction.staged]
+    if handovers := dict.fromkeys(filter(is_handover, paths)):
+        return [f"{HANDOVER_TRAILER}: {stem(path)}" for path in handovers]
+    waiver = waiver_in_environment()
+    return [f"{SKIP_TRAILER}: {waiver}"] if waiver and _is_bare(transaction, request) else []

@@ -5,17 +5,20 @@ from typing import Any, NamedTuple
 
 from gitnotebook.checks.validation import flags_to_finish
 from gitnotebook.errors import RefusedError, UsageError
-from gitnotebook.history.lead import find_lead
+from gitnotebook.history.lead import FIRST_STEP, find_lead
+from gitnotebook.history.left_behind import note_origin
 from gitnotebook.history.lookup import handovers_named
 from gitnotebook.history.uncommitted import drafts
-from gitnotebook.notebook.handover import Entry, Handover, short_id
+from gitnotebook.notebook.handover import LARGEST_CLOCK_ERROR, SEEN, Entry, Handover, short_id
 from gitnotebook.notebook.ids import random_id
 from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import HANDOVERS, STATE_FILE
+from gitnotebook.notebook.layout import FORMAT, HANDOVERS, STATE_FILE
 from gitnotebook.notebook.sources import MemorySource
+from gitnotebook.notebook.state import State
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
 from gitnotebook.recording.closing import write_wrap_up
 from gitnotebook.recording.draft_editor import DraftEditor
+from gitnotebook.recording.format_upgrade import is_misread_as_format_1, raise_format
 from gitnotebook.recording.resolving import Resolver
 from gitnotebook.recording.state_file import pending_state_edits, refresh_state_file, reseal_state_file
 from gitnotebook.recording.transaction import Transaction
@@ -51,13 +54,15 @@ def chosen_draft(transaction: Transaction, reference: str | None) -> Handover | 
     """The draft that the reference names, whoever left it; with no reference, this session's own."""
     if not reference:
         return own_draft(transaction)
-    waiting = drafts(transaction.store, transaction.position)
+    waiting = [*drafts(transaction.store, transaction.position), *transaction.store.set_aside]
     named = handovers_named(waiting, reference)
     if len(named) != 1:
         choices = (
             f"The drafts are: {', '.join(short_id(file.id) for file in waiting)}" if waiting else "There are none."
         )
         raise UsageError(f"{reference} does not name one uncommitted handover", choices)
+    if named[0] in transaction.store.set_aside:
+        transaction.read_again(taking_up=named[0].path)
     return named[0]
 
 
@@ -67,8 +72,13 @@ def new_handover_path(transaction: Transaction, subject: str) -> str:
 
 
 def next_stamp(transaction: Transaction, target: Handover | None) -> int:
-    newest = transaction.store.ledger.newest_before(transaction.now, other_than=target.path if target else "")
-    return max(transaction.now, newest.started + 1 if newest else 0)
+    """After every handover in view, whatever the clock says. One wrong year must not date all that follow, though."""
+    position, now = transaction.position, transaction.now
+    for other in transaction.store.ledger.newest_first():
+        is_mistyped = position.is_from_the_future(other, now) and other.written > now + LARGEST_CLOCK_ERROR
+        if not is_mistyped and not (target and other.path == target.path):
+            return max(now, other.started + 1)
+    return now
 
 
 def record(
@@ -98,6 +108,8 @@ def record(
 
     if not target or claim:
         editor.set_front_matter({"started": utc(transaction.now), **signature(transaction)})
+    elif target.field("branch") and transaction.position.branch and not transaction.position.holds(target):
+        editor.set_front_matter({"branch": signature(transaction)["branch"]})
     _merge(transaction, editor, update, storable(fallback_summary))
     if update.close:
         write_wrap_up(transaction, editor, committing)
@@ -111,6 +123,11 @@ def record(
 
     handover = editor.handover
     transaction.write(path, editor.content)
+    if committing is None:
+        note_origin(transaction.repository, path, transaction.now)
+    after = store.ledger.state(adding=[handover])
+    if store.config.format < FORMAT and is_misread_as_format_1(handover, after):
+        raise_format(transaction)
     if handover.missing and not update.runs:
         finish = f"git quaderno handover {flags_to_finish(handover)}"
         transaction.notices.append(f"Still a draft, so not staged. Finish it: {finish}")
@@ -120,7 +137,7 @@ def record(
         reseal_state_file(transaction, stage=path in transaction.staged)
     if update.close and transaction.position.on_default:
         refresh_state_file(transaction, stage, with_handover=handover)
-    return Recorded(handover, _changed_items(transaction, handover), editor.content != found)
+    return Recorded(handover, _changed_items(handover, store.state, after), editor.content != found)
 
 
 def record_state_edits(transaction: Transaction, stage: bool = True) -> Recorded | None:
@@ -141,8 +158,7 @@ def signature(transaction: Transaction) -> dict[str, str | None]:
 
 
 def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallback_summary: str) -> None:
-    resolver = Resolver(transaction.store, editor.handover.entries, update.new, update.origin)
-    resolver.add_all(update.entries)
+    resolver = Resolver(transaction.store, editor.handover, update)
     transaction.notices += resolver.notices
     editor.set_entries(resolver.entries)
     by_hand = f"Make the change by hand in {editor.path}"
@@ -151,16 +167,19 @@ def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallba
         raise RefusedError(problem, by_hand)
 
     editor.set_front_matter(update.front)
+    if resolver.seen:
+        earlier_seen = editor.handover.front.get(SEEN)
+        editor.set_front_matter({SEEN: (earlier_seen if isinstance(earlier_seen, dict) else {}) | resolver.seen})
     earlier, is_given = editor.handover.summary, _has_given_summary(transaction, editor.handover)
     if update.summary:
         if is_given and earlier not in update.summary:
             transaction.notices.append(f"This replaces the draft's summary, which was: {clip(one_line(earlier), 300)}")
-        editor.set_summary(update.summary)
+        _set_summary(editor, update.summary)
         editor.set_front_matter({"auto_summary": None})
     elif is_given:
         editor.set_front_matter({"auto_summary": None})
     elif fallback_summary:
-        editor.set_summary(fallback_summary)
+        _set_summary(editor, fallback_summary)
         editor.set_front_matter({"auto_summary": "true"})
     if update.next_steps:
         steps = (kept for step in update.next_steps for kept in _steps_meant(transaction, step))
@@ -175,13 +194,19 @@ def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallba
         raise RefusedError("nothing was written, because the draft's layout would hide it", by_hand)
 
 
+def _set_summary(editor: DraftEditor, summary: str) -> None:
+    """A formatter's line breaks stay, or it would make them again and fail each commit."""
+    if summary.split() != editor.handover.summary.split():
+        editor.set_summary(summary)
+
+
 def _has_given_summary(transaction: Transaction, draft: Handover) -> bool:
     """One that the tool filled in becomes the author's once they have changed it by hand."""
     if not draft.flag("auto_summary"):
         return bool(draft.summary)
     as_written = MemorySource({draft.path: transaction.copies.read(draft.path) or b""})
     copies = transaction.store.of(as_written).read_handovers([draft.path])
-    return bool(draft.summary) and any(copy.summary not in ("", draft.summary) for copy in copies)
+    return bool(draft.summary) and any(copy.summary.split() not in ([], draft.summary.split()) for copy in copies)
 
 
 def _meaning(entries: Sequence[Entry]) -> list[str]:
@@ -192,17 +217,17 @@ def _steps_meant(transaction: Transaction, step: str) -> list[str]:
     if step.lower() != "same":
         return [step]
     lead = find_lead(transaction.store, transaction.position, transaction.identity, transaction.now)
+    if lead is None and any(outline.has_next_steps for outline in transaction.store.ledger.newest_first()):
+        return [FIRST_STEP]  # it is done, so it will not lead again
     if lead is None:
         raise UsageError("--next same has no earlier steps to keep", "Say what comes next: --next '<the next step>'")
     return lead.next_steps
 
 
-def _changed_items(transaction: Transaction, handover: Handover) -> list[Item]:
+def _changed_items(handover: Handover, before: State, after: State) -> list[Item]:
     """Each item of the handover that the update opened, moved, closed or gave new details."""
-    before = transaction.store.state
-    after = transaction.store.ledger.state(adding=[handover])
     entries = (entry for entry in handover.entries if entry.section in ITEM_SECTIONS)
-    ids = [item_id for entry in entries for item_id in (entry.id, *(old.id for old in entry.replaces))]
+    ids = [item_id for entry in entries for item_id in entry.ids]
     changed = []
     for item in dict.fromkeys(filter(None, map(after.with_id, ids))):
         was = before.with_id(item.id)

@@ -1,15 +1,19 @@
 """Turning what the author typed into entries with ids, against the present state."""
 
 import re
-from collections.abc import Sequence
-from difflib import SequenceMatcher
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from gitnotebook.errors import UnreadableError, UsageError
-from gitnotebook.notebook.handover import Entry, Reference
+from gitnotebook.notebook.handover import Entry, Handover, Reference
 from gitnotebook.notebook.ids import random_id
 from gitnotebook.notebook.item import Item
+from gitnotebook.notebook.mention import source_name
+from gitnotebook.notebook.open_items import kind_of, likeness
 from gitnotebook.notebook.store import Store
-from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, label_of
+from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, NEVER_COMPLETED, label_of, noun_of
+from gitnotebook.recording.lookalikes import Lookalikes
+from gitnotebook.recording.update import Update
 from gitnotebook.text import clip, normalise
 
 _TAKE_AN_ID = ("completed", "dropped", "pending", "blocked")
@@ -20,130 +24,215 @@ _REQUIRED_DETAILS = {
 
 
 def _listed(items: Sequence[Item]) -> str:
-    return "".join(f"\n  {item.id}  {clip(item.text, 100)}" for item in items[:8])
+    def line(item: Item) -> str:
+        paths = f", for {clip(', '.join(item.paths), 60)}" if item.paths else ""
+        about = "" if kind_of(item.kind) == "task" and not paths else f" ({noun_of(item.kind)}{paths})"
+        return f"\n  {item.id}  {clip(item.text, 100)}{about}"
+
+    return "".join(map(line, items[:8]))
 
 
-def _resembles(typed: str, known: str) -> bool:
-    ours, theirs = (re.findall(r"\w+", normalise(text)) for text in (typed, known))
-    if not ours or not theirs:
-        return False
-    numbers = [{word for word in words if word.isdigit()} for words in (ours, theirs)]
-    if all(numbers) and numbers[0] != numbers[1]:
-        return False  # "step 1" and "step 2" are alike, and never the same
-    shorter, longer = sorted((set(ours), set(theirs)), key=len)
-    if shorter <= longer and (len(shorter) >= 2 or len(longer) <= 3):
-        return True
-    likeness = SequenceMatcher(None, " ".join(ours)[:300], " ".join(theirs)[:300])
-    return likeness.quick_ratio() >= 0.8 and likeness.ratio() >= 0.8
+def seen_words(item: Item, handover_id: str) -> str:
+    """What a handover's `seen` says of an item that its writer has in view."""
+    others = (source for source in item.in_view if source != source_name(handover_id))
+    return " ".join([*others, *(f"q:{twin}" for twin in item.twin_ids)])
+
+
+class _Entries:
+    """A draft's entries, to be found without reading through them all."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.all: list[Entry] = []
+        self._by_id: dict[str, list[int]] = {}
+        self._by_text: dict[tuple[str, str, str], int] = {}
+        for entry in entries:
+            self.put(entry, None)
+
+    def put(self, entry: Entry, place: int | None) -> None:
+        if place is None:
+            place = len(self.all)
+            self.all.append(entry)
+            self._by_id.setdefault(entry.id, []).append(place)
+        self.all[place] = entry
+        self._by_text[likeness(entry.section, entry.text, entry.paths)] = place
+
+    def like(self, entry: Entry) -> int | None:
+        like = likeness(entry.section, entry.text, entry.paths)
+        place = self._by_text.get(like)
+        found = None if place is None else self.all[place]
+        return place if found and likeness(found.section, found.text, found.paths) == like else None
+
+    def mentioning(self, item: Item) -> int | None:
+        return next((self._by_id[item_id][-1] for item_id in item.ids if item_id in self._by_id), None)
 
 
 class Resolver:
-    """`entries` is what the draft should hold: its own entries at first, and each new one merged in by `add`."""
+    """`entries` is what the draft should hold, and `seen` what its front matter should add for the items they name."""
 
-    def __init__(self, store: Store, own: Sequence[Entry], as_text: bool, origin: str) -> None:
+    def __init__(self, store: Store, draft: Handover, update: Update) -> None:
         self._store = store
-        self._origin = origin
         self._state = store.state
-        self._as_text = as_text
+        self._draft = draft
+        self._update = update
+        self._own = _Entries(draft.entries)
         self._closed_now: set[Item] = set()
-        self.entries = list(own)
+        self._brought_up_to_date: set[str] = set()
+        self.seen: dict[str, str] = {}
         self.notices: list[str] = []
-
-    def add_all(self, given: Sequence[Entry]) -> None:
-        reopened = {normalise(entry.text) for entry in given if entry.section not in CLOSING_SECTIONS}
-        for entry in sorted(given, key=lambda entry: entry.section not in CLOSING_SECTIONS):
+        opened = (entry for entry in update.entries if entry.section not in CLOSING_SECTIONS)
+        reopened = {normalise(entry.text) for entry in opened}
+        for entry in sorted(update.entries, key=lambda entry: entry.section not in CLOSING_SECTIONS):
             if entry.section not in ITEM_SECTIONS:
-                self._put(self._with_note_reference(entry._replace(id="")), self._own_with_text(entry))
+                self._put(self._with_note_reference(entry._replace(id="")), self._own.like(entry))
             elif entry.section in CLOSING_SECTIONS:
                 self._close(entry, normalise(entry.text) in reopened)
             else:
                 self._open(entry)
 
-    def _own_with_text(self, entry: Entry) -> Entry | None:
-        wanted = entry.section, normalise(entry.text)
-        return next((own for own in reversed(self.entries) if (own.section, normalise(own.text)) == wanted), None)
+    @property
+    def entries(self) -> list[Entry]:
+        return self._own.all
 
-    def _own_mention(self, item: Item) -> Entry | None:
-        return next((own for own in self.entries if own.id in item.ids), None)
+    def _put(self, entry: Entry, place: int | None, item: Item | None = None) -> None:
+        """`place` is that of the draft's own entry for the same thing, if it has one."""
+        if place is None:
+            self._own.put(entry._replace(listed=entry.section, line=0, end=0), None)
+            self._brought_up_to_date.add(entry.id)
+        else:
+            self._own.put(self._merged(self._own.all[place], entry, item), place)
+        if item:
+            self._note_seen(self._own.all[-1 if place is None else place].id, item)
 
-    def _put(self, entry: Entry, own: Entry | None) -> None:
-        if own is None:
-            self.entries.append(entry._replace(listed=entry.section, line=0, end=0))
-            return
+    def _merged(self, own: Entry, entry: Entry, item: Item | None) -> Entry:
+        if item and own.id not in self._brought_up_to_date:
+            # The entry now claims to have seen whatever a merge has brought since, so it must not contradict that.
+            self._brought_up_to_date.add(own.id)
+            details = {key: item.details.get(key, value) for key, value in own.details.items()}
+            own = own._replace(details=details, paths=own.paths and item.paths)
         stale = () if entry.section == "blocked" else ("on",)
         details = {key: value for key, value in own.details.items() if key not in stale} | entry.details
         replaces = tuple({old.id: old for old in (*own.replaces, *entry.replaces)}.values())
         merged = own._replace(text=entry.text, details=details, paths=entry.paths or own.paths, replaces=replaces)
-        if entry.section != own.section:
-            merged = merged._replace(section=entry.section, listed=entry.section, line=0, end=0)
-        self.entries[self.entries.index(own)] = merged
+        if entry.section == own.section:
+            return merged
+        return merged._replace(section=entry.section, listed=entry.section, line=0, end=0)
+
+    def _note_seen(self, item_id: str, item: Item) -> None:
+        words = seen_words(item, self._draft.id).split()
+        if item.twin_ids and item_id != item.id:
+            words.append(f"q:{item.id}")
+        if words := [word for word in words if word != f"q:{item_id}"]:
+            self.seen[item_id] = " ".join(words)
 
     def _close(self, entry: Entry, is_reopened: bool) -> None:
-        item = self._named(entry.id, entry.text, takes_id=True)
-        if self._own_with_text(entry) and (item is None or is_reopened):
+        item = self._with_id(entry.id, entry.text) or self._only(self._closed_by(entry), entry.text)
+        if self._own.like(entry) is not None and (item is None or is_reopened):
             return  # a repeated call
-        if item and item.closed:
+        if item is None:
+            self._record_as_text(entry)
+        elif item.closed:
             self.notices.append(f"[q:{item.id}] was already {item.closed}: {item.text}")
-        elif item:
-            self._closed_now.add(item)
-            self._put(entry._replace(id=item.id, text=item.text), self._own_mention(item))
+        elif entry.section == "completed" and item.kind in NEVER_COMPLETED:
+            raise _only_ends_otherwise(item, "completed")
         else:
-            self._refuse_lookalike(entry.text, entry.id)
-            if entry.section == "dropped" or re.fullmatch(r"(?=.*\d)[0-9a-z]{4,7}", entry.text):
-                self._note_no_match(entry.text)
-            self._put(entry._replace(id=entry.id or random_id()), None)
+            place = self._own.mentioning(item)
+            # To turn the draft's own entry into the dropped one would put one reason in the place of another.
+            if entry.section == "dropped" and place is not None and "why" in self._own.all[place].details:
+                place = place if item in self._closed_now else None
+            self._closed_now.add(item)
+            self._put(entry._replace(id=item.id, text=item.text), place, item)
+
+    def _closed_by(self, entry: Entry) -> list[Item]:
+        """Anything can be dropped, so there a text must be the only one of any kind."""
+        is_open_to_doubt = entry.section == "dropped" and not entry.paths
+        return self._state.open_with_text(entry.text) if is_open_to_doubt else self._state.closed_by(entry)
+
+    def _record_as_text(self, entry: Entry) -> None:
+        if entry.section == "dropped":
+            self._refuse_lookalike(entry.text, entry.id, lambda item: True)
+        else:
+            self._refuse_lookalike(entry.text, entry.id, lambda item: item.kind not in NEVER_COMPLETED)
+        if entry.section == "dropped" or re.fullmatch(r"(?=.*\d)[0-9a-z]{4,7}", entry.text):
+            self._note_no_match(entry.text)
+        self._put(entry._replace(id=entry.id or random_id()), None)
 
     def _open(self, entry: Entry) -> None:
-        twin = self._own_with_text(entry)
-        replaces = tuple(self._replaced(old, twin) for old in entry.replaces)
-        item = self._named(entry.id, entry.text, takes_id=entry.section in _TAKE_AN_ID)
-        is_by_text = item is not None and not entry.id and normalise(item.text) == normalise(entry.text)
-        if item and (item.closed or item in self._closed_now):
-            if not is_by_text:
+        place = self._own.like(entry)
+        replaces = tuple(self._replaced(entry, old, place) for old in entry.replaces)
+        item = self._restated(entry)
+        if item:
+            entry = entry._replace(id=item.id, text=entry.text if entry.id and entry.text else item.text)
+            place = self._own.mentioning(item)
+        else:
+            if place is not None and self._state.with_id(self._own.all[place].id):
+                place = None
+            if entry.section == "blocked" and place is None:
+                self._refuse_lookalike(entry.text, entry.id, lambda item: kind_of(item.kind) == "task")
+            entry = entry._replace(id=entry.id or random_id())
+        self._put(self._with_required_detail(entry, item)._replace(replaces=replaces), place, item)
+
+    def _restated(self, entry: Entry) -> Item | None:
+        """The open item of which an entry speaks; None if it brings a new one."""
+        if item := self._with_id(entry.id, entry.text, entry.section in _TAKE_AN_ID):
+            if item.closed or item in self._closed_now:
                 fix = "Closing is final for an id. To reopen it, give its text, which makes a new item."
                 raise UsageError(f"[q:{item.id}] is closed: {item.text}", fix)
-            item = None
-        if item:
-            entry = entry._replace(id=item.id, text=entry.text if entry.id else item.text)
-            twin = self._own_mention(item)
-        else:
-            twin = twin if twin and self._state.with_id(twin.id) is None else None
-            if entry.section == "blocked" and not twin:
-                self._refuse_lookalike(entry.text, entry.id)
-            entry = entry._replace(id=entry.id or random_id())
-        key, problem, fix = _REQUIRED_DETAILS.get(entry.section, ("", "", ""))
-        if key and key not in entry.details:
-            if (not item or key not in item.details) and entry.end:
-                by_hand = f"Add an indented `- {label_of(key)}: …` line below it."
-                raise UnreadableError(self._origin, entry.line + 1, f"missing-{key}", problem, by_hand)
-            if not item or key not in item.details:
-                raise UsageError(f"{problem}: {clip(entry.text, 100)}", fix)
-            entry = entry._replace(details={**entry.details, key: item.details[key]})
-        self._put(entry._replace(replaces=replaces), twin)
+            if not entry.id and item.kind in ("decisions", "constraints"):
+                raise _only_ends_otherwise(item, entry.section)
+            return item
+        item = self._state.restated_by(entry) or self._lacking_paths(entry)
+        if item is None or item in self._closed_now:
+            return None
+        # With other reasons and none of its paths, it is a rule of its own.
+        return None if item.paths and not entry.paths and _contradicts(entry, item) else item
 
-    def _replaced(self, old: Reference, twin: Entry | None) -> Reference:
-        for earlier in twin.replaces if twin else ():
+    def _lacking_paths(self, entry: Entry) -> Item | None:
+        """An item that only this draft tells of can still be given the paths that were forgotten."""
+        item = self._state.restated_by(entry._replace(paths=())) if entry.paths else None
+        if item is None or item.paths or seen_words(item, self._draft.id):
+            return None
+        place = self._own.mentioning(item)
+        return None if place is None or self._own.all[place].paths or _contradicts(entry, item) else item
+
+    def _with_required_detail(self, entry: Entry, item: Item | None) -> Entry:
+        key, problem, fix = _REQUIRED_DETAILS.get(entry.section, ("", "", ""))
+        if not key or key in entry.details:
+            return entry
+        if item and key in item.details:
+            return entry._replace(details={**entry.details, key: item.details[key]})
+        if entry.end:
+            by_hand = f"Add an indented `- {label_of(key)}: …` line below it."
+            raise UnreadableError(self._update.origin, entry.line + 1, f"missing-{key}", problem, by_hand)
+        raise UsageError(f"{problem}: {clip(entry.text, 100)}", fix)
+
+    def _replaced(self, entry: Entry, old: Reference, place: int | None) -> Reference:
+        for earlier in () if place is None else self._own.all[place].replaces:
             if normalise(earlier.text) == normalise(old.text) and not old.id:
                 return earlier  # a repeated call
-        item = self._named(old.id, old.text, takes_id=True)
+        item = self._with_id(old.id, old.text) or self._only(self._state.closed_by(entry, old), old.text)
         if item is None:
-            self._refuse_lookalike(old.text, old.id)
+            self._refuse_lookalike(old.text, old.id, lambda item: True)
             self._note_no_match(old.text)
             return Reference(old.id or random_id(), old.text)
         self._closed_now.add(item)
+        self._note_seen(item.id, item)
         return Reference(item.id, item.text)
 
-    def _named(self, item_id: str, argument: str, takes_id: bool) -> Item | None:
-        """The item that an explicit id, an id given as the argument, or the argument's text names."""
+    def _only(self, meant: Sequence[Item], text: str) -> Item | None:
+        """A text closes an item only where no other could be meant."""
+        if len(meant) > 1:
+            raise UsageError(f'more than one open item says "{clip(text, 100)}"', f"Give its id:{_listed(meant)}")
+        return meant[0] if meant else None
+
+    def _with_id(self, item_id: str, argument: str, takes_id: bool = True) -> Item | None:
+        """The item that an explicit id, or an id given as the argument, names."""
         if item_id:
-            known = self._state.with_id(item_id)
-            return known or (self._state.open_with_text(argument) if argument else self._with_prefix(item_id, True))
+            return self._state.with_id(item_id) if argument else self._with_prefix(item_id, must_exist=True)
         marked = re.fullmatch(r"\[?q:\s*(\S*?)\]?", argument)
-        if takes_id and not self._as_text and (marked or re.fullmatch(r"[0-9a-z]{4,8}", argument)):
-            must_be_id = bool(marked) or (len(argument) == 8 and not argument.isalpha())
-            if item := self._with_prefix(marked[1] if marked else argument, must_be_id):
-                return item
-        return self._state.open_with_text(argument)
+        if self._update.new or not takes_id or not (marked or re.fullmatch(r"[0-9a-z]{4,8}", argument)):
+            return None
+        must_be_id = bool(marked) or (len(argument) == 8 and not argument.isalpha())
+        return self._with_prefix(marked[1] if marked else argument, must_be_id)
 
     def _with_prefix(self, prefix: str, must_exist: bool) -> Item | None:
         items = self._state.starting_with(prefix.lower()) if prefix else []
@@ -156,16 +245,21 @@ class Resolver:
             raise UsageError(f"no item has the id {prefix}", fix)
         return items[0] if items else None
 
-    def _refuse_lookalike(self, text: str, item_id: str) -> None:
-        if self._as_text or item_id:
+    @cached_property
+    def _lookalikes(self) -> Lookalikes:
+        return Lookalikes(self._state.open_items, len(self._update.entries))
+
+    def _refuse_lookalike(self, text: str, item_id: str, could_be_meant: Callable[[Item], bool]) -> None:
+        if self._update.new or item_id:
             return
-        candidates = [item for item in self._state.open_items if item not in self._closed_now]
-        if alike := [item for item in candidates if _resembles(text, item.text)]:
+        if alike := [
+            item for item in self._lookalikes.of(text) if could_be_meant(item) and item not in self._closed_now
+        ]:
             fix = f"Give its id, or add --new to record a separate item:{_listed(alike)}"
             raise UsageError(f'"{clip(text, 100)}" only resembles an open item', fix)
 
     def _note_no_match(self, text: str) -> None:
-        if not self._as_text:
+        if not self._update.new:
             self.notices.append(
                 f'"{clip(text, 100)}" names no open item, so it is recorded as text and closes nothing.'
             )
@@ -175,3 +269,13 @@ class Resolver:
             return entry
         note = self._store.notes.find(entry.details["repeats"])
         return entry._replace(details={**entry.details, "repeats": f"#{note.id}"})
+
+
+def _contradicts(entry: Entry, item: Item) -> bool:
+    return any(item.details.get(key, value) != value for key, value in entry.details.items())
+
+
+def _only_ends_otherwise(item: Item, section: str) -> UsageError:
+    problem = f"[q:{item.id}] is a {noun_of(item.kind)}, which cannot be {section}: {clip(item.text, 100)}"
+    fix = f"It stands until you give it up with --drop {item.id}, or record another with --replaces {item.id}."
+    return UsageError(problem, fix)

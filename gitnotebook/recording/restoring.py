@@ -1,10 +1,10 @@
-"""Bringing back what a reset or a revert took out of the notebook."""
+"""Bringing back what a reset, a rebase or a revert took out of the notebook."""
 
 from typing import NamedTuple
 
 from gitnotebook.errors import UsageError
-from gitnotebook.history.reverts import loss_in
-from gitnotebook.history.uncommitted import vanished
+from gitnotebook.history.losses import Loss, discard_loss, dropped_from_branch, loss_in
+from gitnotebook.history.uncommitted import Vanished, vanished
 from gitnotebook.notebook.handover import short_id
 from gitnotebook.notebook.layout import is_handover, stem
 from gitnotebook.notebook.sources import MemorySource
@@ -18,55 +18,84 @@ class Restored(NamedTuple):
     recorded: Recorded | None = None
 
 
-def _vanished_named(transaction: Transaction, reference: str) -> list[str]:
-    paths = [lost.path for lost in vanished(transaction.store, transaction.position)]
+def _is_named(path: str, reference: str) -> bool:
     name = reference.rpartition("/")[2].removesuffix(".md")
-    return [path for path in paths if not name or name in (short_id(stem(path)), stem(path), stem(path)[:9])]
+    return not name or name in (short_id(stem(path)), stem(path), stem(path)[:9])
+
+
+def _vanished_named(transaction: Transaction, reference: str) -> list[Vanished]:
+    return [lost for lost in vanished(transaction.store, transaction.position) if _is_named(lost.path, reference)]
+
+
+def _losses_named(transaction: Transaction, reference: str) -> list[Loss]:
+    """With no name, what the dropped commits brought. A revert was meant, so it has to be named."""
+    store, position = transaction.store, transaction.position
+    commit = transaction.repository.resolve(reference)[0] if reference else ""
+    dropped = [
+        loss
+        for loss in dropped_from_branch(store, position)
+        if loss.commit.id == commit or any(_is_named(path, reference) for path in loss.source.paths)
+    ]
+    if dropped or not commit:
+        return dropped
+    return [loss_in(store, position.reader, position.reader.commits(commit, 1)[0])]
 
 
 def _nothing_lost(reference: str) -> UsageError:
-    problem = f"nothing that was lost is named {reference}" if reference else "no uncommitted record has vanished"
+    problem = f"nothing that was lost is named {reference}" if reference else "no record has vanished"
     return UsageError(problem, "`git quaderno boot` lists what was lost, each with its command.")
 
 
 def discard(transaction: Transaction, reference: str) -> list[str]:
-    paths = _vanished_named(transaction, reference)
-    if not paths:
+    """Returns what will no longer be told of."""
+    records = _vanished_named(transaction, reference)
+    losses = [] if records and reference else _losses_named(transaction, reference)
+    if not records and not losses:
         raise _nothing_lost(reference)
-    for path in paths:
-        transaction.copies.forget(path)
-    return paths
+    for lost in records:
+        lost.copies.forget(lost.path)
+    for loss in losses:
+        discard_loss(transaction.store, loss.commit)
+    return [*(lost.path for lost in records), *(f"what went with {loss.commit.short}" for loss in losses)]
 
 
 def restore(transaction: Transaction, reference: str) -> Restored:
-    """A vanished draft or note by its name, all of them with no name, or what went with a revert by its commit."""
-    if paths := _vanished_named(transaction, reference):
-        files = {path: transaction.copies.read(path) or b"" for path in paths}
-        found = transaction.store.of(MemorySource(files)).read_handovers(filter(is_handover, paths))
-        for path, content in files.items():
-            transaction.write(path, content)
-        # A draft of another session would otherwise slip into this session's next commit.
-        unstaged = {file.path for file in found if file.missing or not transaction.identity.owns(file.outline)}
-        if staged := [path for path in paths if path not in unstaged]:
-            transaction.stage(staged)
-        for file in (file for file in found if not transaction.identity.owns(file.outline)):
-            transaction.notices.append(
-                f"To take it up in this session: git quaderno handover --adopt {short_id(file.id)}"
-            )
-        return Restored(paths)
-    commit = transaction.repository.resolve(reference)[0] if reference else ""
-    reader = transaction.position.reader
-    loss = loss_in(transaction.store, reader, reader.commits(commit, 1)[0]) if commit else None
-    if not loss or not (loss.entries or loss.notes):
-        raise _nothing_lost(reference)
-    notes = [note.path for note in loss.notes]
-    for path in notes:
-        transaction.write(path, transaction.store.of(loss.source).content(path))
-    if notes:
-        transaction.stage(notes)
+    """A vanished record by its name, or what went with a commit by that commit. With no name, all but the reverts."""
+    records = _vanished_named(transaction, reference)
+    losses = [] if records and reference else _losses_named(transaction, reference)
+    notes = {note.path: loss for loss in losses for note in loss.notes}
     # Not the whole handover: what it called completed went with the code, and its next steps are out of date.
     entries = [
-        entry._replace(details={k: v for k, v in entry.details.items() if k != "repeats"}) for entry in loss.entries
+        entry._replace(details={key: value for key, value in entry.details.items() if key != "repeats"})
+        for loss in reversed(losses)
+        for entry in loss.entries
     ]
-    recorded = record(transaction, Update(entries=entries, new=True), own_draft(transaction)) if entries else None
-    return Restored(notes, recorded)
+    if not (records or notes or entries):
+        raise _nothing_lost(reference)
+    _write_back(transaction, records)
+    for path, loss in notes.items():
+        transaction.write(path, transaction.store.of(loss.source).content(path))
+    if notes:
+        transaction.stage(list(notes))
+    recorded = None
+    if entries:
+        transaction.read_again()
+        recorded = record(transaction, Update(entries=entries, new=True), own_draft(transaction))
+    for lost in records:
+        if lost.copies.worktree != transaction.copies.worktree:
+            lost.copies.forget(lost.path)
+    return Restored([*(lost.path for lost in records), *notes], recorded)
+
+
+def _write_back(transaction: Transaction, records: list[Vanished]) -> None:
+    files = {lost.path: lost.copies.read(lost.path) or b"" for lost in records}
+    found = transaction.store.of(MemorySource(files)).read_handovers(filter(is_handover, files))
+    for path, content in files.items():
+        transaction.write(path, content)
+        transaction.copies.forget_origin(path)  # to restore it here is to want it here
+    # A draft of another session would otherwise slip into this session's next commit.
+    unstaged = {file.path for file in found if file.missing or not transaction.owns(file)}
+    if staged := [path for path in files if path not in unstaged]:
+        transaction.stage(staged)
+    for file in (file for file in found if not transaction.owns(file)):
+        transaction.notices.append(f"To take it up in this session: git quaderno handover --adopt {short_id(file.id)}")

@@ -11,12 +11,15 @@ from gitnotebook.errors import Finding, GitError, RefusedError
 from gitnotebook.git import index
 from gitnotebook.git.objects import Blob, ProgramReader
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.copies import Copies
+from gitnotebook.history.ignoring import ignoring_notebook
+from gitnotebook.history.left_behind import left_behind
 from gitnotebook.history.position import head_position
-from gitnotebook.history.uncommitted import Copies
 from gitnotebook.notebook import layout
 from gitnotebook.notebook.disk import is_unfinished, write_atomically
+from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.sessions import current_identity
-from gitnotebook.notebook.sources import MemorySource, not_a_file
+from gitnotebook.notebook.sources import MemorySource, WorkTreeSource, not_a_file
 from gitnotebook.notebook.store import work_tree_store
 from gitnotebook.recording.locking import notebook_lock
 
@@ -26,18 +29,28 @@ class Transaction:
 
     def __init__(self, repository: Repository, session: str) -> None:
         self.repository = repository.afresh()
-        self.store = work_tree_store(self.repository)
+        self.store = work_tree_store(self.repository, left_behind(self.repository))
         self.position = head_position(self.repository, self.store.config, ProgramReader(self.repository))
         self.identity = current_identity(self.repository.author, session)
-        self.copies = Copies(self.store.local)
+        self.copies = Copies(self.repository)
         self.now = int(time.time())
         self.notices: list[str] = []
         self.staged: list[str] = []
         self.staging_failure = ""
+        self.is_ignored = False
         self.findings: list[Finding] = []
+        self._as_written: dict[str, bytes] = {}
         self._files_before: dict[str, bytes | None] = {}
         self._copies_before: dict[str, bytes | None] = {}
         self._index_before: dict[str, Blob | None] = {}
+
+    def owns(self, draft: Handover) -> bool:
+        return self.identity.owns(draft.outline)
+
+    def read_again(self, taking_up: str = "") -> None:
+        """Bring `store` up to date. `taking_up` is the path of another branch's draft that is to count here."""
+        others = [other.path for other in self.store.set_aside if other.path != taking_up]
+        self.store = work_tree_store(self.repository, others)
 
     def write(self, path: str, content: bytes, new_mode: int = 0o666) -> None:
         """Refuses content that the hook would refuse, except that a draft may be incomplete."""
@@ -53,7 +66,6 @@ class Transaction:
             self.store.of(MemorySource(files)).read_handovers(handovers, cache)
 
     def _write(self, path: str, content: bytes, new_mode: int) -> None:
-        is_record = layout.is_handover(path) or layout.is_note(path)
         if layout.in_notebook(path) and not layout.is_fold(path):
             findings = validate_content(self.store, path, content)
             if errors := [found for found in findings if found.is_error and found.rule not in INCOMPLETE_RULES]:
@@ -65,7 +77,8 @@ class Transaction:
         if content != before:
             self._replace(location, content, new_mode)
             self._files_before.setdefault(path, before)
-        if is_record and path not in self.position.committed_files:
+        self._as_written[path] = content
+        if layout.is_record(path) and path not in self.position.committed_files:
             self._copies_before.setdefault(path, self.copies.read(path))
             self.copies.keep(path, content)
 
@@ -99,11 +112,20 @@ class Transaction:
     def stage(self, paths: Sequence[str]) -> bool:
         """A failure is only noted: the record is safe on disk, and `.git` may be read-only by design."""
         before = index.staged_files(self.repository, *paths)
-        if not self._try_staging(index.stage, paths):
+        is_staged = self._try_staging(index.stage, paths)
+        for path in filter(layout.is_record, before):
+            self.copies.note_staging(path, has_failed=not is_staged)
+        if not is_staged:
             return False
         for path in paths:
             self._index_before.setdefault(path, before.get(path))
         return True
+
+    def unstage(self, path: str) -> None:
+        """For a file that no commit holds."""
+        if before := index.staged_files(self.repository, path):
+            index.put_back(self.repository, {path: None})
+            self._index_before.setdefault(path, before[path])
 
     def stage_finally(self, paths: Sequence[str]) -> None:
         """For thousands of paths, as a writer's last step: it cannot be undone."""
@@ -111,6 +133,9 @@ class Transaction:
         self._try_staging(index.stage_in_bulk, paths)
 
     def _try_staging(self, how: Callable[[Repository, Sequence[str]], None], paths: Sequence[str]) -> bool:
+        if rule := ignoring_notebook(self.repository, paths):
+            self.is_ignored, self.staging_failure = True, f"git ignores it, by {rule}"
+            return False
         try:
             how(self.repository, paths)
         except GitError as error:
@@ -120,8 +145,16 @@ class Transaction:
         self.staged += paths
         return True
 
+    def edited_by_others(self) -> list[str]:
+        """The notebook's files that a hook or a person has changed since they were written."""
+        paths = list(filter(layout.in_notebook, self._as_written))
+        found = WorkTreeSource(self.repository).read(paths)
+        return [path for path in paths if isinstance(found[path], bytes) and found[path] != self._as_written[path]]
+
     def undo(self) -> None:
         """Last things first, so that an undo that is cut short leaves a state that the writer went through."""
+        if self.edited_by_others():
+            return  # their edit stands on what was written, and would go with it
         try:
             index.put_back(self.repository, self._index_before)
             for path, before in reversed(self._files_before.items()):

@@ -11,7 +11,7 @@ from gitnotebook.errors import RefusedError, UnreadableError, UsageError
 from gitnotebook.notebook.decoding import decode, pasting_fix
 from gitnotebook.notebook.document import Document
 from gitnotebook.notebook.escaping import unescape
-from gitnotebook.notebook.handover import Entry, Handover, Reference, Section
+from gitnotebook.notebook.handover import SEEN, Entry, Handover, Reference, Section
 from gitnotebook.notebook.handover_parser import parse_undated
 from gitnotebook.notebook.nesting import check_nesting, too_deep
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS, LIST_SECTIONS, TOOL_SECTIONS, heading_of, section_named
@@ -19,7 +19,7 @@ from gitnotebook.recording.update import Update
 
 # The names of the flags are accepted as keys too, beside those of the sections.
 _FLAG_KEYS = {"decide": "decisions", "depends": "dependencies", "drop": "dropped", "title": "title"}
-_WRITTEN_BY_THE_TOOL = ("started", "written", "author", "agent", "session", "branch", "closed", "auto_summary")
+_WRITTEN_BY_THE_TOOL = ("started", "written", "author", "agent", "session", "branch", "closed", "auto_summary", SEEN)
 _ITEM_LISTS = (*ITEM_SECTIONS, "problems")
 
 

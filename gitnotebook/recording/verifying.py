@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from gitnotebook.checks.commands import run_command
-from gitnotebook.checks.trust import Trust
+from gitnotebook.checks.trust import HOW_TO_APPROVE, Trust
 from gitnotebook.checks.validators import matching
 from gitnotebook.credentials import masked
 from gitnotebook.errors import RefusedError, UsageError
@@ -29,7 +29,12 @@ MOST_FILES = 1000
 
 def chosen_validators(repository: Repository, name: str) -> list[Validator]:
     """The one named, or with no name all of them."""
-    validators = open_at(repository)[0].config.validators
+    store = open_at(repository)[0]
+    validators = store.config.validators
+    if CONFIG in store.unreadable:
+        raise RefusedError(
+            "no validator can run, because the config cannot be read", findings=[store.unreadable[CONFIG]]
+        )
     chosen = [validator for validator in validators if name in ("", validator.name)]
     if chosen:
         return chosen
@@ -55,7 +60,7 @@ def _session_paths(repository: Repository) -> list[str]:
 def run_validator(repository: Repository, validator: Validator) -> Run:
     if not Trust(repository).covers(validator.run):
         problem = f"validator {validator.name} was skipped, because its command is not approved in this clone"
-        raise RefusedError(problem, "Read and approve it: git quaderno trust")
+        raise RefusedError(problem, HOW_TO_APPROVE)
     blobs = work_tree_blobs(repository, _session_paths(repository)[:MOST_FILES])
     files = matching(validator, [path for path, blob in blobs.items() if blob != DELETED])
     exit_status = run_command(repository, ["sh", "-c", validator.run], files, validator.timeout or None)

@@ -12,7 +12,7 @@ from gitnotebook.history.evidence import Verdict, verdicts
 from gitnotebook.history.links import Work, net_changes, work_of
 from gitnotebook.history.staleness import item_patterns
 from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import is_handover, is_note, is_pack
+from gitnotebook.notebook.layout import is_handover, is_pack, is_part_of_note
 from gitnotebook.notebook.note import TRIGGERS, Note
 from gitnotebook.notebook.packs import plain_lines
 from gitnotebook.notebook.sessions import Session, group_sessions
@@ -77,10 +77,11 @@ class Review:
 
     @cached_property
     def notes(self) -> list[NoteChange]:
-        paths = list(filter(is_note, self._changed))
-        forked = self.range.after.of(commit_source(self.range.reader, self.range.fork if paths else ""))
+        changed = set(filter(is_part_of_note, self._changed))
+        forked = self.range.after.of(commit_source(self.range.reader, self.range.fork if changed else ""))
         was, now = ({note.path: note for note in store.notes} for store in (forked, self.range.after))
-        return [NoteChange(was.get(path), now.get(path)) for path in paths if path in was or path in now]
+        touched = (note for note in (*was.values(), *now.values()) if changed & {note.path, *note.amendments})
+        return [NoteChange(was.get(path), now.get(path)) for path in sorted({note.path for note in touched})]
 
     def patch_of(self, path: str) -> list[str]:
         return patch(self.range.repository, self.range.fork, self.range.tip, path) if path in self._changed else []
@@ -134,9 +135,14 @@ class Review:
 
     @property
     def governed(self) -> list[tuple[Item, list[str]]]:
-        """Each decision or constraint that stands on the base, with the files of the branch that it governs."""
-        state = self.range.before.state
-        ruling = (item for item in (*state.section("decisions"), *state.section("constraints")) if item.paths)
+        """Each of the base's decisions and constraints that the branch leaves standing, with the files it governs."""
+        before = self.range.before.state
+        merged = (
+            self._merged_state.with_id(item.id)
+            for name in ("decisions", "constraints")
+            for item in before.section(name)
+        )
+        ruling = (item for item in merged if item and not item.closed and item.paths)
         found = (
             (item, list(filter(item_patterns(self.range.before, item.paths).match, self.files))) for item in ruling
         )

@@ -54,6 +54,7 @@ def _item_line(change: ItemChange) -> str:
     item, was = change
     shown = {key: value for key, value in item.details.items() if key != "context" and item.closed in ("", "dropped")}
     line = f"- **{_verb(change)}:** {words(item.text)}{_details(shown)}"
+    line += f"\n  - Dropped because: {words(item.dropped_why)}" if item.dropped_why else ""
     line += f"\n  - Was: {words(was.text)}" if was and was.text != item.text else ""
     for old in item.replaces[:3]:
         reason = f" (whose reason was: {words(old.details['why'], 200)})" if "why" in old.details else ""

@@ -54,6 +54,8 @@ def note_document(notes: Notes, note: Note) -> Document:
 
 def _item_document(kind: str, item: Item) -> Document:
     details = "\n".join(f"{label_of(key)}: {value}" for key, value in item.details.items())
+    if item.dropped_why:
+        details = f"{details}\nDropped because: {item.dropped_why}".strip()
     status = item.closed or ("" if kind == "decision" else item.kind)
     handovers = tuple(mention.handover for mention in item.mentions)
     return Document(kind, item.id, item.id, item.text, details, item.since, status, "", item.paths, handovers)

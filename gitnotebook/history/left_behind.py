@@ -1,0 +1,61 @@
+"""Drafts of another branch. Git carries an uncommitted file through a switch, whether or not its work came too."""
+
+from gitnotebook.git.content import work_tree_blobs
+from gitnotebook.git.index import status
+from gitnotebook.git.objects import ProgramReader
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.copies import Copies, Origin
+from gitnotebook.history.uncommitted import is_bringing_files_in, on_some_branch
+from gitnotebook.notebook.layout import in_notebook
+
+
+def _changed_files(repository: Repository) -> list[str]:
+    return [entry.path for entry in status(repository, untracked="no") if not in_notebook(entry.path)]
+
+
+def note_origin(repository: Repository, path: str, now: int) -> None:
+    copies = Copies(repository)
+    earlier = copies.origins.get(path)
+    begun = earlier.begun if earlier and earlier.branch == repository.branch else now
+    branches = {branch.name: branch.commit for branch in repository.branches if not branch.is_remote}
+    copies.keep_origin(path, Origin(repository.branch, repository.head, _changed_files(repository), branches, begun))
+
+
+def left_behind(repository: Repository) -> list[str]:
+    """The paths of the drafts that belong to another branch, because their work is not here."""
+    origins = Copies(repository).origins
+    others = {path: origin for path, origin in origins.items() if origin.branch not in ("", repository.branch)}
+    if not others or is_bringing_files_in(repository):
+        return []
+    committed = on_some_branch(repository, others)
+    return [path for path, origin in others.items() if path not in committed and not _came_along(repository, origin)]
+
+
+def _came_along(repository: Repository, origin: Origin) -> bool:
+    if not origin.tip or not repository.head:
+        return not origin.tip
+    if _is_stashed(repository, origin):
+        return False
+    local = {branch.name: branch.commit for branch in repository.branches if not branch.is_remote}
+    its_tip = local.get(origin.branch, origin.tip)
+    if its_tip == origin.tip and not set(origin.changed).isdisjoint(_changed_files(repository)):
+        return True
+    # Then its work is in commits. This branch must have started from them, or have merged them since.
+    our_tip_then = origin.branches.get(repository.branch)
+    had_them_already = our_tip_then is not None and repository.contains(our_tip_then, its_tip)
+    return repository.contains(repository.head, its_tip) and not had_them_already
+
+
+def _is_stashed(repository: Repository, origin: Origin) -> bool:
+    """Whether work of its branch was stashed since the draft was begun, and has not been applied here."""
+    if not repository.resolve("refs/stash")[0]:
+        return False
+    reader = ProgramReader(repository)
+    for stash in reader.log("--walk-reflogs", "--max-count=20", "refs/stash", "--"):
+        is_of_branch = stash.message.startswith((f"WIP on {origin.branch}:", f"On {origin.branch}:"))
+        if is_of_branch and stash.time >= origin.begun:
+            changes = reader.changes_since_fork(stash.parents[0], stash.id)
+            stashed = {change.path: change.new.id for change in changes if not in_notebook(change.path)}
+            if stashed and stashed.items().isdisjoint(work_tree_blobs(repository, list(stashed)).items()):
+                return True
+    return False

@@ -1,0 +1,140 @@
+"""What a revert, a rebase or a reset took out of the notebook along with the code, and what a revert left in it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from gitnotebook.git.objects import Blob, Commit, ProgramReader, Reader
+from gitnotebook.history.links import handovers_of, reverted_in
+from gitnotebook.history.position import Position
+from gitnotebook.history.uncommitted import changed_lately
+from gitnotebook.notebook.handover import Entry, Handover
+from gitnotebook.notebook.layout import FOLDER, is_handover, is_note
+from gitnotebook.notebook.local import LocalStore
+from gitnotebook.notebook.note import Note
+from gitnotebook.notebook.sources import BlobSource
+from gitnotebook.notebook.store import Store
+from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
+from gitnotebook.text import normalise
+
+# A problem counts as still on record if one of this many of the newest handovers has it.
+_MOST_HANDOVERS = 50
+_MOST_COMMITS = 300
+_MOST_BRANCHES = 200
+_DISCARDED = "discarded"
+
+
+class Loss(NamedTuple):
+    """The open items, problems and notes that went with one commit, and are not back."""
+
+    commit: Commit
+    entries: list[Entry]
+    notes: list[Note]
+    source: BlobSource
+
+
+def discarded(store: Store) -> list[str]:
+    """The commits of whose losses the user wants to hear no more."""
+    return (LocalStore(store.repository, whole_clone=True).read_sealed(_DISCARDED) or b"").decode().split()
+
+
+def discard_loss(store: Store, commit: Commit) -> None:
+    commits = [*discarded(store), commit.id][-_MOST_COMMITS:]
+    LocalStore(store.repository, whole_clone=True).write_sealed(_DISCARDED, " ".join(commits).encode())
+
+
+def _to_be_told(store: Store, found: Iterable[Loss]) -> list[Loss]:
+    losses = [loss for loss in found if loss.entries or loss.notes]
+    unwanted = discarded(store) if losses else []
+    return [loss for loss in losses if loss.commit.id not in unwanted]
+
+
+def deleted_by(store: Store, reader: Reader, commits: Iterable[Commit]) -> list[Loss]:
+    return _to_be_told(store, (loss_in(store, reader, commit) for commit in commits))
+
+
+def loss_in(store: Store, reader: Reader, commit: Commit) -> Loss:
+    """What a commit deleted, as a revert does."""
+    return _loss(store, reader, commit, {change.path: change.old for change in commit.changes if change.status == "D"})
+
+
+def dropped_from_branch(store: Store, position: Position) -> list[Loss]:
+    """What this branch's commits brought, where a rebase or a reset has dropped them and no other branch has it."""
+    repository = store.repository
+    if not position.branch or not position.tip or repository.operation:
+        return []
+    recent = {commit.id for commit in position.recent}
+    tips = [tip for tip in repository.earlier_tips(f"refs/heads/{position.branch}") if tip not in recent]
+    if not tips:
+        return []
+    # The branch's own remote copy is about to be overwritten.
+    others = (
+        branch.commit for branch in repository.branches if branch.local_name != position.branch and not branch.points_to
+    )
+    keeping = list(dict.fromkeys([position.tip, *others]))[:_MOST_BRANCHES]
+
+    def find() -> list[Commit]:
+        commits = ProgramReader(repository).touching(FOLDER, _MOST_COMMITS, *tips, "--not", *keeping)
+        added = {change.path for commit in commits for change in commit.changes if change.status == "A"}
+        gone = added - position.committed_files
+        gone -= changed_lately(repository, gone, *keeping)
+        # An amended commit is there in each of its versions, newest first.
+        found = []
+        for commit in commits:
+            if own := tuple(change for change in commit.changes if change.path in gone and change.status != "D"):
+                gone.difference_update(change.path for change in own)
+                found.append(commit._replace(message=commit.subject, changes=own))
+        return found
+
+    cache = store.cache("dropped")
+    commits = list(map(Commit.revive, cache.get("", repr((tips, keeping)).encode(), find)))
+    cache.save()
+    files = ({change.path: change.new for change in commit.changes} for commit in commits)
+    return _to_be_told(store, (_loss(store, position.reader, *pair) for pair in zip(commits, files, strict=True)))
+
+
+def _loss(store: Store, reader: Reader, commit: Commit, files: Mapping[str, Blob]) -> Loss:
+    records = {path: blob for path, blob in files.items() if is_handover(path) or is_note(path)}
+    present = {*store.source.paths, *store.ledger.archived}
+    source = BlobSource(reader, {path: blob for path, blob in records.items() if path not in present})
+    if not source.files:
+        return Loss(commit, [], [], source)
+    gone = store.of(source)
+    handovers = gone.read_handovers(filter(is_handover, source.paths))
+    with_them = store.ledger.state(adding=handovers)
+    lately = store.ledger.newest_where(bool, _MOST_HANDOVERS)
+    problems = {normalise(entry.text) for file in lately for entry in file.under("problems")}
+
+    def is_lost(entry: Entry) -> bool:
+        if entry.section == "problems":
+            return normalise(entry.text) not in problems
+        if entry.section not in ITEM_SECTIONS or entry.section in CLOSING_SECTIONS:
+            return False
+        was, now = with_them.with_id(entry.id), store.state.with_id(entry.id) or store.state.restated_by(entry)
+        return was is not None and was.status == entry.section and not (now and now.status == was.status)
+
+    rules = {normalise(note.rule) for note in store.notes}
+    notes = [note for note in gone.notes.active if normalise(note.rule) not in rules]
+    return Loss(commit, [entry for file in handovers for entry in file.entries if is_lost(entry)], notes, source)
+
+
+class Outlived(NamedTuple):
+    """A handover that still counts though its commit was reverted, as when it is archived."""
+
+    revert: Commit
+    handover: Handover
+
+
+def outliving_reverts(store: Store, commits: Iterable[Commit]) -> Iterator[Outlived]:
+    """`commits` are newest first, so that a revert which was itself reverted is known for that."""
+    undone: list[str] = []
+    for commit in commits:
+        named = reverted_in(commit.message)
+        if not named or commit.id.startswith(tuple(undone)):
+            continue
+        undone += named
+        if commit.id in discarded(store):
+            continue
+        reverted = ProgramReader(store.repository).named(list(filter(None, store.repository.resolve(*named))), FOLDER)
+        added = (each._replace(message="") for each in reverted)
+        for handover in store.ledger.with_ids({name for each in added for name in handovers_of(each)}):
+            yield Outlived(commit, handover)

@@ -1,0 +1,43 @@
+"""Raising a notebook's format, once it comes to hold something that an earlier version would misread."""
+
+import re
+
+from gitnotebook.errors import RefusedError
+from gitnotebook.notebook.document import apply_edits
+from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.layout import CONFIG, FORMAT
+from gitnotebook.notebook.state import State
+from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
+from gitnotebook.recording.transaction import Transaction
+
+_FORMAT_LINE = re.compile(r"""(\s*["']?format["']?\s*=\s*)[^\s#]+""")
+
+
+def is_misread_as_format_1(handover: Handover, state: State) -> bool:
+    """Its reader ignores `seen`, and takes equal text for the same item. `state` includes the handover."""
+    for entry in (entry for entry in handover.entries if entry.section in ITEM_SECTIONS):
+        if entry.section not in CLOSING_SECTIONS and handover.seen_of(entry.id) is not None:
+            return True
+        is_new = handover.seen_of(entry.id) is None
+        if is_new and any(entry.id not in other.ids for other in state.open_with_text(entry.text)[:2]):
+            return True
+    return False
+
+
+def raise_format(transaction: Transaction) -> None:
+    """Only the number changes, in the same way on every branch, so that it merges."""
+    store = transaction.store
+    if store.config.format >= FORMAT or CONFIG in transaction.written:
+        return
+    lines = store.text(CONFIG).split("\n")
+    at = next((at for at, line in enumerate(lines) if _FORMAT_LINE.match(line)), None)
+    edit = (at, at + 1, [_FORMAT_LINE.sub(rf"\g<1>{FORMAT}", lines[at], count=1)]) if at is not None else None
+    try:
+        transaction.write_shared(CONFIG, apply_edits(store.content(CONFIG), [edit] if edit else []))
+    except RefusedError as error:
+        problem = f"nothing was written: this needs format {FORMAT}, and {CONFIG} is invalid"
+        raise RefusedError(problem, findings=error.findings) from None
+    unstaged = "" if CONFIG in transaction.staged else f" Commit {CONFIG} with it."
+    transaction.notices.append(
+        f"The notebook now has format {FORMAT}, so anyone with git-quaderno 0.1.0 must upgrade.{unstaged}"
+    )

@@ -1,0 +1,44 @@
+"""Telling this clone's git how to merge CURRENT_STATE.md.
+
+The committed attribute is `merge=union`, the only way never to conflict that needs no set-up. But it fuses the lines of
+two renderings into one that is false. Either rendering, whole, is only out of date, and says so.
+"""
+
+import os
+from contextlib import suppress
+
+from gitnotebook.errors import GitError
+from gitnotebook.git.repository import Repository
+from gitnotebook.notebook.disk import write_atomically
+from gitnotebook.notebook.layout import STATE_FILE
+
+_DRIVER = "merge.quaderno-state"
+_ATTRIBUTE = f"/{STATE_FILE} merge=quaderno-state".encode()
+
+
+def _attributes(repository: Repository) -> tuple[str, list[bytes]]:
+    """The clone's own attributes, which win over the committed ones."""
+    path = os.path.join(repository.common_dir, "info", "attributes")
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        return path, file.read().splitlines()
+    return path, []
+
+
+def keep_state_file_whole(repository: Repository) -> None:
+    """Where `.git` cannot be written, nothing can be merged either."""
+    with suppress(OSError, GitError):
+        # The driver comes first: for a name that it does not know, git reports a conflict.
+        if not repository.setting(f"{_DRIVER}.driver"):
+            repository.git("config", "--local", f"{_DRIVER}.driver", "true")
+        path, lines = _attributes(repository)
+        if _ATTRIBUTE not in lines:
+            write_atomically(os.path.realpath(path), b"\n".join([*lines, _ATTRIBUTE, b""]))
+
+
+def forget_state_file_merging(repository: Repository) -> None:
+    path, lines = _attributes(repository)
+    if lines == [_ATTRIBUTE]:
+        os.unlink(path)
+    elif _ATTRIBUTE in lines:
+        write_atomically(os.path.realpath(path), b"".join(line + b"\n" for line in lines if line != _ATTRIBUTE))
+    repository.git("config", "--local", "--remove-section", _DRIVER, ok=(0, 128))
