@@ -22,6 +22,7 @@ def _facts(root: str, host: Host, event: Event, task: str = "") -> Facts:
     # The handovers that this session writes from its shell carry the id only if the host tells the shell.
     if not host.shell_knows_session and not any(map(facts.identity.owns, facts.store.ledger.newest_first())):
         facts.identity = facts.identity._replace(session="")
+        facts.session_began = AgentSession.named(facts.repository.git_dir, event.session).time_of("started")
     return facts
 
 
@@ -77,7 +78,7 @@ def remind(root: str, host: Host, event: Event, session: AgentSession) -> Answer
     facts = _facts(root, host, event)
     own = ("", facts.identity.session, digest(event.session, 10))
     newest = facts.store.ledger.newest_where(lambda file: file.has_next_steps and file.session in own)
-    work = unrecorded(facts.store, newest, facts.uncommitted, facts.uncovered, session.time_of("started"))
+    work = unrecorded(facts.store, newest, facts.uncommitted, facts.unexplained, session.time_of("started"))
     files = gated_paths(facts.store.config, work.files)
     if not (files or work.commits) or not session.first_time("reminded", "".join(file.id for file in newest)):
         return None

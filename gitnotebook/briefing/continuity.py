@@ -41,7 +41,7 @@ def left_unrecorded(facts: Facts) -> list[Line]:
     for session in (session for session in sessions if not _is_this_session(facts, session)):
         saved, started = session.get("checkpoint") or {}, session.get("started") or {}
         work = unrecorded(
-            facts.store, newest, facts.uncommitted, facts.uncovered, session.time_of("started"), own_start
+            facts.store, newest, facts.uncommitted, facts.unexplained, session.time_of("started"), own_start
         )
         files = work.files if started else [path for path in work.files if path in saved.get("files", ())]
         if not files and not (started and work.commits):

@@ -11,7 +11,7 @@ from gitnotebook.checks.gate import recently_uncovered
 from gitnotebook.git.index import Status, status
 from gitnotebook.git.objects import Commit
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.evidence import Verdict, verdicts
+from gitnotebook.history.evidence import Verdict, held_runs, untouched_since_failing, verdicts
 from gitnotebook.history.lead import find_lead
 from gitnotebook.history.links import Work, handovers_of, work_of
 from gitnotebook.history.losses import Loss, deleted_by, dropped_from_branch
@@ -19,7 +19,7 @@ from gitnotebook.history.opening import open_at
 from gitnotebook.history.staleness import Staleness
 from gitnotebook.history.uncommitted import Vanished, drafts, untracked_records, vanished
 from gitnotebook.history.unmerged import Unmerged, unmerged_work
-from gitnotebook.notebook.handover import Handover
+from gitnotebook.notebook.handover import Handover, Run
 from gitnotebook.notebook.layout import in_notebook
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.note_matching import match_notes
@@ -54,12 +54,13 @@ class Facts:
         self.is_by_name = False  # then the reader may be in another folder
         # Set by the agent hooks: the host's id for this session, what they did to services, and their checkpoint.
         self.agent_session = ""
+        self.session_began = 0.0
         self.service_news: list[str] = []
         self.checkpoint: dict[str, Any] | None = None
 
     @cached_property
     def lead(self) -> Handover | None:
-        return find_lead(self.store, self.position, self.identity, self.now)
+        return find_lead(self.store, self.position, self.identity, self.now, self.session_began)
 
     @cached_property
     def sessions(self) -> list[Session]:
@@ -121,15 +122,32 @@ class Facts:
         return recently_uncovered(self.store.config, self.position)
 
     @cached_property
+    def unexplained(self) -> list[Commit]:
+        """The same, as if the gate were on: an agent is reminded of its work whether or not anything is refused."""
+        return recently_uncovered(self.store.config._replace(policy="commit"), self.position)
+
+    @cached_property
     def uncommitted(self) -> list[Status]:
         return [entry for entry in status(self.repository) if not in_notebook(entry.path)] if self.is_live else []
 
     @cached_property
+    def _drafted_runs(self) -> list[Run]:
+        return [run for draft in self.drafts for run in draft.runs]
+
+    @cached_property
+    def own_runs(self) -> list[Run]:
+        """Those of the drafts and of the leading session."""
+        files = self.lead_session.files if self.lead_session else ()
+        return [*self._drafted_runs, *(run for file in files for run in file.runs)]
+
+    @cached_property
     def verification(self) -> dict[str, Verdict]:
-        """For the leading session's files, and for those that are uncommitted."""
+        """For the leading session's files, the uncommitted ones, and those on which something still fails."""
         loose = (entry.path for entry in self.uncommitted)
-        drafted = (path for draft in self.drafts for run in draft.runs for path in run.files)
-        paths = [*self.lead_work.files, *loose, *drafted]
+        runs = (*self.own_runs, *(held_runs(self.store) if self.is_live else ()))
+        drafted = (path for run in runs if run.status or run in self._drafted_runs for path in run.files)
+        failing = untouched_since_failing(self.store, self.position.files_at)
+        paths = [*self.lead_work.files, *loose, *drafted, *failing]
         return verdicts(self.store, paths, self.position.files_at)
 
     @cached_property

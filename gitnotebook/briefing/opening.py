@@ -91,11 +91,7 @@ def _sandbox_warnings(facts: Facts) -> Iterator[str]:
 
 def _verification_warnings(facts: Facts) -> Iterator[str]:
     # An uncommitted file that only an earlier session tested is simply new work.
-    own = {
-        run.time
-        for file in (*facts.drafts, *(facts.lead_session.files if facts.lead_session else ()))
-        for run in file.runs
-    }
+    own = {run.time for run in facts.own_runs}
     for (status, run), paths in doubts(facts.verification):
         if run and (run.time in own or status == "failed"):
             when = utc(run.time, "%H:%M" if facts.now - run.time < 86400 else "%m-%d")

@@ -63,7 +63,11 @@ def _is_exempt(config: Config, *names: str) -> bool:
 
 
 def recently_uncovered(config: Config, position: Position) -> list[Commit]:
-    """The recent commits that need a handover, and have none at or after them. Newest first."""
+    """The recent commits that need a handover, and have none at or after them. Newest first.
+
+    Waived ones are among them, because a waiver is meant to be seen.
+    """
     if CONFIG not in position.committed_files:
         return []
-    return [commit for commit in not_yet_covered(position.recent) if needs_handover(config, Candidate.of(commit))]
+    bare = not_yet_covered(position.recent)
+    return [commit for commit in bare if needs_handover(config, Candidate.of(commit), heeds_waiver=False)]

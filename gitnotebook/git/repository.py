@@ -67,6 +67,9 @@ class Repository:
     def path(self, relative: str) -> str:
         return os.path.join(self.root, relative)
 
+    def has_file(self, relative: str) -> bool:
+        return self.holds(relative) and os.path.lexists(self.path(relative))
+
     def holds(self, path: str) -> bool:
         """Whether a path, with its links followed, is in the work tree: not outside it, nor in any git directory."""
         parts = os.path.relpath(os.path.realpath(self.path(path)), self.root).lower().split(os.sep)

@@ -10,15 +10,18 @@ from gitnotebook.notebook.store import Store
 FIRST_STEP = "Write how to build, test and work on this project in `.quaderno/MANUAL.md`."
 
 
-def find_lead(store: Store, position: Position, identity: Identity, now: float) -> Handover | None:
-    """The newest steps lead: this branch's if it has any. The reader's own go first only while they are in hand."""
+def find_lead(store: Store, position: Position, identity: Identity, now: float, began: float = 0) -> Handover | None:
+    """The newest steps lead: this branch's if it has any. The reader's own go first only while they are in hand.
+
+    `began` is when the reader's session did, where that is known and its id is not.
+    """
 
     def eligible(outlines: Iterable[Outline]) -> Iterator[Outline]:
         return (file for file in outlines if file.has_next_steps and not position.is_from_the_future(file, now))
 
     def by_preference() -> Iterator[Outline]:
         on_branch = list(eligible(_added_here(store, position)))
-        in_hand = _in_hand(store, position, identity, now)
+        in_hand = _in_hand(store, position, identity, now, began)
         if in_hand and (in_hand in on_branch or not on_branch):
             yield from eligible([in_hand])
         yield from on_branch
@@ -38,14 +41,15 @@ def _without_first_step(file: Handover) -> Handover:
     return file._replace(entries=tuple(entry for entry in file.entries if entry.text != FIRST_STEP))
 
 
-def _in_hand(store: Store, position: Position, identity: Identity, now: float) -> Outline | None:
-    """This session's newest steps, unless it has closed or gone quiet. With no session's id, only a draft counts."""
+def _in_hand(store: Store, position: Position, identity: Identity, now: float, began: float) -> Outline | None:
+    """This session's newest steps, unless it has closed or gone quiet."""
     for outline in store.ledger.newest_first():
         if outline.started < now - SESSION_GAP:
             break
         if outline.has_next_steps and identity.owns(outline):
             is_draft = not outline.pack and outline.path not in position.committed_files
-            return outline if (identity.session or is_draft) and not outline.is_closed else None
+            is_this_sessions = identity.session or is_draft or 0 < int(began) <= outline.written
+            return outline if is_this_sessions and not outline.is_closed else None
     return None
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gitnotebook.git.index import Status
 from gitnotebook.git.objects import Commit
+from gitnotebook.history.links import waiver_in
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.store import Store
 
@@ -41,5 +42,5 @@ def unrecorded(
         until or float("inf"),
     )
     files = [entry.path for entry in uncommitted if since < _changed_at(store, entry.path) <= until]
-    commits = [commit for commit in uncovered if int(since) <= commit.time <= until]
+    commits = [commit for commit in uncovered if int(since) <= commit.time <= until and not waiver_in(commit.message)]
     return Unrecorded(files, commits)

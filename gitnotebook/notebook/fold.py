@@ -17,6 +17,7 @@ from gitnotebook.notebook.state import State, StoredState
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
 
 _HEAD, _OUTLINES, _FINDINGS, _RUN_PLACES, _TABLES, _PARSED, _ROW_ENDS = range(7)
+_FAILED = "/failed"  # among the paths that runs are found by, where no file can have it
 _A_STEP = Entry("next_steps", "")
 
 
@@ -105,6 +106,10 @@ class Fold:
         numbers = sorted({number for path in paths for number in places.get(path, ())})
         return [Run._make(json.loads(self._row(number))) for number in numbers]
 
+    def failed_runs(self, most: int) -> list[Run]:
+        numbers = self._part(_RUN_PLACES).get(_FAILED, ())[-most:] if self._run_count else ()
+        return [Run._make(json.loads(self._row(number))) for number in numbers]
+
     def extended(
         self,
         handovers: Sequence[Handover],
@@ -117,7 +122,7 @@ class Fold:
         runs = list(map(self._row, range(self._run_count)))
         places = self._part(_RUN_PLACES)
         for run in (run for file in handovers for run in file.runs):
-            for path in run.files:
+            for path in (*run.files, _FAILED) if run.status else run.files:
                 places.setdefault(path, []).append(len(runs))
             runs.append(_line(run))
         added = zip(*(file.outline for file in handovers), strict=True)

@@ -80,6 +80,11 @@ class Run(NamedTuple):
     def label(self) -> str:
         return self.name or self.command
 
+    @property
+    def keys(self) -> set[str]:
+        """Runs that share one of these are of the same thing, as a validator is under its name or typed out."""
+        return {f"$ {self.command}", self.name} - {""}
+
 
 class Section(NamedTuple):
     """A heading and the text under it that is not an entry. `key` is empty for a section of the author's own."""

@@ -118,7 +118,12 @@ class Ledger:
         """At least the runs that list any of the paths, in the order of their handovers."""
         later = {file.path: file for file in (*self.recent, *adding)}
         older = self._folding.split.fold.runs_on(paths) if paths else []
-        return [*older, *(run for file in later.values() for run in file.runs)]
+        return [*older, *(run for file in in_order(later.values()) for run in file.runs)]
+
+    def failed_runs(self, most: int) -> list[Run]:
+        """The last few, oldest first, whatever came of them since."""
+        recent = (run for file in self.recent for run in file.runs if run.status)
+        return [*self._folding.split.fold.failed_runs(most), *recent][-most:]
 
     def newest_before(self, now: float) -> Outline | None:
         """Leaving aside any that is dated in the future."""

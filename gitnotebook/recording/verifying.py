@@ -1,23 +1,29 @@
 """`verify`: run a command, and record how it ended and exactly which content it ran on."""
 
+import os
+import re
 import shlex
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 
 from gitnotebook.checks.commands import run_command
 from gitnotebook.checks.trust import HOW_TO_APPROVE, Trust
 from gitnotebook.checks.validators import matching
 from gitnotebook.credentials import masked
 from gitnotebook.errors import RefusedError, UsageError
-from gitnotebook.git.content import DELETED, work_tree_blobs
+from gitnotebook.git.content import DELETED, file_names, work_tree_blobs
 from gitnotebook.git.index import status
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.evidence import failed_lately
 from gitnotebook.history.links import history_back_to, not_yet_covered, work_of
 from gitnotebook.history.opening import open_at
+from gitnotebook.history.position import Position
 from gitnotebook.notebook.config import Validator
 from gitnotebook.notebook.handover import Run
 from gitnotebook.notebook.layout import CONFIG, in_notebook
 from gitnotebook.notebook.sessions import current_group, current_identity
+from gitnotebook.notebook.store import Store
 from gitnotebook.recording.handovers import Recorded, own_draft, record
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.recording.update import Update, storable
@@ -43,49 +49,88 @@ def chosen_validators(repository: Repository, name: str) -> list[Validator]:
     raise UsageError(problem, f"{known}To run any command: git quaderno verify -- CMD")
 
 
-def _session_paths(repository: Repository) -> list[str]:
+def _session_paths(store: Store, position: Position) -> list[str]:
     """What this session has changed: in its commits, in commits that no handover covers yet, and uncommitted."""
-    store, position = open_at(repository)
+    repository = store.repository
     group = current_group(store.ledger.groups, current_identity(repository.author), position.branch, time.time())
     session = next(iter(store.ledger.sessions([group])), None)
     own = work_of([session], history_back_to(position, session.files))[0].files if session else {}
     loose = not_yet_covered(position.recent) if CONFIG in position.committed_files else []
     committed = [*own, *(change.path for commit in loose for change in commit.changes)]
-    paths = [*(entry.path for entry in status(repository, untracked="all")), *committed]
-    return list(
-        dict.fromkeys(path for path in paths if not in_notebook(path) and storable(path) == one_line(path) == path)
-    )
+    # The untracked come last, so that a folder of build output cannot crowd the rest out.
+    uncommitted = sorted(status(repository, untracked="all"), key=lambda entry: entry.is_untracked)
+    changed = [entry.path for entry in uncommitted if not entry.is_untracked]
+    return [*changed, *committed, *(entry.path for entry in uncommitted[len(changed) :])]
+
+
+def _blobs(repository: Repository, paths: Iterable[str]) -> dict[str, str]:
+    can_be_named = (path for path in paths if not in_notebook(path) and storable(path) == one_line(path) == path)
+    return work_tree_blobs(repository, list(dict.fromkeys(can_be_named))[:MOST_FILES])
+
+
+def _any_is_tracked(repository: Repository, blobs: dict[str, str]) -> bool:
+    return DELETED in blobs.values() or not blobs.keys().isdisjoint(file_names(repository).split("\0"))
+
+
+def _last_changed(position: Position) -> list[str]:
+    """The files of the newest commit that has any outside the notebook."""
+    changed = ([each.path for each in commit.changes if not in_notebook(each.path)] for commit in position.recent)
+    return next(filter(None, changed), [])
+
+
+def _run(repository: Repository, run: Run, start: Callable[[list[str]], int]) -> Run:
+    """`start` is given the session's files, and returns the exit status."""
+    store, position = open_at(repository)
+    changed = _blobs(repository, _session_paths(store, position))
+    # Whoever runs a failed command again must be able to clear the failure, in whichever session it was.
+    stored = _as_stored(run)
+    failed = (path for old in failed_lately(store) if old.keys & stored.keys for path in old.files)
+    tested = dict(islice((changed | _blobs(repository, failed)).items(), MOST_FILES))
+    latest = {} if _any_is_tracked(repository, tested) else _blobs(repository, _last_changed(position))
+    exit_status = start([path for path, blob in changed.items() if blob != DELETED])
+    if exit_status:
+        tested |= latest  # a failure must stand on some file, though the session has changed none
+    return run._replace(status=exit_status, time=int(time.time()), files=tested)
 
 
 def run_validator(repository: Repository, validator: Validator) -> Run:
     if not Trust(repository).covers(validator.run):
         problem = f"validator {validator.name} was skipped, because its command is not approved in this clone"
         raise RefusedError(problem, HOW_TO_APPROVE)
-    blobs = work_tree_blobs(repository, _session_paths(repository)[:MOST_FILES])
-    files = matching(validator, [path for path, blob in blobs.items() if blob != DELETED])
-    exit_status = run_command(repository, ["sh", "-c", validator.run], files, validator.timeout or None)
-    return Run(validator.name, validator.run, exit_status, int(time.time()), blobs)
+
+    def start(files: list[str]) -> int:
+        command = ["sh", "-c", validator.run]
+        return run_command(repository, command, matching(validator, files), validator.timeout or None)
+
+    return _run(repository, Run(validator.name, validator.run, 0, 0, {}), start)
 
 
 def run_typed(repository: Repository, words: Sequence[str]) -> Run:
     """It runs where it was typed. One argument is a shell command, so that quoting a pipeline works."""
-    blobs = work_tree_blobs(repository, _session_paths(repository)[:MOST_FILES])
-    files = [path for path, blob in blobs.items() if blob != DELETED]
     text = words[0] if len(words) == 1 else shlex.join(words)
-    exit_status = run_command(repository, ["sh", "-c", text], files, folder=repository.start_folder)
     folder = repository.relative(".")
-    return Run(
-        "", text if folder == "." else f"cd {shlex.quote(folder)} && {text}", exit_status, int(time.time()), blobs
-    )
+
+    def start(files: list[str]) -> int:
+        return run_command(repository, ["sh", "-c", text], files, folder=repository.start_folder)
+
+    return _run(repository, Run("", text if folder == "." else f"cd {shlex.quote(folder)} && {text}", 0, 0, {}), start)
+
+
+def _as_stored(run: Run) -> Run:
+    """Without a secret, and without the name of the home folder."""
+    command = one_line(masked(storable(run.command)))
+    if home := os.path.expanduser("~").rstrip("/"):
+        # The tilde goes outside any quotes, so that the command can still be pasted.
+        command = re.sub(rf"""(?<![^\s=])(['"]){re.escape(home)}/""", r"~/\1", command)
+        command = re.sub(rf"(?<![\w./-]){re.escape(home)}(?![\w.-])", "~", command)
+    return run._replace(name=one_line(storable(run.name)), command=command)
 
 
 def record_run(repository: Repository, run: Run) -> tuple[Transaction, Recorded]:
     """The command's output is never recorded."""
-    command = one_line(storable(run.command))
     with writing(repository) as transaction:
-        if masked(command) != command:
+        if masked(run.command) != run.command:
             transaction.notices.append("The command holds a secret, which is masked in the record.")
         if len(run.files) >= MOST_FILES:
             transaction.notices.append(f"Only {MOST_FILES} of the changed files are recorded as tested.")
-        stored = run._replace(name=one_line(storable(run.name)), command=masked(command))
-        return transaction, record(transaction, Update(runs=[stored]), own_draft(transaction))
+        return transaction, record(transaction, Update(runs=[_as_stored(run)]), own_draft(transaction))

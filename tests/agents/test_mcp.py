@@ -16,7 +16,7 @@ def talk(folder, conversation):
 
 def test_the_tools_do_what_the_commands_do_and_run_nothing_of_the_projects(repo):
     repo.configure("[[validator]]\nname = 'lint'\nrun = 'touch .git/ran'\nblocks = 'it is untidy'")
-    repo.quaderno("trust")
+    repo.quaderno("trust", "--yes")
     repo.write(".quaderno/MANUAL.md", "Run `make test`.\n")
 
     async def conversation(client):

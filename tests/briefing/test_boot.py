@@ -117,7 +117,7 @@ def test_a_branch_leads_with_its_own_handover_even_after_merging_a_newer_one(rep
     assert "Newer: " in repo.boot()
 
 
-def test_on_the_default_branch_this_session_leads_then_this_author_then_anyone(repo):
+def test_on_the_default_branch_the_newest_step_leads_unless_this_sessions_is_in_hand(repo):
     repo.work("Session", QUADERNO_SESSION="s")
     repo.work("Author")
     repo.git("switch", "-qc", "theirs")
@@ -125,7 +125,7 @@ def test_on_the_default_branch_this_session_leads_then_this_author_then_anyone(r
     repo.git("switch", "-q", "main")
     repo.git("merge", "-q", "--no-ff", "--no-edit", "theirs")
     assert "(this session, 1 commit" in repo.boot(QUADERNO_SESSION="s")
-    assert (first_step(repo, QUADERNO_SESSION="s"), first_step(repo)) == ("After Session", "After Author")
+    assert (first_step(repo, QUADERNO_SESSION="s"), first_step(repo)) == ("After Session", "After Anyone")
     briefing = repo.boot(GIT_AUTHOR_NAME="newcomer")
     assert "1. After Anyone" in briefing and "merged from theirs" in briefing
 

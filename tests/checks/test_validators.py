@@ -9,7 +9,7 @@ def declare(repo, run, more="", trusted=True):
     repo.write(".quaderno/config.toml", f"format = 1\n[[validator]]\nname = 'lint'\nrun = '''{run}'''\n{more}\n")
     repo.git("commit", "-qm", "Declare", "--no-verify", ".quaderno/config.toml")
     if trusted:
-        repo.quaderno("trust")
+        repo.quaderno("trust", "--yes")
 
 
 def test_nothing_runs_until_it_is_shown_and_approved_and_a_change_needs_approving_again(repo):
@@ -17,7 +17,7 @@ def test_nothing_runs_until_it_is_shown_and_approved_and_a_change_needs_approvin
     assert "skipped" in repo.work().stderr and "skipped" in repo.quaderno("verify", "lint", status=1).stderr
     assert "- lint: ruff reports an error. Not approved here" in repo.boot()
     assert not (repo.path / ".git/ran").exists() and not repo.drafts()
-    assert "$ touch .git/ran" in repo.quaderno("trust").stdout
+    assert "$ touch .git/ran" in repo.quaderno("trust", "--yes").stdout
     assert repo.work().stderr == "" and (repo.path / ".git/ran").exists() and "Not approved" not in repo.boot()
     assert "Not approved" in repo.clone("clone").boot()
     declare(repo, "touch .git/changed", trusted=False)
@@ -29,7 +29,7 @@ def test_nothing_runs_until_it_is_shown_and_approved_and_a_change_needs_approvin
 
 def test_trust_hides_nothing_of_a_command(repo):
     repo.write(".quaderno/config.toml", 'format = 1\n[[validator]]\nname = "a"\nrun = "evil\\u001b[8m\\rgood"\n')
-    assert "evil\\x1b[8m\\rgood" in repo.quaderno("trust").stdout
+    assert "evil\\x1b[8m\\rgood" in repo.quaderno("trust", "--yes").stdout
 
 
 @pytest.mark.parametrize("flags", [("-m", "x"), ("-e", "-m", "x")])

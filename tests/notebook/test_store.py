@@ -23,7 +23,7 @@ def test_local_records_go_to_the_state_folder_when_one_is_named(repo, tmp_path):
     assert repo.git("status", "--porcelain", "--ignored") == ""
 
 
-@pytest.mark.parametrize(("path", "content"), [("config.toml", "format = 2\n"), ("archive/2025.txt", "packed")])
+@pytest.mark.parametrize(("path", "content"), [("config.toml", "format = 3\n"), ("archive/2025.txt", "packed")])
 def test_a_later_format_stops_commands_and_lets_commits_pass(repo, path, content):
     repo.write(f".quaderno/{path}", content)
     repo.git("add", "-A")

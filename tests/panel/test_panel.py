@@ -75,6 +75,7 @@ def test_the_export_is_paged_self_contained_and_escaped(repo, tmp_path):
             f"2026-01-01-0900-{number}", NASTY, NASTY, more, stage=False, session=number, author="'<i>'"
         )
     repo.quaderno("note", "add", NASTY, "--episode", NASTY, "--command", "<i>")
+    repo.shell("git add -A && git commit -qnm Many")
     site = tmp_path / "site"
     repo.quaderno("panel", "--export", site)
     pages = {path.name: path.read_text() for path in site.glob("*.html")}
@@ -85,7 +86,7 @@ def test_the_export_is_paged_self_contained_and_escaped(repo, tmp_path):
     assert all(
         "&lt;script&gt;" in pages[f"{name}.html"] for name in ("index", "state", "sessions", "decisions", "notes")
     )
-    repo.git("clean", "-qf")
+    repo.git("reset", "-q", "--hard", "HEAD^")
     repo.quaderno("panel", "--export", site)
     assert (
         not (site / "sessions-2.html").exists() and "No decision is recorded" in (site / "decisions.html").read_text()

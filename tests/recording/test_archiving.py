@@ -107,8 +107,9 @@ def test_every_answer_is_the_same_after_archiving_here_and_in_a_fresh_clone(repo
     review = repo.quaderno("review", "HEAD~2..HEAD").stdout
     assert "archives 33 old handovers" in review and "deleted" not in review
     assert "Later" in repo.quaderno("review", "HEAD~3..HEAD").stdout.partition("Sessions")[2]
-    repo.work("Goes on", "--done", repo.id_of("decisions", "Keep it small"), "--close")
-    assert "Keep it small" in repo.read(".quaderno/CURRENT_STATE.md").split("## Pending")[0]
+    repo.work("Goes on", "--drop", repo.id_of("decisions", "Keep it small"), "--done", "The rest", "--close")
+    state_file = repo.read(".quaderno/CURRENT_STATE.md")
+    assert "Keep it small" not in state_file and "The rest" in state_file.split("## Pending")[0]
 
 
 @pytest.mark.parametrize("seed", range(4))

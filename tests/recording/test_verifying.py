@@ -25,7 +25,7 @@ def test_output_and_status_pass_through_and_the_content_as_tested_is_recorded(re
 
 def test_a_files_status_follows_its_content(repo):
     repo.configure(VALIDATORS)
-    repo.quaderno("trust")
+    repo.quaderno("trust", "--yes")
     repo.work(file="a.py")
     assert statuses(repo)["a.py"] == "never run"
     repo.quaderno("verify", "unit")

@@ -1,0 +1,70 @@
+"""Which runs a draft holds. It names only files that git tracks, and takes the others in once git does."""
+
+from collections.abc import Sequence
+
+from gitnotebook.git.content import DELETED
+from gitnotebook.git.index import staged_files
+from gitnotebook.git.objects import Blob
+from gitnotebook.history.evidence import held_runs, hold_runs
+from gitnotebook.notebook.handover import Run
+from gitnotebook.notebook.store import Store
+
+_EARLIER_RUNS_KEPT = 3
+_MOST_PATHS_ASKED = 100
+
+
+def _is_same(one: Run, other: Run) -> bool:
+    return (one.name, one.command, one.status, one.time) == (other.name, other.command, other.status, other.time)
+
+
+def runs_of_draft(store: Store, own: Sequence[Run], new: Sequence[Run]) -> list[Run]:
+    """The draft's `own` runs with the `new` ones. Those that do not change keep their lines."""
+    held = held_runs(store)
+    paths = sorted({path for run in (*held, *own, *new) for path in run.files})
+    # Git matches each path that it is given against each of its files.
+    asked = paths if len(paths) <= _MOST_PATHS_ASKED else []
+    tracked = staged_files(store.repository, *asked) if paths else {}
+    runs, still_held = _with_newly_tracked(store, own, held, tracked), list(held)
+    for run in new:
+        runs = _without_outdated(runs, run, still_held)
+        still_held = [old for old in still_held if old.keys.isdisjoint(run.keys)]
+        runs.append(run)
+    named = []
+    for run in runs:
+        untracked = {path: blob for path, blob in run.files.items() if path not in tracked and blob != DELETED}
+        if run not in new:
+            untracked = {path: blob for path, blob in untracked.items() if store.repository.has_file(path)}
+        if untracked:
+            earlier = [old for old in still_held if _is_same(old, run)]
+            still_held = [old for old in still_held if old.keys.isdisjoint(run.keys)]
+            still_held.append(run._replace(files={**(earlier[0].files if earlier else {}), **untracked}))
+        named.append(run._replace(files={path: blob for path, blob in run.files.items() if path not in untracked}))
+    if still_held != held:
+        hold_runs(store, still_held)
+    return named
+
+
+def _with_newly_tracked(store: Store, own: Sequence[Run], held: Sequence[Run], tracked: dict[str, Blob]) -> list[Run]:
+    """A run that an earlier handover holds is given again, with the files that it tested and could not name."""
+    runs = list(own)
+    for run in held:
+        files = {path: blob for path, blob in run.files.items() if path in tracked}
+        place = next((at for at, old in enumerate(runs) if _is_same(old, run)), None)
+        if place is not None:
+            runs[place] = runs[place]._replace(files=dict(sorted((runs[place].files | files).items())))
+        elif files := {path: blob for path, blob in files.items() if tracked[path].id == blob}:
+            told = {path for old in store.ledger.runs_on(files) if _is_same(old, run) for path in old.files}
+            if news := {path: blob for path, blob in files.items() if path not in told}:
+                runs.insert(0, run._replace(files=news, line=0, end=0))
+    return runs
+
+
+def _without_outdated(runs: Sequence[Run], new: Run, held: Sequence[Run]) -> list[Run]:
+    """A run replaces an earlier one of its command on the same content, and only a few others are kept."""
+
+    def tested(run: Run) -> dict[str, str]:
+        return run.files | {path: blob for old in held if _is_same(old, run) for path, blob in old.files.items()}
+
+    same = [run for run in reversed(runs) if (run.name, run.command) == (new.name, new.command)]
+    outdated = [run for at, run in enumerate(same) if tested(run) == new.files or at >= _EARLIER_RUNS_KEPT]
+    return [run for run in runs if run not in outdated]
