@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from gitnotebook.notebook.mention import PATHS, PLACE, TEXT, Aspect, Mention, reconciled, source_name
+from gitnotebook.notebook.mention import PATHS, PLACE, TEXT, Aspect, Mention, only_repeats, reconciled, source_name
 from gitnotebook.notebook.vocabulary import NEVER_COMPLETED
 from gitnotebook.text import joined, utc
 
@@ -98,16 +98,29 @@ class Item:
             elif key != "on":
                 self.details[key] = joined([self.details.get(key, ""), value])
 
-    def _restate(self, mention: Mention) -> None:
+    def _said_by(self, mention: Mention) -> dict[str, Any]:
         on = mention.details.get("on", self.details.get("on", "")) if mention.outcome == "blocked" else ""
         said = {PLACE: (mention.outcome, on), TEXT: mention.text, PATHS: mention.paths, **mention.details}
-        for name, value in said.items():
-            if value and name != "on":
-                if name not in self._aspects:
-                    self._aspects[name] = Aspect(name)
-                self._aspects[name].tell(value, mention)
+        return {name: value for name, value in said.items() if value and name != "on"}
+
+    @staticmethod
+    def repeated_among(twins: Sequence["Item"], mention: Mention) -> tuple[str, ...]:
+        """The aspects that a mention leaves as its author saw them, who saw the twins as one."""
+
+        def in_view(name: str) -> list[Any]:
+            aspects = (twin._aspects[name] for twin in twins if name in twin._aspects)
+            return [value for aspect in aspects for value in aspect.in_view_of(mention)]
+
+        said = twins[0]._said_by(mention)
+        return tuple(name for name, value in said.items() if only_repeats(name, value, in_view(name)))
+
+    def _restate(self, mention: Mention) -> None:
+        for name, value in self._said_by(mention).items():
+            if name not in self._aspects:
+                self._aspects[name] = Aspect(name)
+            self._aspects[name].tell(value, mention)
         was = self.kind
-        self._take({name: list(aspect.standing.values()) for name, aspect in self._aspects.items()})
+        self._take({name: list(aspect.standing.values()) for name, aspect in self._aspects.items() if aspect.standing})
         if self.kind != was:
             self.since = mention.time
 

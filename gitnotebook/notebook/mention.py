@@ -19,6 +19,7 @@ class Mention(NamedTuple):
     """What one handover did to an item: put it in a section, or replaced it.
 
     `seen` has the short ids of the handovers whose mentions its author saw. With None, that is all before it.
+    `repeats` names the aspects that it only repeats from a twin of the item.
     """
 
     handover: str
@@ -28,11 +29,13 @@ class Mention(NamedTuple):
     details: dict[str, str]
     paths: tuple[str, ...] = ()
     seen: tuple[str, ...] | None = None
+    repeats: tuple[str, ...] = ()
 
     @classmethod
     def revive(cls, plain: Sequence[Any]) -> "Mention":
-        handover, time, outcome, text, details, paths, seen = plain
-        return cls(handover, time, outcome, text, details, tuple(paths), None if seen is None else tuple(seen))
+        handover, time, outcome, text, details, paths, seen, repeats = plain
+        seen = None if seen is None else tuple(seen)
+        return cls(handover, time, outcome, text, details, tuple(paths), seen, tuple(repeats))
 
     @property
     def source(self) -> str:
@@ -55,6 +58,20 @@ def reconciled(aspect: str, values: Sequence[Any]) -> Any:
     return joined(values)
 
 
+def only_repeats(aspect: str, value: Any, in_view: Sequence[Any]) -> bool:
+    """Whether a value is what its author saw. Values from several branches may have stood in another order then."""
+    if not in_view:
+        return False
+    shown = reconciled(aspect, in_view)
+    if shown == value or len(in_view) == 1 or aspect == TEXT:
+        return bool(shown == value)
+    if aspect == PATHS:
+        return set(shown) == set(value)
+    if aspect == PLACE:
+        return shown[0] == value[0] and set(shown[1].split("; ")) == set(value[1].split("; "))
+    return set(shown.split("; ")) == set(value.split("; "))
+
+
 class _Change(NamedTuple):
     value: Any
     overrides: tuple[str, ...]
@@ -70,18 +87,23 @@ class Aspect:
         self._changes: dict[str, _Change] = {}
         self.standing: dict[str, Any] = {}  # by the handover that gave it
 
+    def _known_to(self, mention: Mention) -> list[str]:
+        if mention.seen is None:
+            return list(self.standing)
+        return [source for source in (*mention.seen, mention.source) if source in self._changes]
+
+    def in_view_of(self, mention: Mention) -> list[Any]:
+        """The values that stood for the mention's author."""
+        known = self._known_to(mention)
+        overridden = {old for source in known for old in self._changes[source].overrides if old != source}
+        return [self._changes[source].value for source in known if source not in overridden]
+
     def tell(self, value: Any, mention: Mention) -> None:
         """The value overrides those that its author saw. To repeat what one saw is to change nothing."""
-        source = mention.source
-        if mention.seen is None:
-            known, in_view = list(self.standing), list(self.standing.values())
-        else:
-            known = [other for other in (*mention.seen, source) if other in self._changes]
-            overridden = {old for other in known for old in self._changes[other].overrides if old != other}
-            in_view = [self._changes[other].value for other in known if other not in overridden]
-        if in_view and reconciled(self._name, in_view) == value:
+        if self._name in mention.repeats or only_repeats(self._name, value, self.in_view_of(mention)):
             return
-        for other in known:
-            self.standing.pop(other, None)
-        self.standing[source] = value
-        self._changes[source] = _Change(value, tuple(known))
+        known = self._known_to(mention)
+        for source in known:
+            self.standing.pop(source, None)
+        self.standing[mention.source] = value
+        self._changes[mention.source] = _Change(value, tuple(known))

@@ -204,7 +204,10 @@ class State:
         group = self._open.restated_by(entry.section, entry.text, entry.paths) if is_by_text else []
         twins = self._meant(handover, entry.id, group)
         said = entry.section, entry.text, entry.details, entry.paths, handover.seen_of(entry.id)
-        self._tell(twins, Mention(handover.id, handover.written, *said))
+        mention = Mention(handover.id, handover.written, *said)
+        if len(twins) > 1 and all(twin.kind for twin in twins):
+            mention = mention._replace(repeats=Item.repeated_among(twins, mention))
+        self._tell(twins, mention)
         return twins
 
     def _meant(self, handover: Handover, item_id: str, found_by_text: list[int]) -> list[Item]:

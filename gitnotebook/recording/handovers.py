@@ -15,6 +15,7 @@ from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import FORMAT, HANDOVERS, STATE_FILE
 from gitnotebook.notebook.sources import MemorySource
 from gitnotebook.notebook.state import State
+from gitnotebook.notebook.store import Store
 from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
 from gitnotebook.recording.closing import write_wrap_up
 from gitnotebook.recording.draft_editor import DraftEditor
@@ -157,19 +158,26 @@ def signature(transaction: Transaction) -> dict[str, str | None]:
     return {key: one_line(storable(value)) or None for key, value in fields.items()}
 
 
-def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallback_summary: str) -> None:
-    resolver = Resolver(transaction.store, editor.handover, update)
-    transaction.notices += resolver.notices
+def merge_entries(store: Store, editor: DraftEditor, update: Update) -> list[str]:
+    """Put the update's entries in the draft, with what its author could see of their items. Returns the notices."""
+    resolver = Resolver(store, editor.handover, update)
     editor.set_entries(resolver.entries)
-    by_hand = f"Make the change by hand in {editor.path}"
     if _meaning(editor.handover.entries) != _meaning(resolver.entries):
         problem = "nothing was written, because the draft's layout would change the meaning of this entry"
-        raise RefusedError(problem, by_hand)
-
-    editor.set_front_matter(update.front)
+        raise RefusedError(problem, _by_hand(editor))
     if resolver.seen:
-        earlier_seen = editor.handover.front.get(SEEN)
-        editor.set_front_matter({SEEN: (earlier_seen if isinstance(earlier_seen, dict) else {}) | resolver.seen})
+        earlier = editor.handover.front.get(SEEN)
+        editor.set_front_matter({SEEN: (earlier if isinstance(earlier, dict) else {}) | resolver.seen})
+    return resolver.notices
+
+
+def _by_hand(editor: DraftEditor) -> str:
+    return f"Make the change by hand in {editor.path}"
+
+
+def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallback_summary: str) -> None:
+    transaction.notices += merge_entries(transaction.store, editor, update)
+    editor.set_front_matter(update.front)
     earlier, is_given = editor.handover.summary, _has_given_summary(transaction, editor.handover)
     if update.summary:
         if is_given and earlier not in update.summary:
@@ -191,7 +199,7 @@ def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallba
     if update.title:
         editor.set_title(update.title)
     if (update.summary and not editor.handover.summary) or (update.next_steps and not editor.handover.next_steps):
-        raise RefusedError("nothing was written, because the draft's layout would hide it", by_hand)
+        raise RefusedError("nothing was written, because the draft's layout would hide it", _by_hand(editor))
 
 
 def _set_summary(editor: DraftEditor, summary: str) -> None:

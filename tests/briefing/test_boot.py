@@ -308,3 +308,28 @@ def test_an_operation_that_stopped_halfway_comes_first(repo, operation):
     repo.work("Main")
     repo.git(operation, "side", status=1)
     assert f"git {operation} --continue" in repo.boot().partition("NEXT")[0]
+
+
+@pytest.mark.parametrize("session", ["", "mine"])
+def test_the_newest_step_leads_and_not_the_readers_own_old_one(plain, session):
+    plain.quaderno("init", QUADERNO_SESSION=session)
+    plain.git("commit", "-qm", "Start")
+    plain.work("Agent", GIT_AUTHOR_NAME="agent", QUADERNO_SESSION="agent")
+    assert first_step(plain, QUADERNO_SESSION=session) == "After Agent"
+    assert "Write how to build" not in plain.boot(QUADERNO_SESSION=session)
+    plain.work("Mine", "--close", QUADERNO_SESSION=session)
+    plain.work("Again", GIT_AUTHOR_NAME="agent", QUADERNO_SESSION="agent")
+    assert first_step(plain, QUADERNO_SESSION=session) == "After Again"
+
+
+def test_the_readers_own_draft_leads_over_newer_work(repo):
+    repo.quaderno("handover", "--next", "In hand")
+    repo.work("Agent", GIT_AUTHOR_NAME="agent", QUADERNO_SESSION="agent")
+    assert first_step(repo) == "In hand"
+
+
+def test_the_step_from_init_goes_once_the_manual_is_written(repo):
+    assert first_step(repo).startswith("Write how to build")
+    repo.write(".quaderno/MANUAL.md", "# Manual\n\nRun `make test`.\n")
+    repo.work("Set up", "--next", "same")
+    assert repo.json("boot")["next_steps"] == [] and "Write how to build" not in repo.boot()

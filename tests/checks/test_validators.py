@@ -138,3 +138,16 @@ def test_an_attribute_cannot_hide_a_forbidden_line(repo):
     repo.write("a.py", "print(1)\n")
     repo.git("add", "-A")
     assert "forbidden" in repo.work(status=1).stderr
+
+
+@pytest.mark.parametrize("answer", ["n\n", "y\n", ""])
+def test_with_no_terminal_trust_only_shows(repo, answer):
+    repo.configure("[[validator]]\nname = 'lint'\nrun = 'touch .git/ran'")
+    clone = repo.clone("clone")
+    shown = clone.quaderno("trust", stdin=answer, status=1)
+    assert "$ touch .git/ran" in shown.stdout and "nothing was approved" in shown.stderr
+    assert "Ask the user to run: git quaderno trust" in clone.boot()
+    assert "If you are an agent, ask them" in clone.work().stderr and not (clone.path / ".git/ran").exists()
+    clone.quaderno("trust", "--yes")
+    clone.work()
+    assert (clone.path / ".git/ran").exists()

@@ -127,3 +127,19 @@ def test_bash_completes_commands_flags_choices_and_open_items(repo):
     assert completed("git quaderno search x --li") == ["--limit"]
     assert completed("git quaderno commit -am x --don") == ["--done"]
     assert completed("git quaderno commit -am x --done ''") == [repo.id_of("pending", "Load test")]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "search x --project other",
+        "search --project=other x",
+        "search x -p other",
+        "note add Rule --episode One --episode Two",
+        "handover --from a.md --from b.md",
+        "check --range a --range b",
+    ],
+)
+def test_no_flag_is_ignored(repo, command):
+    assert "option" in repo.quaderno(*command.split(), status=2).stderr.replace("given more than once", "option")
+    assert repo.git("status", "--porcelain") == ""

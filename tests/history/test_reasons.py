@@ -60,3 +60,14 @@ def test_what_matches_no_file_is_marked_and_ranked_last(story):
     briefing = story.boot("--task", "gone things")
     assert "Paths: old.py (stale: no file matches its paths)\n" in briefing.partition("Elsewhere")[2]
     assert "#2 About gone things (stale: no file matches its paths)\n\n" in briefing
+
+
+@pytest.mark.parametrize("author", ["teammate", "dev"])
+@pytest.mark.parametrize("then", ["true", "git branch -qD side"])
+def test_a_squashed_branch_does_not_explain_a_commit_that_it_never_saw(repo, author, then):
+    repo.git("switch", "-qc", "side")
+    repo.work("Unrelated", file="side.py")
+    repo.git("switch", "-q", "main")
+    repo.try_bare_commit("--no-verify", file="theirs.py", GIT_AUTHOR_NAME=author)
+    repo.shell(f"git merge -q --squash side && git commit -qm Squashed && {then}")
+    assert repo.json("why", "theirs.py")["handovers"] == []

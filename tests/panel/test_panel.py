@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import subprocess
@@ -99,3 +100,24 @@ def test_an_export_onto_a_file_says_that_it_needs_a_folder(repo):
     before = repo.read("code.py")
     assert "code.py is a file" in repo.quaderno("panel", "--export", "code.py", status=1).stderr
     assert repo.read("code.py") == before
+
+
+def test_an_export_holds_only_what_a_clone_would_have(repo, tmp_path):
+    def hook(event, **more):
+        payload = {"hook_event_name": event, "session_id": "s", "cwd": str(repo.path), **more}
+        repo.run("git", "quaderno", "hook", "--host", "claude-code", stdin=json.dumps(payload))
+
+    repo.work("Committed")
+    repo.git("switch", "-qc", "private-branch")
+    repo.work("Private work")
+    repo.git("switch", "-q", "main")
+    hook("SessionStart", source="startup")
+    hook("UserPromptSubmit", prompt="A private request")
+    repo.write("private-file.txt", "x\n")
+    hook("SessionEnd")
+    repo.quaderno("note", "add", "A private note")
+    repo.quaderno("handover", "--pending", "A private draft")
+    assert "A private request" in repo.boot()
+    repo.quaderno("panel", "--export", tmp_path / "site")
+    pages = "".join(path.read_text() for path in (tmp_path / "site").glob("*.html"))
+    assert "After Committed" in pages and "private" not in pages.lower() and str(tmp_path) not in pages

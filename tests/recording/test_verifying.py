@@ -68,3 +68,54 @@ def test_a_run_alone_is_no_update_and_repeating_it_adds_nothing(repo):
     repo.git("commit", "-m", "Covered")
     repo.quaderno("verify", "--", "true")
     assert repo.refuses_bare_commit()
+
+
+def test_a_failure_stands_until_that_command_passes_or_the_files_change(repo):
+    tests = "test ! -e .git/broken"
+    repo.git("switch", "-qc", "side")
+    repo.write(".git/broken", "")
+    repo.change()
+    repo.quaderno("verify", "--", tests, status=1, QUADERNO_SESSION="one")
+    repo.quaderno("verify", "--", "true", QUADERNO_SESSION="one")
+    repo.quaderno("commit", "-m", "Work", "--next", "n", QUADERNO_SESSION="one")
+    repo.work("Other work", file="other.py", QUADERNO_SESSION="two")
+    assert f"! `{tests}` failed at" in repo.clone("clone").boot()
+    assert "Verification failed" in repo.quaderno("review", "main").stdout
+    repo.quaderno("verify", "--", tests + " || true", QUADERNO_SESSION="three")
+    assert f"! `{tests}` failed at" in repo.boot()
+    (repo.path / ".git/broken").unlink()
+    repo.quaderno("verify", "--", tests, QUADERNO_SESSION="three")
+    assert "` failed at" not in repo.boot()
+
+
+def test_a_failure_stands_though_the_session_has_changed_nothing(repo):
+    repo.work(QUADERNO_SESSION="one")
+    repo.quaderno("verify", "--", "false", status=1, QUADERNO_SESSION="two")
+    assert "! `false` failed at" in repo.boot()
+
+
+def test_evidence_names_neither_an_untracked_file_nor_the_home_folder(repo):
+    program = repo.write("../home/my venv/pytest", "#!/bin/sh\nexit 1\n", executable=True)
+    repo.write("salaries.txt", "private\n")
+    repo.change("staged-by-mistake.txt")
+    repo.change("new.py", stage=False)
+    repo.quaderno("verify", "--", program, f"--cache={program.parent.parent}", status=1)
+    repo.shell("git add new.py && git rm -q --cached staged-by-mistake.txt")
+    repo.quaderno("commit", "-m", "Work", "--next", "n", "--close")
+    committed = repo.git("show", "HEAD")
+    assert not any(text in committed for text in ("salaries", "mistake", str(program.parent.parent)))
+    clone = repo.clone("clone")
+    assert statuses(clone) == {"new.py": "failed"}
+    assert "not found" not in clone.shell(offered(clone.boot(), "git quaderno verify"), status=1).stderr
+
+
+def test_a_file_that_git_adds_later_keeps_its_evidence(repo):
+    repo.change("new.py", stage=False)
+    repo.quaderno("handover", "--summary", "s", "--next", "n")
+    repo.quaderno("verify", "--", "false", status=1)
+    repo.shell("git add new.py && git commit -qm Plain")
+    repo.quaderno("verify", "--", "true")
+    for _ in range(2):
+        repo.work()
+    assert statuses(repo.clone("clone"))["new.py"] == "failed"
+    assert sum(path.read_text().count("`false`") for path in repo.handovers()) == 2

@@ -1,6 +1,7 @@
 import re
 from html.parser import HTMLParser
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -126,3 +127,12 @@ def test_nothing_breaks_out_and_it_fits_a_comment(repo):
     assert len(text.encode()) <= 65_536 and "earlier sessions left out" in text
     assert page.tags.count("details") == page.tags.count("/details") == text.count("\n<details>\n") > 0
     assert not re.search(ACTIVE, page.scanned) and not {"a", "img"} & set(page.tags)
+
+
+@pytest.mark.parametrize("ending", [("--decide", "Open it up", "--why", "w", "--replaces"), ("--drop",)])
+def test_a_decision_that_the_branch_ends_is_not_called_standing(repo, ending):
+    repo.work("Decide", "--decide", "Keep it frozen", "--why", "w", "--path", "code.py")
+    repo.git("switch", "-qc", "side")
+    repo.work("Change", *ending, "Keep it frozen")
+    review = repo.quaderno("review", "main").stdout
+    assert "Keep it frozen" in review and "standing" not in review
