@@ -1,0 +1,27 @@
+"""The home folder's path, which tells a user's name to everyone who clones the notebook."""
+
+import os
+import re
+from functools import lru_cache
+
+
+def without_home(text: str) -> str:
+    """The text with `~` wherever a path starts with this user's home folder."""
+    pattern = _pattern_for(os.path.expanduser("~"))
+    return pattern.sub("~", text) if pattern else text
+
+
+@lru_cache(maxsize=1)
+def _pattern_for(home: str) -> re.Pattern[str] | None:
+    folders = {os.path.normpath(home), os.path.realpath(home)} - {os.sep} if os.path.isabs(home) else set()
+    if not folders:
+        return None
+    # Markdown or JSON may have escaped any mark in it.
+    spelled = ("".join(map(_spelling, folder)) for folder in sorted(folders, key=len, reverse=True))
+    # It starts a path after a space or a mark, a flag such as -I, an escaped line break, or file://.
+    start = r"(?=[\\/])(?:(?<![\w./~\\-])|(?<=\s-[A-Za-z])|(?<=\\[nt])|(?<=://)|(?<=:-))"
+    return re.compile(rf"{start}(?:{'|'.join(spelled)})(?![\w-]|\\_|\.\w)")
+
+
+def _spelling(character: str) -> str:
+    return character if character.isalnum() else r"\\?" + re.escape(character)

@@ -1,0 +1,111 @@
+"""Credentials that are known by their place in a URL, a header or a command."""
+
+import re
+from collections.abc import Iterator
+
+from gitnotebook.credentials.literals import read_literal
+from gitnotebook.credentials.plain import PlainText, Secret
+from gitnotebook.credentials.values import is_blank, is_password, is_random, is_token
+
+_AUTHORITY = r"://(?=((?:(?!://)[^\s\"`”]){1,2000}+))"
+_ANY_HOST = r"@(?!sha\d+:|\w{1,10}:[0-9a-f]{8})(?=[\w\[$<{%/])"
+_SURE_HOST = r"@(?=(?:[\w-]++(?:\.[\w-]++)+(?::\d++)?|[\w-]++:\d++|localhost)(?:[/?,;)'>]|\.?$))"
+_STAND_IN = r"(?i)[a-z_-]*(?:pass|pwd|secret|token|key|change_?me|x-oauth-basic)[a-z_-]*|pw|bar|test|testing|tiger"
+_PRACTICE_HOST = r"@(?:localhost|127\.0\.0\.1|host(?:name)?|(?:\w+\.)?example\.\w+)(?![\w.-])"
+_HEADER = r"(?:\bbearer|authorization[\"'?]?\]? *+[:=,] *+[\"'?]?[a-z-]{2,20}+|\bbasic(?= [a-z0-9+/]{14,200}+=)) ++"
+# Text that the lower-cased input must hold, and what comes before the password.
+_COMMANDS = (
+    (("mysql", "mariadb"), r"\b(?:mysql|mariadb)[\w-]{0,10} [^\n|;&]{0,200}?(?<= )-p"),
+    (("sshpass",), r"\bsshpass -p ?"),
+    ((" login ",), r"\b(?:docker|podman|registry|az|oc|cf) login [^\n|;&]{0,200}?(?<= )-p "),
+    (("redis-cli",), r"\bredis-cli [^\n|;&]{0,200}?(?<= )-a "),
+    (("mongo",), r"\bmongo(?:sh|dump|restore)? [^\n|;&]{0,200}?(?<= )-p "),
+    (("sqlcmd",), r"\bsqlcmd [^\n|;&]{0,200}?(?<= )-P "),
+    (("identified by",), r"(?i)\bidentified by (?=['’])"),
+)
+
+
+def login_secrets(plain: PlainText) -> Iterator[Secret]:
+    text = plain.text
+    if plain.holds("://") and plain.holds("@"):
+        for url in re.finditer(_AUTHORITY, text):
+            if "@" in url[1]:
+                for kind, start, end in _in_url(url[1]):
+                    yield Secret(kind, url.end() + start, url.end() + end)
+    if plain.holds("bearer", "authorization", "basic "):
+        yield from _in_headers(plain)
+    if plain.holds("cookie"):
+        yield from _in_cookies(text)
+    if plain.holds("curl"):
+        yield from _in_curl(text)
+    for signs, pattern in _COMMANDS:
+        end = 0
+        for found in re.finditer(pattern, text) if plain.holds(*signs) else ():
+            if found.end() < end:
+                continue
+            literal = read_literal(text, found.end())
+            end = literal.whole_end(text)
+            if is_password(literal.value, is_literal=True):
+                yield Secret("a password", literal.start, end)
+
+
+def _in_url(url: str) -> Iterator[Secret]:
+    """`url` starts after the scheme. People leave `@` and `/` in a password unescaped."""
+    user = re.match(r"[^:/?#@]*+(?:@[\w.-]++(?=:[^/@]++@))?", url)
+    if not user:
+        return
+    if not url.startswith(":", user.end()):
+        if url.startswith("@", user.end()) and is_token(user[0]):
+            yield Secret("a token in a URL", *user.span())
+        return
+    start = user.end() + 1
+    sure = re.compile(_SURE_HOST).search(url, start)
+    ends = [sure.start()] if sure else [found.start() for found in re.compile(_ANY_HOST).finditer(url, start)]
+    if not ends:
+        return
+    if is_token(user[0]) and "." not in user[0]:
+        yield Secret("a token in a URL", *user.span())
+    if _is_url_password(user[0], url[start : ends[-1]], url[ends[-1] :]):
+        yield Secret("a password in a URL", start, ends[-1])
+
+
+def _is_url_password(user: str, password: str, host: str) -> bool:
+    # postgres:postgres is a default, and no secret.
+    if len(password) < 3 or password == user or is_blank(password) or re.fullmatch(_STAND_IN, password):
+        return False
+    if user.startswith("[") or re.fullmatch(r"v?\d+(?:\.\d+)+|latest", password):
+        return False
+    if re.search(r"[/?#]", password) and "@" not in password.partition("/")[0]:
+        # What follows a host and its port is a path.
+        if re.match(r"(?:\d{1,5}|port|PORT)[/?#]", password):
+            return "." not in user and user != "localhost" and is_random(password)
+        return is_password(password.replace("/", ""), is_literal=True) and "." not in user
+    return not (password.isalpha() and password.islower() and len(password) < 10 and re.match(_PRACTICE_HOST, host))
+
+
+def _in_headers(plain: PlainText) -> Iterator[Secret]:
+    for header in re.finditer(_HEADER + r"([\w.~+/:|-]*[\w~+/-]=*)", plain.lowered):
+        value = plain.text[header.start(1) : header.end(1)]
+        if is_token(value, 12 if "basic" in header[0] else 16):
+            yield Secret("an authorization header", *header.span(1))
+
+
+def _in_cookies(text: str) -> Iterator[Secret]:
+    for header in re.finditer(r"(?i)cookie[\"'”’]?: ?[\"'”’]?([\w.-]{1,80}+=[^\n\v\"'`”’]*)", text):
+        for cookie in re.compile(r"=([^\s;]+)").finditer(text, *header.span(1)):
+            if is_token(cookie[1]):
+                yield Secret("a cookie", *cookie.span(1))
+
+
+def _in_curl(text: str) -> Iterator[Secret]:
+    end = 0
+    for flag in re.finditer(r"\s(?:-u|--user|--proxy-user)[ =]?", text):
+        if flag.end() < end:
+            continue
+        literal = read_literal(text, flag.end())
+        end = literal.whole_end(text)
+        user, _, password = literal.value.partition(":")
+        if is_token(user):
+            yield Secret("a token or key", literal.start, end)
+        elif is_password(password, is_literal=True):
+            yield Secret("a password", literal.start + len(user) + 1, end)

@@ -1,0 +1,105 @@
+"""The names under which credentials are kept."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum
+from functools import lru_cache
+
+from gitnotebook.credentials.plain import PlainText
+from gitnotebook.credentials.values import words_of
+
+
+class Meaning(Enum):
+    """A key that is not said to be secret may be a cache's or a table's, so more is asked of its value."""
+
+    PASSWORD = "a password"
+    TOKEN = "a token or key"
+    ANY_KEY = "a key"
+
+
+_SIGN = r"pass(?!e[ds]|ing)|pw|secret|token|key|cred|auth(?!or)|authoriz|bearer|pat(?![a-z])|psk|pepper|sig(?![a-z])"
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
+_LONGEST_NAME = 60
+# Most mentions are in a sentence that goes on with a short word, and so need none of the larger patterns.
+_GOES_ON = r"\Z|,? (?:(?:is|was|to) )?(?!is |was |to |for |of |str|bytes|value|text)[a-z]{1,11}[ .,\n]"
+
+_PASSWORDS = frozenset(["pass", "pw", "pwd", "dbpass", "dbpwd", "userpass", "requirepass", "storepass", "keypass"])
+_PASSWORD_ENDINGS = ("password", "passwords", "passwd", "passphrase", "passcode")
+# These name a credential only as the last word, as in basic_auth but not auth_service.
+_TOKENS = frozenset(["auth", "authorization", "bearer", "cred", "creds", "pat", "psk", "pepper"])
+_TOKEN_ENDINGS = ("secret", "secrets", "token", "tokens", "credential", "credentials")
+LAST_WORDS = ("key", *_PASSWORD_ENDINGS, *_TOKEN_ENDINGS)
+# What stands before "key" says whether it is a secret one.
+_SECRET_KEYS = (
+    "access account admin api app application auth client consumer crypto decryption encryption hmac jwt licence"
+    " license master preshared priv private secret server service shared sign signing storage subscription webhook"
+)
+# These do so as words of their own too, as in "the API key".
+_SPOKEN_KEYS = ("access", "account", "api", "encryption", "license", "licence", "master", "private", "secret")
+_OPEN_KEYS = (
+    "cache dedup dedupe file foreign gpg host hot idempotency idempotent index issue item lock lookup map object"
+    " partition pgp primary pub public publishable range restore routing row site sort ssh unique"
+)
+_OTHER_PASSES = "backward compiler final first forward last multi next render second single two"
+_OPEN_TOKENS = "cancellation continuation idempotency next pagination public sync"
+# After one of these, the name is of a file, or of something about the credential.
+_ABOUT = (
+    "address alg algorithm alias arn backend checksum cipher class commit count digest dir endpoint env error expires"
+    " expiry field file filename fingerprint fix format func function handler hash hasher header id identifier ids"
+    " kind label len length method mode name names path pattern policy prefix provider ref regex rev revision scheme"
+    " sha size stdin store suite tag thumbprint ttl type uid uri url uuid var version"
+    " branch build image job release run trace c cc go h java js json md py rb rs sh toml ts tsx txt xml yaml yml"
+)
+
+
+def credential_names(plain: PlainText) -> Iterator[tuple[int, int, Meaning]]:
+    """Where each starts and ends, and what it would be the name of."""
+    text, end = plain.text, 0
+    for sign in re.finditer(_SIGN, plain.lowered):
+        place = sign.start()
+        if place < end:
+            continue
+        before = plain.lowered[max(place - _LONGEST_NAME, 0) : place]
+        after = plain.lowered[place : place + _LONGEST_NAME]
+        start = place - len(before) + len(before.rstrip(_NAME_CHARACTERS))
+        end = place + len(after) - len(after.lstrip(_NAME_CHARACTERS))
+        if re.compile(_GOES_ON).match(text, end):
+            continue
+        earlier_word = re.search(r"(\w+) \Z", text[max(start - 14, 0) : start])
+        if meaning := _meaning_of(text[start:end], earlier_word[1].lower() if earlier_word else ""):
+            yield start, end, meaning
+
+
+@lru_cache(maxsize=256)
+def _meaning_of(name: str, earlier_word: str) -> Meaning | None:
+    """The last word that names a credential decides, unless a later one says that this is only about it."""
+    words = words_of(name)
+    if words[-2:] == ["secret", "id"] and "client" not in words and "key" not in words:
+        return Meaning.TOKEN  # Vault's secret id is the secret itself
+    if words[-2:] in (["auth", "header"], ["authorization", "header"]):
+        return Meaning.TOKEN
+    for at, word in reversed(list(enumerate(words))):
+        qualifier = words[at - 1] if at else earlier_word
+        is_last = at == len(words) - 1
+        if word in _ABOUT.split():
+            return None
+        if word in _PASSWORDS or word.endswith(_PASSWORD_ENDINGS):
+            if word == "pass" and at and qualifier in _OTHER_PASSES.split():
+                return None
+            # In pass_rate or pass_manager, the word may mean something else.
+            return Meaning.PASSWORD if is_last or word not in _PASSWORDS else Meaning.ANY_KEY
+        if (word in _TOKENS and is_last) or word.endswith(_TOKEN_ENDINGS):
+            is_open = (at and qualifier in _OPEN_TOKENS.split()) or words[:at] in (["page"], ["next", "page"])
+            return None if is_open else Meaning.TOKEN
+        if word.endswith(("key", "keys")):
+            qualifier = word.rpartition("key")[0] or qualifier
+            if qualifier in _OPEN_KEYS.split():
+                return None
+            if qualifier.endswith(tuple(_SECRET_KEYS.split())) and (at or word != "key" or qualifier in _SPOKEN_KEYS):
+                return Meaning.TOKEN
+            if word in ("key", "keys"):
+                return Meaning.ANY_KEY
+        if is_last and word.endswith(("pass", "pwd")) and word not in ("bypass", "compass"):
+            return Meaning.TOKEN
+    # A signed URL is as good as a key.
+    return Meaning.ANY_KEY if words == ["sig"] else None

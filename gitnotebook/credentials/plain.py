@@ -1,0 +1,59 @@
+"""A text without the escapes of Markdown, JSON, the shell and the terminal, so that no pattern need know of them."""
+
+import re
+from bisect import bisect
+from typing import NamedTuple
+
+# An escaped line break is white space, but ends no line.
+BREAK = "\v"
+# An escaped quote stays apart from a bare one, because it does not close a string that a bare one opened.
+_ESCAPED = {"n": BREAK, "r": BREAK, "t": "\t", '"': "”", "'": "’"}
+_ESCAPE = (
+    r"""(?P<quote>'"'"'|'\\++'')"""
+    r"|\\++(?:u00(?P<code>[2-7aA][0-9A-Fa-f])|(?P<escaped>[nrt!-/:-@\[\]-`{-~]))?"
+    r"|(?P<colour>\x1b\[[0-9;]*+[mK])"
+)
+
+
+class Secret(NamedTuple):
+    kind: str
+    start: int
+    end: int
+
+
+class PlainText:
+    """`lowered` has the same length as `text`, so a place in one is the same place in the other."""
+
+    def __init__(self, original: str) -> None:
+        # For each escape, where it ends in the plain text, and how much shorter that text is from there on.
+        self._ends = [0]
+        self._shifts = [0]
+        has_escapes = "\\" in original or "\x1b" in original or "'\"'" in original
+        self.text = re.sub(_ESCAPE, self._undo, original) if has_escapes else original
+        self.lowered = self.text.encode("ascii", "replace").decode().lower()
+
+    def _undo(self, escape: re.Match[str]) -> str:
+        meant = _meant_by(escape)
+        shift = self._shifts[-1] + len(escape[0]) - len(meant)
+        self._ends.append(escape.end() - shift)
+        self._shifts.append(shift)
+        return meant
+
+    def original_place(self, place: int) -> int:
+        return place + self._shifts[bisect(self._ends, place) - 1]
+
+    def holds(self, *signs: str) -> bool:
+        return any(sign in self.lowered for sign in signs)
+
+
+def _meant_by(escape: re.Match[str]) -> str:
+    match escape.lastgroup:
+        case "quote":
+            return _ESCAPED["'"]
+        case "code":
+            return chr(int(escape["code"], 16))
+        case "escaped":
+            return _ESCAPED.get(escape["escaped"], escape["escaped"])
+        case "colour":
+            return ""
+    return "\\"

@@ -1,0 +1,140 @@
+"""Tokens that say by their own shape whose they are."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from gitnotebook.credentials.plain import PlainText, Secret
+from gitnotebook.credentials.values import JUDGED, is_blank, is_random
+
+# No name starts with one of these, so any random text after it makes a token.
+_PREFIXES = {
+    "a GitHub token": "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
+    "a GitLab token": "glpat- gldt- glrt- glptt- glcbt- glft- glimt- gloas- glsoat- glagent- glffct- GR1348941",
+    "a Slack token": "xoxa- xoxb- xoxc- xoxd- xoxe- xoxe. xoxo- xoxp- xoxr- xoxs- xapp-",
+    "a Stripe key": "sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ rk_prod_ whsec_",
+    "a Google credential": "AIza ya29. GOCSPX- 1//0",
+    "a Vault token": "hvs. hvb. hvr.",
+    "a registry token": "pypi-Ag dckr_pat_ dckr_oat_ rubygems_ CLOJARS_ AKCp cmVmdGtu jsrp_ jsrw_",
+    "a private key": "AGE-SECRET-KEY-",
+    "a cloud service's token": (
+        "dop_v1_ doo_v1_ dor_v1_ ABSKQmVk bedrock-api-key- fo1_ fm1a_ fm1r_ fm2_ HRKU- nfp_ nfc_ nfo_ nfu_ vcp_ vci_"
+        " vca_ vcr_ vck_ pscale_tkn_ pscale_pw_ pscale_oauth_ sbp_ sb_secret_ tskey- dnkey- AVNS_ AstraCS: sha256~"
+        " dp.pt. dp.st. dp.sa. dp.ct. dp.scim. dp.audit. ops_eyJ cfut_ cfat_ cfk_ tfp_"
+    ),
+    "an API key": (
+        "sk-ant- sk-proj- sk-svcacct- sk-admin- sk-or-v1- sk-lf- pplx- nvapi- tvly- lsv2_pt_ lsv2_sk_ pcsk_ wandb_v1_"
+        " ATATT ATCTT ATBB BBDC- CCIPAT_ CCIPRJ_ bkua_ bkct_ sntrys_ sntryu_ glsa_ glc_eyJ eyJrIjoi NRAK- NRII- NRRA-"
+        " dt0c01. dt0s16. PMAK- PMAT- lin_api_ lin_oauth_ figd_ CFPAT- shpat_ shpss_ shpca_ shppa_ sq0atp- sq0csp-"
+        " xkeysib- xsmtpsib- mlsn. shippo_live_ shippo_test_ duffel_live_ duffel_test_ EZAK EZTK FLWSECK-"
+        " FLWSECK_TEST- pdl_live_apikey_ access_token$production$ access-production- pat-na1- pat-na2- pat-eu1-"
+        " amzn.mws. Atza| Atzr| sk.eyJ secret-live- secret-test- sgp_ slk_ sqp_ squ_ sqa_ waka_ rdme_ p8e- xaat-"
+        " xapt- pnu_ pnb_"
+    ),
+}
+# These could start a name, so this many random letters and digits must follow at once.
+_SHORT_PREFIXES = {
+    "a registry token": "npm_:30 hf_:30 api_org_:30 oy2:43 cio:32",
+    "a Vault token": "s.:24",
+    "a cloud service's token": "dapi:32 dose:32 pul-:40 rnd_:24 napi_:40 npg_:12 LTAI:16 AKID:32",
+    "an API key": (
+        "sk_:32 gsk_:40 xai-:40 csk-:40 r8_:30 fw_:20 fc-:32 jina_:40 e2b_:32 ntn_:40 secret_:43 phx_:30 phs_:30"
+        " pha_:30 phr_:30 aio_:28 odt_:30 unkey_:20 EAA:56 API-:26 rpa_:40"
+    ),
+}
+# What each is called, text that the lower-cased input must hold, and its pattern. Group 1, if any, is the secret.
+_SHAPES = (
+    ("an API key", "sk-", r"(?<![\w-])sk-(?=[\w-]{0,40}?[A-Za-z0-9]{16})[\w-]{20,}+"),
+    ("a JSON web token", "eyj", r"(?<![A-Za-z0-9_-])eyJ[\w-]{8,}+=*+(?:\.[\w+/-]*+=*+){1,3}\.[\w+/-]{8,}+=*"),
+    ("a SendGrid key", "sg.", r"\bSG\.[\w-]{16,32}\.[\w-]{16,}+"),
+    ("a Dropbox token", "sl.", r"\bsl\.(?:u\.)?[\w-]{100,}+"),
+    ("a Terraform token", ".atlasv1.", r"\b[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}+"),
+    ("an Azure client secret", "q~", r"(?<![\w~.-])[\w~.-]{3}\dQ~[\w~.-]{31,34}"),
+    ("a Telegram token", ":aa", r"(?<!\d)\d{6,12}:AA[\w-]{30,}+"),
+    ("a Discord token", ".", r"(?<![\w-])[MNO][\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}+"),
+    ("a Mailchimp key", "-us", r"\b[0-9a-f]{32}-us\d\d?\b"),
+    ("a Mailgun key", "key-", r"(?<![\w/.-])key-[0-9a-z]{32}(?![\w.-]\w)"),
+    ("a Twilio key", "sk", r"\bSK[0-9a-f]{32}\b"),
+    ("an Airtable token", "pat", r"\bpat[A-Za-z0-9]{14}\.[0-9a-f]{64}\b"),
+    ("a Resend key", "re_", r"\bre_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}\b"),
+    ("a 1Password key", "a3-", r"\bA3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}\b"),
+)
+_WEBHOOK = (
+    r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
+    r"|webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/([\w/@-]{16,}+)"
+)
+# Every token is inside one of these, and most texts have few.
+_LONG_RUN = r"[!#-&*+\--:=?-Z^-z|~]{16,}"
+_REST = r"[\w+/~-]++(?:[.:][\w+/~-]{2,}+)*+=*"
+
+
+def service_tokens(plain: PlainText) -> Iterator[Secret]:
+    for run in re.finditer(_LONG_RUN, plain.text):
+        # A path or a name has no stretch of eight with a capital or a digit inside.
+        if re.search(r"[A-Za-z0-9][A-Z0-9][A-Za-z0-9]{6}|[A-Za-z0-9]{16}|[A-Za-z0-9]{6}[A-Z0-9]", run[0]):
+            for kind, start, end in (*_prefixed(run[0]), *_shaped(run[0])):
+                yield Secret(kind, run.start() + start, run.start() + end)
+    if plain.holds("akia", "asia"):
+        yield from _aws_keys(plain.text)
+
+
+@cache
+def _by_first_letters() -> dict[str, list[tuple[str, str, int]]]:
+    """Each prefix with its kind, and the length of the random text that must follow it at once."""
+    entries = [(prefix, kind, 0) for kind, listed in _PREFIXES.items() for prefix in listed.split()]
+    for kind, listed in _SHORT_PREFIXES.items():
+        pairs = (entry.split(":") for entry in listed.split())
+        entries += [(prefix, kind, int(length)) for prefix, length in pairs]
+    index: dict[str, list[tuple[str, str, int]]] = {}
+    for entry in entries:
+        index.setdefault(entry[0][:2], []).append(entry)
+    return index
+
+
+def _prefixed(run: str) -> Iterator[Secret]:
+    index, end = _by_first_letters(), 0
+    for part in re.finditer(r"[A-Za-z0-9]+", run):
+        start = part.start()
+        for prefix, kind, length in index.get(run[start : start + 2], ()):
+            body = start + len(prefix)
+            if start >= end and run.startswith(prefix, start) and _is_body(run[body : body + JUDGED], length):
+                # A short prefix can come up by chance inside other base64.
+                if length and re.search(r"[A-Za-z0-9]{8}[+/_-]\Z", run[max(start - 9, 0) : start]):
+                    continue
+                rest = re.compile(_REST).match(run, body)
+                end = rest.end() if rest else body
+                yield Secret(kind, start, end)
+
+
+def _is_body(text: str, length: int) -> bool:
+    body = re.match(r"[A-Za-z0-9]*" if length else r"(?:[\w+/-]+(?:[.:][\w+/-]+)*)?", text)
+    if not body or len(body[0]) < (length or 16) or is_blank(body[0]):
+        return False
+    return is_random(body[0], min(length or 16, 16)) or (body[0].isdigit() and len(set(body[0])) > 4)
+
+
+def _shaped(run: str) -> Iterator[Secret]:
+    if len(run) < 23:
+        return
+    lowered = run.lower()
+    for kind, sign, pattern in _SHAPES:
+        for found in re.finditer(pattern, run) if sign in lowered else ():
+            if is_random(found[0].replace("-", "")) and not is_blank(found[0]):
+                yield Secret(kind, *found.span())
+    for found in re.finditer(_WEBHOOK, run) if "hook" in lowered else ():
+        if is_random(found[1]) and not is_blank(found[1]):
+            yield Secret("a webhook's address", *found.span(1))
+
+
+def _aws_keys(text: str) -> Iterator[Secret]:
+    """The id is only half of the credential. The other half has no prefix, so it is known by standing near."""
+    for key_id in re.finditer(r"(?<![A-Za-z0-9])A[KS]IA[0-9A-Z]{16}(?![A-Za-z0-9])", text):
+        if is_blank(key_id[0]):
+            continue
+        yield Secret("an AWS access key", *key_id.span())
+        secret = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{40,}+=*")
+        for found in secret.finditer(text, max(key_id.start() - 200, 0), key_id.end() + 240):
+            is_mixed = not found[0].islower() and not found[0].isupper()
+            whole = secret.match(text, found.start())
+            if whole and is_mixed and is_random(re.sub("[+/]", "", found[0])):
+                yield Secret("an AWS access key", *whole.span())
