@@ -26,7 +26,12 @@ NOT_THE_USERS = (
 def users_words(text: str) -> str:
     """Redacted, and without the briefing that Gemini puts in front of a prompt. Empty if the user did not type it."""
     text = re.sub(r"(?s)<hook_context>.*?</hook_context>", "", text).strip()
-    return "" if text.startswith(NOT_THE_USERS) else clip(one_line(masked(text)), 1000)
+    return "" if text.startswith(NOT_THE_USERS) else _in_brief(text)
+
+
+def _in_brief(text: str) -> str:
+    """Some secrets are known by their lines, and others only once the lines are joined."""
+    return clip(masked(one_line(masked(text))), 1000)
 
 
 def _users_content(record: dict[str, Any]) -> Any:
@@ -54,5 +59,5 @@ def last_request(transcript: str) -> str:
         except (ValueError, LookupError, AttributeError, TypeError):
             continue
         if text := " ".join(filter(None, map(users_words, map(str, parts)))):
-            return text
+            return masked(text)
     return ""

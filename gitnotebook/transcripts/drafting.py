@@ -47,7 +47,7 @@ def draft_handover(session: Session, episodes: Sequence[Episode]) -> str:
         "What the user asked": _newest(requests) if len(requests) > 1 else [],
     }
     body = "\n\n".join("\n".join([f"## {heading}", *lines]) for heading, lines in sections.items() if lines)
-    # Joining a text's lines can put a value beside the word that makes it a secret.
+    # An index that an earlier version wrote may hold a secret that only this one knows.
     return masked(f"---\n{DRAFTED_FROM}: {session.reference}\n---\n{body}\n")
 
 

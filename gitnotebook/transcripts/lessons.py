@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gitnotebook.credentials import MASK, masked
+from gitnotebook.credentials.home import without_home
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.note_matching import match_notes
 from gitnotebook.text import count, utc
@@ -117,10 +118,16 @@ def _lesson(trigger: str, sightings: Sequence[_Sighting]) -> Lesson:
     days = " to ".join(dict.fromkeys(utc(time, "%Y-%m-%d") for time in (times[-1], times[0])))
     told = [f"Seen in {count(len(errors), 'session')}, {days}."]
     told += [f"In {number} of them it {fix}." for fix, number in fixes.most_common(3)]
-    commands = [rf"^{_literally(without_plumbing(error.command))}$"] if _is_a_trap(error) else []
+    commands = [_command_trigger(error.command)] if _is_a_trap(error) else []
     return Lesson(
         masked(rule), masked(" ".join(told)), "workaround" if best else "bug", [trigger], commands, [*references]
     )
+
+
+def _command_trigger(command: str) -> str:
+    """The home folder differs between clones, and is nobody else's business."""
+    pieces = without_home(without_plumbing(command)).split("~/")
+    return "^" + r"\S+/".join(map(_literally, pieces)) + "$"
 
 
 def _is_a_trap(error: Error) -> bool:

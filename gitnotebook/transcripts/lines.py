@@ -6,6 +6,8 @@ import string
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
+from gitnotebook.transcripts.redaction import CUT
+
 # Parsed JSON can take 25 times the room of its text.
 LONGEST_LINE = 1 << 20
 _KEPT_AT_EACH_END = 16 << 10
@@ -75,4 +77,4 @@ def _both_ends(text: bytes) -> bytes:
         return text
     # No cut falls inside an escape, or inside a word: half a secret would not be known for one.
     head = text[:_KEPT_AT_EACH_END].rstrip(_WORD).removesuffix(b"\\")
-    return head + " … ".encode() + text[-_KEPT_AT_EACH_END:].lstrip(_WORD)
+    return head + CUT.encode() + text[-_KEPT_AT_EACH_END:].lstrip(_WORD)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from gitnotebook.credentials.home import without_home
 from gitnotebook.notebook.escaping import code_span
 from gitnotebook.text import clip
 from gitnotebook.transcripts.episodes import Error
@@ -11,7 +12,7 @@ _MOST_NAMED = 4
 
 
 def first_line(text: str, limit: int) -> str:
-    line, _, rest = text.partition("\n")
+    line, _, rest = without_home(text).partition("\n")
     return clip(line + " …" * bool(rest), limit)
 
 

@@ -19,7 +19,7 @@ from gitnotebook.transcripts.events import (
 )
 from gitnotebook.transcripts.hosts.files import Transcript, names_in, opening_records, transcripts_under
 from gitnotebook.transcripts.project import Project
-from gitnotebook.transcripts.redaction import typed_by_the_user
+from gitnotebook.transcripts.redaction import both_ends, typed_by_the_user
 
 _LONGEST_SLUG = 200
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
@@ -114,7 +114,7 @@ def _request(content: object) -> Event:
     text = text_in(content)
     # The commands that are prompts start with this tag; those that Claude Code answers itself start with their name.
     if text.startswith("<command-message>"):
-        return Event(Kind.REQUEST, " ".join(re.findall(r"(?s)<command-(?:name|args)>(.*?)</command-", text[:20_000])))
+        return Event(Kind.REQUEST, " ".join(re.findall(r"(?s)<command-(?:name|args)>(.*?)</command-", both_ends(text))))
     return Event(Kind.REQUEST, typed_by_the_user(parts_in(content)))
 
 
