@@ -1,12 +1,14 @@
-"""One file to import: its name in the notebook, and its text without secrets."""
+"""One file to import: its name in the notebook, and its text without secrets or the home folder."""
 
 import json
 import os
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
-from gitnotebook.credentials import masked
+from gitnotebook.credentials import masked, masked_field
+from gitnotebook.credentials.home import without_home
 from gitnotebook.errors import UnreadableError, UsageError
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.ids import digest
@@ -24,6 +26,19 @@ def path_from(root: str, location: str) -> str:
     return "" if relative.split(os.sep)[0] == os.pardir else relative
 
 
+def _name_outside(location: str) -> str:
+    """The file and its folder, which must not be the one that is named after the user."""
+    return "/".join(without_home(location).split(os.sep)[-2:]).lstrip("/")
+
+
+def _with_tilde(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {without_home(key): _with_tilde(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_tilde, value))
+    return without_home(value) if isinstance(value, str) else value
+
+
 class Source:
     """`shown` is for messages. `name` is stored, so outside the repository it tells nothing of the home folder."""
 
@@ -34,7 +49,7 @@ class Source:
         if in_notebook(inside):
             raise UsageError(f"{shown} is already part of the notebook", "Name a file outside it.")
         self.is_outside = not inside
-        self.name = one_line(storable(inside or "/".join(self.location.split(os.sep)[-2:]).lstrip("/")))
+        self.name = masked(one_line(storable(inside or _name_outside(self.location))))
         self.masked_lines: set[int] = set()
 
     @property
@@ -59,6 +74,10 @@ class Source:
 
     @cached_property
     def lines(self) -> list[str]:
+        return list(map(without_home, self._masked_text))
+
+    @cached_property
+    def _masked_text(self) -> list[str]:
         lines = masked(self._decoded).split("\n")
         pairs = zip(lines, self._decoded.split("\n"), strict=True)
         self.masked_lines.update(at for at, (safe, original) in enumerate(pairs, start=1) if safe != original)
@@ -67,12 +86,16 @@ class Source:
     @cached_property
     def records(self) -> list[dict[str, Any]]:
         """The objects of a JSONL file."""
+        return list(map(_with_tilde, self._masked_records))
+
+    @cached_property
+    def _masked_records(self) -> list[dict[str, Any]]:
         return list(self._records())
 
     @cached_property
     def digest(self) -> str:
-        """White space does not count, and a secret cannot be guessed from it."""
-        text = json.dumps(self.records, sort_keys=True) if self.is_jsonl else " ".join(self.lines)
+        """White space does not count, it is the same for every user, and a secret cannot be guessed from it."""
+        text = json.dumps(self._masked_records, sort_keys=True) if self.is_jsonl else " ".join(self._masked_text)
         return digest(" ".join(text.split()), 16)
 
     def _records(self) -> Iterator[dict[str, Any]]:
@@ -89,14 +112,29 @@ class Source:
                 raise UnreadableError(self.shown, number, "json", "this line is not a JSON object", fix)
             yield record
 
-    def _without_secrets(self, value: Any, line: int) -> Any:
+    def _without_secrets(self, value: Any, line: int, name: str = "") -> Any:
+        """`name` is the key that the value stands under."""
         if isinstance(value, dict):
-            return {storable(key): self._without_secrets(inner, line) for key, inner in value.items()}
+            return {
+                self._without_secrets(key, line): self._without_secrets(inner, line, key)
+                for key, inner in value.items()
+            }
         if isinstance(value, list):
-            return [self._without_secrets(inner, line) for inner in value]
+            return [self._without_secrets(inner, line, name) for inner in self._masked_together(value, line)]
         if not isinstance(value, str):
             return value
         text = storable(value)
-        if (safe := masked(text)) != text:
+        if (safe := masked_field(name, text)) != text:
             self.masked_lines.add(line)
         return safe
+
+    def _masked_together(self, values: list[Any], line: int) -> list[Any]:
+        """A list of strings may be the lines of one private key."""
+        if not all(isinstance(value, str) for value in values):
+            return values
+        text = "\n".join(values)
+        if (safe := masked(text)) == text:
+            return values
+        self.masked_lines.add(line)
+        lines = iter(safe.split("\n"))
+        return ["\n".join(islice(lines, value.count("\n") + 1)) for value in values]
