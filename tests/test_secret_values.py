@@ -78,6 +78,7 @@ def test_a_token_is_known_by_its_prefix(prefix):
         ("token={} next", f"{VALUE}.{drawn(9)}/{drawn(11)}+{drawn(5)}=="),
         ("Use {}.", f"ya29.a0{VALUE}.{drawn(20)}-_{drawn(7)}"),
         ("Use {}.", f"glpat-{VALUE}.01.{drawn(9)}"),
+        ("Use {}.", f"sntrys_{VALUE}==_{drawn(43)}"),
         ("Use {}.", f"SG.{drawn(22)}.{drawn(43)}"),
         ("Use {}.", f"eyJ{VALUE}..{drawn(16)}.{drawn(50)}.{drawn(22)}"),
         ("Use {}.", f"eyJ{VALUE}=.eyJ{drawn(20)}==.{drawn(43)}="),
@@ -167,6 +168,7 @@ password: RFC2898DeriveBytes
 docker login --password-stdin 2>/dev/null
 print(f"password={{password!r}}")
 goodKey = isInKnownHosts(host)
+password = V1beta1SecretKeySelector
 token_address = 0x{HEX}
 next_page_token={VALUE}
 cache_key = {HEX} and idempotency_key: {UUID} and public_key = {VALUE}

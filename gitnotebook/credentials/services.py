@@ -29,7 +29,7 @@ _PREFIXES = {
         " xkeysib- xsmtpsib- mlsn. shippo_live_ shippo_test_ duffel_live_ duffel_test_ EZAK EZTK FLWSECK-"
         " FLWSECK_TEST- pdl_live_apikey_ access_token$production$ access-production- pat-na1- pat-na2- pat-eu1-"
         " amzn.mws. Atza| Atzr| sk.eyJ secret-live- secret-test- sgp_ slk_ sqp_ squ_ sqa_ waka_ rdme_ p8e- xaat-"
-        " xapt- pnu_ pnb_"
+        " xapt- pnu_ pnb_ tgp_v1_ mdb_sa_sk_ RGAPI-"
     ),
 }
 # These could start a name, so this many random letters and digits must follow at once.
@@ -61,11 +61,11 @@ _SHAPES = (
 )
 _WEBHOOK = (
     r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
-    r"|webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/([\w/@-]{16,}+)"
+    r"|(?:webhook|outlook)\.office\.com/webhook(?:b2)?|hooks\.zapier\.com/hooks/catch)/([\w/@-]{16,}+)"
 )
 # Every token is inside one of these, and most texts have few.
 _LONG_RUN = r"[!#-&*+\--:=?-Z^-z|~]{16,}"
-_REST = r"[\w+/~-]++(?:[.:][\w+/~-]{2,}+)*+=*"
+_REST = r"[\w+/~-]++(?:(?:[.:]|=++)[\w+/~-]{2,}+)*+=*"
 
 
 def service_tokens(plain: PlainText) -> Iterator[Secret]:

@@ -44,7 +44,8 @@ _UUID = r"(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
 # Numbers that belong to the name of a technique, and so make no password of a word.
 _TECHNICAL = (
     r"(?i:argon2(?:id|[id])?|pbkdf2|oauth2|base(?:32|58|64)|sha(?:1|2|3|224|256|384|512)|md[45]|utf(?:8|16|32)"
-    r"|aes(?:128|192|256)|pkcs\d\d?|x509|[ex]d?25519|[hre]s(?:256|384|512)|u?int(?:8|16|32|64)|rfc\d+|i18n|k8s|ipv[46])(?!\d)"
+    r"|aes(?:128|192|256)|pkcs\d\d?|x509|[ex]d?25519|[hre]s(?:256|384|512)|u?int(?:8|16|32|64)|rfc\d+|i18n|k8s|ipv[46]"
+    r"|v\d(?:alpha|beta)\d)(?!\d)"
 )
 _BLANK = (
     r"\$(?:\{|\([A-Za-z<]|(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?(?:[A-Z][a-z]+)*|\d)(?:$|[ .:/\['\"]|->|[_-]?\$))"
