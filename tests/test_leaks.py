@@ -62,6 +62,16 @@ def test_the_end_of_a_key_is_masked_in_the_tail_of_a_validators_output(repo):
     assert "Bad key" in said and not leaks(said, *body)
 
 
+def test_a_commit_message_about_credentials_passes_unchanged(repo):
+    for message in (
+        "The password is SHA256-hashed",
+        "Pin docker://a:3.1@sha256:0123abcd45",
+        "Set token = a.S3.apiToken",
+    ):
+        repo.work(message)
+        assert repo.git("log", "-1", "--format=%s") == message and message in repo.boot()
+
+
 def test_a_request_is_masked_when_only_its_joined_lines_show_a_secret():
     assert users_words(f"The password\nis {drawn(12)}") == "The password is [masked]"
 

@@ -207,5 +207,11 @@ def test_prose_code_and_references_raise_no_alarm_however_they_are_escaped(line)
         assert not secret_findings("f", text), text
 
 
+def test_a_colour_hides_no_secret():
+    text = f"\x1b[1mtoken\x1b[0m=\x1b[31m{VALUE}\x1b[0m"
+    for spelled in (text, text.replace("[", "\\["), json.dumps(text)):
+        assert not leaks(masked(spelled), VALUE)
+
+
 def test_the_mark_allows_an_escaped_line_too():
     assert not secret_findings("f", f"api\\_key={VALUE} \\<!-- quaderno:allow\\-secret -->")

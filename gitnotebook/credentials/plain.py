@@ -10,8 +10,8 @@ BREAK = "\v"
 _ESCAPED = {"n": BREAK, "r": BREAK, "t": "\t", '"': "”", "'": "’"}
 _ESCAPE = (
     r"""(?P<quote>'"'"'|'\\++'')"""
+    r"|(?P<colour>(?:\x1b|\\++u001[bB])\\*+\[[0-9;]*+[mK])"
     r"|\\++(?:u00(?P<code>[2-7aA][0-9A-Fa-f])|(?P<escaped>[nrt!-/:-@\[\]-`{-~]))?"
-    r"|(?P<colour>\x1b\[[0-9;]*+[mK])"
 )
 
 
