@@ -14,6 +14,7 @@ from gitnotebook.notebook.cache import Cache
 from gitnotebook.notebook.config_parser import line_of, parse_config, parse_toml
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import Document, parse_document
+from gitnotebook.notebook.formatting import refuse_mangled_front_matter
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.handover_parser import handover_from, read_handover_document
 from gitnotebook.notebook.manual import parse_manual
@@ -64,6 +65,7 @@ def _front_line(document: Document, key: object) -> int:
 
 def _handover_findings(path: str, content: bytes, shapes: Cache | None) -> Iterator[Finding]:
     document = read_handover_document(path, content)
+    refuse_mangled_front_matter(path, document)
     handover = handover_from(path, document)
 
     under = cache(handover.under)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from gitnotebook.git.objects import Change, Reader
 from gitnotebook.notebook.handover import Handover
@@ -19,7 +20,24 @@ def words_of(handover: Handover) -> Counter[tuple[str, str]]:
     for entry in handover.entries:
         said = (entry.text, *entry.details.values(), *entry.paths, *(old.text or old.id for old in entry.replaces))
         texts += [(entry.section, text) for text in said]
-    return Counter((section, word) for section, text in texts for word in re.findall(r"\w+", text))
+    return Counter((section, word) for section, text in texts for word in _words_in(text))
+
+
+def _words_in(text: str) -> list[str]:
+    """Without what formatters respell: the numbers of a list, the marks of emphasis, and encoded characters."""
+    if "&" in text or "%" in text:
+        from html import unescape
+        from urllib.parse import unquote
+
+        text = unquote(unescape(text))
+    return re.findall(r"[^\W_]+", re.sub(r"(?m)^[ \t>]*\d+[.)](?!\S)", "", text))
+
+
+def _letters_of(store: Store, path: str) -> str:
+    """A formatter can move words to another section, as by joining a bold heading to its text. It adds no letter."""
+    from gitnotebook.notebook.formatting import letters_shown
+
+    return letters_shown(store.text(path))
 
 
 def updated_handovers(
@@ -33,14 +51,26 @@ def updated_handovers(
         return []
     if any(is_pack(change.path) for change in changes):
         before = {path: blob for path, blob in before.items() if path in after}  # the others moved into the archive
-    new_versions = store.of(BlobSource(reader, after)).read_handovers(after)
-    old_versions = {file.path: file for file in store.of(BlobSource(reader, before)).read_handovers(before)}
-    deleted = [words_of(file) for path, file in old_versions.items() if path not in after]
+    new_store, old_store = store.of(BlobSource(reader, after)), store.of(BlobSource(reader, before))
+    old_versions = {file.path: file for file in old_store.read_handovers(before)}
+    deleted = [file for path, file in old_versions.items() if path not in after]
+    deleted_words = list(map(words_of, deleted))
+
+    @cache
+    def deleted_letters() -> set[str]:
+        return {_letters_of(old_store, file.path) for file in deleted}
+
+    def has_moved(file: Handover) -> bool:
+        return words_of(file) in deleted_words or _letters_of(new_store, file.path) in deleted_letters()
 
     def is_update(file: Handover) -> bool:
         if file.path not in before:
-            return not deleted or words_of(file) not in deleted
+            return not deleted or not has_moved(file)
         old = old_versions.get(file.path)
-        return (old is None or bool(words_of(file) - words_of(old))) and may_be_reworded(old or file)
+        if old is None:
+            return may_be_reworded(file)
+        if not words_of(file) - words_of(old) or not may_be_reworded(old):
+            return False
+        return _letters_of(new_store, file.path) != _letters_of(old_store, file.path)
 
-    return list(filter(is_update, new_versions))
+    return list(filter(is_update, new_store.read_handovers(after)))

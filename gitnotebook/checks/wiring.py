@@ -48,12 +48,13 @@ def _says(text: str, pattern: str) -> bool:
     return re.search(rf"^[^#\n]*{pattern}", text, re.MULTILINE) is not None
 
 
-def _calls_us(text: str, hook: str) -> bool:
-    return _says(text, rf'(?:quaderno|"\$tool") hook {hook}\b')
+def calls_us(text: str, hook: str) -> bool:
+    """A formatter may have wrapped the command, or put it in double quotes."""
+    return _says(text, rf'(?:quaderno|"\$tool\\?")[\s\\]+hook[\s\\]+{hook}\b')
 
 
 def framework_config_names(repository: Repository, hook: str) -> bool:
-    return _says(read_project_file(repository, FRAMEWORK_CONFIG), rf"""\bid["']?: *["']?{FRAMEWORK_IDS[hook]}\b""")
+    return _says(read_project_file(repository, FRAMEWORK_CONFIG), rf"""\bid["']? *:\s*["']?{FRAMEWORK_IDS[hook]}\b""")
 
 
 def lefthook_config(repository: Repository) -> str:
@@ -82,17 +83,17 @@ def wired_through(repository: Repository, hook: str) -> str:
     manager = manager_of(path)
     if manager == "lefthook":
         config = read_project_file(repository, lefthook_config(repository))
-        is_extended = _says(config, re.escape(LEFTHOOK_EXTENSION)) and _calls_us(
+        is_extended = _says(config, re.escape(LEFTHOOK_EXTENSION)) and calls_us(
             read_project_file(repository, LEFTHOOK_EXTENSION), hook
         )
-        return manager if is_extended or _calls_us(config, hook) else ""
+        return manager if is_extended or calls_us(config, hook) else ""
     if manager and framework_config_names(repository, hook):
         return manager
     if manager:
         return "native" if os.access(path + ".legacy", os.X_OK) and OUR_MARK in read_script(path + ".legacy") else ""
-    if is_husky(repository) and _calls_us(read_script(os.path.join(os.path.dirname(repository.hooks_dir), hook)), hook):
+    if is_husky(repository) and calls_us(read_script(os.path.join(os.path.dirname(repository.hooks_dir), hook)), hook):
         return "husky"
-    return "script" if _calls_us(read_script(path), hook) else ""
+    return "script" if calls_us(read_script(path), hook) else ""
 
 
 def is_wired(repository: Repository, hook: str) -> bool:

@@ -40,13 +40,17 @@ _WIRED = {
 @click.option("--no-hooks", is_flag=True, help="Make the notebook, and wire no hook.")
 @click.option("--source", default="", metavar="URL", help="Where others can install the tool from, for pip.")
 @click.option(
-    "--ci", "forge", type=click.Choice(["github", "gitlab"]), help="Add a job that checks and reviews requests."
+    "--ci",
+    "forges",
+    multiple=True,
+    type=click.Choice(["github", "gitlab"]),
+    help="Add a job that checks and reviews requests. Repeatable.",
 )
 @click.option(
     "--agent", "agents", multiple=True, type=click.Choice(list(HOST_FILES)), help="Set an agent host up. Repeatable."
 )
 def init(
-    project: str, hooks: str | None, no_hooks: bool, source: str, forge: str | None, agents: tuple[str, ...]
+    project: str, hooks: str | None, no_hooks: bool, source: str, forges: tuple[str, ...], agents: tuple[str, ...]
 ) -> None:
     """Start a notebook, and wire the hooks of this clone.
 
@@ -55,7 +59,7 @@ def init(
     if hooks and no_hooks:
         raise click.UsageError("--hooks and --no-hooks contradict each other.")
     transaction, is_new, written, wired = set_up(
-        Repository(), project, source, None if no_hooks else hooks or "", forge or "", agents
+        Repository(), project, source, None if no_hooks else hooks or "", forges, agents
     )
     say(("Started the notebook." if is_new else "The notebook is already here.", "bold"))
     for path in written:

@@ -64,7 +64,11 @@ def _parse(name: str, text: str) -> Handover:
 
 
 def compare(name: str, before: str, after: str, state: State) -> Edits:
+    from gitnotebook.notebook.formatting import with_original_spelling
+
     edited = _parse(name, after)
+    if name == STATE_FILE:  # a formatter may have been over it
+        edited = with_original_spelling(edited, _parse(name, before))
     if error := next((finding for finding in edited.findings if finding.is_error), None):
         raise UnreadableError(*error[:5])
     if not any(section.key in ITEM_SECTIONS for section in edited.sections):

@@ -28,7 +28,7 @@ def field_notes_markdown(store: Store) -> str:
 
 
 def _note_lines(store: Store, note: Note) -> Iterator[str]:
-    yield from ("", f"## FIELD_NOTE #{note.number}: {escape_heading(note.rule)}", "")
+    yield from ("", "## " + escape_heading(f"FIELD_NOTE #{note.number}: {note.rule}"), "")
     yield from (f"```yaml note={note.id}", *front_matter_lines(note.front)[1:-1], "```")
     if body := note_body(note.path, masked_bytes(store.content(note.path))):
         lines = body.split("\n")

@@ -7,16 +7,17 @@ from gitnotebook.credentials import masked
 from gitnotebook.importing.item_history import identified, news
 from gitnotebook.importing.material import DIGEST_KEY, KIND_KEY, Material, Passage
 from gitnotebook.importing.sources import Source
-from gitnotebook.notebook.escaping import escape_heading, escape_inline
+from gitnotebook.notebook.escaping import escape_heading, escape_line
+from gitnotebook.notebook.formatting import without_layout
 from gitnotebook.notebook.ids import digest, random_id
 from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import HANDOVERS, MAX_BYTES
 from gitnotebook.notebook.markdown import parse_blocks, prose
 from gitnotebook.notebook.vocabulary import SECTIONS, heading_of, is_placeholder, section_named
 from gitnotebook.recording.handovers import next_stamp, signature
-from gitnotebook.recording.rendering import contained_lines, entry_lines, front_matter_lines
+from gitnotebook.recording.rendering import STEP_BULLET, contained_lines, entry_lines, front_matter_lines, section_lines
 from gitnotebook.recording.transaction import Transaction
-from gitnotebook.text import normalise, size, slug, utc
+from gitnotebook.text import normalise, one_line, size, slug, utc
 
 # The rest is room for the front matter and the headings, and for a checkout that turns line ends into CRLF.
 _BODY_BYTES = MAX_BYTES * 3 // 4
@@ -36,8 +37,8 @@ def handover_news(transaction: Transaction, source: Source, material: Material) 
     listed = {entry.id for entry in entries}
     items = (store.state.with_id(entry.id) for file in earlier for entry in file.entries if entry.id not in listed)
     gone = [item for item in dict.fromkeys(items) if item and not item.closed and not listed.intersection(item.ids)]
-    kept = {(section.heading, normalise(section.text)) for file in earlier for section in file.sections}
-    is_told = any(normalise(file.summary) == _as_read(material.summary) for file in earlier)
+    kept = {(section.heading, _words(section.text)) for file in earlier for section in file.sections}
+    is_told = any(_words(file.summary) == _as_read(material.summary) for file in earlier)
     fresh = Material(
         title=material.title,
         summary="" if is_told else material.summary,
@@ -52,7 +53,12 @@ def handover_news(transaction: Transaction, source: Source, material: Material) 
 def _as_read(markdown: str) -> str:
     lines = contained_lines(markdown)
     text = prose(lines, parse_blocks("", lines))
-    return "" if is_placeholder(text) else normalise(text)
+    return "" if is_placeholder(text) else _words(text)
+
+
+def _words(text: str) -> str:
+    """An earlier import may have been laid out in another way, by an earlier release or by a formatter."""
+    return normalise(without_layout(text))
 
 
 def _heading(passage: Passage) -> str:
@@ -85,24 +91,24 @@ class HandoverFiles:
                 "source_headings": material.headings if is_main and material.headings else None,
             }
             title = [f"# {escape_heading(material.title)}", ""] if material.title else []
-            told = contained_lines(summary) if summary else [f"Imported from {escape_inline(source.name)}."]
+            told = contained_lines(summary) if summary else [escape_line(f"Imported from {one_line(source.name)}.")]
             words = slug(f"import {source.file_name.rpartition('.')[0] or source.file_name}")
             path = f"{HANDOVERS}/{utc(self._stamp, '%Y-%m-%d-%H%M%S')}-{words}-{random_id(6)}.md"
             # Joining lines can bring a label and a value together that were no secret apart.
-            yield path, masked("\n".join([*front_matter_lines(front), *title, "## Summary", *told, *body, ""]))
+            lines = [*front_matter_lines(front), "", *title, *section_lines("Summary", told), *body, ""]
+            yield path, masked("\n".join(lines))
             self._stamp += 1
 
 
 def _bodies(material: Material) -> list[list[str]]:
     """As many as it takes to stay within the size limit. The last is the newest, and has the next steps."""
     pieces = [
-        (section, entry_lines(entry, f"{number}. " if section == "next_steps" else "- "))
+        (section, entry_lines(entry, STEP_BULLET if section == "next_steps" else "- "))
         for section in SECTIONS
-        for number, entry in enumerate((entry for entry in material.entries if entry.section == section), start=1)
+        for entry in material.entries
+        if entry.section == section
     ]
-    pieces += [
-        ("", ["", f"## {escape_heading(_heading(one))}", *contained_lines(one.text)]) for one in material.passages
-    ]
+    pieces += [("", ["", *section_lines(_heading(one), contained_lines(one.text))]) for one in material.passages]
     bodies: list[list[str]] = [[]]
     used, open_section = 0, ""
     for section, lines in pieces:
@@ -110,6 +116,6 @@ def _bodies(material: Material) -> list[list[str]]:
         if used and used + needed > _BODY_BYTES:
             bodies.append([])
             used, open_section = 0, ""
-        bodies[-1] += ["", f"## {heading_of(section)}", *lines] if section and section != open_section else lines
+        bodies[-1] += ["", *section_lines(heading_of(section), lines)] if section and section != open_section else lines
         used, open_section = used + needed, section
     return bodies[::-1]

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 from gitnotebook.importing.material import DIGEST_KEY
 from gitnotebook.importing.sources import Source
+from gitnotebook.notebook.escaping import unescape
+from gitnotebook.notebook.formatting import without_layout
 from gitnotebook.notebook.markdown import Block, parse_blocks
 from gitnotebook.recording.rendering import closed_lines
+from gitnotebook.recording.tidying import tidy_lines
 from gitnotebook.text import normalise
 
 
@@ -16,23 +19,30 @@ def manual_mark(source: Source) -> str:
 def manual_addition(manual: str, source: Source, text: str) -> list[str]:
     """The lines to append: all of a new source, and of a changed one the paragraphs and bullets that are new."""
     opening = f"<!-- imported: {source.name.replace('-->', '')}, "
-    lines = text.split("\n")
-    present = {normalise(piece) for _, piece in _pieces(source, manual.split("\n"))}
+    parse_blocks(source.shown, text.split("\n"))  # text that is nested too deep is refused, not cut short
+    lines = tidy_lines(closed_lines(text.split("\n")))
+    present = {"", *(_words(piece) for _, piece in _pieces(source, manual.split("\n")))}
     pieces = list(_pieces(source, lines))
-    if all(normalise(piece) in present for _, piece in pieces):
+    if all(_words(piece) in present for _, piece in pieces):
         return []
     if opening in manual:
         lines, heading = [], ""
         for block, piece in pieces:
             if block.kind == "heading":
                 heading = piece
-            elif normalise(piece) not in present:
+            elif _words(piece) not in present:
                 lines += [*[heading, ""] * bool(heading), *piece.split("\n"), ""]
                 heading = ""
     existing = manual.split("\n")
     ending = closed_lines(existing)[len(existing) :]
-    added = closed_lines("\n".join(lines).strip().split("\n"))
-    return [*ending, *[""] * bool(manual), opening + manual_mark(source), "", *added] if lines else []
+    gap = [""] if manual else []
+    added = tidy_lines(lines)
+    return [*ending, *gap, opening + manual_mark(source), "", *added] if added else []
+
+
+def _words(piece: str) -> str:
+    """The manual may have been formatted since."""
+    return normalise(without_layout(unescape(piece)))
 
 
 def _pieces(source: Source, lines: list[str]) -> Iterator[tuple[Block, str]]:

@@ -10,12 +10,14 @@ from gitnotebook.importing.field_notes import note_body
 from gitnotebook.importing.material import DIGEST_KEY, Lesson
 from gitnotebook.importing.sources import Source
 from gitnotebook.notebook.escaping import escape_heading
+from gitnotebook.notebook.formatting import without_layout, without_style
 from gitnotebook.notebook.ids import derived_id, digest
 from gitnotebook.notebook.markdown import parse_blocks, prose
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.store import Store
 from gitnotebook.recording.notes import note_path
 from gitnotebook.recording.rendering import closed_lines, front_matter_lines
+from gitnotebook.recording.tidying import tidy_lines
 from gitnotebook.text import normalise, utc
 
 
@@ -30,17 +32,45 @@ class PlannedNote(NamedTuple):
     is_update: bool = False
 
 
+class _Fingerprints(NamedTuple):
+    words: str
+    exact: str
+
+
 def _fingerprint(rule: str, episode: str) -> str:
+    """Blind to layout, since a note is tidied on its way in and may be formatted later."""
+    return digest(f"{normalise(without_style(rule))}\n{normalise(without_layout(episode))}", 16)
+
+
+def _exact_fingerprint(rule: str, episode: str) -> str:
+    """The one that the first release kept in its notes. A note's suffix still comes from it."""
     return digest(f"{normalise(rule)}\n{normalise(episode)}", 16)
 
 
-def _fingerprint_of(lesson: Lesson) -> str:
+def _as_read(rule: str, lines: Sequence[str]) -> tuple[str, str]:
+    return masked(rule), prose(lines, parse_blocks("", lines))
+
+
+def _fingerprints(lesson: Lesson) -> _Fingerprints:
     lines = masked(lesson.body).split("\n")
-    return _fingerprint(masked(lesson.rule), prose(lines, parse_blocks("", lines)))
+    exact = _exact_fingerprint(*_as_read(lesson.rule, lines))
+    return _Fingerprints(_fingerprint(*_as_read(lesson.rule, _laid_out(lesson))), exact)
+
+
+def _laid_out(lesson: Lesson) -> list[str]:
+    """One that was a note before stays just as it was."""
+    lines = masked(lesson.body).split("\n") if lesson.body else []
+    return lines if lesson.suffix else tidy_lines(lines)
+
+
+def _is_as_imported(note: Note) -> bool:
+    words = note.rule, note.episode
+    return note.field(DIGEST_KEY) in (_fingerprint(*words), _exact_fingerprint(*words))
 
 
 def _text(front: dict[str, object], rule: str, body: str) -> str:
-    return masked("\n".join([*front_matter_lines(front), f"# {escape_heading(rule)}", *["", body] * bool(body), ""]))
+    parts = ["\n".join(front_matter_lines(front)), f"# {escape_heading(rule)}", body]
+    return masked("\n\n".join(filter(None, parts)) + "\n")
 
 
 class NotePlanner:
@@ -57,12 +87,13 @@ class NotePlanner:
         self._spare = count(max([0, *self._used, *(lesson.number or 0 for lesson in lessons)]) + 1)
 
     def plan(self, source: Source, lessons: Sequence[Lesson]) -> list[PlannedNote]:
-        prints = list(map(_fingerprint_of, lessons))
+        prints = list(map(_fingerprints, lessons))
+        current = {one for pair in prints for one in pair}
         printed = {f"{lesson.number}-{lesson.suffix}" for lesson in lessons}
         outdated = [
             note
             for note in self._store.notes
-            if (note.field("imported") == source.name or note.id in printed) and note.field(DIGEST_KEY) not in prints
+            if (note.field("imported") == source.name or note.id in printed) and note.field(DIGEST_KEY) not in current
         ]
         planned: list[PlannedNote] = []
         fresh = []
@@ -72,18 +103,18 @@ class NotePlanner:
                 planned += self._retirement(source, note, lesson)
             elif note := next((old for old in outdated if normalise(old.rule) == normalise(lesson.rule)), None):
                 outdated.remove(note)
-                planned.append(self._update(note, lesson, fingerprint))
-            elif fingerprint + lesson.suffix not in self._planned:
-                self._planned.add(fingerprint + lesson.suffix)
+                planned.append(self._update(note, lesson, fingerprint.words))
+            elif fingerprint.words + lesson.suffix not in self._planned:
+                self._planned.add(fingerprint.words + lesson.suffix)
                 fresh.append((lesson, fingerprint))
         return [*planned, *self._new_notes(source, fresh)]
 
-    def _same_note(self, lesson: Lesson, fingerprint: str) -> Note | None:
+    def _same_note(self, lesson: Lesson, fingerprint: _Fingerprints) -> Note | None:
         """A printed note is also the same as its original, if that has only grown since."""
         twins = (note for note in self._store.notes if note.suffix == lesson.suffix)
         is_same = (note for note in twins if normalise(note.rule) == normalise(lesson.rule))
         same = next((note for note in is_same if normalise(lesson.body) in self._body_of(note)), None)
-        return self._by_words.get(fingerprint) or same
+        return self._by_words.get(fingerprint.words) or self._by_words.get(fingerprint.exact) or same
 
     def _body_of(self, note: Note) -> str:
         return normalise(note_body(note.path, self._store.content(note.path)))
@@ -96,14 +127,14 @@ class NotePlanner:
 
     def _update(self, note: Note, lesson: Lesson, fingerprint: str) -> PlannedNote:
         """The new text replaces the old, unless someone has edited the note. Then it follows it."""
-        body = lesson.body
-        if _fingerprint(note.rule, note.episode) != note.field(DIGEST_KEY):
+        body = "\n".join(_laid_out(lesson))
+        if not _is_as_imported(note):
             edited = note_body(note.path, self._store.content(note.path))
             body = "\n".join([*closed_lines(edited.split("\n")), "", body]).strip()
         text = _text(lesson.front | note.front | {DIGEST_KEY: fingerprint}, note.rule, body)
         return PlannedNote(note.path, text, note.number, None, note.rule, is_update=True)
 
-    def _new_notes(self, source: Source, fresh: Sequence[tuple[Lesson, str]]) -> Iterator[PlannedNote]:
+    def _new_notes(self, source: Source, fresh: Sequence[tuple[Lesson, _Fingerprints]]) -> Iterator[PlannedNote]:
         before = set(self._used)
         numbers = []
         for lesson, _ in fresh:
@@ -114,9 +145,10 @@ class NotePlanner:
         pairs = list(zip(fresh, numbers, strict=True))
         moved = {f"{one.number}-{one.suffix}": f"{number}-{one.suffix}" for (one, _), number in pairs if one.suffix}
         for (lesson, fingerprint), number in pairs:
-            provenance = {"imported": source.name, DIGEST_KEY: fingerprint}
+            provenance = {"imported": source.name, DIGEST_KEY: fingerprint.words}
             front = lesson.front if lesson.suffix else {"created": utc(self._now), **lesson.front, **provenance}
             if isinstance(successor := front.get("replaced_by"), str):
                 front = front | {"replaced_by": re.sub(r"\d+-\w+", lambda old: moved.get(old[0], old[0]), successor)}
-            path = note_path(number, lesson.suffix or derived_id(fingerprint, length=4), masked(lesson.rule))
-            yield PlannedNote(path, _text(front, lesson.rule, lesson.body), number, lesson.number, lesson.rule)
+            path = note_path(number, lesson.suffix or derived_id(fingerprint.exact, length=4), masked(lesson.rule))
+            text = _text(front, lesson.rule, "\n".join(_laid_out(lesson)))
+            yield PlannedNote(path, text, number, lesson.number, lesson.rule)

@@ -16,11 +16,14 @@ from gitnotebook.install.json_settings import JsonSettings
 from gitnotebook.install.marks import read_file
 from gitnotebook.notebook.config_parser import parse_toml
 from gitnotebook.notebook.decoding import decode
-from gitnotebook.notebook.document import apply_edits
+from gitnotebook.notebook.document import apply_edits, lines_of
+from gitnotebook.notebook.formatting import letters_shown
 from gitnotebook.recording.transaction import Transaction
 
 _BEGIN = "<!-- git-quaderno begin -->"
 _END = "<!-- git-quaderno end -->"
+# In JSON or in TOML, however it is spaced and quoted.
+_SERVER_KEY = r"""(?m)"quaderno"\s*:|servers["']?\s*\.\s*["']?quaderno|^\s*quaderno\s*[=.]"""
 _BLOCK = """\
 ## The project's notebook
 
@@ -48,16 +51,28 @@ def _real(repository: Repository, path: str) -> str:
 
 def _with_block(path: str, content: bytes, block: list[str]) -> bytes:
     """With no lines, the block is taken out, along with the blank line that came with it."""
-    source = decode(path, content).removesuffix("\n").split("\n") if content else []
+    source = lines_of(path, content)
     stripped = [line.strip() for line in source]
-    lines = [_BEGIN, *block, _END] if block else []
+    lines = [_BEGIN, "", *block, "", _END] if block else []
     if _BEGIN not in stripped:
-        return apply_edits(content, [(len(source), len(source), [""] * bool(source and lines) + lines)])
+        gap = [""] if lines and source and stripped[-1] else []
+        return apply_edits(content, [(len(source), len(source), [*gap, *lines])])
     start = stripped.index(_BEGIN)
     if _END not in stripped[start:]:
         raise UnreadableError(path, start + 1, "unclosed", "our block has lost its end mark", f"Put {_END} after it.")
     end = stripped.index(_END, start) + 1
-    return apply_edits(content, [(start - (not lines and start > 0 and not stripped[start - 1]), end, lines)])
+    if block and _has_same_words("\n".join(source[start + 1 : end - 1]), "\n".join(block)):
+        return content
+    if not block and start > 0 and not stripped[start - 1]:
+        start -= 1
+    elif not block and start == 0 and stripped[end : end + 1] == [""]:
+        end += 1
+    return apply_edits(content, [(start, end, lines)])
+
+
+def _has_same_words(present: str, ours: str) -> bool:
+    """What a formatter has been over is still ours, and writing it afresh would only undo the formatter's work."""
+    return letters_shown(present) == letters_shown(ours)
 
 
 def _has_codex_server(path: str, content: bytes) -> bool:
@@ -144,7 +159,8 @@ def remove_agents(transaction: Transaction) -> list[str]:
         for path, content in present(host.instructions):
             save(path, content, _with_block(path, content, []))
         for path, content in present(host.skills and _skill_path(host)):
-            save(path, content, b"" if content.splitlines() == _skill().splitlines() else content)
+            if _has_same_words(content.decode(errors="replace"), _skill().decode()):
+                save(path, content, b"")
     return list(dict.fromkeys(changed))
 
 
@@ -167,9 +183,7 @@ def missing_parts(repository: Repository, name: str) -> list[str] | None:
             re.search(r'"disableAllHooks":\s*true', text(host.hooks_file))
         ),
         f"the hooks for {', '.join(unhooked)}": bool(unhooked),
-        f"the MCP server in {host.mcp_file}": not any(
-            key in text(host.mcp_file) for key in ('"quaderno":', "servers.quaderno")
-        ),
+        f"the MCP server in {host.mcp_file}": not re.search(_SERVER_KEY, text(host.mcp_file)),
         f"the block in {host.instructions}": _BEGIN not in text(host.instructions),
         f"the skill {_skill_path(host)}": not text(_skill_path(host)),
     }

@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from importlib.resources import files
+from typing import Any
 
 from gitnotebook.errors import UnreadableError, UsageError
 from gitnotebook.install.marks import read_file
 from gitnotebook.install.source import checked_source
-from gitnotebook.install.yaml_editing import YamlFile, remove_from_yaml
+from gitnotebook.install.yaml_editing import YamlFile, remove_from_yaml, without_elements
 from gitnotebook.recording.transaction import Transaction
 
 _PATHS = {"github": ".github/workflows/quaderno.yml", "gitlab": ".gitlab/quaderno.yml"}
@@ -33,9 +35,18 @@ def _job(transaction: Transaction, forge: str, source: str) -> bytes:
     return text.encode()
 
 
+def _is_same_job(path: str, present: bytes, job: bytes) -> bool:
+    """With the same settings and the same words, which takes in the comments. A formatter changes neither."""
+    if sorted(re.findall(rb"\w+", present)) != sorted(re.findall(rb"\w+", job)):
+        return False
+    with suppress(UnreadableError):
+        return YamlFile(path, present).data == YamlFile(path, job).data
+    return False
+
+
 def _is_untouched(transaction: Transaction, forge: str) -> bool:
-    present = read_file(transaction, _PATHS[forge])
-    return present.splitlines() == _job(transaction, forge, transaction.store.config.install).splitlines()
+    path = _PATHS[forge]
+    return _is_same_job(path, read_file(transaction, path), _job(transaction, forge, transaction.store.config.install))
 
 
 def forges_set_up(transaction: Transaction) -> list[str]:
@@ -50,7 +61,7 @@ def add_ci(transaction: Transaction, forge: str, source: str) -> list[str]:
     path, job = _PATHS[forge], _job(transaction, forge, checked_source(source))
     present = read_file(transaction, path)
     written = {}
-    if present.splitlines() != job.splitlines():
+    if not _is_same_job(path, present, job):
         if present and not _is_untouched(transaction, forge):
             transaction.notices.append(
                 f"{path} has been edited, so it is left alone. Delete it to have it written afresh."
@@ -74,13 +85,18 @@ def _included(transaction: Transaction, path: str) -> dict[str, bytes]:
     return {}
 
 
+def _without_include(pipeline: dict[str, Any]) -> dict[str, Any]:
+    return without_elements(pipeline, "include", lambda included: included == {"local": _PATHS["gitlab"]})
+
+
 def remove_ci(transaction: Transaction) -> list[str]:
     changed = []
     for forge, path in _PATHS.items():
         if not read_file(transaction, path):
             continue
         is_untouched = _is_untouched(transaction, forge)
-        changed += remove_from_yaml(transaction, _GITLAB_MAIN) if is_untouched and forge == "gitlab" else []
+        if is_untouched and forge == "gitlab":
+            changed += remove_from_yaml(transaction, _GITLAB_MAIN, _without_include)
         if not is_untouched or path.encode() in read_file(transaction, _GITLAB_MAIN):
             transaction.notices.append(f"{path} was edited or included by hand, so it is left for you to remove.")
         else:

@@ -21,9 +21,11 @@ from gitnotebook.history.opening import open_at
 from gitnotebook.history.position import Position
 from gitnotebook.install.agent_hosts import HOST_FILES
 from gitnotebook.install.agents import missing_parts
+from gitnotebook.install.framework import formatter_warning
 from gitnotebook.install.native_hooks import is_private_hooks_folder
 from gitnotebook.install.setup import how_to_wire
 from gitnotebook.install.shared_scripts import scripts_folder
+from gitnotebook.notebook.formatting import MDFORMAT_FIX
 from gitnotebook.notebook.layout import CONFIG, STATE_FILE
 from gitnotebook.notebook.store import Store
 from gitnotebook.services.records import statuses, storage_warnings
@@ -49,6 +51,7 @@ def diagnose(repository: Repository) -> list[Diagnosis]:
         *_git(repository),
         *_notebook(store, position),
         *_gate(store),
+        *_formatters(repository),
         *_validators(store),
         *_services(store),
         *_agents(repository),
@@ -138,6 +141,11 @@ def _fault(repository: Repository, hook: str, way: str) -> tuple[str, str] | Non
     if not recorded and not shutil.which("git-quaderno"):
         return "wired, but it cannot find git-quaderno", _INIT
     return None
+
+
+def _formatters(repository: Repository) -> Iterator[Diagnosis]:
+    if warning := formatter_warning(repository):
+        yield Diagnosis("warning", "formatter", warning, MDFORMAT_FIX)
 
 
 def _validators(store: Store) -> Iterator[Diagnosis]:

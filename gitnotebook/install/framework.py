@@ -1,10 +1,12 @@
 """Adding our hooks to the user's pre-commit framework, or to prek, which reads the same config."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import yaml
 
@@ -17,12 +19,15 @@ from gitnotebook.checks.wiring import (
     manager_of,
     read_project_file,
 )
-from gitnotebook.errors import RefusedError
+from gitnotebook.errors import RefusedError, UnreadableError
 from gitnotebook.git.repository import Repository
 from gitnotebook.install.marks import portable_call, read_file
-from gitnotebook.install.yaml_editing import YamlFile, remove_from_yaml
+from gitnotebook.install.yaml_editing import YamlFile, remove_from_yaml, without_elements
+from gitnotebook.notebook.layout import HANDOVERS, NOTES
+from gitnotebook.notebook.regexes import searches
 from gitnotebook.recording.transaction import Transaction
 
+_PRETTIER_WIDTH = 80
 _TYPES = "default_install_hook_types"
 # The hooks that the framework had installed in this clone before `init` added to them.
 _EARLIER_SETTING = "quaderno.earlierhooks"
@@ -39,6 +44,11 @@ def _repository_lines(hooks: Sequence[str]) -> list[str]:
     return lines
 
 
+def _list_lines(key: str, names: Sequence[str]) -> list[str]:
+    line = f"{key}: [{', '.join(names)}]"
+    return [line] if len(line) <= _PRETTIER_WIDTH else [f"{key}:", *(f"  - {name}" for name in names)]
+
+
 def _default_types(config: YamlFile) -> list[str]:
     types = config.data.get(_TYPES)
     return list(map(str, types)) if isinstance(types, list) else ["pre-commit"]
@@ -52,7 +62,7 @@ def add_to_config(transaction: Transaction, hooks: Sequence[str]) -> list[str]:
     if set(hooks) - set(theirs) and "default_stages" not in config.data and _has_unstaged_hooks(config):
         # A hook that names no stage runs at every installed one, so theirs would now also run on each message.
         stages = [*theirs, "manual"]
-        config.add_key("default_stages", stages, [f"default_stages: [{', '.join(stages)}]"], before="repos")
+        config.add_key("default_stages", stages, _list_lines("default_stages", stages), before="repos")
     if _TYPES not in config.data:
         config.add_key(_TYPES, list(hooks), [f"{_TYPES}: [{', '.join(hooks)}]"], before="repos")
     for hook in (hook for hook in hooks if hook not in (config.data[_TYPES] or ())):
@@ -72,7 +82,52 @@ def add_to_config(transaction: Transaction, hooks: Sequence[str]) -> list[str]:
 
 
 def remove_from_config(transaction: Transaction) -> list[str]:
-    return remove_from_yaml(transaction, FRAMEWORK_CONFIG)
+    return remove_from_yaml(transaction, FRAMEWORK_CONFIG, _without_ours)
+
+
+def _without_ours(config: dict[str, Any]) -> dict[str, Any]:
+    """`init` may have set `default_stages`, so only a list of them that has been cut off counts."""
+    config = without_elements(config, _TYPES, lambda hook: hook in HOOKS)
+    if config.get("default_stages"):
+        config = {key: value for key, value in config.items() if key != "default_stages"}
+    return without_elements(config, "repos", _is_our_repository)
+
+
+def _is_our_repository(entry: object) -> bool:
+    hooks = _hooks_of(entry)
+    return bool(hooks) and all(hook.get("id") in FRAMEWORK_IDS.values() for hook in hooks)
+
+
+def _hooks_of(entry: object) -> list[dict[str, Any]]:
+    hooks = entry.get("hooks") if isinstance(entry, dict) else None
+    return [hook for hook in hooks if isinstance(hook, dict)] if isinstance(hooks, list) else []
+
+
+def formatter_warning(repository: Repository) -> str:
+    """What to say if the config has mdformat run on the notebook with no plugin for front matter."""
+    text = read_project_file(repository, FRAMEWORK_CONFIG)
+    if "mdformat" not in text:
+        return ""
+    try:
+        config = YamlFile(FRAMEWORK_CONFIG, text.encode()).data
+    except UnreadableError:
+        return ""
+    entries = config.get("repos")
+    for hook in (hook for entry in (entries if isinstance(entries, list) else ()) for hook in _hooks_of(entry)):
+        is_mdformat = re.search(r"\bmdformat\b", f"{hook.get('id')} {hook.get('entry')}")
+        has_plugin = re.search(r"(?i)mdformat[-_](?:front[-_]?matter|myst)", str(hook))
+        if is_mdformat and not has_plugin and _reaches_the_notebook(config) and _reaches_the_notebook(hook):
+            return (
+                f"{FRAMEWORK_CONFIG} runs mdformat and names no plugin for front matter. "
+                "Without one, it destroys the front matter of handovers and notes, and their commit is refused."
+            )
+    return ""
+
+
+def _reaches_the_notebook(settings: dict[str, Any]) -> bool:
+    paths = f"{HANDOVERS}/2026-01-01-x.md", f"{NOTES}/0001-x.md"
+    files, exclude = str(settings.get("files", "")), str(settings.get("exclude", "^$"))
+    return any(searches(files, path) and not searches(exclude, path) for path in paths)
 
 
 def _has_unstaged_hooks(config: YamlFile) -> bool:

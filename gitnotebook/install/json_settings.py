@@ -6,6 +6,7 @@ from copy import deepcopy
 from typing import Any
 
 from gitnotebook.errors import UnreadableError
+from gitnotebook.install.json_layout import relaid
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import apply_edits
 from gitnotebook.notebook.nesting import check_nesting, too_deep
@@ -98,10 +99,9 @@ class JsonSettings:
 
     @property
     def content(self) -> bytes:
-        """Unchanged to the byte if the data is. Otherwise with the file's own indent and line ends."""
+        """Unchanged to the byte if the data is. Otherwise with the file's own layout and line ends."""
         if self.data == self._original:
             return self._content
-        indent = re.search(r"(?m)^[ \t]+(?=\")", self._text)
-        text = json.dumps(self.data, indent=indent[0] if indent else 2, ensure_ascii=False)
+        text = relaid(self._text, self.data)
         lines = text.encode(errors="backslashreplace").decode().split("\n")  # half a surrogate pair stays an escape
         return apply_edits(self._content, [(0, len(self._content.splitlines()), lines)])

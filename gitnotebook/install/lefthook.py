@@ -4,11 +4,12 @@ import glob
 import shutil
 import subprocess
 from collections.abc import Sequence
+from typing import Any
 
-from gitnotebook.checks.wiring import LEFTHOOK_EXTENSION, lefthook_config, manager_of
+from gitnotebook.checks.wiring import LEFTHOOK_EXTENSION, calls_us, lefthook_config, manager_of
 from gitnotebook.git.repository import Repository
 from gitnotebook.install.marks import portable_call, read_file
-from gitnotebook.install.yaml_editing import YamlFile, remove_from_yaml
+from gitnotebook.install.yaml_editing import YamlFile, remove_from_yaml, without_elements
 from gitnotebook.recording.transaction import Transaction
 
 _ARGUMENTS = {"commit-msg": ' "{1}"'}
@@ -17,7 +18,9 @@ _ARGUMENTS = {"commit-msg": ' "{1}"'}
 def _extension(hooks: Sequence[str]) -> bytes:
     lines = ["# Written by `git quaderno init`. The project's lefthook config extends it."]
     for hook in hooks:
-        lines += [f"{hook}:", "  commands:", "    quaderno:", *["      use_stdin: true"] * (hook == "pre-push")]
+        lines += [f"{hook}:", "  commands:", "    quaderno:"]
+        if hook == "pre-push":
+            lines.append("      use_stdin: true")
         *call, last = portable_call(hook)
         lines += ["      run: >-", *(f"        {line}" for line in (*call, last + _ARGUMENTS.get(hook, "")))]
     return "\n".join(lines).encode() + b"\n"
@@ -27,7 +30,8 @@ def add_to_lefthook(transaction: Transaction, hooks: Sequence[str]) -> list[str]
     """Returns the paths that changed."""
     path = lefthook_config(transaction.repository)
     original = read_file(transaction, path)
-    is_complete = all(f"hook {hook}".encode() in read_file(transaction, LEFTHOOK_EXTENSION) for hook in hooks)
+    extension = read_file(transaction, LEFTHOOK_EXTENSION).decode(errors="replace")
+    is_complete = all(calls_us(extension, hook) for hook in hooks)
     files = {} if is_complete else {LEFTHOOK_EXTENSION: _extension(hooks)}
     if LEFTHOOK_EXTENSION.encode() not in original:
         config = YamlFile(path, original) if path.endswith((".yml", ".yaml")) else None
@@ -51,9 +55,13 @@ def install_lefthook(repository: Repository) -> None:
         subprocess.run(["lefthook", "install"], cwd=repository.root, capture_output=True, check=False)
 
 
+def _without_ours(config: dict[str, Any]) -> dict[str, Any]:
+    return without_elements(config, "extends", lambda path: path == LEFTHOOK_EXTENSION)
+
+
 def remove_from_lefthook(transaction: Transaction) -> list[str]:
     path = lefthook_config(transaction.repository)
-    changed = remove_from_yaml(transaction, path) if path else []
+    changed = remove_from_yaml(transaction, path, _without_ours) if path else []
     is_in_use = bool(path) and LEFTHOOK_EXTENSION.encode() in read_file(transaction, path)
     if read_file(transaction, LEFTHOOK_EXTENSION) and not is_in_use:
         transaction.replace_or_remove(LEFTHOOK_EXTENSION, None)

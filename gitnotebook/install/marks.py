@@ -1,5 +1,6 @@
 """Our lines in other people's files, marked so that `uninstall` can take exactly those out, in any clone."""
 
+import re
 from contextlib import suppress
 
 from gitnotebook.notebook.decoding import decode
@@ -10,7 +11,12 @@ from gitnotebook.recording.transaction import Transaction
 _BEGIN = "# git-quaderno begin"
 _END = "# git-quaderno end"
 _WAS = "# was: "
-_ONE_LINE = "  # git-quaderno"
+# Formatters move comments and change the spaces round them.
+_BEGIN_LINE = r"\s*#\s*git-quaderno begin\s*"
+_END_LINE = r"\s*#\s*git-quaderno end\s*"
+_WAS_START = r"\s*#\s*was:(?: |$)"
+# The first release marked a single line at its end.
+_ONE_LINE = r"\s#\s*git-quaderno\s*$"
 
 
 def portable_call(hook: str) -> list[str]:
@@ -32,34 +38,41 @@ def _regions(source: list[str]) -> list[tuple[int, int]]:
     """From the first line of each marked place to the line after it."""
     regions, begin = [], None
     for at, line in enumerate(source):
-        if line.strip() == _BEGIN:
+        if re.fullmatch(_BEGIN_LINE, line):
             begin = at
-        elif line.strip() == _END and begin is not None:
+        elif re.fullmatch(_END_LINE, line) and begin is not None:
             regions.append((begin, at + 1))
             begin = None
-        elif begin is None and line.rstrip().endswith(_ONE_LINE):
-            regions.append((at, at + 1))
+        elif begin is None and re.search(_ONE_LINE, line):
+            regions.append(_whole_setting(source, at))
     return regions
+
+
+def _whole_setting(source: list[str], at: int) -> tuple[int, int]:
+    """The marked line, and the rest of a YAML setting that a formatter has spread over several lines."""
+    start, end = at, at + 1
+    if re.match(r"\s+(?:\[.*)?\]\s*#", source[at]):
+        while start > 0 and source[start][:1].isspace():
+            start -= 1
+    elif re.match(r"\w+:\s*\[?\s*#", source[at]):
+        while end < len(source) and re.match(r"\s+\S|- |\]", source[end]):
+            end += 1
+    return start, end
 
 
 def marked(source: list[str], start: int, end: int, lines: list[str]) -> Edit:
     """The edit, with marks, and with the lines that it replaces kept in a comment."""
     if any(first < start < after or first <= start < end <= after for first, after in _regions(source)):
         return start, end, lines
-    if start == end and len(lines) == 1:
-        return start, end, [lines[0] + _ONE_LINE]
-    return start, end, [_BEGIN, *(_WAS + line for line in source[start:end]), *lines, _END]
-
-
-def marked_lines(path: str, content: bytes) -> list[str]:
-    source = decode(path, content).split("\n")
-    return [line for start, end in _regions(source) for line in source[start:end] if not line.startswith(_WAS)]
+    indent = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
+    replaced = ((indent + _WAS + line).rstrip() for line in source[start:end])
+    return start, end, [indent + _BEGIN, *replaced, *lines, indent + _END]
 
 
 def unmarked(path: str, content: bytes) -> bytes:
     source = decode(path, content).split("\n")
-    edits = [
-        (start, end, [line.removeprefix(_WAS) for line in source[start:end] if line.startswith(_WAS)])
-        for start, end in _regions(source)
-    ]
+    edits = []
+    for start, end in _regions(source):
+        replaced = (line[found.end() :] for line in source[start:end] if (found := re.match(_WAS_START, line)))
+        edits.append((start, end, list(replaced)))
     return apply_edits(content, edits)

@@ -7,6 +7,7 @@ import tomlkit
 from gitnotebook.errors import RefusedError
 from gitnotebook.git.index import staged_files
 from gitnotebook.notebook import layout
+from gitnotebook.notebook.formatting import letters_shown
 from gitnotebook.recording.handovers import own_draft, record
 from gitnotebook.recording.state_file import refresh_state_file
 from gitnotebook.recording.transaction import Transaction
@@ -19,16 +20,20 @@ _README = """\
 Agents and people record their work here, so that the next session can carry on. It is kept by `git quaderno`.
 
 - **Install the tool:** {install} Then run `git quaderno init` once in each clone, to wire the hooks.
+
 - **Start a session:** `git quaderno boot`. Without the tool, read `MANUAL.md`, `CURRENT_STATE.md` and the newest
   files in `handovers/`.
+
 - **Record with each commit:** `git quaderno commit -m MSG --next 'STEP'`. Without the tool, commit a new file named
   for the time in UTC, such as `handovers/2026-12-25-1430-fix-upload.md`:
 
   ```markdown
   ## Summary
+
   What happened, and where the work stands.
 
   ## Next steps
+
   1. What to do first.
   ```
 
@@ -94,7 +99,8 @@ def create_notebook(transaction: Transaction, project: str, source: str) -> list
     config = _config(transaction, project, source)
     started = [] if store.exists else _start(transaction, project, source)
     files = {}
-    if source and store.exists and store.text(_README_PATH) == _readme(store.config.install) != _readme(source):
+    is_new_source = bool(source) and store.exists and source != store.config.install
+    if is_new_source and letters_shown(store.text(_README_PATH)) == letters_shown(_readme(store.config.install)):
         files[_README_PATH] = _readme(source)
     # The config comes last, because it is what says that the rest is there.
     if config and config != store.text(layout.CONFIG):

@@ -35,6 +35,7 @@ from gitnotebook.install.native_hooks import (
 from gitnotebook.install.scaffold import create_notebook
 from gitnotebook.install.shared_scripts import add_to_scripts, remove_from_scripts, script_lines, scripts_folder
 from gitnotebook.install.source import checked_source, installed_source
+from gitnotebook.notebook.formatting import MDFORMAT_FIX
 from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.notebook.projects import register, unregister
 from gitnotebook.recording.transaction import Transaction, writing
@@ -54,7 +55,7 @@ def set_up(
     project: str = "",
     source: str = "",
     hooks: str | None = "",
-    forge: str = "",
+    forges: Sequence[str] = (),
     agents: Sequence[str] = (),
 ) -> SetUp:
     """With `hooks` empty the way is chosen, and with None no hook is touched."""
@@ -66,11 +67,11 @@ def set_up(
         if not store.exists and CONFIG in transaction.position.committed_files:
             store.require()
         store.require_known_format()
-        if not source and not store.config.install and (forge or not store.exists):
+        if not source and not store.config.install and (forges or not store.exists):
             source = installed_source()
         # A new source also goes into the jobs that are already there.
-        forges = [*filter(None, [forge]), *(forges_set_up(transaction) if source else ())]
-        written = [path for name in forges for path in add_ci(transaction, name, source or store.config.install)]
+        jobs = dict.fromkeys([*forges, *(forges_set_up(transaction) if source else ())])
+        written = [path for name in jobs for path in add_ci(transaction, name, source or store.config.install)]
         written += (path for agent in agents for path in add_agent(transaction, agent))
         # In a committed file, pre-push is added only when it has work to do.
         needed = HOOKS if store.config.policy == "branch" else COMMIT_HOOKS
@@ -78,6 +79,8 @@ def set_up(
         written += _add_to_committed_files(transaction, way, needed) if way else []
         written += create_notebook(transaction, project, source)
     register(repository)
+    if warning := framework.formatter_warning(repository):
+        transaction.notices.append(f"{warning}\n{MDFORMAT_FIX}")
     if way:
         _wire_this_clone(transaction, way, needed)
     return SetUp(

@@ -67,7 +67,7 @@ def remove_from_scripts(transaction: Transaction) -> list[str]:
     folder = scripts_folder(transaction.repository)
     changed = []
     for path in (f"{folder}/{hook}" for hook in HOOKS if folder):
-        if "# git-quaderno" in read_project_file(transaction.repository, path):
+        if re.search(r"#\s*git-quaderno", read_project_file(transaction.repository, path)):
             rest = unmarked(path, read_file(transaction, path))
             transaction.replace_or_remove(path, None if rest.strip() == _SHEBANG.encode() else rest)
             changed.append(path)

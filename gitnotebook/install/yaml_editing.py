@@ -1,19 +1,19 @@
 """Adding to another tool's YAML file. Libraries that write YAML reformat it, so lines are inserted in the text."""
 
-import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import yaml
 
 from gitnotebook.errors import UnreadableError
-from gitnotebook.install.marks import marked, marked_lines, read_file, unmarked
+from gitnotebook.install.marks import marked, read_file, unmarked
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import apply_edits
 from gitnotebook.notebook.layout import MAX_NESTING
 from gitnotebook.notebook.nesting import too_deep
 from gitnotebook.recording.transaction import Transaction
+from gitnotebook.text import one_line
 
 _MOST_VALUES = 200_000
 # PyYAML lets the last three out for a value that is not what its tag says, as in `!!int` or `2026-13-45`.
@@ -41,15 +41,22 @@ def _refuse_a_bomb(path: str, text: str) -> None:
             raise UnreadableError(path, event.start_mark.line + 1, "too-large", problem, "Use fewer aliases.")
 
 
+class _AnyTagLoader(yaml.SafeLoader):
+    """Reads a value with a tag of another tool's, such as GitLab's `!reference`, as that tag alone."""
+
+
+_AnyTagLoader.add_multi_constructor("!", lambda loader, tag, node: tag)
+
+
 class YamlFile:
     """A top-level mapping. `data` is what the file should mean, and `is_faithful` says whether it does."""
 
-    def __init__(self, path: str, content: bytes) -> None:
+    def __init__(self, path: str, content: bytes, loader: type[yaml.SafeLoader] = yaml.SafeLoader) -> None:
         self.path = path
         self.content = content
         try:
             _refuse_a_bomb(path, self._text)
-            self.data: dict[str, Any] = yaml.safe_load(self._text) or {}
+            self.data: dict[str, Any] = yaml.load(self._text, loader) or {}
         except _FAULTS as error:
             mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", error)
             fix = "Correct it, then run `git quaderno init` again."
@@ -103,14 +110,15 @@ class YamlFile:
         name, node = entry
         source = self._text.split("\n")
         if not known:
-            last = source[node.end_mark.line]
-            header = source[name.start_mark.line][: name.end_mark.column] + ":" + last[node.end_mark.column :]
+            header = _key_line(source, name, node)
             self._replace(name.start_mark.line, node.end_mark.line + 1, [header, *(f"  {line}" for line in lines)])
-        elif getattr(node, "flow_style", False):
-            end = node.value[-1].end_mark
-            element = lines[0].removeprefix("- ") if isinstance(value, str) else json.dumps(value)
-            line = f"{source[end.line][: end.column]}, {element}{source[end.line][end.column :]}"
-            self._replace(end.line, end.line + 1, [line])
+        elif isinstance(node, yaml.SequenceNode) and node.flow_style:
+            # It becomes a block list, since formatters lay a list in brackets out by its length.
+            text = self._text
+            elements = (f"- {one_line(text[old.start_mark.index : old.end_mark.index])}" for old in node.value)
+            header = _key_line(source, name, node)
+            body = (f"{' ' * name.start_mark.column}  {line}" for line in (*elements, *lines))
+            self._replace(name.start_mark.line, node.end_mark.line + 1, [header, *body])
         elif isinstance(node, yaml.SequenceNode):
             # The list's own end is the next key, past the comments that belong to that key.
             after = node.end_mark.line + bool(node.end_mark.column)
@@ -119,18 +127,34 @@ class YamlFile:
             self._insert(after, [" " * node.start_mark.column + line for line in lines])
 
 
-def remove_from_yaml(transaction: Transaction, path: str) -> list[str]:
-    """Take our marked lines out, unless someone has built on them. Returns the path if it changed."""
+def _key_line(source: list[str], name: yaml.Node, value: yaml.Node) -> str:
+    """The key without its value, and with the comment that followed that."""
+    rest = source[value.end_mark.line][value.end_mark.column :]
+    return source[name.start_mark.line][: name.end_mark.column] + ":" + rest
+
+
+def without_elements(data: dict[str, Any], key: str, is_ours: Callable[[Any], bool]) -> dict[str, Any]:
+    """Without our elements of one list, and without its key if no other is left."""
+    given = data.get(key) or []
+    theirs = [element for element in (given if isinstance(given, list) else [given]) if not is_ours(element)]
+    others = {name: value for name, value in data.items() if name != key}
+    return {**others, key: theirs} if theirs else others
+
+
+def remove_from_yaml(
+    transaction: Transaction, path: str, without_ours: Callable[[dict[str, Any]], dict[str, Any]]
+) -> list[str]:
+    """Take our marked lines out, unless a setting of the user's would go with them. Returns the path if it changed."""
     original = read_file(transaction, path)
     rest = unmarked(path, original)
     if rest == original:
         return []
-    holds_theirs = any(re.search(r"\bid: (?!quaderno-)", line) for line in marked_lines(path, original))
     try:
-        is_sound = isinstance(yaml.compose(decode(path, rest)), yaml.MappingNode | None)
-    except (yaml.YAMLError, RecursionError):
+        before, after = (YamlFile(path, content, _AnyTagLoader).data for content in (original, rest))
+        is_sound = without_ours(before) == without_ours(after)
+    except UnreadableError:
         is_sound = False
-    if holds_theirs or not is_sound:
+    if not is_sound:
         transaction.notices.append(f"Other lines of {path} rely on those marked git-quaderno, so remove ours by hand.")
         return []
     transaction.replace_or_remove(path, rest if rest.strip() else None)

@@ -9,6 +9,7 @@ from gitnotebook.errors import UnreadableError
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.front_matter import FrontMatter, parse_front_matter
 from gitnotebook.notebook.markdown import Block, parse_blocks
+from gitnotebook.notebook.state_seal import named_digest
 
 # Replace the lines from the first number up to the second, counted from 0.
 Edit = tuple[int, int, list[str]]
@@ -20,11 +21,16 @@ class Document(NamedTuple):
     blocks: list[Block]
 
 
+def lines_of(path: str, content: bytes) -> list[str]:
+    return decode(path, content).removesuffix("\n").split("\n") if content else []
+
+
 def parse_document(path: str, content: bytes) -> Document:
-    lines = decode(path, content).removesuffix("\n").split("\n") if content else []
+    lines = lines_of(path, content)
     front = parse_front_matter(path, lines)
     body = [*lines[: front.start], *[""] * (front.end - front.start), *lines[front.end :]]
-    blocks = parse_blocks(path, body)
+    is_ours = {"started", "author"} <= front.values.keys() or bool(named_digest("\n".join(lines[:20])))
+    blocks = parse_blocks(path, body, is_ours)
     refuse_conflicts(path, body, blocks)
     return Document(lines, front, blocks)
 

@@ -18,6 +18,8 @@ from gitnotebook.text import one_line
 
 _CHECKBOX = re.compile(r"\[([ xX]?)\](?:\s+|$)")
 _ID_AT_END = re.compile(r"(?<!\\)\[q: ?([^\]\s`]{0,80})\]\.?$", re.IGNORECASE)
+# Before version 0.7.18, mdformat escaped every bracket.
+_ESCAPED_ID = re.compile(r"(?<!\S)\\\[(q:[0-9a-z]{8})\\\]$")
 _ID_AT_START = re.compile(r"\[q: ?([^\]\s`]*)\]", re.IGNORECASE)
 _BARE_ID = re.compile(r"q:([0-9a-z]+)|((?=.*\d)[0-9a-z]{8})")
 _LABEL = re.compile(r"([*_]{0,2})([^\W\d_][^:*_\\`]{0,14}?)(?:\1 ?:|:\1)(?:\s+|$)")
@@ -34,7 +36,7 @@ def parse_entries(section: str, blocks: Sequence[Block], lines: Sequence[str]) -
             continue
         for bullet in block.children if has_list else [block._replace(children=[block])]:
             source, nested = _read_bullet(bullet, lines)
-            if found and split_label(source)[0] in OWN_DETAILS.get(section, ()):
+            if found and _is_detail_of(found[-1][0], source):
                 entry, groups = found.pop()
                 groups.append([source, *nested])
                 found.append((entry._replace(end=bullet.end), groups))
@@ -43,6 +45,13 @@ def parse_entries(section: str, blocks: Sequence[Block], lines: Sequence[str]) -
     entries = [_with_details(entry, groups) for entry, groups in found]
     is_filler = says_nothing if section in ITEM_SECTIONS else is_placeholder
     return [entry for entry in entries if entry.id or not is_filler(entry.text)], others
+
+
+def _is_detail_of(entry: Entry, source: str) -> bool:
+    """For a bullet that is not indented. Among entries with ids, one with words and an id of its own is an entry."""
+    detail, value = split_label(source)
+    is_item = bool(entry.id) and detail != "replaces" and all(_split_id(value))
+    return detail in OWN_DETAILS.get(entry.listed, ()) and not is_item
 
 
 def _read_bullet(bullet: Block, lines: Sequence[str]) -> tuple[str, list[str]]:
@@ -64,8 +73,11 @@ def block_texts(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[str]:
             yield "; ".join(code_span(command.strip()) for command in commands if command.strip())
         elif block.kind == "table":
             yield one_line("\n".join(lines[block.start : block.end]))
+        elif block.kind == "heading" and len(underline := lines[block.end - 1].strip()) < 3:
+            yield one_line(f"{block.text} {underline}")  # a last word such as `--`, wrapped to a line of its own
         elif block.kind not in ("comment", "rule"):
-            yield one_line(block.text)
+            # mdformat writes a backslash for the two spaces that break a line.
+            yield one_line(re.sub(r"(?<=[^\s\\])\\\n", "\n", block.text))
 
 
 def _entry(section: str, source: str, bullet: Block) -> Entry:
@@ -79,10 +91,15 @@ def _entry(section: str, source: str, bullet: Block) -> Entry:
 
 
 def _split_id(source: str) -> Reference:
+    source = _ESCAPED_ID.sub(r"[\1]", source) if source.endswith("\\]") else source
     found = _ID_AT_END.search(source) or _ID_AT_START.match(source)
     if not found:
         return Reference("", unescape(source))
     return Reference(found[1].lower(), unescape((source[: found.start()] + source[found.end() :]).strip()))
+
+
+def ends_or_starts_with_id(source: str) -> bool:
+    return bool(_ID_AT_END.search(source) or _ID_AT_START.match(source))
 
 
 def split_label(source: str) -> tuple[str, str]:

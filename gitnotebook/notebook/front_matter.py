@@ -1,5 +1,6 @@
 """YAML front matter. Every value is read as a string, so `no`, `007` and `1e3` stay as typed."""
 
+import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
@@ -11,6 +12,13 @@ from gitnotebook.errors import UnreadableError
 from gitnotebook.notebook.layout import MAX_NESTING
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# A formatter that takes one of these for a number, a time or a constant may respell it. Ours are spelt as it would.
+_NOT_PLAINLY_TEXT = (
+    r"(?!true$|false$|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$)"
+    r"(?i:[-+]?(?:[\d_.]+(?:e[-+]?\d+)?|0x[\da-f_]+|0[ob][\d_]+|\.inf|\.nan)|\d{4}-\d\d?-\d\d?(?:[t ].*)?"
+    r"|true|false|null|~|=|<<|)"
+)
+_TO_ESCAPE = r'["\\\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]'
 _QUOTE_IT = "Put a value that starts with * & [ { or holds `: ` in single quotes, and indent with spaces."
 
 
@@ -21,12 +29,13 @@ class FrontMatter(NamedTuple):
     spans: dict[str, tuple[int, int]]
     start: int = 0
     end: int = 0
+    is_text_on_top: bool = False  # with no front matter, so that a new one needs a blank line below it
 
 
 def parse_front_matter(path: str, lines: Sequence[str]) -> FrontMatter:
     fences = _fences(lines)
     if not fences:
-        return FrontMatter({}, {})
+        return FrontMatter({}, {}, is_text_on_top=bool(lines and lines[0].strip()))
     start, end = fences
     source = "\n".join(lines[start + 1 : end]) + "\n"
     try:
@@ -95,20 +104,39 @@ def _read_keys(path: str, events: Iterator[Any], offset: int) -> tuple[dict[str,
 
 
 class _StringDumper(yaml.SafeDumper):
-    """Quotes only what YAML's syntax demands, and keeps every value on one line."""
+    """Keeps every value on one line, and indents and quotes as Prettier and mdformat do."""
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style=None if data.isprintable() else '"')
+        style = None
+        if not data.isprintable():
+            style = '"'
+        elif not self.analyze_scalar(data).allow_block_plain or re.fullmatch(_NOT_PLAINLY_TEXT, data):
+            style = "'" if "\\" in data or '"' in data else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style=style)
+
+    def write_double_quoted(self, text: str, split: bool = True) -> None:
+        """PyYAML would also escape an emoji, and mdformat would undo that."""
+
+        def escaped(found: re.Match[str]) -> str:
+            code = ord(found[0])
+            return "\\" + self.ESCAPE_REPLACEMENTS.get(found[0], f"x{code:02X}" if code < 256 else f"u{code:04X}")
+
+        self.write_indicator(f'"{re.sub(_TO_ESCAPE, escaped, text)}"', need_whitespace=True)
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
 
 
 _StringDumper.add_representer(str, _StringDumper.represent_str)
 
 
 def _dump(key: str, value: object) -> list[str]:
-    style = None if isinstance(value, list) else False
-    text = yaml.dump({key: value}, Dumper=_StringDumper, allow_unicode=True, width=1 << 30, default_flow_style=style)
+    text = yaml.dump({key: value}, Dumper=_StringDumper, allow_unicode=True, width=1 << 30, sort_keys=False)
     return text.removesuffix("\n").split("\n")
 
 
@@ -118,7 +146,8 @@ def front_matter_edits(front: FrontMatter, changes: Mapping[str, object]) -> lis
         # No front matter yet, or a flow mapping with several keys on a line.
         merged = {**front.values, **changes}
         lines = [line for key, value in merged.items() if value is not None for line in _dump(key, value)]
-        return [(front.start, front.end, ["---", *lines, "---"])] if lines or front.end else []
+        gap = [""] if front.is_text_on_top else []
+        return [(front.start, front.end, ["---", *lines, "---", *gap])] if lines or front.end else []
     edits = []
     for key, value in changes.items():
         if front.values.get(key) != value:

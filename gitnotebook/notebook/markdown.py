@@ -1,7 +1,7 @@
 """Markdown as a tree of blocks with their lines. markdown-it decides what each line is."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -11,6 +11,9 @@ from markdown_it.rules_block import StateBlock, html_block
 from gitnotebook.errors import UnreadableError
 from gitnotebook.notebook.escaping import unescape
 from gitnotebook.notebook.layout import MAX_NESTING
+
+# The name on a fence that only keeps formatters away from its lines, and is no part of the text.
+AS_TYPED = "as-typed"
 
 # Bullets from word processors and chat windows. A dash is one only at the margin: further in, it is wrapped prose.
 _OTHER_BULLET = re.compile(r"^(?:([ \t]*)[•◦▪‣●·]|–)[ \t]", re.MULTILINE)
@@ -50,21 +53,39 @@ def _comment_only(state: StateBlock, start: int, end: int, silent: bool) -> bool
     return opens_comment and html_block(state, start, end, silent)
 
 
-@cache
-def _parser(has_rare_blocks: bool) -> MarkdownIt:
+def block_parser() -> MarkdownIt:
     # A list and its item are two of markdown-it's levels. Past its limit it drops text silently, so ours comes first.
     parser = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_NESTING + 10}).enable("table")
     # An over-indented bullet is still a bullet, and `[x]: done` is no link definition.
     parser.disable(["code", "reference", "inline", "text_join"])
     parser.block.ruler.at("html_block", _comment_only, {"alt": ["paragraph", "blockquote"]})
-    return parser if has_rare_blocks else parser.disable(_RARE_RULES)
+    return parser
 
 
-def parse_blocks(path: str, lines: Sequence[str]) -> list[Block]:
+@cache
+def _parser(has_rare_blocks: bool) -> MarkdownIt:
+    return block_parser() if has_rare_blocks else block_parser().disable(_RARE_RULES)
+
+
+def _with_plain_bullets(source: str, is_ours: bool) -> str:
+    """The tool writes no other bullets. Inside its own, one starts a line because a formatter has wrapped it there."""
+    if not is_ours or not _OTHER_BULLET.search(source):
+        return _OTHER_BULLET.sub(r"\1- ", source)
+    lines = []
+    is_in_item = False
+    for line in source.split("\n"):
+        is_in_item = bool(re.match(r"\s*(?:[-+*]|\d+[.)])\s", line)) or (is_in_item and line[:1].isspace())
+        is_wrapped = is_in_item and not re.match(r"\s*\S\s+[\w*]+:", line)  # a label shows a detail added by hand
+        lines.append(line if is_wrapped else _OTHER_BULLET.sub(r"\1- ", line))
+    return "\n".join(lines)
+
+
+def parse_blocks(path: str, lines: Sequence[str], is_ours: bool = False) -> list[Block]:
+    """`is_ours` says that the tool wrote the file."""
     source = "\n".join(lines) + "\n"
     if "\xa0" in source:
         source = re.sub(_MARGIN, lambda margin: margin[0].replace("\xa0", " "), source)
-    source = _OTHER_BULLET.sub(r"\1- ", source)
+    source = _with_plain_bullets(source, is_ours)
     top: list[Block] = []
     open_blocks: list[list[Block]] = [top]
     depth = 0
@@ -109,9 +130,30 @@ def verbatim_lines(blocks: Sequence[Block]) -> set[int]:
     return lines
 
 
+def meant_lines(lines: Sequence[str], block: Block, undo: Callable[[str], str] = unescape) -> list[str]:
+    """A block's lines without what is only there for Markdown or a formatter. `undo` takes the escapes out of one."""
+    if block.kind == "fence" and lines[block.start] == block.markup + AS_TYPED and not is_unclosed(block, lines):
+        return list(lines[block.start + 1 : block.end - 1])
+    verbatim, numbers = verbatim_lines([block]), dict(_counted_up(block, lines))
+    numbered = ((at, numbers.get(at, lines[at])) for at in range(block.start, block.end))
+    return [line if at in verbatim else undo(line) for at, line in numbered]
+
+
+def _counted_up(block: Block, lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """The first lines of the items in lists that go 1, 1, 1, with the numbers that Markdown shows for them."""
+    for child in block.children:
+        yield from _counted_up(child, lines)
+    if block.kind != "list" or block.markup not in (".", ")"):
+        return
+    matches = (re.fullmatch(r"([\s>]*)(\d+)([.)].*)", lines[item.start]) for item in block.children)
+    numbered = list(filter(None, matches))
+    if len(numbered) == len(block.children) and all(int(found[2]) == 1 for found in numbered[1:]):
+        for number, (item, found) in enumerate(zip(block.children, numbered, strict=True), int(numbered[0][2])):
+            yield item.start, f"{found[1]}{number}{found[3]}"
+
+
 def prose(lines: Sequence[str], blocks: Sequence[Block]) -> str:
     """The text of some blocks as their author meant it: escapes undone, comments left out, lines kept."""
-    verbatim = verbatim_lines(blocks)
     shown = [block for block in blocks if block.kind != "comment" or not block.text.rstrip().endswith("-->")]
     while shown and shown[-1].kind == "rule":
         shown.pop()
@@ -119,5 +161,5 @@ def prose(lines: Sequence[str], blocks: Sequence[Block]) -> str:
     for previous, block in zip([None, *shown], shown, strict=False):
         gap = lines[previous.end : block.start] if previous else []
         text += [""] if "".join(gap).strip() else gap
-        text += (lines[at] if at in verbatim else unescape(lines[at]) for at in range(block.start, block.end))
+        text += meant_lines(lines, block)
     return "\n".join(line.rstrip() for line in text).strip()

@@ -5,6 +5,7 @@ import re
 from gitnotebook.errors import UnreadableError
 from gitnotebook.notebook.document import parse_document
 from gitnotebook.notebook.escaping import unescape
+from gitnotebook.notebook.formatting import refuse_mangled_front_matter
 from gitnotebook.notebook.ids import derived_id
 from gitnotebook.notebook.layout import stem
 from gitnotebook.notebook.markdown import prose
@@ -21,6 +22,7 @@ def parse_note(path: str, content: bytes) -> Note:
         fix = "Name it NNNN-xxxx-slug.md, with any four letters or digits for xxxx, or use: git quaderno note add"
         raise UnreadableError(path, 1, "bad-name", "the file's name does not start with the note's number", fix)
     document = parse_document(path, content)
+    refuse_mangled_front_matter(path, document)
     title = next((block for block in document.blocks if block.kind == "heading" and block.text), None)
     if title is None:
         fix = "Start it with the rule as a heading, such as `# Never edit PHP with sed -i`."

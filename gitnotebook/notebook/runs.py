@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gitnotebook.notebook.dates import parse_time
-from gitnotebook.notebook.escaping import code_span, code_spans
+from gitnotebook.notebook.escaping import code_spans, value_span
 from gitnotebook.notebook.handover import Run
 from gitnotebook.notebook.markdown import Block
 from gitnotebook.text import one_line, utc
@@ -14,9 +14,9 @@ _FILE = re.compile(r"(`.*`) ([0-9a-f]{40}|[0-9a-f]{64}|deleted)")
 
 
 def run_lines(run: Run) -> list[str]:
-    name = f" as {code_span(run.name)}" if run.name else ""
-    first = f"- {run.result} (exit {run.status}) at {utc(run.time)}{name}: {code_span(run.command)}"
-    return [first, *(f"  - {code_span(path)} {blob}" for path, blob in run.files.items())]
+    name = f" as {value_span(run.name)}" if run.name else ""
+    first = f"- {run.result} (exit {run.status}) at {utc(run.time)}{name}: {value_span(run.command)}"
+    return [first, *(f"  - {value_span(path)} {blob}" for path, blob in run.files.items())]
 
 
 def _first_paragraph(bullet: Block) -> str:

@@ -7,14 +7,13 @@ from gitnotebook.git.index import staged_changes, status
 from gitnotebook.history.evidence import verdicts
 from gitnotebook.history.links import history_back_to, work_of
 from gitnotebook.history.position import Position
-from gitnotebook.notebook.escaping import code_span, escape_inline
+from gitnotebook.notebook.escaping import escape_inline, value_span
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.layout import in_notebook
 from gitnotebook.notebook.sessions import Session
 from gitnotebook.recording.draft_editor import DraftEditor
-from gitnotebook.recording.rendering import table_lines
 from gitnotebook.recording.transaction import Transaction
-from gitnotebook.text import clip, count, printable
+from gitnotebook.text import clip, count, one_line, printable
 
 _MOST_ROWS = 200
 
@@ -25,11 +24,12 @@ def session_with(transaction: Transaction, draft: Handover) -> Session:
 
 
 def files_table(transaction: Transaction, files: Mapping[str, str], adding: Sequence[Handover]) -> list[str]:
+    """As a list, because formatters disagree on how to pad a table."""
     listed = list(files)[:_MOST_ROWS]
     found = verdicts(transaction.store, listed, adding=adding)
-    rows = [(code_span(path), files[path], found[path].status) for path in listed]
+    rows = [f"- {value_span(printable(one_line(path)))}: {files[path]}, {found[path].status}" for path in listed]
     more = ["", f"And {count(len(files) - _MOST_ROWS, 'more file')}."] if len(files) > _MOST_ROWS else []
-    return [*table_lines(("Path", "Change", "Verification"), rows), *more]
+    return [*rows, *more]
 
 
 def write_wrap_up(transaction: Transaction, editor: DraftEditor, committing: Sequence[tuple[str, str]] | None) -> None:
@@ -45,7 +45,8 @@ def write_wrap_up(transaction: Transaction, editor: DraftEditor, committing: Seq
         fix = "Add --summary '<what happened>' --next '<the next step>'"
         raise RefusedError("a session cannot be closed without a summary and its next steps", fix)
     work = work_of([session], history_back_to(transaction.position, session.files), committing)[0]
-    commits = [f"- {commit.short} {escape_inline(printable(commit.subject))}" for commit in reversed(work.commits)]
+    named = (f"{commit.short} {printable(commit.subject)}".rstrip() for commit in reversed(work.commits))
+    commits = [f"- {escape_inline(line)}" for line in named]
     if commits:
         editor.set_section("commits", commits[-_MOST_ROWS:])
     if work.files:

@@ -1,138 +1,223 @@
 """Changing a handover's Markdown in place. Lines that need not change keep their bytes."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from gitnotebook.notebook.document import Edit, apply_edits
+from gitnotebook.notebook.document import Document, Edit, apply_edits, lines_of
 from gitnotebook.notebook.escaping import escape_heading
-from gitnotebook.notebook.front_matter import front_matter_edits
-from gitnotebook.notebook.handover import Entry, Run, Section
+from gitnotebook.notebook.front_matter import front_matter_edits, parse_front_matter
+from gitnotebook.notebook.handover import Entry, Handover, Run, Section
 from gitnotebook.notebook.handover_parser import handover_from, read_handover_document
 from gitnotebook.notebook.runs import run_lines
 from gitnotebook.notebook.vocabulary import SECTIONS, heading_of
-from gitnotebook.recording.rendering import entry_lines, prose_lines
+from gitnotebook.recording.rendering import STEP_BULLET, entry_lines, prose_lines, section_lines
 
 _EARLIER_RUNS_KEPT = 3
 _BULLET = re.compile(r"([ \t]*)(?:(\d+)([.)])|([-+*•◦▪‣●·–]))\s")
 
 
 class DraftEditor:
-    """The file is parsed again after each change, so `handover` always says what a reader would."""
+    """`handover` always says what a reader would, so it is parsed again when it is asked for after a change.
+
+    Runs and other sections may come by the thousand. They wait until then too, and go in together.
+    """
 
     def __init__(self, path: str, content: bytes) -> None:
         self.path = path
-        self._load(content)
+        self._content = content
+        self._parsed: tuple[Document, Handover] | None = None
+        self._waiting_sections: list[tuple[str, str]] = []
+        self._waiting_runs: list[Run] = []
+        self._parse()  # a draft that cannot be read is refused at once
 
-    def _load(self, content: bytes) -> None:
-        self.content = content
-        self._document = read_handover_document(self.path, content)
-        self.handover = handover_from(self.path, self._document)
+    @property
+    def content(self) -> bytes:
+        sections, self._waiting_sections = self._waiting_sections, []
+        runs, self._waiting_runs = self._waiting_runs, []
+        if sections:
+            self._add_other_sections(sections)
+        if runs:
+            self._add_runs(runs)
+        return self._content
+
+    @property
+    def handover(self) -> Handover:
+        return self._parse()[1]
+
+    @property
+    def _document(self) -> Document:
+        return self._parse()[0]
+
+    def _parse(self) -> tuple[Document, Handover]:
+        content = self.content
+        if self._parsed is None:
+            document = read_handover_document(self.path, content)
+            self._parsed = document, handover_from(self.path, document)
+        return self._parsed
 
     def _apply(self, edits: Iterable[Edit]) -> None:
         if edits := list(edits):
-            self._load(apply_edits(self.content, edits))
+            self._content, self._parsed = apply_edits(self.content, edits), None
 
     def set_front_matter(self, changes: Mapping[str, object]) -> None:
-        self._apply(front_matter_edits(self._document.front, changes))
+        front = parse_front_matter(self.path, lines_of(self.path, self.content))
+        self._apply(front_matter_edits(front, changes))
 
     def set_title(self, title: str) -> None:
-        heading, blocks = f"# {escape_heading(title)}", self._document.blocks
+        heading, (lines, front, blocks) = f"# {escape_heading(title)}", self._document
         if self.handover.title and title != self.handover.title:
             self._apply([(blocks[0].start, blocks[0].end, [heading])])
         elif not self.handover.title:
-            self._apply([(self._document.front.end, self._document.front.end, [heading, ""])])
+            at = self._next_filled(front.end)
+            self._apply([self._insertion(at if at < len(lines) else front.end, [heading])])
 
     def set_summary(self, summary: str) -> None:
         if summary != self.handover.summary:
             self.set_section("summary", prose_lines(summary))
 
     def set_next_steps(self, steps: Sequence[str]) -> None:
-        if list(steps) != self.handover.next_steps:
-            bullets = (entry_lines(Entry("next_steps", step), f"{at}. ") for at, step in enumerate(steps, start=1))
-            # A ticked step is a completed item, and stays.
-            ticked = (entry for entry in self.handover.entries if entry.listed == "next_steps" != entry.section)
-            kept = [line for entry in ticked for line in self._document.lines[entry.line : entry.end]]
-            self.set_section("next_steps", [*kept, *[""] * bool(kept), *(line for lines in bullets for line in lines)])
+        if list(steps) == self.handover.next_steps:
+            return
+        # A ticked step is a completed item, and stays.
+        ticked = (entry for entry in self.handover.entries if entry.listed == "next_steps" != entry.section)
+        kept = [line for entry in ticked for line in self._document.lines[entry.line : entry.end]]
+        if kept and not kept[0].startswith(STEP_BULLET):
+            kept.append("")
+        lines = (line for step in steps for line in entry_lines(Entry("next_steps", step), STEP_BULLET))
+        self.set_section("next_steps", [*kept, *lines])
 
     def set_section(self, key: str, lines: list[str]) -> None:
+        self._remove(self._sections(key)[1:])
         if sections := self._sections(key):
-            self._apply([(sections[0].body, sections[0].end, lines), *map(self._removal, sections[1:])])
+            self._apply([self._new_body(sections[0], lines)])
         else:
-            self._add_section(key, heading_of(key), lines)
+            self._add_sections([(key, heading_of(key), lines)])
 
     def add_other_section(self, heading: str, text: str) -> None:
-        if not any((section.heading, section.text) == (heading, text) for section in self.handover.sections):
-            self._add_section("", heading, prose_lines(text) if text else [])
+        self._waiting_sections.append((heading, text))
 
     def add_run(self, run: Run) -> None:
         """It replaces an earlier run of the same command on the same content, and only a few others are kept."""
-        same = [old for old in self.handover.runs if (old.name, old.command) == (run.name, run.command)]
-        spent = [old for at, old in enumerate(same[::-1]) if old.files == run.files or at >= _EARLIER_RUNS_KEPT]
-        self._apply((old.line, old.end, []) for old in spent)
+        self._waiting_runs.append(run._replace(line=0, end=0))
+
+    def _add_other_sections(self, given: Sequence[tuple[str, str]]) -> None:
+        present = {(section.heading, section.text) for section in self.handover.sections}
+        new = (pair for pair in dict.fromkeys(given) if pair not in present)
+        self._add_sections([("", heading, prose_lines(text) if text else []) for heading, text in new])
+
+    def _add_runs(self, given: Sequence[Run]) -> None:
+        runs = [*self.handover.runs, *given]
+        places: dict[tuple[str, str], list[int]] = {}
+        for place, run in enumerate(runs):
+            same = places.setdefault((run.name, run.command), [])
+            if not run.end:
+                same[:] = [old for old in same[-_EARLIER_RUNS_KEPT:] if runs[old].files != run.files]
+            same.append(place)
+        kept = {place for same in places.values() for place in same}
+        lines = [line for place in sorted(kept) if not runs[place].end for line in run_lines(runs[place])]
         section = next(reversed(self._sections("verification")), None)
         if section is None:
-            self._add_section("verification", heading_of("verification"), run_lines(run))
+            self._add_sections([("verification", heading_of("verification"), lines)])
+            return
+        spent: list[Edit] = [(run.line, run.end, []) for place, run in enumerate(runs) if run.end and place not in kept]
+        if any(run.end == section.end for run in self.handover.runs):
+            self._apply([*spent, (section.end, section.end, lines)])
         else:
-            self._apply([(section.end, section.end, [*[""] * bool(section.text), *run_lines(run)])])
+            self._apply([*spent, self._addition(section, lines)])
 
     def set_entries(self, wanted: Sequence[Entry]) -> None:
         """Entries that have lines are rewritten there if they changed, the others appended, and the rest removed."""
         placed = {entry.line: entry for entry in wanted if entry.end}
+        gained: dict[str, list[Entry]] = {}
+        for entry in (entry for entry in wanted if not entry.end):
+            gained.setdefault(entry.listed, []).append(entry)
         edits: list[Edit] = []
         emptied = set()
-        gaining = {entry.listed for entry in wanted if not entry.end}
         for entry in self.handover.entries:
             bullet = self._bullet(entry)
             if entry.line not in placed:
                 edits.append((entry.line, entry.end, []))
                 emptied.add(entry.listed)
             # A paragraph is an entry only while its section has no list, so it becomes a bullet with the first.
-            elif placed[entry.line] != entry or (not bullet and entry.listed in gaining):
-                ticked = "[x] " if entry.section != entry.listed else ""
-                first, *details = entry_lines(placed[entry.line], bullet or "- ")
-                edits.append(
-                    (entry.line, entry.end, [first.replace(bullet or "- ", (bullet or "- ") + ticked, 1), *details])
-                )
+            elif placed[entry.line] != entry or (not bullet and entry.listed in gained):
+                lines = entry_lines(placed[entry.line], bullet or "- ", is_ticked=entry.section != entry.listed)
+                edits.append((entry.line, entry.end, lines))
         self._apply(edits)
-        for key in (key for key in SECTIONS if key in gaining):
-            self._append(key, [entry for entry in wanted if not entry.end and entry.listed == key])
-        left_empty = (section for section in self.handover.sections if section.key in emptied)
-        self._apply(self._removal(section) for section in left_empty if section.body == section.end)
+        absent = [key for key in SECTIONS if key in gained and not self._sections(key)]
+        self._apply(self._appended(key, entries) for key, entries in gained.items() if key not in absent)
+        self._add_sections([(key, heading_of(key), self._bullets(gained[key])) for key in absent])
+        if emptied:
+            sections = (section for section in self.handover.sections if section.key in emptied)
+            self._remove([section for section in sections if section.body == section.end])
 
     def _sections(self, key: str) -> list[Section]:
         return [section for section in self.handover.sections if section.key == key]
 
-    def _removal(self, section: Section) -> Edit:
-        after = self._document.lines[section.end : section.end + 1]
-        return section.line, section.end + (after == [""]), []
+    def _next_filled(self, start: int) -> int:
+        """The first line from `start` on that is not blank, or the end of the file."""
+        lines = self._document.lines
+        return next((at for at in range(start, len(lines)) if lines[at].strip()), len(lines))
+
+    def _remove(self, sections: Sequence[Section]) -> None:
+        if not sections:
+            return
+        was_last = sections[-1] == self.handover.sections[-1]
+        self._apply((section.line, self._next_filled(section.end), []) for section in sections)
+        if was_last:
+            end = len(self._content.splitlines())
+            self._apply([(len(self._content.rstrip().splitlines()), end, [])])
 
     def _bullet(self, entry: Entry, advance: int = 0) -> str:
         found = _BULLET.match(self._document.lines[entry.line])
         if not found:
             return ""
-        return f"{found[1]}{found[4] or f'{int(found[2]) + advance}{found[3]}'} "
+        if found[4]:
+            return f"{found[1]}{found[4]} "
+        number = int(found[2])
+        return f"{found[1]}{number if number == 1 else number + advance}{found[3]} "
 
-    def _append(self, key: str, entries: Sequence[Entry]) -> None:
+    def _bullets(self, entries: Sequence[Entry], after: Entry | None = None) -> list[str]:
+        """In the style of the entry that they follow."""
+        bullets = (self._bullet(after, at + 1) if after else "- " for at in range(len(entries)))
+        return [line for entry, bullet in zip(entries, bullets, strict=True) for line in entry_lines(entry, bullet)]
+
+    def _appended(self, key: str, entries: Sequence[Entry]) -> Edit:
         last = next((entry for entry in reversed(self.handover.entries) if entry.listed == key), None)
-        bullets = [self._bullet(last, at + 1) if last else "- " for at in range(len(entries))]
-        lines = [line for entry, bullet in zip(entries, bullets, strict=True) for line in entry_lines(entry, bullet)]
-        section = next(reversed(self._sections(key)), None)
         if last:
-            self._apply([(last.end, last.end, lines)])
-        elif section and section.text:
-            self._apply([(section.end, section.end, ["", *lines])])
-        elif section:
-            self._apply([(section.body, section.end, lines)])
-        else:
-            self._add_section(key, heading_of(key), lines)
+            return last.end, last.end, self._bullets(entries, last)
+        return self._addition(self._sections(key)[-1], self._bullets(entries))
 
-    def _add_section(self, key: str, heading: str, lines: list[str]) -> None:
-        sections, existing = self.handover.sections, self._document.lines
-        order = list(SECTIONS)
-        later = order[order.index(key) + 1 :] if key else ()
-        at = next((section.line for section in sections if section.key in later), len(existing))
+    def _addition(self, section: Section, lines: list[str]) -> Edit:
+        """Below a section's text, or in the place of a placeholder."""
+        return (section.end, section.end, ["", *lines]) if section.text else self._new_body(section, lines)
+
+    def _new_body(self, section: Section, lines: list[str]) -> Edit:
+        end = self._next_filled(section.end)
+        gap = [""] if end < len(self._document.lines) else []
+        return section.body, end, ["", *lines, *gap] if lines else gap
+
+    def _insertion(self, at: int, lines: list[str]) -> Edit:
+        """With a blank line on each side that has text."""
+        existing = self._document.lines
+        before = [""] if at and existing[at - 1].strip() else []
+        after = [""] if at < len(existing) and existing[at].strip() else []
+        return at, at, [*before, *lines, *after]
+
+    def _add_sections(self, new: Sequence[tuple[str, str, list[str]]]) -> None:
+        """Each is a key, a heading and lines. Those that come to the same place keep their order."""
+        if new:
+            self._apply(self._section_insertions(new))
+
+    def _section_insertions(self, new: Sequence[tuple[str, str, list[str]]]) -> Iterator[Edit]:
+        existing, sections = self._document.lines, self.handover.sections
         marks = (re.match(r"#+ ", existing[section.line]) for section in sections if section.heading)
         mark = min((found[0] for found in marks if found), key=len, default="## ")
-        before = [""] if at > self._document.front.end and existing[at - 1].strip() else []
-        after = [""] if at < len(existing) else []
-        self._apply([(at, at, [*before, mark + escape_heading(heading), *lines, *after])])
+        places: dict[int, list[str]] = {}
+        order = list(SECTIONS)
+        for key, heading, lines in new:
+            at = len(existing)
+            if key:
+                later = order[order.index(key) + 1 :]
+                at = next((section.line for section in sections if section.key in later), at)
+            places.setdefault(at, []).extend(["", *section_lines(heading, lines, mark)])
+        return (self._insertion(at, lines[1:]) for at, lines in places.items())

@@ -18,9 +18,11 @@ from gitnotebook.recording.update import Update
 
 _TEMPLATE = b"""\
 ## Summary
+
 <!-- What happened, and where the work stands. -->
 
 ## Next steps
+
 <!-- A numbered list. The first step is the first thing that the next session reads. -->
 
 <!--

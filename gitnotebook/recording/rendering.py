@@ -1,50 +1,105 @@
-"""Entries and prose as lines of Markdown."""
+"""Entries and prose as lines of Markdown, laid out so that formatters leave them as they are."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby, pairwise
 
 from gitnotebook.errors import UnreadableError
-from gitnotebook.notebook.entry_parser import split_label
-from gitnotebook.notebook.escaping import code_span, escape_inline, escape_line
+from gitnotebook.notebook.entry_parser import ends_or_starts_with_id, split_label
+from gitnotebook.notebook.escaping import (
+    escape_heading,
+    escape_inline,
+    escape_line,
+    starts_in_dispute,
+    unescape,
+    value_span,
+)
 from gitnotebook.notebook.front_matter import FrontMatter, front_matter_edits
 from gitnotebook.notebook.handover import Entry
 from gitnotebook.notebook.handover_parser import parse_handover
 from gitnotebook.notebook.markdown import is_unclosed, parse_blocks, verbatim_lines
-from gitnotebook.notebook.vocabulary import DETAILS, OWN_DETAILS, label_of, section_named
-from gitnotebook.text import one_line, printable
+from gitnotebook.notebook.vocabulary import DETAILS, ITEM_SECTIONS, OWN_DETAILS, label_of, section_named
+from gitnotebook.recording.tidying import fenced_lines, fits_a_paragraph, tidy_lines, typed_as_markdown
 
 _PROBE = "2000-01-01-probe.md"
+# mdformat gives every step this number, and Prettier keeps it if all have it.
+STEP_BULLET = "1. "
 
 
-def entry_lines(entry: Entry, bullet: str = "- ") -> list[str]:
-    text = escape_line(entry.text)
-    if split_label(text)[0] in OWN_DETAILS.get(entry.section, ()):
-        text = text.replace(":", "\\:", 1)  # or it would be read as a detail of the entry above
-    values = {key: [escape_inline(value)] for key, value in entry.details.items()}
-    values["replaces"] = [f"{escape_inline(old.text)} [q:{old.id}]".lstrip() for old in entry.replaces]
-    values["paths"] = [", ".join(map(code_span, entry.paths))] if entry.paths else []
-    indent = " " * len(bullet.expandtabs(4))
-    details = [f"{indent}- {label_of(key)}: {value}" for key in DETAILS for value in values.get(key, ())]
+def entry_lines(entry: Entry, bullet: str = "- ", is_ticked: bool = False) -> list[str]:
+    values = {key: [escape_inline(f"{label_of(key)}: {value}")] for key, value in entry.details.items()}
+    replaced = (f"{old.text} [q:{old.id}]".lstrip() for old in entry.replaces)
+    values["replaces"] = [escape_inline(f"{label_of('replaces')}: {old}") for old in replaced]
+    values["paths"] = [f"{label_of('paths')}: {', '.join(map(value_span, entry.paths))}"] if entry.paths else []
+    details = [line for key in DETAILS for line in values.get(key, ())]
     if entry.section in ("next_steps", "risks"):  # they have no labelled details, so a label would be read as text
-        details = [f"{indent}- {escape_line(value)}" for value in entry.details.values()]
-    return [bullet + text + (f" [q:{entry.id}]" if entry.id else ""), *details]
+        details = list(map(escape_line, entry.details.values()))
+    indent = " " * len(bullet.expandtabs(4))
+    return [bullet + _first_line(entry, is_ticked), *(f"{indent}- {line}" for line in details)]
+
+
+def _first_line(entry: Entry, is_ticked: bool) -> str:
+    text = f"{entry.text} [q:{entry.id}]".lstrip() if entry.id else entry.text
+    line = escape_line(text)
+    # After a checkbox, text is not read as a checkbox or as a detail of the entry above. mdformat would drop an escape.
+    is_misread = split_label(line)[0] in OWN_DETAILS.get(entry.section, ()) or text.startswith("[]")
+    if is_ticked or is_misread or starts_in_dispute(text):
+        line = escape_inline(f"[x] {text}" if is_ticked else f"[ ] {text}")
+    if not entry.id and entry.section in ITEM_SECTIONS and ends_or_starts_with_id(entry.text):
+        return re.sub(r"\\.|`[^`]*`|(\[)(?=[qQ]:)", lambda found: "\\[" if found[1] else found[0], line)
+    return line
+
+
+def section_lines(heading: str, body: Sequence[str], mark: str = "## ") -> list[str]:
+    return [mark + escape_heading(heading), "", *body] if body else [mark + escape_heading(heading)]
 
 
 def prose_lines(text: str) -> list[str]:
-    """Lists and code fences stay Markdown if the text then reads back the same. Otherwise every line is escaped."""
-    lines = text.split("\n")
+    """Text that reads back as it is. Each passage stays Markdown if it can, or else is escaped, or else fenced."""
+    lines: list[str] = []
+    for passage in _passages(text.split("\n")):
+        written = next((way for way in _ways_to_write(passage) if _reads_as(way, passage)), fenced_lines(passage))
+        lines += ["", *written] if lines else written
+    return lines
+
+
+def _passages(lines: list[str]) -> Iterator[list[str]]:
+    """The text, cut wherever exactly one blank line parts two blocks. That is the only gap that formatters keep."""
     try:
-        verbatim = verbatim_lines(parse_blocks(_PROBE, lines))
-        light = [
-            line if at in verbatim else escape_line(line) if re.match(r"\s*##? ", line) else escape_inline(line)
-            for at, line in enumerate(lines)
-        ]
-        probe = parse_handover(_PROBE, "\n".join(["## Summary", *light, "", "## Risks", "- x"]).encode())
-        if probe.summary == text and len(probe.sections) == 2 and len(probe.entries) == 1 and not probe.findings:
-            return light
+        blocks = parse_blocks(_PROBE, lines)
     except UnreadableError:
-        pass
-    return [re.sub(r"^(\s*)(?=\*\*|__|<<)", r"\1\\", escape_line(line)) for line in lines]
+        blocks = []
+    start = 0
+    for block, following in pairwise(blocks):
+        if lines[block.end : following.start] == [""] and lines[following.start].strip():
+            yield lines[start : block.end]
+            start = following.start
+    yield lines[start:]
+
+
+def _ways_to_write(passage: list[str]) -> Iterator[list[str]]:
+    try:
+        parse_blocks(_PROBE, passage)
+    except UnreadableError:
+        return
+    yield typed_as_markdown(passage)
+    if fits_a_paragraph(passage) and "\n\n\n" not in "\n".join(passage):
+        # A formatter that wraps may bring a paragraph's lines together, but markup never spans a blank line.
+        paragraphs = ("\n".join(group) for is_filled, group in groupby(passage, key=bool) if is_filled)
+        yield "\n\n".join(map(escape_line, paragraphs)).split("\n")
+
+
+def _reads_as(lines: list[str], passage: list[str]) -> bool:
+    """Also to the first release, which neither counts a list up nor drops the fence round typed text."""
+    try:
+        probe = parse_handover(_PROBE, "\n".join(["## Summary", "(", "", *lines, "", ")", "## Risks", "- x"]).encode())
+    except UnreadableError:
+        return False
+    if len(probe.sections) != 2 or len(probe.entries) != 1 or probe.findings:
+        return False
+    verbatim = verbatim_lines(parse_blocks(_PROBE, lines))
+    plainly = {line if at in verbatim else unescape(line) for at, line in enumerate(lines)}
+    return probe.summary == "\n".join(["(", "", *passage, "", ")"]) and plainly.issuperset(passage)
 
 
 def quoted_lines(lines: Sequence[str]) -> list[str]:
@@ -59,27 +114,19 @@ def closed_lines(lines: Sequence[str]) -> list[str]:
 
 
 def contained_lines(markdown: str) -> list[str]:
-    """Someone's Markdown, as nearly unchanged as it can be without starting a section of a handover."""
+    """Someone's Markdown, tidied, and otherwise as unchanged as it can be without starting a section of a handover."""
     lines = closed_lines(markdown.split("\n"))
-    blocks = parse_blocks(_PROBE, lines)
-    for block in blocks:
-        if block.kind == "heading" and (block.markup in ("#", "##") or section_named(block.text)):
-            return quoted_lines(lines)
+    tidied = tidy_lines(lines)
+    blocks = parse_blocks(_PROBE, tidied)
     verbatim = verbatim_lines(blocks)
-    # `**Summary**` is a heading only at the margin, and one space changes nothing else about it.
-    return [
-        f" {line}" if at not in verbatim and line.startswith(("**", "__", "#")) and section_named(line) else line
-        for at, line in enumerate(lines)
-    ]
+    headings = (block for block in blocks if block.kind == "heading")
+    # `**Summary**` and `#Summary` are headings too, but only at the margin.
+    informal = (line for at, line in enumerate(tidied) if at not in verbatim and line.startswith(("**", "#")))
+    if any(block.markup in ("#", "##") for block in headings) or any(map(section_named, informal)):
+        return tidy_lines(quoted_lines(lines))
+    return tidied
 
 
 def front_matter_lines(values: Mapping[str, object]) -> list[str]:
     """With its fences. Keys set to None are left out."""
     return [line for _, _, lines in front_matter_edits(FrontMatter({}, {}), values) for line in lines]
-
-
-def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    def row(cells: Sequence[str]) -> str:
-        return "| " + " | ".join(printable(one_line(cell)).replace("|", "\\|") for cell in cells) + " |"
-
-    return [row(header), "|" + "---|" * len(header), *map(row, rows)]

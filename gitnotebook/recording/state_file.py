@@ -20,7 +20,7 @@ from gitnotebook.notebook.state import COMPLETED_SHOWN
 from gitnotebook.notebook.state_seal import named_digest, resealing, seal_line
 from gitnotebook.notebook.vocabulary import STATE_SECTIONS, heading_of
 from gitnotebook.recording.closing import files_table
-from gitnotebook.recording.rendering import entry_lines
+from gitnotebook.recording.rendering import entry_lines, section_lines
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.text import count, one_line, utc
 
@@ -57,18 +57,15 @@ def render_state_file(
         lines = [line for item in shown for line in _item_lines(item, section)] or ["None."]
         if len(shown) < len(items):
             lines += ["", f"And {count(len(items) - len(shown), 'earlier item')}: `git quaderno state --all`."]
-        body += ["", f"## {heading_of(section)}", *lines]
-    body += [
-        "",
-        "## Files",
-        *((session and _last_files(transaction, session, adding)) or ["None in the last session."]),
-    ]
+        body += ["", *section_lines(heading_of(section), lines)]
+    files = _last_files(transaction, session, adding) if session else []
+    body += ["", *section_lines("Files", files or ["None in the last session."])]
     date = utc(
         max((file.written for file in (session.files if session else ())), default=0),
         "%Y-%m-%d %H:%M UTC",
     )
     return [
-        f"# Current state of {escape_heading(one_line(project))}",
+        "# " + escape_heading(one_line(f"Current state of {project}")),
         "",
         f"As of {date}. Newer files in `handovers/` win; `git quaderno state` prints the live state.",
         "",

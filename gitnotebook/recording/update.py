@@ -54,6 +54,8 @@ def storable(text: str) -> str:
     # In an ASCII locale, the UTF-8 of an argument comes as the surrogates that are left here.
     text = re.sub("[\0\ud800-\udc7f\udd00-\udfff]", "\ufffd", text)
     text = text.encode(errors="surrogateescape").decode(errors="replace")
+    # In a file, these two blanks stand for a space and a tab. Unicode counts their replacements as the same.
+    text = text.replace("\u2000", "\u2002").replace("\u2001", "\u2003")
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return "\n".join(line.rstrip() for line in lines).strip()
 

@@ -103,9 +103,9 @@ def test_a_changed_lesson_updates_its_note_and_keeps_edits(importing):
 
 NOTES = {
     "0002-a1aa-plain.md": "# Plain\n",
-    "0007-b2bb-no-details.md": "---\nkind: antipattern\ncommands: ['^sed -i.*\\.php']\nown: \"a\\nb\"\n---\n"
+    "0007-b2bb-no-details.md": '---\nkind: antipattern\ncommands:\n  - ^sed -i.*\\.php\nown: "a\\nb"\n---\n\n'
     "# No \\<details> \\#\n\n## FIELD_NOTE #9: Not a note\n\n```yaml note=9-c3cc\nkind: bug\n```\n\n---\n",
-    "0007-c3cc-twin.md": "---\nretired: 2026-01-01T00:00:00Z\nwhy: It changed\nreplaced_by: '#2-a1aa'\n---\n"
+    "0007-c3cc-twin.md": '---\nretired: 2026-01-01T00:00:00Z\nwhy: It changed\nreplaced_by: "#2-a1aa"\n---\n\n'
     "# Twin\n\n> Only a quote\n",
     "0008-d4dd-open.md": "# Open\n\n### Deeper\n<!-- aside -->\n```sh\n# never closed\n",
     "0009-e5ee-last.md": "# Last\n\n    indented\n\n```\n## code\n```\n",
@@ -121,9 +121,7 @@ def test_printed_notes_import_back_byte_for_byte(importing):
     for path in paths:
         path.unlink()
     importing.paths("FIELD_NOTES.md")
-    assert importing.notebook() == {
-        path: text.replace("['^sed -i.*\\.php']", "[^sed -i.*\\.php]") for path, text in before.items()
-    }
+    assert importing.notebook() == before
 
 
 def test_a_printed_note_that_is_renumbered_is_still_the_replacement(importing):

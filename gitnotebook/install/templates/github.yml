@@ -4,7 +4,8 @@ name: Notebook
 on:
   pull_request:
   push:
-    branches: [@BRANCH@]
+    branches:
+      - @BRANCH@
 
 permissions: {}
 
