@@ -68,7 +68,7 @@ def save_checkpoint(root: str, host: Host, event: Event, session: AgentSession) 
         "request": session.get("request") or last_request(event.transcript) or earlier.get("request", ""),
         "files": [masked(entry.path) for entry in facts.uncommitted[:200]],
         "draft": draft.id if draft else "",
-        "draft_lines": [masked(clip(text, 600)) for text in (draft.summary, *entries) if text][:40] if draft else [],
+        "draft_lines": [clip(masked(text), 600) for text in (draft.summary, *entries) if text][:40] if draft else [],
     }
     session.put("checkpoint", checkpoint)
 

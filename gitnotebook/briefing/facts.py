@@ -95,10 +95,15 @@ class Facts:
         """The commits since the leading session began, so that the next one hears of what any of them undid."""
         recent = self.position.recent
         if own := self.lead_work.commits:
-            return recent[: recent.index(own[-1]) + 1]
+            # It may have begun with a commit that it then reverted, along with that commit's handover.
+            earlier = range(recent.index(own[-1]) + 1, len(recent))
+            return recent[: next((at for at in earlier if self._has_standing_handover(recent[at])), len(recent))]
         if self.lead and not self.position.holds(self.lead):
             return recent[: next((at for at, commit in enumerate(recent) if handovers_of(commit)), len(recent)) + 1]
         return recent
+
+    def _has_standing_handover(self, commit: Commit) -> bool:
+        return any(change.path in self.store.ledger.files for change in commit.changes if change.status == "A")
 
     @cached_property
     def losses(self) -> list[Loss]:

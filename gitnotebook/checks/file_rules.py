@@ -35,7 +35,7 @@ def file_findings(path: str, content: bytes, shapes: Cache | None = None) -> lis
     try:
         if layout.is_handover(path):
             return sorted([*secrets, *_handover_findings(path, content, shapes)])
-        if layout.is_note(path):
+        if layout.is_part_of_note(path):
             return sorted([*secrets, *_note_findings(path, content)])
         if path == layout.CONFIG:
             return sorted([*secrets, *_config_findings(path, content)])

@@ -14,6 +14,8 @@ from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.text import clip
 
 DEFAULT_TIMEOUT = 120
+# Far more is searched than is shown, since the end of a key cannot be told from other text without its start.
+_MASKED_BYTES = 65536
 _TAIL_BYTES = 4000
 _TAIL_LINES = 30
 
@@ -54,8 +56,9 @@ def _run(repository: Repository, validator: Validator, files: Sequence[str]) -> 
     # A file, not a pipe, which a process left in the background would hold open.
     with tempfile.TemporaryFile() as output:
         exit_status = run_command(repository, ["sh", "-c", validator.run], files, timeout, output)
-        output.seek(max(output.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-        tail = masked(output.read().decode(errors="replace")).replace("\r\n", "\n").rstrip().split("\n")[-_TAIL_LINES:]
+        output.seek(max(output.seek(0, os.SEEK_END) - _MASKED_BYTES, 0))
+        shown = masked(output.read().decode(errors="replace"))[-_TAIL_BYTES:]
+    tail = shown.replace("\r\n", "\n").rstrip().split("\n")[-_TAIL_LINES:]
     if not exit_status:
         return
     outcome = f"timed out after {timeout:g} s" if exit_status == TIMED_OUT else f"failed with status {exit_status}"

@@ -76,7 +76,7 @@ def wired_through(repository: Repository, hook: str) -> str:
     path = os.path.join(repository.hooks_dir, hook)
     if has_prek_in_config(repository, hook) and framework_config_names(repository, hook):
         return "prek"
-    if not os.access(path, os.X_OK):
+    if not repository.runs_hooks or not os.access(path, os.X_OK):
         return ""
     if OUR_MARK in read_script(path):
         return "native"

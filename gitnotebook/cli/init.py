@@ -91,5 +91,5 @@ def _say_next(transaction: Transaction, written: list[str]) -> None:
     if any(
         not Trust(transaction.repository).covers(validator.run) for validator in transaction.store.config.validators
     ):
-        say("  Approve validators:  git quaderno trust")
+        say("  Approve validators:  git quaderno trust (for the user to run, not an agent)")
     say("  Read the briefing:   git quaderno boot")

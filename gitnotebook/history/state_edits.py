@@ -14,7 +14,7 @@ from gitnotebook.notebook.layout import STATE_FILE
 from gitnotebook.notebook.open_items import likeness
 from gitnotebook.notebook.sources import commit_source
 from gitnotebook.notebook.state import State
-from gitnotebook.notebook.state_seal import is_sealed, named_digest, words_digest
+from gitnotebook.notebook.state_seal import is_sealed, named_digest, named_digests, words_digest
 from gitnotebook.notebook.store import Store
 from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, NEVER_COMPLETED, label_of, noun_of
 from gitnotebook.text import clip, normalise
@@ -50,10 +50,6 @@ def edits_in_place(store: Store) -> Edits | None:
         kept = store.local.read_sealed(f"{RENDERINGS}/{named_digest(text)}")
         opened = kept.decode(errors="replace") if kept else committed[0]
     return compare(STATE_FILE, opened, text, store.state)
-
-
-def named_digests(text: str) -> list[str]:
-    return list(filter(None, map(named_digest, text.split("\n"))))
 
 
 def _parse(name: str, text: str) -> Handover:

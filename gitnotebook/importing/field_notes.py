@@ -30,7 +30,8 @@ def field_notes_markdown(store: Store) -> str:
 def _note_lines(store: Store, note: Note) -> Iterator[str]:
     yield from ("", "## " + escape_heading(f"FIELD_NOTE #{note.number}: {note.rule}"), "")
     yield from (f"```yaml note={note.id}", *front_matter_lines(note.front)[1:-1], "```")
-    if body := note_body(note.path, masked_bytes(store.content(note.path))):
+    bodies = (note_body(path, masked_bytes(store.content(path))) for path in (note.path, *note.amendments))
+    if body := "\n\n".join(dict.fromkeys(filter(None, bodies))):
         lines = body.split("\n")
         blocks = parse_blocks(note.path, lines)
         # A quote keeps a body from ending its note early or swallowing the next. One that is a quote gets another.

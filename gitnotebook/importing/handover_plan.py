@@ -1,19 +1,22 @@
 """The handovers that a source's material becomes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from gitnotebook.credentials import masked
-from gitnotebook.importing.item_history import identified, news
+from gitnotebook.importing.item_history import identified, news, seen_by_import
 from gitnotebook.importing.material import DIGEST_KEY, KIND_KEY, Material, Passage
 from gitnotebook.importing.sources import Source
 from gitnotebook.notebook.escaping import escape_heading, escape_line
 from gitnotebook.notebook.formatting import without_layout
+from gitnotebook.notebook.handover import SEEN, Entry, Handover
 from gitnotebook.notebook.ids import digest, random_id
 from gitnotebook.notebook.item import Item
 from gitnotebook.notebook.layout import HANDOVERS, MAX_BYTES
 from gitnotebook.notebook.markdown import parse_blocks, prose
+from gitnotebook.notebook.state import State
 from gitnotebook.notebook.vocabulary import SECTIONS, heading_of, is_placeholder, section_named
+from gitnotebook.recording.format_upgrade import is_misread_as_format_1
 from gitnotebook.recording.handovers import next_stamp, signature
 from gitnotebook.recording.rendering import STEP_BULLET, contained_lines, entry_lines, front_matter_lines, section_lines
 from gitnotebook.recording.transaction import Transaction
@@ -66,16 +69,24 @@ def _heading(passage: Passage) -> str:
     return f"{passage.heading} (as imported)" if section_named(passage.heading) else passage.heading
 
 
+class _Body(NamedTuple):
+    lines: list[str]
+    entries: list[Entry]
+
+
 class HandoverFiles:
     """Gives each file of one import its own second, after every handover that there is."""
 
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
         self._stamp = next_stamp(transaction, None)
+        self._state = State(transaction.store.handovers)
+        self.raises_format = False
 
     def of(self, source: Source, kind: str, material: Material, leads: bool) -> Iterator[tuple[str, str]]:
         """Only the one that leads joins this session. The others would crowd its handover out of the briefing."""
-        now, bodies = self._transaction.now, _bodies(material)
+        now, seen = self._transaction.now, seen_by_import(self._state, material.entries)
+        bodies = _bodies(material, seen)
         for body in bodies:
             is_main = body is bodies[-1]
             summary = material.summary if is_main else ""
@@ -89,33 +100,44 @@ class HandoverFiles:
                 KIND_KEY: kind,
                 DIGEST_KEY: source.digest,
                 "source_headings": material.headings if is_main and material.headings else None,
+                SEEN: {name: seen[name] for entry in body.entries for name in entry.ids if name in seen},
             }
             title = [f"# {escape_heading(material.title)}", ""] if material.title else []
             told = contained_lines(summary) if summary else [escape_line(f"Imported from {one_line(source.name)}.")]
             words = slug(f"import {source.file_name.rpartition('.')[0] or source.file_name}")
             path = f"{HANDOVERS}/{utc(self._stamp, '%Y-%m-%d-%H%M%S')}-{words}-{random_id(6)}.md"
             # Joining lines can bring a label and a value together that were no secret apart.
-            lines = [*front_matter_lines(front), "", *title, *section_lines("Summary", told), *body, ""]
+            lines = [*front_matter_lines(front), "", *title, *section_lines("Summary", told), *body.lines, ""]
             yield path, masked("\n".join(lines))
-            self._stamp += 1
+            self._count_in(Handover(path, front, self._stamp, False, now, "", tuple(body.entries), (), (), ()))
+
+    def _count_in(self, handover: Handover) -> None:
+        """The next file of this import may close what this one opens."""
+        self._state.extend([handover])
+        self.raises_format = self.raises_format or is_misread_as_format_1(handover, self._state)
+        self._stamp += 1
 
 
-def _bodies(material: Material) -> list[list[str]]:
+def _bodies(material: Material, seen: Mapping[str, str]) -> list[_Body]:
     """As many as it takes to stay within the size limit. The last is the newest, and has the next steps."""
     pieces = [
-        (section, entry_lines(entry, STEP_BULLET if section == "next_steps" else "- "))
+        _Body(entry_lines(entry, STEP_BULLET if section == "next_steps" else "- "), [entry])
         for section in SECTIONS
         for entry in material.entries
         if entry.section == section
     ]
-    pieces += [("", ["", *section_lines(_heading(one), contained_lines(one.text))]) for one in material.passages]
-    bodies: list[list[str]] = [[]]
+    pieces += [_Body(["", *section_lines(_heading(one), contained_lines(one.text))], []) for one in material.passages]
+    bodies = [_Body([], [])]
     used, open_section = 0, ""
-    for section, lines in pieces:
-        needed = size("\n".join(lines)) + len(lines)
+    for lines, entries in pieces:
+        section = entries[0].section if entries else ""
+        in_front = [f"  {name}: {seen[name]}" for entry in entries for name in entry.ids if name in seen]
+        needed = sum(size(line) + 2 for line in (*lines, *in_front))
         if used and used + needed > _BODY_BYTES:
-            bodies.append([])
+            bodies.append(_Body([], []))
             used, open_section = 0, ""
-        bodies[-1] += ["", *section_lines(heading_of(section), lines)] if section and section != open_section else lines
+        is_first_in_section = section and section != open_section
+        bodies[-1].lines.extend(["", *section_lines(heading_of(section), lines)] if is_first_in_section else lines)
+        bodies[-1].entries.extend(entries)
         used, open_section = used + needed, section
     return bodies[::-1]

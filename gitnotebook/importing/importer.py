@@ -31,6 +31,7 @@ from gitnotebook.notebook.layout import MANUAL, is_handover
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.sources import index_source
 from gitnotebook.notebook.store import Store
+from gitnotebook.recording.format_upgrade import raise_format
 from gitnotebook.recording.transaction import Transaction
 
 
@@ -45,6 +46,7 @@ class Plan:
     gone: list[Item] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     leads: bool = False
+    raises_format: bool = False
 
     @property
     def sections(self) -> Counter[str]:
@@ -101,6 +103,7 @@ def plan_import(transaction: Transaction, found: Sequence[Found]) -> list[Plan]:
             plan.files |= {
                 path: text.encode() for path, text in handovers.of(plan.source, plan.kind, plan.material, plan.leads)
             }
+            plan.raises_format = handovers.raises_format
         _require_valid(store, plan)
     return plans
 
@@ -109,6 +112,8 @@ def carry_out(transaction: Transaction, plans: Sequence[Plan], stage: bool) -> N
     files = {path: content for plan in plans for path, content in plan.files.items()}
     if stage and MANUAL in files:
         transaction.write_shared(MANUAL, files.pop(MANUAL))
+    if any(plan.raises_format for plan in plans):
+        raise_format(transaction)
     transaction.write_all(files)
     # An earlier run may have been cut short before it staged what it wrote.
     names = {plan.source.name for plan in plans}

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from gitnotebook.importing.material import item_id
 from gitnotebook.notebook.handover import Entry, Handover
 from gitnotebook.notebook.ids import derived_id
+from gitnotebook.notebook.item import Item
+from gitnotebook.notebook.state import State
 from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
+from gitnotebook.recording.resolving import seen_words
 from gitnotebook.text import normalise
 
 
@@ -27,6 +30,25 @@ def identified(source: str, entries: Sequence[Entry], earlier: Sequence[Handover
         may_reopen = entry.section not in CLOSING_SECTIONS and entry.id not in closed_here
         result.append(entry._replace(id=_current_id(entry.id, known, may_reopen)) if entry.id else entry)
     return result
+
+
+def seen_by_import(state: State, entries: Sequence[Entry]) -> dict[str, str]:
+    """The `seen` of an import. Its ids come from its source, so it also names the open items that say the same."""
+    seen = {}
+    for entry in (entry for entry in entries if entry.section in ITEM_SECTIONS):
+        same_text = {old.id: state.closed_by(entry, old) for old in entry.replaces}
+        same_text[entry.id] = state.closed_by(entry) if entry.section in CLOSING_SECTIONS else _twins(state, entry)
+        for own_id, others in same_text.items():
+            known = state.with_id(own_id)
+            named = (f"{seen_words(item, '')} q:{item.id}" for item in ([known] if known else others))
+            if words := [word for word in " ".join(named).split() if word != f"q:{own_id}"]:
+                seen[own_id] = " ".join(dict.fromkeys(words))
+    return seen
+
+
+def _twins(state: State, entry: Entry) -> list[Item]:
+    item = state.restated_by(entry)
+    return [item] if item and set(item.paths) == set(entry.paths) else []
 
 
 def _merged(first: Entry, second: Entry) -> Entry:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from gitnotebook.checks.trust import Trust
+from gitnotebook.checks.trust import HOW_TO_APPROVE, Trust
 from gitnotebook.checks.validation import check_work_tree
 from gitnotebook.checks.wiring import FRAMEWORK_IDS, read_script, wired_through
 from gitnotebook.errors import MissingExtraError
@@ -155,7 +155,7 @@ def _validators(store: Store) -> Iterator[Diagnosis]:
             yield Diagnosis("ok", "validator", f"{validator.name} is approved: {validator.run}")
         else:
             yield Diagnosis(
-                "warning", "validator", f"{validator.name} is not approved, so it is skipped", "git quaderno trust"
+                "warning", "validator", f"{validator.name} is not approved, so it is skipped", HOW_TO_APPROVE
             )
 
 

@@ -6,6 +6,7 @@ import tomlkit
 
 from gitnotebook.errors import RefusedError
 from gitnotebook.git.index import staged_files
+from gitnotebook.history.lead import FIRST_STEP
 from gitnotebook.notebook import layout
 from gitnotebook.notebook.formatting import letters_shown
 from gitnotebook.recording.handovers import own_draft, record
@@ -51,7 +52,6 @@ _ATTRIBUTES = """\
 # It is rendered from the handovers, so a merge need never stop for it.
 CURRENT_STATE.md merge=union
 """
-_FIRST_STEP = "Write how to build, test and work on this project in `.quaderno/MANUAL.md`."
 
 
 def _readme(source: str) -> str:
@@ -80,15 +80,15 @@ def _config(transaction: Transaction, project: str, source: str) -> str:
 def _start(transaction: Transaction, project: str, source: str) -> list[str]:
     """All but the config. An `init` that was cut short may have left some of it."""
     store = transaction.store
-    starters = {_README_PATH: _readme(source), layout.MANUAL: _MANUAL, f"{layout.FOLDER}/.gitattributes": _ATTRIBUTES}
+    starters = {_README_PATH: _readme(source), layout.MANUAL: _MANUAL, layout.ATTRIBUTES: _ATTRIBUTES}
     for path in (path for path in starters if path not in store.source.paths):
         transaction.write(path, starters[path].encode())
     transaction.stage(list(starters))
     draft = own_draft(transaction)
-    left_by_init = 1 if draft and draft.next_steps == [_FIRST_STEP] else 0
+    left_by_init = 1 if draft and draft.next_steps == [FIRST_STEP] else 0
     if len(store.ledger.outlines) > left_by_init:
         return list(starters)
-    first = record(transaction, Update(next_steps=[_FIRST_STEP]), draft, fallback_summary="Start the notebook").handover
+    first = record(transaction, Update(next_steps=[FIRST_STEP]), draft, fallback_summary="Start the notebook").handover
     refresh_state_file(transaction, True, first, project)
     return [*starters, first.path, layout.STATE_FILE]
 

@@ -38,6 +38,7 @@ from gitnotebook.install.source import checked_source, installed_source
 from gitnotebook.notebook.formatting import MDFORMAT_FIX
 from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.notebook.projects import register, unregister
+from gitnotebook.recording.state_merging import forget_state_file_merging, keep_state_file_whole
 from gitnotebook.recording.transaction import Transaction, writing
 
 
@@ -140,6 +141,7 @@ def _add_to_committed_files(transaction: Transaction, way: str, needed: Sequence
 def _wire_this_clone(transaction: Transaction, way: str, needed: Sequence[str]) -> None:
     """A failure is only a notice: the notebook is made, and `.git` may be read-only by design."""
     repository = transaction.repository
+    keep_state_file_whole(repository)
     try:
         if way == "pre-commit":
             remove_native_hooks(repository)
@@ -195,6 +197,7 @@ def uninstall(repository: Repository) -> tuple[Transaction, list[str]]:
         undone += framework.uninstall(repository)
         repository.forget_config()
     repository.git("config", "--local", "--remove-section", "quaderno", ok=(0, 128))
+    forget_state_file_merging(repository)
     Trust(repository).revoke()
     unregister(repository)
     if remaining := [hook for hook in HOOKS if is_wired(repository, hook)]:

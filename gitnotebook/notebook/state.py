@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -52,10 +51,16 @@ class State:
         self._twins: dict[int, list[int]] = {number: group for group in twins for number in group}
         self._singles: dict[int, Item] = {}
         self._shown_as_one: dict[int, Item] = {}
+        self.extend(handovers)
+
+    def extend(self, handovers: Iterable[Handover]) -> None:
+        """They come after all that it holds."""
         self._changed: set[int] = set()
         self._closed_together: list[list[int]] = []
         for handover in in_order(handovers):
             self._apply(handover)
+        self._shown_as_one.clear()
+        self._sorted_ids: list[str] = []
         self._find_twins()
 
     def stored(self) -> StoredState:
@@ -107,12 +112,8 @@ class State:
     def with_id(self, item_id: str) -> Item | None:
         return self.item(self._by_id[item_id]) if item_id in self._by_id else None
 
-    @cached_property
-    def _sorted_ids(self) -> list[str]:
-        return sorted(self._by_id)
-
     def starting_with(self, prefix: str) -> list[Item]:
-        ids = self._sorted_ids
+        ids = self._sorted_ids = self._sorted_ids or sorted(self._by_id)
         later = (ids[at] for at in range(bisect_left(ids, prefix), len(ids)))
         named = takewhile(lambda item_id: item_id.startswith(prefix), later)
         return list(dict.fromkeys(self.item(self._by_id[item_id]) for item_id in named))

@@ -21,6 +21,11 @@ def named_digest(text: str) -> str:
     return found[1] if found else ""
 
 
+def named_digests(text: str) -> list[str]:
+    """There are several where a union merge has fused two renderings."""
+    return re.findall(_SEAL, text)
+
+
 def is_sealed(text: str) -> bool:
     found = re.search(_SEAL, text)
     return found is not None and found[1] == words_digest(text[found.end() :])

@@ -8,6 +8,7 @@ from gitnotebook.history.evidence import verdicts
 from gitnotebook.history.links import history_back_to, work_of
 from gitnotebook.history.position import Position
 from gitnotebook.notebook.escaping import escape_inline, value_span
+from gitnotebook.notebook.formatting import letters_shown
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.layout import in_notebook
 from gitnotebook.notebook.sessions import Session
@@ -23,7 +24,7 @@ def session_with(transaction: Transaction, draft: Handover) -> Session:
     return transaction.store.ledger.last_session([as_of_now], holding=as_of_now) or Session([draft])
 
 
-def files_table(transaction: Transaction, files: Mapping[str, str], adding: Sequence[Handover]) -> list[str]:
+def file_lines(transaction: Transaction, files: Mapping[str, str], adding: Sequence[Handover]) -> list[str]:
     """As a list, because formatters disagree on how to pad a table."""
     listed = list(files)[:_MOST_ROWS]
     found = verdicts(transaction.store, listed, adding=adding)
@@ -48,9 +49,9 @@ def write_wrap_up(transaction: Transaction, editor: DraftEditor, committing: Seq
     named = (f"{commit.short} {printable(commit.subject)}".rstrip() for commit in reversed(work.commits))
     commits = [f"- {escape_inline(line)}" for line in named]
     if commits:
-        editor.set_section("commits", commits[-_MOST_ROWS:])
+        _set_section(editor, "commits", commits[-_MOST_ROWS:])
     if work.files:
-        editor.set_section("files", files_table(transaction, work.files, [editor.handover]))
+        _set_section(editor, "files", file_lines(transaction, work.files, [editor.handover]))
     editor.set_front_matter({"closed": "true"})
 
 
@@ -65,3 +66,10 @@ def loose_ends(position: Position) -> list[str]:
     if position.unpushed:
         warnings.append(f"Not pushed: {count(position.unpushed, 'commit')}. The next session may start from a clone.")
     return warnings
+
+
+def _set_section(editor: DraftEditor, key: str, lines: list[str]) -> None:
+    """A formatter's line breaks stay, or it would make them again and fail each commit."""
+    present = "\n".join(section.text for section in editor.handover.sections if section.key == key)
+    if letters_shown(present) != letters_shown("\n".join(lines)):
+        editor.set_section(key, lines)

@@ -15,6 +15,7 @@ from gitnotebook.history.links import HANDOVER_TRAILER, SKIP_TRAILER, handovers_
 from gitnotebook.history.uncommitted import once_committed, untracked_records
 from gitnotebook.notebook.handover import Handover, short_id
 from gitnotebook.notebook.layout import CONFIG, STATE_FILE, in_notebook, is_handover, is_record, stem
+from gitnotebook.notebook.state_seal import named_digests
 from gitnotebook.notebook.vocabulary import is_placeholder
 from gitnotebook.recording.commit_plan import (
     Request,
@@ -26,7 +27,7 @@ from gitnotebook.recording.commit_plan import (
 from gitnotebook.recording.editing import ask_for_message
 from gitnotebook.recording.git_commit import HANDOVER_ALONE_FIX, run_git_commit
 from gitnotebook.recording.handovers import Recorded, chosen_draft, record
-from gitnotebook.recording.state_file import pending_state_edits
+from gitnotebook.recording.state_file import pending_state_edits, refresh_state_file
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update
 from gitnotebook.text import clip
@@ -68,6 +69,7 @@ def commit(
     elif _is_bare(transaction, request) and not waiver_in_environment() and not arguments.has("no-verify"):
         raise _needs_next(transaction, "no handover update")
     _take_records_along(transaction, request, is_retry)
+    _mend_fused_state_file(transaction, request, recorded)
     run_git_commit(transaction, request, update, _trailers(transaction, request) if arguments.has("no-verify") else [])
     return recorded
 
@@ -152,6 +154,14 @@ def _take_records_along(transaction: Transaction, request: Request, is_retry: bo
         transaction.stage(sorted(paths))
     if left := [path for path in loose if path not in paths and not is_handover(path)]:
         transaction.notices.append(f"Untracked, and left out: {clip(', '.join(left), 300)}")
+
+
+def _mend_fused_state_file(transaction: Transaction, request: Request, recorded: Recorded | None) -> None:
+    """A union merge, made where our merge driver is not set up, leaves lines that contradict each other."""
+    is_committed = any(entry.path == STATE_FILE for entry in request.plan.committed)
+    is_fused = is_committed and len(named_digests(transaction.store.text(STATE_FILE))) > 1
+    if is_fused and STATE_FILE not in transaction.written:
+        refresh_state_file(transaction, True, recorded.handover if recorded else None)
 
 
 def _refuse_handover_alone(transaction: Transaction, request: Request, update: Update) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from gitnotebook.notebook.document import Document, Edit, apply_edits, lines_of
 from gitnotebook.notebook.escaping import escape_heading
@@ -12,33 +13,17 @@ from gitnotebook.notebook.runs import run_lines
 from gitnotebook.notebook.vocabulary import SECTIONS, heading_of
 from gitnotebook.recording.rendering import STEP_BULLET, entry_lines, prose_lines, section_lines
 
-_EARLIER_RUNS_KEPT = 3
 _BULLET = re.compile(r"([ \t]*)(?:(\d+)([.)])|([-+*•◦▪‣●·–]))\s")
 
 
 class DraftEditor:
-    """`handover` always says what a reader would, so it is parsed again when it is asked for after a change.
-
-    Runs and other sections may come by the thousand. They wait until then too, and go in together.
-    """
+    """`handover` always says what a reader would, so it is parsed again when it is asked for after a change."""
 
     def __init__(self, path: str, content: bytes) -> None:
         self.path = path
-        self._content = content
+        self.content = content
         self._parsed: tuple[Document, Handover] | None = None
-        self._waiting_sections: list[tuple[str, str]] = []
-        self._waiting_runs: list[Run] = []
         self._parse()  # a draft that cannot be read is refused at once
-
-    @property
-    def content(self) -> bytes:
-        sections, self._waiting_sections = self._waiting_sections, []
-        runs, self._waiting_runs = self._waiting_runs, []
-        if sections:
-            self._add_other_sections(sections)
-        if runs:
-            self._add_runs(runs)
-        return self._content
 
     @property
     def handover(self) -> Handover:
@@ -49,15 +34,14 @@ class DraftEditor:
         return self._parse()[0]
 
     def _parse(self) -> tuple[Document, Handover]:
-        content = self.content
         if self._parsed is None:
-            document = read_handover_document(self.path, content)
+            document = read_handover_document(self.path, self.content)
             self._parsed = document, handover_from(self.path, document)
         return self._parsed
 
     def _apply(self, edits: Iterable[Edit]) -> None:
         if edits := list(edits):
-            self._content, self._parsed = apply_edits(self.content, edits), None
+            self.content, self._parsed = apply_edits(self.content, edits), None
 
     def set_front_matter(self, changes: Mapping[str, object]) -> None:
         front = parse_front_matter(self.path, lines_of(self.path, self.content))
@@ -93,34 +77,24 @@ class DraftEditor:
         else:
             self._add_sections([(key, heading_of(key), lines)])
 
-    def add_other_section(self, heading: str, text: str) -> None:
-        self._waiting_sections.append((heading, text))
-
-    def add_run(self, run: Run) -> None:
-        """It replaces an earlier run of the same command on the same content, and only a few others are kept."""
-        self._waiting_runs.append(run._replace(line=0, end=0))
-
-    def _add_other_sections(self, given: Sequence[tuple[str, str]]) -> None:
+    def add_other_sections(self, given: Sequence[tuple[str, str]]) -> None:
         present = {(section.heading, section.text) for section in self.handover.sections}
         new = (pair for pair in dict.fromkeys(given) if pair not in present)
         self._add_sections([("", heading, prose_lines(text) if text else []) for heading, text in new])
 
-    def _add_runs(self, given: Sequence[Run]) -> None:
-        runs = [*self.handover.runs, *given]
-        places: dict[tuple[str, str], list[int]] = {}
-        for place, run in enumerate(runs):
-            same = places.setdefault((run.name, run.command), [])
-            if not run.end:
-                same[:] = [old for old in same[-_EARLIER_RUNS_KEPT:] if runs[old].files != run.files]
-            same.append(place)
-        kept = {place for same in places.values() for place in same}
-        lines = [line for place in sorted(kept) if not runs[place].end for line in run_lines(runs[place])]
+    def set_runs(self, wanted: Sequence[Run]) -> None:
+        """Those at the start that have not changed keep their lines."""
+        present = self.handover.runs
+        by_line = {run.line: run for run in present}
+        kept = {run.line for run in takewhile(lambda run: by_line.get(run.line) == run, wanted)}
+        spent: list[Edit] = [(run.line, run.end, []) for run in present if run.line not in kept]
+        lines = [line for run in wanted[len(kept) :] for line in run_lines(run)]
         section = next(reversed(self._sections("verification")), None)
-        if section is None:
+        if not lines:
+            self._apply(spent)
+        elif section is None:
             self._add_sections([("verification", heading_of("verification"), lines)])
-            return
-        spent: list[Edit] = [(run.line, run.end, []) for place, run in enumerate(runs) if run.end and place not in kept]
-        if any(run.end == section.end for run in self.handover.runs):
+        elif any(run.end == section.end for run in present):
             self._apply([*spent, (section.end, section.end, lines)])
         else:
             self._apply([*spent, self._addition(section, lines)])
@@ -164,8 +138,8 @@ class DraftEditor:
         was_last = sections[-1] == self.handover.sections[-1]
         self._apply((section.line, self._next_filled(section.end), []) for section in sections)
         if was_last:
-            end = len(self._content.splitlines())
-            self._apply([(len(self._content.rstrip().splitlines()), end, [])])
+            end = len(self.content.splitlines())
+            self._apply([(len(self.content.rstrip().splitlines()), end, [])])
 
     def _bullet(self, entry: Entry, advance: int = 0) -> str:
         found = _BULLET.match(self._document.lines[entry.line])

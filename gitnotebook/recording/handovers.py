@@ -21,6 +21,7 @@ from gitnotebook.recording.closing import write_wrap_up
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.format_upgrade import is_misread_as_format_1, raise_format
 from gitnotebook.recording.resolving import Resolver
+from gitnotebook.recording.runs import runs_of_draft
 from gitnotebook.recording.state_file import pending_state_edits, refresh_state_file, reseal_state_file
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update, checked, storable, without_secret
@@ -162,6 +163,7 @@ def merge_entries(store: Store, editor: DraftEditor, update: Update) -> list[str
     """Put the update's entries in the draft, with what its author could see of their items. Returns the notices."""
     resolver = Resolver(store, editor.handover, update)
     editor.set_entries(resolver.entries)
+    editor.set_entries(_with_ids_kept(editor.handover.entries, resolver.entries))
     if _meaning(editor.handover.entries) != _meaning(resolver.entries):
         problem = "nothing was written, because the draft's layout would change the meaning of this entry"
         raise RefusedError(problem, _by_hand(editor))
@@ -169,6 +171,13 @@ def merge_entries(store: Store, editor: DraftEditor, update: Update) -> list[str
         earlier = editor.handover.front.get(SEEN)
         editor.set_front_matter({SEEN: (earlier if isinstance(earlier, dict) else {}) | resolver.seen})
     return resolver.notices
+
+
+def _with_ids_kept(entries: Sequence[Entry], meant: Sequence[Entry]) -> list[Entry]:
+    """An id that is not written out depends on the other entries with its text, so it may have changed with them."""
+    present = {entry.id for entry in entries}
+    lost = {(entry.section, entry.text, entry.paths): entry.id for entry in meant if entry.id not in present}
+    return [entry._replace(id=lost.get((entry.section, entry.text, entry.paths), entry.id)) for entry in entries]
 
 
 def _by_hand(editor: DraftEditor) -> str:
@@ -192,10 +201,8 @@ def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallba
     if update.next_steps:
         steps = (kept for step in update.next_steps for kept in _steps_meant(transaction, step))
         editor.set_next_steps(list(dict.fromkeys(steps)))
-    for heading, text in update.other_sections:
-        editor.add_other_section(heading, text)
-    for run in update.runs:
-        editor.add_run(run)
+    editor.add_other_sections(update.other_sections)
+    editor.set_runs(runs_of_draft(transaction.store, editor.handover.runs, update.runs))
     if update.title:
         editor.set_title(update.title)
     if (update.summary and not editor.handover.summary) or (update.next_steps and not editor.handover.next_steps):

@@ -9,6 +9,7 @@ from gitnotebook.history.state_edits import RENDERINGS, Edits, edits_in_place
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import apply_edits
 from gitnotebook.notebook.escaping import escape_heading
+from gitnotebook.notebook.formatting import letters_shown
 from gitnotebook.notebook.handover import Entry, Handover, Reference
 from gitnotebook.notebook.ids import random_id
 from gitnotebook.notebook.item import Item
@@ -19,8 +20,9 @@ from gitnotebook.notebook.sources import index_source
 from gitnotebook.notebook.state import COMPLETED_SHOWN
 from gitnotebook.notebook.state_seal import named_digest, resealing, seal_line
 from gitnotebook.notebook.vocabulary import STATE_SECTIONS, heading_of
-from gitnotebook.recording.closing import files_table
+from gitnotebook.recording.closing import file_lines
 from gitnotebook.recording.rendering import entry_lines, section_lines
+from gitnotebook.recording.state_merging import keep_state_file_whole
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.text import count, one_line, utc
 
@@ -36,13 +38,13 @@ def _item_lines(item: Item, section: str) -> list[str]:
 def _last_files(transaction: Transaction, session: Session, adding: Sequence[Handover]) -> list[str]:
     # A closing handover that is about to be committed also knows the files of that commit.
     newest, position = session.newest, transaction.position
-    tables = [section.text for section in newest.sections if section.key == "files"]
-    if tables and newest.path in transaction.staged:
-        return tables[0].split("\n")
+    lists = [section.text for section in newest.sections if section.key == "files"]
+    if lists and newest.path in transaction.staged:
+        return lists[0].split("\n")
     is_pending = not position.holds(newest)
     staged = [change[:2] for change in staged_changes(transaction.repository, position.tip)] if is_pending else []
     files = work_of([session], history_back_to(position, session.files), staged)[0].files
-    return files_table(transaction, files, adding) if files else []
+    return file_lines(transaction, files, adding) if files else []
 
 
 def render_state_file(
@@ -125,11 +127,16 @@ def write_state_file(
     staged = store.of(index_source(transaction.repository)).ledger
     lines = render_state_file(transaction, staged, [with_handover] if with_handover else [], project)
     present = store.content(STATE_FILE)
-    _write(transaction, apply_edits(present, [(0, len(present.splitlines()), lines)]), stage)
+    # The digest is among the letters. To undo a formatter's work would only make it fail the commit again.
+    is_current = letters_shown(store.text(STATE_FILE)) == letters_shown("\n".join(lines))
+    _write(transaction, present if is_current else apply_edits(present, [(0, len(present.splitlines()), lines)]), stage)
+    keep_state_file_whole(transaction.repository)
 
 
-def refresh_state_file(transaction: Transaction, stage: bool, with_handover: Handover, project: str = "") -> None:
-    """As part of closing a session, which must not fail for this."""
+def refresh_state_file(
+    transaction: Transaction, stage: bool, with_handover: Handover | None = None, project: str = ""
+) -> None:
+    """As part of closing a session or of a commit, which must not fail for this."""
     try:
         write_state_file(transaction, stage, with_handover, project)
     except RefusedError as error:

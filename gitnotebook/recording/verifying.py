@@ -1,6 +1,5 @@
 """`verify`: run a command, and record how it ended and exactly which content it ran on."""
 
-import os
 import re
 import shlex
 import time
@@ -11,6 +10,7 @@ from gitnotebook.checks.commands import run_command
 from gitnotebook.checks.trust import HOW_TO_APPROVE, Trust
 from gitnotebook.checks.validators import matching
 from gitnotebook.credentials import masked
+from gitnotebook.credentials.home import without_home
 from gitnotebook.errors import RefusedError, UsageError
 from gitnotebook.git.content import DELETED, file_names, work_tree_blobs
 from gitnotebook.git.index import status
@@ -118,11 +118,11 @@ def run_typed(repository: Repository, words: Sequence[str]) -> Run:
 
 def _as_stored(run: Run) -> Run:
     """Without a secret, and without the name of the home folder."""
-    command = one_line(masked(storable(run.command)))
-    if home := os.path.expanduser("~").rstrip("/"):
+    # Joining lines can bring a label and a value together, or hide where a key ends.
+    command = without_home(masked(one_line(masked(storable(run.command)))))
+    if not re.search(r"""['"]~/""", run.command):
         # The tilde goes outside any quotes, so that the command can still be pasted.
-        command = re.sub(rf"""(?<![^\s=])(['"]){re.escape(home)}/""", r"~/\1", command)
-        command = re.sub(rf"(?<![\w./-]){re.escape(home)}(?![\w.-])", "~", command)
+        command = re.sub(r"""(?<![^\s=])(['"])~/""", r"~/\1", command)
     return run._replace(name=one_line(storable(run.name)), command=command)
 
 

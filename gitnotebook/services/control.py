@@ -114,8 +114,10 @@ def start(store: Store, services: Sequence[Service], only_orphans: bool = False)
         while time.monotonic() < deadline and any(files.is_supervised for files in launched.values()):
             time.sleep(0.05)
     for name, files in launched.items():
-        last_run = log_tail(files, 15).rpartition("--- started ")[2].partition("\n")[2]
-        died = Outcome(name, "died", f"{status_of(store, name).detail}\n{masked(last_run)}".strip())
+        # It is masked before it is cut, or a long key would lose the start that gives it away.
+        last_run = masked(log_tail(files, 200)).rpartition("--- started ")[2].partition("\n")[2]
+        last_lines = "\n".join(last_run.splitlines()[-15:])
+        died = Outcome(name, "died", f"{status_of(store, name).detail}\n{last_lines}".strip())
         outcomes.append(Outcome(name, "started") if files.is_supervised and not files.read().get("is_ending") else died)
     return outcomes
 

@@ -71,7 +71,7 @@ def test_living_together(plain, manager):
     repo.quaderno("commit", "--retry", "--next", "n")
     repo.configure("[gate]\npolicy = 'branch'\n[[validator]]\nname = 'v'\nrun = 'echo validator >> .git/ran'")
     repo.quaderno("init")
-    repo.quaderno("trust")
+    repo.quaderno("trust", "--yes")
     repo.write(".git/ran", "")
     repo.work()
     assert sorted(repo.read(".git/ran").split()) == ["theirs", "validator"] and repo.trailers()

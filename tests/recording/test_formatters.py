@@ -66,7 +66,7 @@ def handover_saying(line, summary, section):
     draft.set_front_matter({**SIGNED, "branch": line, "list": [line, "x"]})
     draft.set_entries(entries)
     draft.set_summary(summary)
-    draft.add_run(Run("unit", value, 0, 10**9, {value: "deleted"}))
+    draft.set_runs([Run("unit", value, 0, 10**9, {value: "deleted"})])
     draft.set_title(line)
     read = draft.handover
     assert (read.title, read.summary, read.front["branch"], read.runs[0].command) == (line, summary, line, value)
@@ -259,10 +259,8 @@ def test_a_large_draft_is_parsed_no_more_often_than_a_small_one(monkeypatch):
         monkeypatch.setattr(draft_editor, "read_handover_document", lambda *given: calls.append(1) or read(*given))
         draft = DraftEditor(PATH, b"")
         draft.set_entries([Entry(key, f"Item {at}", listed=key) for key in LIST_SECTIONS for at in range(number)])
-        for at in range(number):
-            draft.add_other_section(f"Part {at}", "Text")
-        for at in range(number):
-            draft.add_run(Run("", f"test {at}", 0, 10**9, {}))
+        draft.add_other_sections([(f"Part {at}", "Text") for at in range(number)])
+        draft.set_runs([Run("", f"test {at}", 0, 10**9, {}) for at in range(number)])
         assert len(draft.handover.runs) == number
         return len(calls)
 
