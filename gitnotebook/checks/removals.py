@@ -6,7 +6,7 @@ Handovers look alike, so git may take one that was archived for a newer one unde
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gitnotebook.checks.updates import words_of
+from gitnotebook.checks.updates import wording_of, words_of
 from gitnotebook.errors import Finding
 from gitnotebook.git.objects import Change, ProgramReader
 from gitnotebook.git.repository import Repository
@@ -30,11 +30,13 @@ class Deleter(NamedTuple):
     changes: Sequence[Change]
 
 
-def _versions(store: Store, changes: Iterable[Change], side: str) -> dict[str, Handover]:
+def _side_of(store: Store, changes: Iterable[Change], side: str) -> Store:
     blobs = {change.path: getattr(change, side) for change in changes}
-    return {
-        file.path: file for file in store.of(BlobSource(ProgramReader(store.repository), blobs)).read_handovers(blobs)
-    }
+    return store.of(BlobSource(ProgramReader(store.repository), blobs))
+
+
+def _versions(store: Store) -> dict[str, Handover]:
+    return {file.path: file for file in store.read_handovers(store.source.paths)}
 
 
 def _gone(after: Store, changes: Sequence[Change]) -> dict[str, str]:
@@ -54,12 +56,11 @@ def _loses_words(after: Store, changes: Sequence[Change], gone: dict[str, str]) 
     """Without those that only moved to another name, and those that could never be read."""
     if len(gone) > _MOST_EXAMINED:
         return gone
-    old = _versions(after, (change for change in changes if change.path in gone), "old")
-    added = (change for change in changes if change.status == "A" and is_handover(change.path))
-    moved = [words_of(file) for file in _versions(after, added, "new").values()]
-    return {
-        path: file for path, file in gone.items() if file != path or (path in old and words_of(old[path]) not in moved)
-    }
+    old = _side_of(after, (change for change in changes if change.path in gone), "old")
+    new = _side_of(after, (change for change in changes if change.status == "A" and is_handover(change.path)), "new")
+    arrived = {key for file in _versions(new).values() for key in wording_of(new, file)}
+    lost = {path for path, file in _versions(old).items() if arrived.isdisjoint(wording_of(old, file))}
+    return {path: file for path, file in gone.items() if file != path or path in lost}
 
 
 def _added_by(repository: Repository, commit: str) -> set[str]:
@@ -141,7 +142,7 @@ def misplaced_by_merge(
         if change.status == "M" and path in other and other[path].status == "A"
     ]
     for parent, change in suspects:
-        old, new = (_versions(index, [change], side).get(change.path) for side in ("old", "new"))
+        old, new = (_versions(_side_of(index, [change], side)).get(change.path) for side in ("old", "new"))
         if old and (not new or words_of(old) != words_of(new)):
             yield _misplaced(change.path, "changes", parent)
     deleted = [change for path, change in ours.items() if change.status == "D" and path not in theirs]

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
 
 from gitnotebook.git.objects import Change, Reader
 from gitnotebook.notebook.handover import Handover
@@ -40,6 +39,11 @@ def _letters_of(store: Store, path: str) -> str:
     return letters_shown(store.text(path))
 
 
+def wording_of(store: Store, handover: Handover) -> set[object]:
+    """Two files that share one of these say the same, so one may be the other under a new name."""
+    return {frozenset(words_of(handover).items()), _letters_of(store, handover.path)}
+
+
 def updated_handovers(
     store: Store, reader: Reader, changes: Sequence[Change], may_be_reworded: Callable[[Handover], bool]
 ) -> list[Handover]:
@@ -53,19 +57,11 @@ def updated_handovers(
         before = {path: blob for path, blob in before.items() if path in after}  # the others moved into the archive
     new_store, old_store = store.of(BlobSource(reader, after)), store.of(BlobSource(reader, before))
     old_versions = {file.path: file for file in old_store.read_handovers(before)}
-    deleted = [file for path, file in old_versions.items() if path not in after]
-    deleted_words = list(map(words_of, deleted))
-
-    @cache
-    def deleted_letters() -> set[str]:
-        return {_letters_of(old_store, file.path) for file in deleted}
-
-    def has_moved(file: Handover) -> bool:
-        return words_of(file) in deleted_words or _letters_of(new_store, file.path) in deleted_letters()
+    deleted = {key for path, file in old_versions.items() if path not in after for key in wording_of(old_store, file)}
 
     def is_update(file: Handover) -> bool:
         if file.path not in before:
-            return not deleted or not has_moved(file)
+            return not deleted or deleted.isdisjoint(wording_of(new_store, file))
         old = old_versions.get(file.path)
         if old is None:
             return may_be_reworded(file)

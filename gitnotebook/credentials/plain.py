@@ -8,6 +8,8 @@ from typing import NamedTuple
 BREAK = "\v"
 # An escaped quote stays apart from a bare one, because it does not close a string that a bare one opened.
 _ESCAPED = {"n": BREAK, "r": BREAK, "t": "\t", '"': "”", "'": "’"}
+# These come from web pages, and from our own way of keeping a run of spaces from formatters.
+_PLAIN_BLANKS = dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000], " ")
 _ESCAPE = (
     r"""(?P<quote>'"'"'|'\\++'')"""
     r"|(?P<colour>(?:\x1b|\\++u001[bB])\\*+\[[0-9;]*+[mK])"
@@ -29,7 +31,8 @@ class PlainText:
         self._ends = [0]
         self._shifts = [0]
         has_escapes = "\\" in original or "\x1b" in original or "'\"'" in original
-        self.text = re.sub(_ESCAPE, self._undo, original) if has_escapes else original
+        text = re.sub(_ESCAPE, self._undo, original) if has_escapes else original
+        self.text = text if text.isascii() else text.translate(_PLAIN_BLANKS)
         self.lowered = self.text.encode("ascii", "replace").decode().lower()
 
     def _undo(self, escape: re.Match[str]) -> str:

@@ -22,7 +22,7 @@ def runs_of_draft(store: Store, own: Sequence[Run], new: Sequence[Run]) -> list[
     held = held_runs(store)
     paths = sorted({path for run in (*held, *own, *new) for path in run.files})
     # Git matches each path that it is given against each of its files.
-    asked = paths if len(paths) <= _MOST_PATHS_ASKED else []
+    asked = filter(store.repository.holds, paths) if len(paths) <= _MOST_PATHS_ASKED else ()
     tracked = staged_files(store.repository, *asked) if paths else {}
     runs, still_held = _with_newly_tracked(store, own, held, tracked), list(held)
     for run in new:

@@ -8,8 +8,8 @@ from gitnotebook.history.links import history_back_to, work_of
 from gitnotebook.history.state_edits import RENDERINGS, Edits, edits_in_place
 from gitnotebook.notebook.decoding import decode
 from gitnotebook.notebook.document import apply_edits
-from gitnotebook.notebook.escaping import escape_heading
-from gitnotebook.notebook.formatting import letters_shown
+from gitnotebook.notebook.escaping import escape_heading, unescape
+from gitnotebook.notebook.formatting import without_layout
 from gitnotebook.notebook.handover import Entry, Handover, Reference
 from gitnotebook.notebook.ids import random_id
 from gitnotebook.notebook.item import Item
@@ -116,6 +116,10 @@ def reseal_state_file(transaction: Transaction, stage: bool) -> None:
     _write(transaction, apply_edits(store.content(STATE_FILE), [resealing(store.text(STATE_FILE))]), stage)
 
 
+def _wording(text: str) -> str:
+    return without_layout(unescape(text.replace(named_digest(text), "", 1)))
+
+
 def write_state_file(
     transaction: Transaction, stage: bool, with_handover: Handover | None = None, project: str = ""
 ) -> None:
@@ -127,9 +131,11 @@ def write_state_file(
     staged = store.of(index_source(transaction.repository)).ledger
     lines = render_state_file(transaction, staged, [with_handover] if with_handover else [], project)
     present = store.content(STATE_FILE)
-    # The digest is among the letters. To undo a formatter's work would only make it fail the commit again.
-    is_current = letters_shown(store.text(STATE_FILE)) == letters_shown("\n".join(lines))
-    _write(transaction, present if is_current else apply_edits(present, [(0, len(present.splitlines()), lines)]), stage)
+    # To undo a formatter's work would only make it fail the commit again.
+    if _wording(store.text(STATE_FILE)) == _wording("\n".join(lines)):
+        reseal_state_file(transaction, stage)
+    else:
+        _write(transaction, apply_edits(present, [(0, len(present.splitlines()), lines)]), stage)
     keep_state_file_whole(transaction.repository)
 
 

@@ -23,7 +23,8 @@ def test_init_makes_a_notebook_whose_own_commit_passes_and_is_safe_to_repeat(pla
     plain.git("commit", "-m", "Start")
     plain.quaderno("check")
     assert plain.trailers() and plain.boot().startswith('QUADERNO L\'"età" |')
-    assert plain.git("check-attr", "merge", ".quaderno/CURRENT_STATE.md").endswith("union")
+    assert plain.git("check-attr", "merge", ".quaderno/CURRENT_STATE.md").endswith("quaderno-state")
+    assert "CURRENT_STATE.md merge=union" in plain.read(".quaderno/.gitattributes")
     assert str(plain.path) not in plain.git("show", "HEAD")
 
 

@@ -8,8 +8,8 @@ def test_closing_adds_the_sessions_commits_and_files_and_refreshes_the_state(rep
     warnings = repo.work("Wrap up", "--close", QUADERNO_SESSION="s").stderr
     text = repo.handovers()[-1].read_text()
     assert "closed: true" in text and f"- {repo.git('rev-parse', '--short=7', 'HEAD^')} Add a" in text
-    table = "| `a\\|b.py` | added | never run |\n| `code.py` | modified | never run |"
-    assert table in text and table in repo.read(STATE_FILE) and "- Open item [q:" in repo.read(STATE_FILE)
+    files = "- `a|b.py`: added, never run\n- `code.py`: modified, never run"
+    assert files in text and files in repo.read(STATE_FILE) and "- Open item [q:" in repo.read(STATE_FILE)
     assert STATE_FILE in repo.files_in() and warnings == "Uncommitted: loose.py\n"
 
 

@@ -177,7 +177,7 @@ def test_markdown_and_json_merge_into_the_draft(repo):
     assert (shown["summary"], shown["next_steps"], shown["risks"]) == ("First.", ["Then this"], ["r"])
     assert [section["text"] for section in shown["other"]] == ["In order:", "### Twice\nRun it."]
     assert (repo.texts("pending"), repo.texts("completed")) == (["a", "b"], ["old"])
-    assert "ticket: 42" in repo.drafts()[0].read_text()
+    assert 'ticket: "42"' in repo.drafts()[0].read_text()
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ def stated(repo):
 def edited(text):
     moved = re.search(r"- move me.*\n", text)[0]
     text = re.sub(r"- delete me.*\n", "- brand new\n", text.replace(moved, ""))
-    text = text.replace("## Blocked\nNone.\n", f"## Blocked\n{moved}  - On: access\n")
+    text = text.replace("## Blocked\n\nNone.\n", f"## Blocked\n\n{moved}  - On: access\n")
     return text.replace("- tick me", "- [x] tick me").replace("reword me", "reworded") + "\n## Mine\nFree text.\n"
 
 
@@ -79,7 +79,7 @@ def test_an_edit_is_told_from_a_rendering_that_is_not_committed_yet(stated):
 
 
 def test_a_faulty_edit_is_named_and_kept_and_stops_no_other_work(stated):
-    text = stated.read(FILE).replace("## Decisions\nNone.", "## Decisions\n- No reason")
+    text = stated.read(FILE).replace("## Decisions\n\nNone.", "## Decisions\n\n- No reason")
     stated.write(FILE, text)
     assert "missing-why" in stated.work("Other work", "--close").stderr
     assert "missing-why" in stated.quaderno("state", "--write", status=1).stderr

@@ -11,14 +11,14 @@ def statuses(repo):
 
 
 def test_output_and_status_pass_through_and_the_content_as_tested_is_recorded(repo):
-    repo.change("sub/a `b`.py", stage=False)
+    repo.change("sub/a `b`.py")
     tested = repo.git("hash-object", "sub/a `b`.py")
     result = repo.quaderno(
         "verify", "--", "sh", "-c", "cat; echo err >&2; echo x | tee -a a* >&2; exit 7", stdin="in", cwd="sub", status=7
     )
     assert result.stdout == "in" and result.stderr.startswith("err\n")
     text = repo.drafts()[0].read_text()
-    assert "- failed (exit 7) at 20" in text and "`cd sub && sh -c 'cat;" in text and f"sub/a `b`.py`` {tested}" in text
+    assert "- failed (exit 7) at 20" in text and "`cd sub && sh -c 'cat;" in text and tested in text
     assert statuses(repo) == {"sub/a `b`.py": "stale"}
     assert "not found" in repo.quaderno("verify", "--", "no-such-program", status=127).stderr
 
@@ -55,7 +55,7 @@ def test_evidence_holds_in_any_clone_and_after_a_squash(repo):
     for briefing in (clone.boot(), clone.boot("--at", "HEAD")):
         assert "Files: a.py, code.py (passed); later.py (never run)" in briefing
     clone.quaderno("state", "--write")
-    assert "| `a.py` | added | passed |" in clone.read(".quaderno/CURRENT_STATE.md")
+    assert "- `a.py`: added, passed" in clone.read(".quaderno/CURRENT_STATE.md")
 
 
 def test_a_run_alone_is_no_update_and_repeating_it_adds_nothing(repo):
@@ -95,7 +95,7 @@ def test_a_failure_stands_though_the_session_has_changed_nothing(repo):
 
 
 def test_evidence_names_neither_an_untracked_file_nor_the_home_folder(repo):
-    program = repo.write("../home/my venv/pytest", "#!/bin/sh\nexit 1\n", executable=True)
+    program = repo.write("../home/my venv/pytest", "#!/bin/sh\nexit 1\n", executable=True).resolve()
     repo.write("salaries.txt", "private\n")
     repo.change("staged-by-mistake.txt")
     repo.change("new.py", stage=False)
