@@ -79,6 +79,11 @@ class Item:
             self._close(mention)
             return
         self.opened = self.opened or mention.time
+        # Also once it is closed, since a twin that is still open may be told what was seen here.
+        for name, value in self._said_by(mention).items():
+            if name not in self._aspects:
+                self._aspects[name] = Aspect(name)
+            self._aspects[name].tell(value, mention)
         if not self.closed:
             self._restate(mention)
             return
@@ -115,10 +120,6 @@ class Item:
         return tuple(name for name, value in said.items() if only_repeats(name, value, in_view(name)))
 
     def _restate(self, mention: Mention) -> None:
-        for name, value in self._said_by(mention).items():
-            if name not in self._aspects:
-                self._aspects[name] = Aspect(name)
-            self._aspects[name].tell(value, mention)
         was = self.kind
         self._take({name: list(aspect.standing.values()) for name, aspect in self._aspects.items() if aspect.standing})
         if self.kind != was:

@@ -135,11 +135,16 @@ EXPLAINING_BLOCKED_TWINS = [
     *((0, "open", TASK), (2, "block", TASK), (0, "merge", 2), (1, "merge", 0)),
     *((0, "explain", TASK), (1, "open", TASK)),
 ]
+EXPLAINING_A_TWIN_THAT_IS_CLOSED_ELSEWHERE = [
+    *((1, "explain", TASK), (0, "open", TASK), (2, "merge", 1), (2, "block", TASK)),
+    *((1, "drop", TASK), (0, "merge", 2), (0, "explain", TASK)),
+]
 
 
 @settings(max_examples=300)
 @given(st.lists(st.one_of(records, records, merges), min_size=12, max_size=30), st.randoms())
 @example(EXPLAINING_BLOCKED_TWINS, Random(0))
+@example(EXPLAINING_A_TWIN_THAT_IS_CLOSED_ELSEWHERE, Random(0))
 def test_nothing_closes_unblocks_or_loses_a_detail_unless_someone_who_could_see_it_said_so(steps, random):
     branches = [[] for _ in BRANCHES]
     for number, (branch, verb, what) in enumerate(steps):
