@@ -1,7 +1,8 @@
-"""The config's validators, run on a commit. Nothing is stashed: they see the work tree."""
+"""The config's validators, run on a commit. Nothing is stashed, since that can lose work."""
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 
 from gitnotebook.checks.trust import HOW_TO_APPROVE, Trust
 from gitnotebook.credentials import masked
@@ -9,6 +10,7 @@ from gitnotebook.errors import Finding
 from gitnotebook.git.index import status
 from gitnotebook.git.objects import Change
 from gitnotebook.git.repository import Repository
+from gitnotebook.git.staged_copy import staged_copy
 from gitnotebook.notebook.config import Config, Validator
 from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.text import clip
@@ -39,15 +41,13 @@ def run_validators(repository: Repository, config: Config, changes: Sequence[Cha
     # A deleted file calls for the validator, but is not listed: most tools would fail to open it.
     present = [change.path for change in changes if change.status != "D"]
     seen = {path for validator in approved for path in matching(validator, present)}
-    for entry in status(repository, untracked="no"):
-        if entry.unstaged != " " and entry.path in seen:
-            problem = "it also has unstaged changes, so the validators see other content than is committed"
-            yield Finding(entry.path, 1, "partly-staged", problem, "Stage or stash the rest to be sure.", "warning")
-    for validator in approved:
-        yield from _run(repository, validator, matching(validator, present))
+    is_partly_staged = any(entry.unstaged != " " and entry.path in seen for entry in status(repository, untracked="no"))
+    with staged_copy(repository) if is_partly_staged else nullcontext(repository.root) as folder:
+        for validator in approved:
+            yield from _run(repository, validator, matching(validator, present), folder)
 
 
-def _run(repository: Repository, validator: Validator, files: Sequence[str]) -> Iterator[Finding]:
+def _run(repository: Repository, validator: Validator, files: Sequence[str], folder: str) -> Iterator[Finding]:
     import tempfile
 
     from gitnotebook.checks.commands import TIMED_OUT, run_command
@@ -55,7 +55,7 @@ def _run(repository: Repository, validator: Validator, files: Sequence[str]) -> 
     timeout = validator.timeout or DEFAULT_TIMEOUT
     # A file, not a pipe, which a process left in the background would hold open.
     with tempfile.TemporaryFile() as output:
-        exit_status = run_command(repository, ["sh", "-c", validator.run], files, timeout, output)
+        exit_status = run_command(repository, ["sh", "-c", validator.run], files, timeout, output, folder)
         output.seek(max(output.seek(0, os.SEEK_END) - _MASKED_BYTES, 0))
         shown = masked(output.read().decode(errors="replace"))[-_TAIL_BYTES:]
     tail = shown.replace("\r\n", "\n").rstrip().split("\n")[-_TAIL_LINES:]
@@ -65,6 +65,7 @@ def _run(repository: Repository, validator: Validator, files: Sequence[str]) -> 
     problem = f"validator {validator.name} {outcome}"
     if validator.blocks and exit_status != TIMED_OUT:
         problem += f": {validator.blocks}"
-    yield Finding(
-        CONFIG, validator.line, "validator", problem, "\n".join([f"$ {clip(validator.run, 200)}", *tail]).strip()
-    )
+    lines = [f"$ {clip(validator.run, 200)}", *tail]
+    if folder != repository.root:
+        lines.append("It ran on a copy of what is staged, because some of those files also have unstaged changes.")
+    yield Finding(CONFIG, validator.line, "validator", problem, "\n".join(lines).strip())

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from gitnotebook.git.commit_args import CommitArguments, parse_commit_arguments
@@ -9,6 +10,7 @@ from gitnotebook.git.repository import Repository
 
 _GLOBAL_OPTIONS_WITH_A_VALUE = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source"}
 _MOST_ANCESTORS = 12
+_OWN_COMMAND_LINE = "/proc/self/cmdline"
 
 
 class Invocation(NamedTuple):
@@ -44,7 +46,8 @@ def current_invocation(repository: Repository) -> Invocation:
     head, parent, second_parent, merging, picking, reverting = repository.resolve(
         "HEAD", "HEAD^", "HEAD^2", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"
     )
-    arguments = _commit_arguments(_ancestors_from_proc()) if is_real_commit() else None
+    ancestors = _ancestors_from_proc() if os.path.exists(_OWN_COMMAND_LINE) else _ancestors_from_psutil()
+    arguments = _commit_arguments(ancestors) if is_real_commit() else None
     if arguments is not None:
         is_amend = arguments.has("amend") and not arguments.has("no-amend")
     else:
@@ -57,13 +60,9 @@ def current_invocation(repository: Repository) -> Invocation:
 
 
 def _looks_like_amend(repository: Repository) -> bool:
-    """Without /proc. An amend keeps HEAD's author date, but so does any commit made within the same second."""
+    """For when git's command line is hidden. An amend keeps HEAD's author date."""
     date = os.environ.get("GIT_AUTHOR_DATE", "").lstrip("@").partition(" ")[0]
-    if date != repository.git("rev-list", "-1", "--format=%at", "HEAD", "--").split()[-1]:
-        return False
-    # `ps` loses the quoting, so it is only good enough to confirm the date.
-    arguments = _commit_arguments(_ancestors_from_ps())
-    return arguments is None or arguments.has("amend")
+    return date == repository.git("rev-list", "-1", "--format=%at", "HEAD", "--").split()[-1]
 
 
 def _commit_arguments(ancestors: Iterator[list[str]]) -> CommitArguments | None:
@@ -94,15 +93,10 @@ def _ancestors_from_proc() -> Iterator[list[str]]:
         yield command
 
 
-def _ancestors_from_ps() -> Iterator[list[str]]:
-    import subprocess
+def _ancestors_from_psutil() -> Iterator[list[str]]:
+    """For a system with no /proc. Elsewhere the import would only slow each commit."""
+    import psutil
 
-    process = str(os.getppid())
-    for _ in range(_MOST_ANCESTORS):
-        try:
-            ask = ["ps", "-ww", "-o", "ppid=", "-o", "args=", "-p", process]
-            listing = subprocess.check_output(ask, stderr=subprocess.DEVNULL)
-        except (OSError, subprocess.CalledProcessError):
-            return
-        process, *command = os.fsdecode(listing).split()
-        yield command or [""]
+    with suppress(psutil.Error, OSError):
+        for process in psutil.Process().parents()[:_MOST_ANCESTORS]:
+            yield process.cmdline() or [""]

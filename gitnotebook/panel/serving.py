@@ -13,6 +13,7 @@ from gitnotebook.git.objects import ProgramReader
 from gitnotebook.git.repository import Repository
 from gitnotebook.notebook.disk import write_atomically
 from gitnotebook.notebook.layout import CONFIG
+from gitnotebook.panel.callers import is_another_users
 from gitnotebook.panel.site import TITLES, Site
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -26,7 +27,7 @@ _HEADERS = {
 }
 
 
-def _application(root: str) -> Flask:
+def _application(root: str, port: int) -> Flask:
     application = Flask(__name__, static_folder=None)
 
     @application.get("/", defaults={"name": "index.html"})
@@ -37,6 +38,8 @@ def _application(root: str) -> Flask:
         is_loopback = re.fullmatch(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?", host)
         if not is_loopback or request.headers.get("Origin", f"http://{host}") != f"http://{host}":
             abort(403)
+        if is_another_users(request.environ["REMOTE_PORT"], port):
+            abort(403, "This panel belongs to another user of this machine.")
         try:
             text = Site(Repository(root), is_served=True, asked=request.args).render(name)
         except QuadernoError as error:
@@ -57,7 +60,9 @@ def make_panel(repository: Repository, port: int) -> BaseWSGIServer:
         raise RefusedError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}", fix) from None
     with listener:
         port = listener.getsockname()[1]
-        server = make_server("127.0.0.1", port, _application(repository.root), threaded=True, fd=listener.fileno())
+        server = make_server(
+            "127.0.0.1", port, _application(repository.root, port), threaded=True, fd=listener.fileno()
+        )
     server.server_port = port
     return server
 

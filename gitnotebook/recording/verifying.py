@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
@@ -111,9 +112,16 @@ def run_typed(repository: Repository, words: Sequence[str]) -> Run:
     folder = repository.relative(".")
 
     def start(files: list[str]) -> int:
-        return run_command(repository, ["sh", "-c", text], files, folder=repository.start_folder)
+        return run_command(repository, _in_shell(text), files, folder=repository.start_folder)
 
     return _run(repository, Run("", text if folder == "." else f"cd {shlex.quote(folder)} && {text}", 0, 0, {}), start)
+
+
+def _in_shell(text: str) -> list[str]:
+    """`pytest | tail` must fail when pytest does. Not every `sh` can be told so."""
+    if not re.search(r"(?<!\|)\|(?!\|)", text):
+        return ["sh", "-c", text]
+    return [shutil.which("bash") or "sh", "-o", "pipefail", "-c", text]
 
 
 def _as_stored(run: Run) -> Run:

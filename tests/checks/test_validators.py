@@ -45,17 +45,33 @@ def test_a_failure_blocks_the_commit_and_shows_the_end_of_its_output_and_each_ru
     assert repo.read(".git/runs") == "run\nrun\n"
 
 
-def test_it_runs_at_the_root_on_the_matching_staged_paths_and_tells_of_unstaged_changes(repo):
+def test_it_runs_at_the_root_on_the_matching_staged_paths(repo):
     repo.work(file="gone.py")
     declare(repo, 'cp "$QUADERNO_FILES" .git/files; env > .git/environment', "paths = ['*.py']")
     repo.work(file="notes.txt")
     assert not (repo.path / ".git/files").exists()
     repo.git("rm", "-q", "gone.py")
     repo.change("sub/città 1.py")
-    repo.change("sub/città 1.py", stage=False)
-    assert "sub/città 1.py:1: partly-staged" in repo.work(cwd="sub").stderr
+    repo.work(cwd="sub")
     assert repo.read(".git/files") == "code.py\nsub/città 1.py\n"
     assert not any(name in repo.read(".git/environment") for name in ("GIT_INDEX_FILE", "GIT_AUTHOR", "GIT_PREFIX"))
+
+
+def test_it_judges_what_is_staged_and_not_the_work_tree(repo):
+    declare(repo, "test -e tools/linter && git add -A && git diff --cached --name-only && ! grep -r BROKEN code.py")
+    repo.write("tools/linter", "")
+
+    def commit(staged, in_work_tree, status):
+        repo.write("code.py", staged)
+        repo.git("add", "code.py")
+        repo.write("code.py", in_work_tree)
+        result = repo.quaderno("commit", "-m", "Part of it", "--next", "n", status=status)
+        assert repo.read("code.py") == in_work_tree and repo.git("show", ":code.py") == staged
+        return result
+
+    assert "a copy of what is staged" in commit("BROKEN", "mended", status=1).stderr
+    commit("whole", "BROKEN", status=0)
+    assert repo.git("status", "--porcelain").splitlines() == ["M code.py", "?? tools/"]
 
 
 def test_the_time_limit_ends_the_whole_command(repo):

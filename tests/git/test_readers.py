@@ -5,7 +5,6 @@ import shlex
 import sys
 
 import pytest
-from sandbox import required
 
 from gitnotebook.git.bulk import LibraryReader, bulk_reader
 from gitnotebook.git.invocation import _commit_arguments
@@ -63,11 +62,12 @@ def test_amend_is_read_from_gits_command_line(command, is_amend):
     assert _commit_arguments(iter(ancestors)).has("amend") == is_amend
 
 
-@pytest.mark.parametrize(("flags", "expected"), [(("--amend",), "True"), ((), "False")])
-def test_without_proc_an_amend_is_known_by_its_date_and_ps(plain, flags, expected):
-    required("ps")
+@pytest.mark.parametrize(
+    ("flags", "expected"), [(("--amend", "--reset-author"), "True"), (("-m", "Not --amend"), "False")]
+)
+def test_without_proc_an_amend_is_still_known(plain, flags, expected):
     probe = (
-        "from gitnotebook.git import invocation, repository; invocation._ancestors_from_proc = lambda: iter(());"
+        "from gitnotebook.git import invocation, repository; invocation._OWN_COMMAND_LINE = '/no/proc';"
         "print(invocation.current_invocation(repository.Repository()).is_amend)"
     )
     plain.write(".git/hooks/commit-msg", f"#!/bin/sh\n{shlex.join([sys.executable, '-c', probe])}\n", executable=True)

@@ -7,7 +7,8 @@ from http.client import HTTPConnection
 from urllib.parse import urlencode
 
 import psutil
-from sandbox import kill_as_a_restart_would, required
+import pytest
+from sandbox import Repo, kill_as_a_restart_would, required
 
 NASTY = '<script>alert(1)</script><img src="http://127.0.0.1:9/x"> `<i>` [a](http://127.0.0.1:9/) {{ 7*7 }}'
 
@@ -121,3 +122,13 @@ def test_an_export_holds_only_what_a_clone_would_have(repo, tmp_path):
     repo.quaderno("panel", "--export", tmp_path / "site")
     pages = "".join(path.read_text() for path in (tmp_path / "site").glob("*.html"))
     assert "After Committed" in pages and "private" not in pages.lower() and str(tmp_path) not in pages
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can run a program as another user")
+def test_another_user_of_the_machine_cannot_read_it(repo):
+    with panel(repo) as (port, _):
+        ask = (
+            f"exec 3<>/dev/tcp/127.0.0.1/{port}; printf 'GET / HTTP/1.0\\r\\nHost: localhost\\r\\n\\r\\n' >&3; cat <&3"
+        )
+        assert " 403 " in Repo("/").run(required("setpriv"), "--reuid=65534", "bash", "-c", ask).stdout
+        assert " 200 " in Repo("/").run("bash", "-c", ask).stdout

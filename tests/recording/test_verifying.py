@@ -1,3 +1,4 @@
+import pytest
 from sandbox import offered
 
 VALIDATORS = "".join(
@@ -119,3 +120,10 @@ def test_a_file_that_git_adds_later_keeps_its_evidence(repo):
         repo.work()
     assert statuses(repo.clone("clone"))["new.py"] == "failed"
     assert sum(path.read_text().count("`false`") for path in repo.handovers()) == 2
+
+
+@pytest.mark.parametrize(("command", "result"), [("false | tail", "failed"), ("false || echo a | cat", "passed")])
+def test_a_pipeline_fails_when_any_part_of_it_does(repo, command, result):
+    repo.change()
+    repo.quaderno("verify", "--", command, status=int(result == "failed"))
+    assert statuses(repo) == {"code.py": result}
