@@ -186,3 +186,15 @@ def test_twelve_thousand_items_are_opened_and_closed_with_few_comparisons(repo):
     record("completed", "Did")
     state = repo.json("state")
     assert (len(state["pending"]), state["completed_total"]) == (12_000, 12_000)
+
+
+@pytest.mark.parametrize("has_seen_it", [False, True])
+def test_an_import_closes_only_the_tasks_that_it_could_see(repo, has_seen_it):
+    repo.git("branch", "importing")
+    repo.work("Open", "--pending", "Add tests")
+    repo.git("switch", "-qC", "importing", "main" if has_seen_it else "importing")
+    repo.write("HANDOVER.md", "# Handover\n\n## Done\n- Add tests\n\n## Next steps\n- Ship\n")
+    repo.quaderno("import", "HANDOVER.md", QUADERNO_SESSION="later")
+    repo.git("commit", "-qm", "Import")
+    repo.git("merge", "-q", "--no-edit", "main")
+    assert (repo.texts("pending"), repo.texts("completed")) == ([] if has_seen_it else ["Add tests"], ["Add tests"])
