@@ -52,7 +52,7 @@ def warning_texts(facts: Facts) -> Iterator[str]:
         finish = f"git {operation} --continue (or --abort)"
         yield f"A {operation} stopped halfway, and comes before the steps below. See git status, then: {finish}"
     if facts.is_live and not is_wired(facts.repository, "commit-msg"):
-        yield "The hooks are not wired in this clone, so nothing checks your commits: git quaderno init"
+        yield "The hooks are not wired in this clone, so a plain `git commit` is not checked: git quaderno init"
     elif facts.is_live and facts.store.config.policy == "branch" and not is_wired(facts.repository, "pre-push"):
         yield "The pre-push hook is not wired in this clone, so nothing gates your pushes: git quaderno init"
     yield from _verification_warnings(facts)

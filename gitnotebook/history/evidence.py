@@ -32,6 +32,14 @@ def hold_runs(store: Store, runs: Sequence[Run]) -> None:
         store.local.remove(_HELD)
 
 
+def _standing_held_runs(store: Store) -> list[Run]:
+    """Another clone may have run the command since. It cannot name this one's untracked files, to clear them."""
+    held = held_runs(store)
+    recent = store.ledger.recent if held else ()
+    passed_at = {key: run.time for file in recent for run in file.runs if not run.status for key in run.keys}
+    return [run for run in held if not run.status or all(passed_at.get(key, 0) <= run.time for key in run.keys)]
+
+
 def _verdict(runs: list[Run], path: str, blob: str) -> Verdict:
     """`runs` are those that list the file, oldest first. Only the same command can make up for a failure."""
     current = [run for run in runs if run.files[path] == blob]
@@ -56,7 +64,7 @@ def verdicts(
     found = dict.fromkeys(paths, Verdict(NEVER_RUN))
     listing: dict[str, list[Run]] = {}
     # The order is that of the handovers, which does not depend on anyone's clock.
-    for run in (*(() if commit else held_runs(store)), *store.ledger.runs_on(found, adding)):
+    for run in (*(() if commit else _standing_held_runs(store)), *store.ledger.runs_on(found, adding)):
         for path in run.files.keys() & found.keys():
             listing.setdefault(path, []).append(run)
     blobs = _blobs(store, list(listing), commit)

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from sandbox import offered
 
@@ -127,3 +129,17 @@ def test_a_pipeline_fails_when_any_part_of_it_does(repo, command, result):
     repo.change()
     repo.quaderno("verify", "--", command, status=int(result == "failed"))
     assert statuses(repo) == {"code.py": result}
+
+
+def test_a_pass_in_another_clone_clears_the_failure_of_untracked_files_here(repo):
+    repo.write("scratch.txt", "x\n")
+    repo.change()
+    repo.quaderno("verify", "--", "test -e fixed", status=1)
+    repo.work()
+    clone = repo.clone("clone")
+    clone.change("fixed")
+    time.sleep(1)
+    clone.quaderno("verify", "--", "test -e fixed")
+    clone.quaderno("commit", "-m", "Fix", "--next", "n")
+    repo.git("pull", "-q", clone.path)
+    assert "failed at" not in repo.boot()
