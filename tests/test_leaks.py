@@ -97,3 +97,25 @@ def test_only_a_path_that_starts_with_the_home_folder_is_shortened(monkeypatch):
     assert without_home(others) == others
     monkeypatch.setenv("HOME", "/")
     assert without_home("/ and /etc") == "/ and /etc"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git quaderno verify -- true && git reset -q salaries.txt && git quaderno commit -qm x --next n",
+        "git quaderno verify -- true && git rm -qf salaries.txt && git quaderno commit -qm x --next n",
+        "git quaderno verify -- true && git quaderno commit -qm x --next n code.py",
+        "rm salaries.txt && git quaderno verify -- true && git quaderno commit -qam x --next n",
+        "git quaderno handover --close --summary s --next n && git reset -q salaries.txt && git quaderno commit -qm x",
+        "git quaderno verify -- true && git quaderno handover --close --summary s --next n && "
+        "git reset -q salaries.txt && ! git commit -qm x && git quaderno commit --retry",
+        "git quaderno verify -- true && git quaderno commit -qm x --next n --close && "
+        "git rm -q --cached salaries.txt && git quaderno commit -q --amend --no-edit",
+    ],
+)
+def test_a_file_that_was_staged_and_is_left_out_is_not_named(repo, script):
+    repo.change()
+    repo.change("salaries.txt")
+    repo.shell(script)
+    committed = repo.git("log", "-p")
+    assert "salaries" not in committed and "code.py" in repo.files_in() and repo.trailers()

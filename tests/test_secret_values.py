@@ -74,6 +74,7 @@ def test_a_token_is_known_by_its_prefix(prefix):
         ("mysql -u root -p'{}' app", "blue Moon 77!"),
         ("curl -u 'me:{}' example.com", "blue Moon 77!"),
         ("curl -u {}: example.com", VALUE),
+        ("gh secret set DEPLOY --body {}", VALUE),
         ("SECRET_KEY = '{}'", "k#9(x!2v$q@7w&z)m^4=r_t+8b*j%5c-h1n6"),
         ("token={} next", f"{VALUE}.{drawn(9)}/{drawn(11)}+{drawn(5)}=="),
         ("Use {}.", f"ya29.a0{VALUE}.{drawn(20)}-_{drawn(7)}"),

@@ -9,9 +9,10 @@ from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
 from gitnotebook.briefing.opening import STATE_ITEM, waited
 from gitnotebook.checks.trust import Trust
 from gitnotebook.checks.wiring import is_wired
+from gitnotebook.git.index import staged_files
 from gitnotebook.history.staleness import STALE
 from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import MANUAL
+from gitnotebook.notebook.layout import CONFIG, MANUAL
 from gitnotebook.notebook.vocabulary import label_of
 from gitnotebook.text import clip, sentence, utc
 
@@ -98,6 +99,9 @@ def field_notes(facts: Facts) -> Part:
 
 def rules(facts: Facts) -> Part:
     config = facts.store.config
+    if facts.is_live and CONFIG not in facts.position.committed_files and not staged_files(facts.repository, CONFIG):
+        line = Line("The notebook is not in git, so no commit is checked and no clone has it.")
+        return Part("VALIDATORS (off)", [line], 800, priority=6, is_essential=True)
     conditions = ["the notebook is invalid or holds a secret"]
     forbidding = [facts.store.notes.label(note) for note in facts.store.notes.active if note.trigger("forbid")]
     conditions += (

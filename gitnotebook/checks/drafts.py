@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from gitnotebook.errors import Finding
 from gitnotebook.git.objects import Change
 from gitnotebook.history.copies import Copies
+from gitnotebook.history.uncommitted import is_on_another_branch
+from gitnotebook.history.untracked_names import untracked_names
 from gitnotebook.notebook.handover import Handover, short_id
 from gitnotebook.notebook.layout import is_record, name_of
 from gitnotebook.notebook.packs import plain_lines
@@ -62,3 +64,12 @@ def completed_rules(index: Store, added: Sequence[Handover]) -> Iterator[Finding
                 problem = f'"{clip(item.text, 60)}" is a {noun_of(item.kind)}, which cannot be completed'
                 fix = "It stands until it is listed under `## Dropped`, or another `Replaces` it. Or leave out its id."
                 yield Finding(file.path, entry.line + 1, "not-a-task", problem, fix)
+
+
+def naming_untracked_files(index: Store, added: Sequence[Handover], base: str, changed: set[str]) -> Iterator[Finding]:
+    for file in (file for file in added if file.runs or file.flag("closed")):
+        names = untracked_names(index.repository, file, base, changed)
+        if names and not is_on_another_branch(index.repository, file.path):
+            problem = f"it names a file that was staged and is left out now: {clip(', '.join(names), 120)}"
+            fix = "Stage the file again, or commit with `git quaderno commit`, which takes its name out."
+            yield Finding(file.path, 1, "untracked-name", problem, fix)

@@ -7,6 +7,7 @@ from gitnotebook.checks.validation import flags_to_finish
 from gitnotebook.errors import Finding, RefusedError
 from gitnotebook.git.objects import ProgramReader
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.ignoring import IGNORED_FIX, ignoring_handovers
 from gitnotebook.history.left_behind import left_behind
 from gitnotebook.history.position import head_position
 from gitnotebook.history.uncommitted import drafts
@@ -25,6 +26,8 @@ def for_findings(findings: Sequence[Finding], can_retry: bool) -> RefusedError:
     again = "Your message is kept. Once that is fixed and staged: git quaderno commit --retry"
     if first.rule == "unrecorded-edit":
         again = f"Your message is kept: git quaderno commit --retry {NEXT_FLAG}"
+    elif first.rule == "untracked-name":
+        again = "Your message is kept: git quaderno commit --retry"
     return RefusedError(f"commit refused: {place}{first.problem}", again if can_retry else "", findings)
 
 
@@ -42,7 +45,10 @@ def no_update(repository: Repository, identity: Identity, sees_message: bool, re
     store = work_tree_store(repository, left_behind(repository))
     waiting = drafts(store, head_position(repository, store.config, ProgramReader(repository)))
     own = next((file for file in reversed(waiting) if identity.owns(file.outline)), None)
-    if own and own.next_steps:
+    if rule := ignoring_handovers(repository):
+        lines = [f"{kept} No handover can be staged, because git ignores the notebook, by {rule}", IGNORED_FIX]
+        lines += ["Then:", "", f"  git quaderno commit {replay} {NEXT_FLAG}"]
+    elif own and own.next_steps:
         flags = flags_to_finish(own) if not sees_message else ""
         lines = [f"{kept} Handover {short_id(own.id)} is written, but is not in this commit. To include it:"]
         lines += ["", f"  git quaderno commit {replay} {flags}".rstrip()]

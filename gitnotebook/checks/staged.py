@@ -74,6 +74,8 @@ class StagedCommit:
         )
         findings += drafts.of_other_branches(self.store, added)
         findings += drafts.completed_rules(self.store, added)
+        in_commit = {change.path for change in self.changes}
+        findings += drafts.naming_untracked_files(self.store, added, self.invocation.base, in_commit)
         findings += drafts.staged_in_older_versions(self.store, self.changes)
         if STATE_FILE in changed:
             findings += self._unrecorded_state_edits()

@@ -9,6 +9,7 @@ from gitnotebook.history.position import Position
 from gitnotebook.notebook import layout
 from gitnotebook.notebook.handover import FUTURE_TOLERANCE, LARGEST_CLOCK_ERROR, Handover, Outline, short_id
 from gitnotebook.notebook.sessions import Identity
+from gitnotebook.notebook.state_seal import is_fused
 from gitnotebook.notebook.store import Store, misplaced
 from gitnotebook.text import utc
 
@@ -73,7 +74,11 @@ def check_work_tree(store: Store, position: Position, now: float) -> list[Findin
 
     findings = [*validate_files(store, store.source.paths), *unknown_skills(store, position.reader, position.files_at)]
     findings += archive_findings(store)
-    for finding in future_dates(store.ledger.recent, now):
+    if is_fused(store.text(layout.STATE_FILE)):
+        problem = "a merge has fused two renderings, so its lines may contradict each other"
+        findings.append(Finding(layout.STATE_FILE, 1, "fused", problem, "git quaderno state --write", "warning"))
+    ahead = [file for file in store.ledger.recent if position.is_from_the_future(file.outline, now)]
+    for finding in future_dates(ahead, now):
         findings.append(finding._replace(severity="warning") if finding.path in position.committed_files else finding)
     return [
         finding._replace(severity="warning", problem=f"{finding.problem}; it is still a draft")

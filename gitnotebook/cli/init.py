@@ -9,6 +9,7 @@ from gitnotebook.cli.base import Command, examples
 from gitnotebook.cli.output import say
 from gitnotebook.cli.reports import report_notices
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.ignoring import IGNORED_FIX, ignoring_handovers
 from gitnotebook.install.agent_hosts import HOST_FILES
 from gitnotebook.install.doctor import MCP_FIX
 from gitnotebook.install.setup import set_up
@@ -80,7 +81,10 @@ def init(
 def _say_next(transaction: Transaction, written: list[str]) -> None:
     say()
     say(("Next:", "bold"))
-    if CONFIG not in transaction.position.committed_files:
+    if CONFIG not in transaction.position.committed_files and ignoring_handovers(transaction.repository):
+        say("  Git ignores the notebook, so it stays in this checkout and no commit is checked.")
+        say(f"  {IGNORED_FIX}")
+    elif CONFIG not in transaction.position.committed_files:
         say(f"  1. Write how to build and test the project in {MANUAL}, and stage it.")
         say("  2. Commit the notebook:    git commit -m 'Start the notebook'")
         say("  3. Begin each session:     git quaderno boot")

@@ -21,6 +21,7 @@ _COMMANDS = (
     (("redis-cli",), r"\bredis-cli [^\n|;&]{0,200}?(?<= )-a "),
     (("mongo",), r"\bmongo(?:sh|dump|restore)? [^\n|;&]{0,200}?(?<= )-p "),
     (("sqlcmd",), r"\bsqlcmd [^\n|;&]{0,200}?(?<= )-P "),
+    ((" secret set ",), r"\bgh secret set [^\n|;&]{0,200}?(?<= )(?:-b ?|--body[ =])"),
     (("identified by",), r"(?i)\bidentified by (?=['’])"),
 )
 

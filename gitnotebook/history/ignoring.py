@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from gitnotebook.git.index import ignore_rules
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.layout import CONFIG, FOLDER, MANUAL, in_notebook
+from gitnotebook.notebook.layout import CONFIG, FOLDER, HANDOVERS, MANUAL, in_notebook
+
+IGNORED_FIX = "To share the notebook, take that rule out and run: git add :/.quaderno"
 
 
 def ignoring_notebook(repository: Repository, paths: Sequence[str]) -> str:
@@ -19,3 +21,8 @@ def ignoring_notebook(repository: Repository, paths: Sequence[str]) -> str:
         if rule == of_it_all or rule.startswith(FOLDER) or "quaderno" in rule.split(":", 2)[2]:
             return rule
     return ""
+
+
+def ignoring_handovers(repository: Repository) -> str:
+    """The rule that would keep the next handover from being staged."""
+    return ignoring_notebook(repository, [f"{HANDOVERS}/next.md"])

@@ -14,12 +14,13 @@ from gitnotebook.notebook.layout import STATE_FILE
 from gitnotebook.notebook.open_items import likeness
 from gitnotebook.notebook.sources import commit_source
 from gitnotebook.notebook.state import State
-from gitnotebook.notebook.state_seal import is_sealed, named_digest, named_digests, words_digest
+from gitnotebook.notebook.state_seal import is_fused, is_sealed, named_digest, named_digests, words_digest
 from gitnotebook.notebook.store import Store
 from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, NEVER_COMPLETED, label_of, noun_of
 from gitnotebook.text import clip, normalise
 
 RENDERINGS = "renderings"
+_MOST_COMMITS = 300
 
 
 class Edits(NamedTuple):
@@ -44,12 +45,19 @@ def edits_in_place(store: Store) -> Edits | None:
     # A union merge leaves the digests of both sides. Then only a committed version can be what the editor opened.
     digests = named_digests(text)
     opened = next((version for version in committed if named_digests(version) == digests), None)
-    if opened is None and len(digests) > 1:
+    if opened is None and is_fused(text):
         return None
     if opened is None:
         kept = store.local.read_sealed(f"{RENDERINGS}/{named_digest(text)}")
-        opened = kept.decode(errors="replace") if kept else committed[0]
+        opened = kept.decode(errors="replace") if kept else _earlier_version(store, reader, digests) or committed[0]
     return compare(STATE_FILE, opened, text, store.state)
+
+
+def _earlier_version(store: Store, reader: ProgramReader, digests: list[str]) -> str:
+    """An edit that waited in a stash was made to a rendering that later commits have replaced."""
+    commits = reader.touching(STATE_FILE, _MOST_COMMITS, "HEAD") if digests and store.repository.head else []
+    versions = (store.of(commit_source(reader, commit.id)).text(STATE_FILE) for commit in commits)
+    return next((version for version in versions if named_digests(version) == digests), "")
 
 
 def _parse(name: str, text: str) -> Handover:

@@ -30,6 +30,11 @@ def on_some_branch(repository: Repository, paths: Collection[str]) -> set[str]:
     return changed_lately(repository, paths, "--branches", "--remotes", *filter(None, [repository.head]))
 
 
+def is_on_another_branch(repository: Repository, path: str) -> bool:
+    """A remote's copy of this branch is another one."""
+    return bool(changed_lately(repository, [path], f"--exclude={repository.branch}", "--branches", "--remotes"))
+
+
 def once_committed(store: Store, paths: Collection[str]) -> set[str]:
     """Those that HEAD has held, as before a reset."""
     repository = store.repository

@@ -17,6 +17,7 @@ from gitnotebook.errors import MissingExtraError
 from gitnotebook.git.index import staged_files
 from gitnotebook.git.program import OLDEST_GIT
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.ignoring import IGNORED_FIX, ignoring_handovers
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.position import Position
 from gitnotebook.install.agent_hosts import HOST_FILES
@@ -26,8 +27,9 @@ from gitnotebook.install.native_hooks import is_private_hooks_folder
 from gitnotebook.install.setup import how_to_wire
 from gitnotebook.install.shared_scripts import scripts_folder
 from gitnotebook.notebook.formatting import MDFORMAT_FIX
-from gitnotebook.notebook.layout import CONFIG, STATE_FILE
+from gitnotebook.notebook.layout import CONFIG
 from gitnotebook.notebook.store import Store
+from gitnotebook.recording.state_merging import never_conflicts
 from gitnotebook.services.records import statuses, storage_warnings
 from gitnotebook.text import count
 
@@ -109,6 +111,9 @@ def _gate(store: Store) -> Iterator[Diagnosis]:
         yield Diagnosis("warning", "hooks", text, _INIT)
     if policy == "off":
         yield Diagnosis("warning", "gate", 'switched off by `policy = "off"`', f"Remove that line from {CONFIG}.")
+    elif rule := ignoring_handovers(repository):
+        outcome = "no handover can be staged" if staged_files(repository, CONFIG) else "the hooks pass everything"
+        yield Diagnosis("error", "gate", f"git ignores the notebook, by {rule}, so {outcome}", IGNORED_FIX)
     elif not staged_files(repository, CONFIG):
         yield Diagnosis(
             "error", "gate", "the notebook is not in git, so the hooks pass everything", "git add :/.quaderno"
@@ -180,9 +185,9 @@ def _agents(repository: Repository) -> Iterator[Diagnosis]:
 
 
 def _sharing(store: Store, position: Position) -> Iterator[Diagnosis]:
-    if CONFIG not in position.committed_files:
+    if CONFIG not in position.committed_files and not ignoring_handovers(store.repository):
         yield Diagnosis("warning", "sharing", "the notebook is not committed yet", "git commit -m 'Start the notebook'")
-    if not store.repository.git("check-attr", "merge", "--", STATE_FILE).rstrip().endswith(": union"):
+    if not never_conflicts(store.repository):
         fix = "echo 'CURRENT_STATE.md merge=union' >> .quaderno/.gitattributes"
         yield Diagnosis("warning", "sharing", "a merge can stop at CURRENT_STATE.md", fix)
     if not store.config.install:

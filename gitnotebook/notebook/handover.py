@@ -175,9 +175,13 @@ class Handover(NamedTuple):
     def flag(self, key: str) -> bool:
         return self.field(key).lower() in ("true", "yes")
 
-    def _seen_words(self, item_id: str) -> list[str] | None:
+    @property
+    def seen(self) -> dict[str, Any]:
         seen = self.front.get(SEEN)
-        words = seen.get(item_id) if isinstance(seen, dict) else None
+        return seen if isinstance(seen, dict) else {}
+
+    def _seen_words(self, item_id: str) -> list[str] | None:
+        words = self.seen.get(item_id)
         return words.split() if isinstance(words, str) else None
 
     def seen_of(self, item_id: str) -> tuple[str, ...] | None:

@@ -183,7 +183,7 @@ def _with_derived_ids(handover_id: str, entries: Sequence[Entry]) -> tuple[Entry
     closed_here |= {normalise(old.text) for entry in entries for old in entry.replaces}
 
     opened = (entry for entry in entries if entry.section in ITEM_SECTIONS and entry.section not in CLOSING_SECTIONS)
-    last_like = {like[0]: like for like in (likeness(entry.section, entry.text, entry.paths) for entry in opened)}
+    last_like = {normalise(entry.text): likeness(entry.section, entry.text, entry.paths) for entry in opened}
 
     def identified(entry: Entry) -> Entry:
         if entry.section not in ITEM_SECTIONS:

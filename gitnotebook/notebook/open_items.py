@@ -17,9 +17,14 @@ def kind_of(section: str) -> str:
     return "task" if section in ("pending", "blocked") else section
 
 
+def _spelling(text: str) -> str:
+    """Formatters swap the two marks of emphasis."""
+    return normalise(text).replace("*", "_")
+
+
 def likeness(section: str, text: str, paths: Sequence[str]) -> tuple[str, str, str]:
     """Open items for which this is equal are twins."""
-    return normalise(text), kind_of(section), "\n".join(sorted(set(paths)))
+    return _spelling(text), kind_of(section), "\n".join(sorted(set(paths)))
 
 
 class OpenItems:
@@ -63,5 +68,5 @@ class OpenItems:
 
     def with_text(self, text: str) -> list[list[int]]:
         """Each set of twins with the text, of whatever kind."""
-        by_kind = (self.table.get(f"{kind} {normalise(text)}", {}) for kind in _CLOSED_BY["dropped"])
+        by_kind = (self.table.get(f"{kind} {_spelling(text)}", {}) for kind in _CLOSED_BY["dropped"])
         return [sorted(twins) for by_paths in by_kind for twins in by_paths.values()]

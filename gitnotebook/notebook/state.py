@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gitnotebook.notebook.handover import Entry, Handover, Reference, in_order
 from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.mention import Mention
+from gitnotebook.notebook.mention import Mention, source_name
 from gitnotebook.notebook.open_items import OpenItems, likeness
 from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, STATE_SECTIONS
 from gitnotebook.text import normalise
@@ -175,8 +175,9 @@ class State:
         self, handover: Handover, by_text: frozenset[str], entry: Entry, replacing: Reference | None = None
     ) -> list[Item]:
         item_id, text = replacing or (entry.id, entry.text)
-        is_by_text = item_id in by_text and item_id not in self._by_id
-        groups = self._closed_by(entry, replacing) if is_by_text else []
+        is_by_text = self._is_by_text(handover, by_text, item_id)
+        matches = self._closed_by(entry, replacing) if is_by_text else []
+        groups = list(filter(None, (self._in_view(handover, item_id, twins) for twins in matches)))
         if replacing and is_by_text and not groups and normalise(text) in self._replaced:
             # Two branches that replace one decision by its text disagree, though the second finds it already closed.
             groups = [[self._replaced[normalise(text)]]]
@@ -201,15 +202,27 @@ class State:
             self._completed.append(numbers[0])
 
     def _restate(self, handover: Handover, by_text: frozenset[str], entry: Entry) -> list[Item]:
-        is_by_text = entry.id in by_text and entry.id not in self._by_id
+        is_by_text = self._is_by_text(handover, by_text, entry.id)
         group = self._open.restated_by(entry.section, entry.text, entry.paths) if is_by_text else []
-        twins = self._meant(handover, entry.id, group)
+        twins = self._meant(handover, entry.id, self._in_view(handover, entry.id, group))
         said = entry.section, entry.text, entry.details, entry.paths, handover.seen_of(entry.id)
         mention = Mention(handover.id, handover.written, *said)
         if len(twins) > 1 and all(twin.kind for twin in twins):
             mention = mention._replace(repeats=Item.repeated_among(twins, mention))
         self._tell(twins, mention)
         return twins
+
+    def _is_by_text(self, handover: Handover, by_text: frozenset[str], item_id: str) -> bool:
+        """An id that its author saw, and that nothing has now, was derived from text that has since been formatted."""
+        return item_id not in self._by_id and (item_id in by_text or bool(handover.seen_of(item_id)))
+
+    def _in_view(self, handover: Handover, item_id: str, numbers: list[int]) -> list[int]:
+        """Those of the items with a mention's text that its author could see."""
+        seen = handover.seen_of(item_id)
+        if seen is None:
+            return numbers
+        sources = {*seen, source_name(handover.id)}
+        return [number for number in numbers if any(each.source in sources for each in self._single(number).mentions)]
 
     def _meant(self, handover: Handover, item_id: str, found_by_text: list[int]) -> list[Item]:
         """The item that a mention names, and then those of its twins that its author saw."""
@@ -222,7 +235,8 @@ class State:
             self._statuses.append(_LETTERS[""])
         item = self._single(found_by_text[0] if found_by_text else self._by_id[item_id])
         if handover.seen_of(item_id) is not None:
-            twins = [self._by_id[other] for other in handover.twins_of(item_id) if other in self._by_id]
+            named = (self._by_id[other] for other in handover.twins_of(item_id) if other in self._by_id)
+            twins = [*found_by_text, *named]
         elif (like := _likeness(item)) and not item.was_seen_in(handover.id):
             twins = self._open.twins(like)
         else:

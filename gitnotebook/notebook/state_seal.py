@@ -26,6 +26,10 @@ def named_digests(text: str) -> list[str]:
     return re.findall(_SEAL, text)
 
 
+def is_fused(text: str) -> bool:
+    return len(named_digests(text)) > 1
+
+
 def is_sealed(text: str) -> bool:
     found = re.search(_SEAL, text)
     return found is not None and found[1] == words_digest(text[found.end() :])

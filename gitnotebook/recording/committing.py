@@ -11,11 +11,12 @@ from gitnotebook.git.index import Status, status
 from gitnotebook.git.invocation import commit_author
 from gitnotebook.git.program import run_for_user
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.ignoring import IGNORED_FIX
 from gitnotebook.history.links import HANDOVER_TRAILER, SKIP_TRAILER, handovers_of
 from gitnotebook.history.uncommitted import once_committed, untracked_records
 from gitnotebook.notebook.handover import Handover, short_id
 from gitnotebook.notebook.layout import CONFIG, STATE_FILE, in_notebook, is_handover, is_record, stem
-from gitnotebook.notebook.state_seal import named_digests
+from gitnotebook.notebook.state_seal import is_fused
 from gitnotebook.notebook.vocabulary import is_placeholder
 from gitnotebook.recording.commit_plan import (
     Request,
@@ -25,6 +26,7 @@ from gitnotebook.recording.commit_plan import (
     without_trailer_block,
 )
 from gitnotebook.recording.editing import ask_for_message
+from gitnotebook.recording.finishing import finish_handovers
 from gitnotebook.recording.git_commit import HANDOVER_ALONE_FIX, run_git_commit
 from gitnotebook.recording.handovers import Recorded, chosen_draft, record
 from gitnotebook.recording.state_file import pending_state_edits, refresh_state_file
@@ -69,6 +71,7 @@ def commit(
     elif _is_bare(transaction, request) and not waiver_in_environment() and not arguments.has("no-verify"):
         raise _needs_next(transaction, "no handover update")
     _take_records_along(transaction, request, is_retry)
+    finish_handovers(transaction, request)
     _mend_fused_state_file(transaction, request, recorded)
     run_git_commit(transaction, request, update, _trailers(transaction, request) if arguments.has("no-verify") else [])
     return recorded
@@ -136,7 +139,8 @@ def _record(
     # A notebook that git ignores and has never held is the user's own, and the work is committed without it.
     is_private = transaction.is_ignored and CONFIG not in transaction.position.committed_files
     if recorded.handover.path not in transaction.staged and not is_private:
-        raise GitError(f"cannot stage the handover: {transaction.staging_failure}")
+        fix = IGNORED_FIX if transaction.is_ignored else ""
+        raise GitError(f"cannot stage the handover: {transaction.staging_failure}", fix)
     return recorded
 
 
@@ -159,8 +163,7 @@ def _take_records_along(transaction: Transaction, request: Request, is_retry: bo
 def _mend_fused_state_file(transaction: Transaction, request: Request, recorded: Recorded | None) -> None:
     """A union merge, made where our merge driver is not set up, leaves lines that contradict each other."""
     is_committed = any(entry.path == STATE_FILE for entry in request.plan.committed)
-    is_fused = is_committed and len(named_digests(transaction.store.text(STATE_FILE))) > 1
-    if is_fused and STATE_FILE not in transaction.written:
+    if (is_committed or transaction.position.on_default) and is_fused(transaction.store.text(STATE_FILE)):
         refresh_state_file(transaction, True, recorded.handover if recorded else None)
 
 

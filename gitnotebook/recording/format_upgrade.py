@@ -16,9 +16,9 @@ _FORMAT_LINE = re.compile(r"""(\s*["']?format["']?\s*=\s*)[^\s#]+""")
 def is_misread_as_format_1(handover: Handover, state: State) -> bool:
     """Its reader ignores `seen`, and takes equal text for the same item. `state` includes the handover."""
     for entry in (entry for entry in handover.entries if entry.section in ITEM_SECTIONS):
-        if entry.section not in CLOSING_SECTIONS and handover.seen_of(entry.id) is not None:
+        is_new = not handover.seen_of(entry.id) and not handover.twins_of(entry.id)
+        if entry.section not in CLOSING_SECTIONS and not is_new:
             return True
-        is_new = handover.seen_of(entry.id) is None
         if is_new and any(entry.id not in other.ids for other in state.open_with_text(entry.text)[:2]):
             return True
     return False
@@ -38,6 +38,5 @@ def raise_format(transaction: Transaction) -> None:
         problem = f"nothing was written: this needs format {FORMAT}, and {CONFIG} is invalid"
         raise RefusedError(problem, findings=error.findings) from None
     unstaged = "" if CONFIG in transaction.staged else f" Commit {CONFIG} with it."
-    transaction.notices.append(
-        f"The notebook now has format {FORMAT}, so anyone with git-quaderno 0.1.0 must upgrade.{unstaged}"
-    )
+    consequence = "so anyone whose git-quaderno reads only format 1 must upgrade"
+    transaction.notices.append(f"The notebook now has format {FORMAT}, {consequence}.{unstaged}")

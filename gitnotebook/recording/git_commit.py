@@ -36,7 +36,7 @@ def run_git_commit(transaction: Transaction, request: Request, update: Update, t
             arguments = arguments.without("message").plus(Option("file", os.path.join(scratch, "message")))
         checks = not arguments.has("no-verify") and not is_wired(repository, "commit-msg")
         is_chosen_later = arguments.has("patch", "interactive") and not arguments.has("allow-empty", "amend")
-        options = stand_in(repository, scratch, checks, is_chosen_later and not update.close)
+        options = stand_in(repository, scratch, checks, is_chosen_later)
         is_made = _is_committed(transaction, request.folder, options, arguments, scratch)
         if was_nothing_chosen(scratch):
             raise RefusedError("no change was chosen, so this would commit the handover alone", HANDOVER_ALONE_FIX)

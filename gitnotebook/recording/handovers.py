@@ -168,8 +168,7 @@ def merge_entries(store: Store, editor: DraftEditor, update: Update) -> list[str
         problem = "nothing was written, because the draft's layout would change the meaning of this entry"
         raise RefusedError(problem, _by_hand(editor))
     if resolver.seen:
-        earlier = editor.handover.front.get(SEEN)
-        editor.set_front_matter({SEEN: (earlier if isinstance(earlier, dict) else {}) | resolver.seen})
+        editor.set_front_matter({SEEN: editor.handover.seen | resolver.seen})
     return resolver.notices
 
 

@@ -1,6 +1,6 @@
 """Which runs a draft holds. It names only files that git tracks, and takes the others in once git does."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from gitnotebook.git.content import DELETED
 from gitnotebook.git.index import staged_files
@@ -17,13 +17,17 @@ def _is_same(one: Run, other: Run) -> bool:
     return (one.name, one.command, one.status, one.time) == (other.name, other.command, other.status, other.time)
 
 
-def runs_of_draft(store: Store, own: Sequence[Run], new: Sequence[Run]) -> list[Run]:
-    """The draft's `own` runs with the `new` ones. Those that do not change keep their lines."""
+def runs_of_draft(store: Store, own: Sequence[Run], new: Sequence[Run], left_out: Collection[str] = ()) -> list[Run]:
+    """The draft's `own` runs with the `new` ones. Those that do not change keep their lines.
+
+    `left_out` are files that count as untracked, whatever the index holds.
+    """
     held = held_runs(store)
     paths = sorted({path for run in (*held, *own, *new) for path in run.files})
     # Git matches each path that it is given against each of its files.
     asked = filter(store.repository.holds, paths) if len(paths) <= _MOST_PATHS_ASKED else ()
     tracked = staged_files(store.repository, *asked) if paths else {}
+    tracked = {path: blob for path, blob in tracked.items() if path not in left_out}
     runs, still_held = _with_newly_tracked(store, own, held, tracked), list(held)
     for run in new:
         runs = _without_outdated(runs, run, still_held)
@@ -33,7 +37,9 @@ def runs_of_draft(store: Store, own: Sequence[Run], new: Sequence[Run]) -> list[
     for run in runs:
         untracked = {path: blob for path, blob in run.files.items() if path not in tracked and blob != DELETED}
         if run not in new:
-            untracked = {path: blob for path, blob in untracked.items() if store.repository.has_file(path)}
+            untracked = {
+                path: blob for path, blob in untracked.items() if path in left_out or store.repository.has_file(path)
+            }
         if untracked:
             earlier = [old for old in still_held if _is_same(old, run)]
             still_held = [old for old in still_held if old.keys.isdisjoint(run.keys)]

@@ -13,6 +13,12 @@ from gitnotebook.notebook.disk import write_atomically
 from gitnotebook.notebook.layout import STATE_FILE
 
 _DRIVER = "merge.quaderno-state"
+# Their side is kept, because after a stash that is the one that may hold an edit which nothing has recorded yet.
+# Two edits of one rendering have the same digest line, and both are kept.
+_COMMAND = (
+    'seal() { grep "^<!-- digest" "$1"; }; '
+    'if [ "$(seal %A)" = "$(seal %B)" ]; then git merge-file --union %A %O %B; else cp %B %A; fi'
+)
 _ATTRIBUTE = f"/{STATE_FILE} merge=quaderno-state".encode()
 
 
@@ -28,11 +34,16 @@ def keep_state_file_whole(repository: Repository) -> None:
     """Where `.git` cannot be written, nothing can be merged either."""
     with suppress(OSError, GitError):
         # The driver comes first: for a name that it does not know, git reports a conflict.
-        if not repository.setting(f"{_DRIVER}.driver"):
-            repository.git("config", "--local", f"{_DRIVER}.driver", "true")
+        if repository.setting(f"{_DRIVER}.driver") != _COMMAND:
+            repository.git("config", "--local", f"{_DRIVER}.driver", _COMMAND)
         path, lines = _attributes(repository)
         if _ATTRIBUTE not in lines:
             write_atomically(os.path.realpath(path), b"\n".join([*lines, _ATTRIBUTE, b""]))
+
+
+def never_conflicts(repository: Repository) -> bool:
+    driver = repository.git("check-attr", "merge", "--", STATE_FILE).split()[-1]
+    return driver == "union" or (f"merge.{driver}" == _DRIVER and bool(repository.setting(f"{_DRIVER}.driver")))
 
 
 def forget_state_file_merging(repository: Repository) -> None:

@@ -59,7 +59,8 @@ def _session_paths(store: Store, position: Position) -> list[str]:
     loose = not_yet_covered(position.recent) if CONFIG in position.committed_files else []
     committed = [*own, *(change.path for commit in loose for change in commit.changes)]
     # The untracked come last, so that a folder of build output cannot crowd the rest out.
-    uncommitted = sorted(status(repository, untracked="all"), key=lambda entry: entry.is_untracked)
+    present = (entry for entry in status(repository, untracked="all") if (entry.staged, entry.unstaged) != ("A", "D"))
+    uncommitted = sorted(present, key=lambda entry: entry.is_untracked)
     changed = [entry.path for entry in uncommitted if not entry.is_untracked]
     return [*changed, *committed, *(entry.path for entry in uncommitted[len(changed) :])]
 

@@ -140,6 +140,11 @@ def test_uninstall_keeps_a_hook_that_someone_put_among_ours(plain):
     assert "by hand" in plain.quaderno("uninstall").stderr and plain.read(".pre-commit-config.yaml") == mixed
 
 
+def test_doctor_finds_nothing_wrong_with_what_init_set_up(repo):
+    repo.quaderno("init", "--source", "git+https://example.com/git-quaderno.git")
+    assert {check["level"] for check in repo.json("doctor")["checks"]} == {"ok"}
+
+
 def test_doctor_fails_only_for_an_inactive_gate_or_an_invalid_notebook(repo):
     repo.configure("unknown = 1\n[[validator]]\nname = 'v'\nrun = 'true'")
     checks = repo.json("doctor")["checks"]

@@ -198,3 +198,51 @@ def test_an_import_closes_only_the_tasks_that_it_could_see(repo, has_seen_it):
     repo.git("commit", "-qm", "Import")
     repo.git("merge", "-q", "--no-edit", "main")
     assert (repo.texts("pending"), repo.texts("completed")) == ([] if has_seen_it else ["Add tests"], ["Add tests"])
+
+
+def committed_by_hand(repo, more, file):
+    later(repo, more)
+    repo.change(file)
+    repo.quaderno("commit", "-qm", "By hand")
+
+
+@pytest.mark.parametrize("with_ids", [False, True])
+def test_what_is_written_by_hand_and_committed_by_the_tool_acts_only_on_what_its_author_saw(repo, with_ids):
+    repo.work("Open", "--pending", "Load test", "--pending", "Docs")
+    load, docs = (f" [q:{repo.id_of('pending', text)}]" if with_ids else "" for text in ("Load test", "Docs"))
+    repo.git("branch", "hand")
+    repo.work("Main", "--pending", "Add tests", "--blocked", "Load test", "--on", "access")
+    repo.work("More", "--blocked", "Deploy", "--on", "keys")
+    repo.git("switch", "-q", "hand")
+    done = f"## Done\n- Add tests\n- Docs{docs}\n"
+    committed_by_hand(repo, f"{done}## Pending\n- Load test{load}\n  - Context: staging\n- Deploy\n", "hand.py")
+    assert repo.texts("pending") == ["Load test", "Deploy"]
+    repo.git("merge", "-q", "--no-edit", "main")
+    blocked = {item["text"]: item.get("context") for item in repo.json("state")["blocked"]}
+    assert (repo.texts("pending"), blocked) == (["Add tests"], {"Load test": "staging", "Deploy": None})
+
+
+def test_a_handover_that_another_branch_holds_is_committed_as_it_is(repo):
+    repo.git("switch", "-qc", "theirs")
+    path = later(repo, "## Pending\n- Deploy\n")
+    repo.git("commit", "-qm", "By hand")
+    repo.git("switch", "-q", "main")
+    repo.git("checkout", "theirs", "--", path)
+    repo.work()
+    assert repo.git("diff", "theirs", "HEAD", "--", path) == ""
+
+
+def test_an_item_written_by_hand_stays_closed_when_a_formatter_respells_it(repo):
+    more = "## Pending\n- Make it *fast*\n- Make it *safe*\n## Decisions\n- Use __one__ queue\n  - Why: order\n"
+    path = repo.write_handover("2026-01-01-0900-by-hand", more=more)
+    repo.git("commit", "-qm", "By hand")
+    replacing = ("--decide", "Use two", "--why", "load", "--replaces", "Use __one__ queue")
+    repo.work("Done", "--done", "Make it *fast*", *replacing)
+    repo.write(path, repo.read(path).replace("*fast*", "_fast_").replace("__one__", "**one**"))
+    later(repo, "## Done\n- Make it _safe_\n")
+    assert (repo.texts("pending"), repo.texts("decisions"), len(repo.texts("completed"))) == ([], ["Use two"], 2)
+
+
+def test_a_slow_clock_finds_no_fault_in_dates_that_the_commits_bear_out(repo):
+    repo.work()
+    assert json.loads(repo.fork("check", "--json", prepare=slow_by(5 * 86400)).stdout)["findings"] == []

@@ -3,6 +3,8 @@
 import pytest
 from sandbox import Repo, offered
 
+STATE = ".quaderno/CURRENT_STATE.md"
+
 
 @pytest.mark.parametrize("sessions", [("", "", ""), ("one", "two", "three")])
 def test_what_a_reset_left_untracked_goes_in_with_the_next_commit(repo, sessions):
@@ -203,6 +205,38 @@ def test_a_state_file_that_was_fused_elsewhere_is_never_fed_back(repo):
     other.work("Again")
     assert other.texts("blocked") == ["Load test"]
     assert other.git("show", "HEAD:.quaderno/CURRENT_STATE.md").count("Load test") == 1
+
+
+def test_a_fused_state_file_is_reported_and_the_next_commit_renders_it_again(repo):
+    repo.work("Open", "--pending", "Load test", "--close")
+    other = repo.clone("other")
+    repo.work("Block", "--blocked", "Load test", "--on", "access", "--close", file="a.py")
+    other.work("Explain", "--pending", "Load test", "--context", "staging", "--close", file="b.py")
+    (other.path / ".git/info/attributes").unlink()
+    other.git("pull", "-q", "--no-edit", "--no-rebase")
+    assert [finding["rule"] for finding in other.json("check")["findings"]] == ["fused"]
+    other.write(STATE, other.read(STATE).replace("## Goals\n", "## Goals\n\n- Typed by hand\n"))
+    other.work("Again")
+    assert (other.texts("blocked"), other.texts("goals")) == (["Load test"], ["Typed by hand"])
+    assert other.git("show", f"HEAD:{STATE}").count("Load test") == 1 and other.json("check")["findings"] == []
+
+
+@pytest.mark.parametrize(
+    "pulling",
+    [
+        "git pull -q --rebase --autostash",
+        "git stash -q && git pull -q && git update-ref -d ORIG_HEAD && git stash pop -q",
+    ],
+)
+def test_an_edit_to_the_state_file_survives_a_stash_and_undoes_nothing(repo, pulling):
+    repo.work("Open", "--pending", "Load test", "--close")
+    other = repo.clone("other")
+    other.quaderno("init")
+    repo.work("Block", "--blocked", "Load test", "--on", "access", "--close", file="a.py")
+    other.write(STATE, other.read(STATE).replace("## Pending\n\n", "## Pending\n\n- Typed by hand\n"))
+    other.shell(pulling)
+    other.work("Again")
+    assert (other.texts("pending"), other.texts("blocked")) == (["Typed by hand"], ["Load test"])
 
 
 @pytest.mark.parametrize("first", ["a", "b"])

@@ -104,11 +104,12 @@ def test_a_hook_of_the_users_can_write_to_the_notebook(repo, hook):
 
 
 @pytest.mark.parametrize("is_wired", [True, False])
-def test_declining_every_hunk_is_refused(repo, is_wired):
+@pytest.mark.parametrize("flags", [(), ("--close",)])
+def test_declining_every_hunk_is_refused(repo, is_wired, flags):
     repo = repo if is_wired else repo.clone("clone")
     repo.change(stage=False)
     head = repo.git("rev-parse", "HEAD")
-    assert "handover alone" in repo.quaderno("commit", "-pm", "x", "--next", "n", stdin="n\n", status=1).stderr
+    assert "handover alone" in repo.quaderno("commit", "-pm", "x", "--next", "n", *flags, stdin="n\n", status=1).stderr
     assert (repo.git("rev-parse", "HEAD"), repo.drafts()) == (head, [])
     repo.quaderno("commit", "-pm", "x", "--next", "n", stdin="y\n")
     assert "code.py" in repo.files_in() and repo.trailers()
@@ -128,6 +129,23 @@ def test_work_is_committed_beside_a_notebook_that_git_has_always_ignored(plain):
     assert "git ignores it" in plain.quaderno("init").stderr
     assert "(not staged)" in plain.quaderno("commit", "--allow-empty", "-m", "x", "--next", "Go on").stdout
     assert plain.git("ls-files") == "code.py" and plain.json("boot")["next_steps"] == ["Go on"]
+
+
+def test_whatever_tells_of_an_ignored_notebook_names_the_rule_and_promises_no_gate(plain):
+    plain.write(".git/info/exclude", ".quaderno/\n")
+    assert "git commit" not in plain.quaderno("init").stdout
+    assert "exclude:1" in plain.quaderno("doctor", status=1).output
+    assert "refused" not in plain.boot() and not plain.refuses_bare_commit()
+
+
+def test_a_committed_notebook_that_is_now_ignored_says_why_commits_are_refused(repo):
+    repo.write(".git/info/exclude", ".quaderno/\n")
+    refusals = repo.try_bare_commit(), repo.quaderno("commit", "--retry", "--next", "n", status=None)
+    for result in (*refusals, repo.quaderno("doctor", status=1)):
+        assert result.returncode and "exclude:1" in result.output and "take that rule out" in result.output
+    repo.write(".git/info/exclude", "")
+    repo.quaderno("commit", "--retry", "--next", "n")
+    assert repo.trailers()
 
 
 HOOKS_OFF = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.hooksPath", "GIT_CONFIG_VALUE_0": ""}
