@@ -18,7 +18,7 @@ from gitnotebook.history.losses import Loss, outliving_reverts
 from gitnotebook.history.position import WINDOW
 from gitnotebook.history.uncommitted import Vanished
 from gitnotebook.notebook.handover import Handover, short_id
-from gitnotebook.notebook.layout import is_handover, stem
+from gitnotebook.notebook.layout import is_amendment, is_handover, stem
 from gitnotebook.notebook.sessions import Session
 from gitnotebook.notebook.vocabulary import says_nothing
 from gitnotebook.text import ago, clip, count, sentence, utc
@@ -198,7 +198,11 @@ def _loss_lines(how: str, loss: Loss) -> Iterator[Line]:
     for entry in loss.entries:
         label = "Problem:" if entry.section == "problems" else f"{ITEM_LABELS[entry.section]} [q:{entry.id}]"
         yield Line(labelled(f"- {label} {entry.text}"), _LOST, limit=240)
-    yield from (Line(labelled(f"- Note #{note.number} {note.rule}"), _LOST, limit=240) for note in loss.notes)
+    for note in loss.notes:
+        what = "Note"
+        if is_amendment(note.path):
+            what = "The retirement of note" if note.is_retired else "A change to note"
+        yield Line(labelled(f"- {what} #{note.number} {note.rule}"), _LOST, limit=240)
 
 
 def _outlived_lines(facts: Facts, revert: Commit, handover: Handover) -> Iterator[Line]:

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitnotebook.checks import refusals, retry
+from gitnotebook.checks.gate import Candidate, needs_handover
 from gitnotebook.checks.staged import StagedCommit
 from gitnotebook.checks.wiring import is_wired, pre_commit_defers
 from gitnotebook.credentials import masked
 from gitnotebook.errors import Finding
 from gitnotebook.git import messages
-from gitnotebook.git.invocation import editor_opens, is_real_commit
+from gitnotebook.git.invocation import commit_author, editor_opens, is_real_commit
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.links import HANDOVER_TRAILER, SKIP_TRAILER
 from gitnotebook.notebook.vocabulary import is_placeholder
@@ -160,12 +161,22 @@ def _keep_for_retry(commit: StagedCommit, message: _Message) -> bool:
 def _add_trailers(commit: StagedCommit, message: _Message, waiver: str) -> None:
     ids = [printable(one_line(file.id)) for file in commit.updates]
     trailers = [f"{HANDOVER_TRAILER}: {name}" for name in ids]
-    trailers += [f"{SKIP_TRAILER}: {waiver}"] if waiver else []
+    if waiver := waiver or _unmarked_revert(commit, message):
+        trailers.append(f"{SKIP_TRAILER}: {waiver}")
     linked = message.raw if commit.invocation.operation else message.without_links(keep=ids)
     if trailers:
         linked = messages.with_trailers(commit.repository, linked, trailers, message.comment)
     if linked != message.raw:
         messages.write_message(message.path, linked)
+
+
+def _unmarked_revert(commit: StagedCommit, message: _Message) -> str:
+    """A waiver for a revert whose message does not show it to be one, so that the range check passes it too."""
+    if commit.invocation.operation != "revert" or commit.updates:
+        return ""
+    paths = [change.path for change in commit.changes]
+    as_made = Candidate(paths, message.text, *commit_author(commit.repository))
+    return "a revert" if needs_handover(commit.store.config, as_made) else ""
 
 
 def _of_other_sessions(commit: StagedCommit) -> Iterator[Finding]:

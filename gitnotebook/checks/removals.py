@@ -14,6 +14,7 @@ from gitnotebook.history.links import is_revert, reverted_in
 from gitnotebook.notebook.archive import Archive
 from gitnotebook.notebook.handover import Handover
 from gitnotebook.notebook.layout import FOLDER, in_notebook, is_handover, is_pack, stem
+from gitnotebook.notebook.packs import plain_lines
 from gitnotebook.notebook.sources import BlobSource
 from gitnotebook.notebook.store import Store
 from gitnotebook.text import count
@@ -135,6 +136,7 @@ def misplaced_by_merge(
     ours, theirs = (
         {change.path: change for change in changes if is_handover(change.path)} for changes in (from_ours, from_theirs)
     )
+    sides = (head, ours), (merging, theirs)
     suspects = [
         (parent, change)
         for parent, own, other in ((head, ours, theirs), (merging, theirs, ours))
@@ -145,11 +147,27 @@ def misplaced_by_merge(
         old, new = (_versions(_side_of(index, [change], side)).get(change.path) for side in ("old", "new"))
         if old and (not new or words_of(old) != words_of(new)):
             yield _misplaced(change.path, "changes", parent)
-    deleted = [change for path, change in ours.items() if change.status == "D" and path not in theirs]
-    if gone := _gone(index, deleted):
-        fork = repository.git("merge-base", head, merging, ok=(0, 1)).strip()
-        shared = ProgramReader(repository).tree(fork, FOLDER) if fork else {}
-        yield from (_misplaced(path, "deletes", head) for path in gone if path not in shared)
+    deleted = {parent: [change for change in own.values() if change.status == "D"] for parent, own in sides}
+    if not any(deleted.values()):
+        return
+    fork = repository.git("merge-base", head, merging, ok=(0, 1)).strip()
+    shared = ProgramReader(repository).tree(fork, FOLDER) if fork else {}
+    gone = _gone(index, [change for change in deleted[head] if change.path not in theirs])
+    yield from (_misplaced(path, "deletes", head) for path in gone if path not in shared)
+    for parent, changes in deleted.items():
+        edited = [change for change in changes if shared.get(change.path, change.old) != change.old]
+        yield from _edits_left_out(index, parent, edited)
+
+
+def _edits_left_out(index: Store, parent: str, edited: Sequence[Change]) -> Iterator[Finding]:
+    """One side of a merge has edited these handovers, and the merge keeps only a packed copy without the edit."""
+    archive, side = Archive(index.source), _side_of(index, edited, "old")
+    packed = archive.contents(archive.packs) if edited else {}
+    for path, content in side.source.read([change.path for change in edited if change.path in packed]).items():
+        if isinstance(content, bytes) and plain_lines(content).split() != packed[path][1].split():
+            problem = "one side has edited this handover and the other has archived it, so the merge loses the edit"
+            fix = f"Keep the file, which wins over the packed copy: git checkout {parent[:12]} -- :/{path}"
+            yield Finding(path, 1, "wrong-handover", problem, fix)
 
 
 def _misplaced(path: str, verb: str, parent: str) -> Finding:

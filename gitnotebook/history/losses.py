@@ -8,7 +8,7 @@ from gitnotebook.history.links import handovers_of, reverted_in
 from gitnotebook.history.position import Position
 from gitnotebook.history.uncommitted import changed_lately
 from gitnotebook.notebook.handover import Entry, Handover
-from gitnotebook.notebook.layout import FOLDER, is_handover, is_note
+from gitnotebook.notebook.layout import FOLDER, is_amendment, is_handover, is_record
 from gitnotebook.notebook.local import LocalStore
 from gitnotebook.notebook.note import Note
 from gitnotebook.notebook.sources import BlobSource
@@ -57,6 +57,11 @@ def loss_in(store: Store, reader: Reader, commit: Commit) -> Loss:
     return _loss(store, reader, commit, {change.path: change.old for change in commit.changes if change.status == "D"})
 
 
+def brought_by(store: Store, reader: Reader, commit: Commit) -> Loss:
+    """What a commit added and this branch lacks, as when the commit's own branch was deleted."""
+    return _loss(store, reader, commit, {change.path: change.new for change in commit.changes if change.status == "A"})
+
+
 def dropped_from_branch(store: Store, position: Position) -> list[Loss]:
     """What this branch's commits brought, where a rebase or a reset has dropped them and no other branch has it."""
     repository = store.repository
@@ -93,7 +98,7 @@ def dropped_from_branch(store: Store, position: Position) -> list[Loss]:
 
 
 def _loss(store: Store, reader: Reader, commit: Commit, files: Mapping[str, Blob]) -> Loss:
-    records = {path: blob for path, blob in files.items() if is_handover(path) or is_note(path)}
+    records = {path: blob for path, blob in files.items() if is_record(path)}
     present = {*store.source.paths, *store.ledger.archived}
     source = BlobSource(reader, {path: blob for path, blob in records.items() if path not in present})
     if not source.files:
@@ -114,7 +119,17 @@ def _loss(store: Store, reader: Reader, commit: Commit, files: Mapping[str, Blob
 
     rules = {normalise(note.rule) for note in store.notes}
     notes = [note for note in gone.notes.active if normalise(note.rule) not in rules]
+    amendments = gone.read_notes(filter(is_amendment, source.paths))
+    notes += (amendment for amendment in amendments if _would_change_a_note(store, amendment))
     return Loss(commit, [entry for file in handovers for entry in file.entries if is_lost(entry)], notes, source)
+
+
+def _would_change_a_note(store: Store, amendment: Note) -> bool:
+    for note in store.notes.named(amendment.id):
+        amended = note.amended_by(amendment)
+        if not note.is_retired and (amended.front, amended.episode) != (note.front, note.episode):
+            return True
+    return False
 
 
 class Outlived(NamedTuple):

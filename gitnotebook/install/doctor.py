@@ -1,8 +1,6 @@
 """`doctor`: the whole set-up of this checkout, with a fix for whatever is wrong."""
 
 import os
-import re
-import shlex
 import shutil
 import subprocess
 import time
@@ -12,7 +10,7 @@ from typing import NamedTuple
 
 from gitnotebook.checks.trust import HOW_TO_APPROVE, Trust
 from gitnotebook.checks.validation import check_work_tree
-from gitnotebook.checks.wiring import FRAMEWORK_IDS, read_script, wired_through
+from gitnotebook.checks.wiring import FRAMEWORK_IDS, read_script, recorded_python, runs_older_install, wired_through
 from gitnotebook.errors import MissingExtraError
 from gitnotebook.git.index import staged_files
 from gitnotebook.git.program import OLDEST_GIT
@@ -123,8 +121,7 @@ def _gate(store: Store) -> Iterator[Diagnosis]:
 
 
 def _recorded_install_runs(repository: Repository) -> bool:
-    library = read_script(os.path.join(repository.hooks_dir, "quaderno.sh"))
-    python = "".join(shlex.split("".join(re.findall(r"^quaderno_python=(.*)$", library, re.MULTILINE))))
+    python = recorded_python(repository)
     probe = [python, "-P", "-m", "gitnotebook", "--version"]
     return os.access(python, os.X_OK) and not subprocess.run(probe, capture_output=True, check=False).returncode
 
@@ -138,6 +135,8 @@ def _fault(repository: Repository, hook: str, way: str) -> tuple[str, str] | Non
         return "switched off by SKIP in the environment", "unset SKIP"
     if way == "native" and not read_script(os.path.join(repository.hooks_dir, "quaderno.sh")):
         return "its helper, quaderno.sh, is missing", _INIT
+    if runs_older_install(repository):
+        return "wired to an earlier install, which passes every commit once it cannot read the notebook", _INIT
     recorded = (
         _recorded_install_runs(repository)
         if way == "native"

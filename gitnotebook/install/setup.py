@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gitnotebook.checks.trust import Trust
 from gitnotebook.checks.wiring import (
     COMMIT_HOOKS,
+    FORMAT_SETTING,
     FRAMEWORK_CONFIG,
     HOOKS,
     OUR_MARK,
@@ -36,7 +37,7 @@ from gitnotebook.install.scaffold import create_notebook
 from gitnotebook.install.shared_scripts import add_to_scripts, remove_from_scripts, script_lines, scripts_folder
 from gitnotebook.install.source import checked_source, installed_source
 from gitnotebook.notebook.formatting import MDFORMAT_FIX
-from gitnotebook.notebook.layout import CONFIG
+from gitnotebook.notebook.layout import CONFIG, FORMAT
 from gitnotebook.notebook.projects import register, unregister
 from gitnotebook.recording.state_merging import forget_state_file_merging, keep_state_file_whole
 from gitnotebook.recording.transaction import Transaction, writing
@@ -157,6 +158,8 @@ def _wire_this_clone(transaction: Transaction, way: str, needed: Sequence[str]) 
         program = os.path.abspath(sys.argv[0])
         if way != "native" and os.path.basename(program) == "git-quaderno":
             repository.git("config", "--local", "quaderno.program", program)
+        repository.git("config", "--local", FORMAT_SETTING, str(FORMAT))
+        repository.forget_config()
     except (OSError, RefusedError, GitError) as error:
         cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else error.problem
         transaction.notices.append(f"The hooks are not wired: {cause}")

@@ -30,7 +30,7 @@ def for_folding(file: Handover) -> Handover:
     front: dict[str, Any] = {
         key: intern(file.field(key)) for key in ("author", "session", "branch", "closed") if key in file.front
     }
-    front |= {key: file.front[key] for key in (SEEN, "imported") if key in file.front}
+    front |= {key: file.front[key] for key in (SEEN, "imported", "started") if key in file.front}
     items = (entry for entry in file.entries if entry.section in ITEM_SECTIONS)
     entries = [
         Entry(intern(it.section), it.text, it.id, it.details or _A_STEP.details, it.paths, it.replaces) for it in items

@@ -186,14 +186,23 @@ class State:
         items = []
         for group in groups or [[]]:
             twins = self._meant(handover, item_id, group)
+            if outcome != "completed" and "started" in handover.front and mention.seen is None and not is_by_text:
+                twins = list(dict.fromkeys([*twins, *self._opened_with(twins[0], handover)]))
             were_open = [twin for twin in twins if not twin.closed]
             self._tell(twins, mention)
-            if closed := sorted(twin.number for twin in were_open if twin.closed):
+            if closed := sorted(twin.number for twin in were_open if twin.closed and twin.kind == twins[0].kind):
                 self._note_closing(closed, outcome)
             items += twins
         if replacing:
             self._replaced[normalise(items[0].text)] = items[0].number
         return items
+
+    def _opened_with(self, item: Item, closing: Handover) -> list[Item]:
+        """The open items of other kinds that one handover opened with the same text. Format 1 showed them as one."""
+        if not item.mentions or item.mentions[0].handover == closing.id:
+            return []
+        namesakes = (self._single(number) for twins in self._open.with_text(item.text) for number in twins)
+        return [other for other in namesakes if other.mentions[0].handover == item.mentions[0].handover]
 
     def _note_closing(self, numbers: list[int], outcome: str) -> None:
         if len(numbers) > 1:

@@ -88,10 +88,13 @@ class Store:
     def state(self) -> "State":
         return self.ledger.state()
 
+    def read_notes(self, paths: Iterable[str]) -> list[Note]:
+        """Each file by itself, so an amendment is not applied to its note."""
+        return self.records.load("notes", self.source.read(list(paths)), Note.revive)
+
     @cached_property
     def notes(self) -> Notes:
-        files = self.source.read(list(filter(layout.is_part_of_note, self.source.paths)))
-        parts = self.records.load("notes", files, Note.revive)
+        parts = self.read_notes(filter(layout.is_part_of_note, self.source.paths))
         amendments = [part for part in parts if layout.is_amendment(part.path)]
         return Notes([part for part in parts if layout.is_note(part.path)], amendments)
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gitnotebook.errors import UsageError
-from gitnotebook.history.losses import Loss, discard_loss, dropped_from_branch, loss_in
+from gitnotebook.history.losses import Loss, brought_by, discard_loss, dropped_from_branch, loss_in
 from gitnotebook.history.uncommitted import Vanished, vanished
 from gitnotebook.notebook.handover import short_id
 from gitnotebook.notebook.layout import is_handover, stem
@@ -38,7 +38,8 @@ def _losses_named(transaction: Transaction, reference: str) -> list[Loss]:
     ]
     if dropped or not commit:
         return dropped
-    return [loss_in(store, position.reader, position.reader.commits(commit, 1)[0])]
+    find = loss_in if transaction.repository.contains(position.tip, commit) else brought_by
+    return [find(store, position.reader, position.reader.commits(commit, 1)[0])]
 
 
 def _nothing_lost(reference: str) -> UsageError:

@@ -1,5 +1,6 @@
 """`verify`: run a command, and record how it ended and exactly which content it ran on."""
 
+import os
 import re
 import shlex
 import shutil
@@ -110,12 +111,22 @@ def run_validator(repository: Repository, validator: Validator) -> Run:
 def run_typed(repository: Repository, words: Sequence[str]) -> Run:
     """It runs where it was typed. One argument is a shell command, so that quoting a pipeline works."""
     text = words[0] if len(words) == 1 else shlex.join(words)
-    folder = repository.relative(".")
+    folder = "." if _is_pasted(repository, text) else repository.relative(".")
 
     def start(files: list[str]) -> int:
-        return run_command(repository, _in_shell(text), files, folder=repository.start_folder)
+        return run_command(repository, _in_shell(text), files, folder=repository.path(folder))
 
     return _run(repository, Run("", text if folder == "." else f"cd {shlex.quote(folder)} && {text}", 0, 0, {}), start)
+
+
+def _is_pasted(repository: Repository, text: str) -> bool:
+    """A recorded command starts by changing to its folder from the root, and a briefing offers it in that form."""
+    change = re.match(r"cd ('[^']*'|[^\s'\"]+) && ", text)
+    if change is None:
+        return False
+    folder = change[1].strip("'")
+    is_here = os.path.isdir(os.path.join(repository.start_folder, folder))
+    return not is_here and os.path.isdir(repository.path(folder))
 
 
 def _in_shell(text: str) -> list[str]:

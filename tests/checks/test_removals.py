@@ -1,5 +1,7 @@
 """A merged handover goes only into a pack or with a revert, and never in another's place."""
 
+import re
+
 import pytest
 from sandbox import offered
 
@@ -89,7 +91,7 @@ def test_nor_does_it_when_the_archive_is_merged_into_the_branch(archived):
     archived.git("switch", "-q", "old")
     refusal = archived.shell("git merge --no-edit main", status=1).stderr
     assert "only one side ever had it" in refusal
-    archived.shell(offered(refusal, "git checkout") + " && git commit --no-edit")
+    archived.shell(" && ".join([*dict.fromkeys(re.findall("git checkout.*", refusal)), "git commit --no-edit"]))
     assert "Afterthought" not in archived.read(NEWER)
 
 
@@ -101,3 +103,18 @@ def test_a_revert_cannot_delete_a_newer_handover_and_boot_tells_of_the_one_that_
     archived.shell(offered(refusal, "git checkout") + " && git commit --no-edit")
     lost = archived.boot().partition("LOST FROM THE NOTEBOOK")[2].partition("\n\n")[0]
     assert "which is archived and still counts" in lost and "Part a" in lost and "Part b" not in lost
+
+
+def test_a_merge_cannot_lose_an_edit_to_a_handover_that_was_archived(archived):
+    archived.run("git", "merge", "old", status=None)
+    archived.shell(f"git checkout -q HEAD -- {NEWER}")
+    refusal = archived.run("git", "commit", "--no-edit", status=1).stderr
+    assert "loses the edit" in refusal
+    archived.shell(offered(refusal, "git checkout") + " && git commit -q --no-edit")
+    assert "Of the first part" in archived.read(path_of(archived, "a"))
+
+
+def test_a_revert_under_another_message_passes_the_range_check_as_it_did_the_hook(worked):
+    worked.shell("git revert -n b a && git commit -qm 'Back out two things'")
+    worked.quaderno("check", "--range", "b..HEAD")
+    assert worked.trailers(key="Quaderno-Skip") == ["a revert"]

@@ -260,3 +260,24 @@ def test_branches_that_change_one_note_never_conflict(repo, first):
     assert (note["episode"], note["commands"]) == ("Once.\n\nTwice.", ["sed"])
     assert "is retired" in repo.quaderno("review", "main..a").stdout and repo.json("check")["findings"] == []
     assert "Twice." in repo.quaderno("note", "list", "--markdown").stdout
+
+
+def test_a_dropped_retirement_is_told_and_restored(repo):
+    repo.quaderno("note", "add", "Old rule")
+    repo.work("Note")
+    repo.quaderno("note", "retire", "1", "--why", "Gone")
+    repo.work("Retire")
+    repo.git("reset", "-q", "--hard", "HEAD^")
+    assert "The retirement of note #1" in repo.boot()
+    repo.quaderno("restore")
+    assert repo.json("show", "1")["why"] == "Gone" and "LOST" not in repo.boot()
+
+
+def test_what_a_deleted_branch_recorded_is_restored_by_its_commit(repo):
+    repo.git("switch", "-qc", "feat")
+    repo.quaderno("note", "add", "A lesson")
+    repo.work("Rule", "--constraint", "No globals")
+    commit = repo.git("rev-parse", "HEAD")
+    repo.shell("git switch -q main && git branch -qD feat")
+    repo.quaderno("restore", commit)
+    assert repo.texts("constraints") == ["No globals"] and "A lesson" in repo.boot()

@@ -143,3 +143,11 @@ def test_a_pass_in_another_clone_clears_the_failure_of_untracked_files_here(repo
     clone.quaderno("commit", "-m", "Fix", "--next", "n")
     repo.git("pull", "-q", clone.path)
     assert "failed at" not in repo.boot()
+
+
+def test_the_command_that_boot_offers_clears_a_failure_from_any_folder(repo):
+    repo.change("sub/code.py")
+    repo.quaderno("verify", "--", "test", "-e", "../.git/fixed", cwd="sub", status=1)
+    repo.write(".git/fixed", "")
+    repo.shell(offered(repo.boot(), "git quaderno verify"), cwd="sub")
+    assert " failed at " not in repo.boot()

@@ -1,5 +1,7 @@
 """A notebook of format 1 keeps its number until it holds something that a reader of format 1 would misread."""
 
+import re
+
 import pytest
 from releases.surface import open_release
 
@@ -50,3 +52,26 @@ def test_a_commit_that_fails_takes_the_number_back(released):
     released.write(".git/hooks/prepare-commit-msg", "#!/bin/sh\nexit 1\n", executable=True)
     released.work("Block", "--blocked", "Add tests", "--on", "a runner", status=1)
     assert "format = 1" in released.read(CONFIG)
+
+
+@pytest.mark.parametrize(
+    "ending", ["## Dropped\n- X [q:a1aaaaaa]\n", "## Decisions\n- Y\n  - Why: V\n  - Replaces: X [q:a1aaaaaa]\n"]
+)
+def test_a_decision_that_format_1_ended_under_the_id_of_a_task_with_its_text_stays_ended(repo, ending):
+    both = "## Pending\n- X [q:a1aaaaaa]\n## Decisions\n- X [q:b1bbbbbb]\n  - Why: W\n"
+    repo.write_handover("2026-01-01-0900-one", more=both, started="2026-01-01T09:00:00Z")
+    assert repo.texts("pending") == repo.texts("decisions") == ["X"]
+    repo.write_handover("2026-01-02-0900-two", more=ending, started="2026-01-02T09:00:00Z")
+    assert "X" not in (*repo.texts("pending"), *repo.texts("decisions"))
+
+
+def test_hooks_that_start_an_earlier_install_are_not_relied_on(repo, tmp_path):
+    earlier = repo.write("../earlier/bin/python", "#!/bin/sh\nexit 0\n", executable=True)
+    library = repo.read(".git/hooks/quaderno.sh")
+    repo.write(".git/hooks/quaderno.sh", re.sub("quaderno_python=.*", f"quaderno_python={earlier}", library))
+    repo.git("config", "--unset", "quaderno.format")
+    assert "git quaderno init" in repo.boot() and "earlier install" in repo.quaderno("doctor", status=1).stdout
+    repo.work()
+    assert repo.trailers()
+    repo.quaderno("init")
+    assert repo.refuses_bare_commit() and repo.json("doctor")["ok"]
