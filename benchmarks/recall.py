@@ -13,7 +13,7 @@ from statistics import mean
 
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
-from gitnotebook.search.finding import search
+from gitnotebook.search.query import search
 from gitnotebook.search.settings import Settings
 from gitnotebook.search.tasks import task_scores
 

@@ -11,8 +11,8 @@ from gitnotebook.briefing.fitting import DEFAULT_BUDGET
 from gitnotebook.errors import UsageError
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
-from gitnotebook.notebook import item as model
-from gitnotebook.notebook.vocabulary import STATE_SECTIONS
+from gitnotebook.model import item as model
+from gitnotebook.model.vocabulary import STATE_SECTIONS
 from gitnotebook.recording.handovers import own_draft, record
 from gitnotebook.recording.notes import add_note
 from gitnotebook.recording.transaction import writing

@@ -4,8 +4,8 @@ import pytest
 from made_transcripts import ClaudeCode, busy_session
 from sandbox import PROJECT
 
-from gitnotebook.checks.file_rules import file_findings
-from gitnotebook.notebook.vocabulary import DETAILS, SECTIONS
+from gitnotebook.gate.file_rules import file_findings
+from gitnotebook.model.vocabulary import DETAILS, SECTIONS
 
 PAGES = sorted(str(path.relative_to(PROJECT)) for path in (PROJECT / "README.md", *PROJECT.glob("docs/*.md")))
 # What would never end, open a port or run this suite again.

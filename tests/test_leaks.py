@@ -7,7 +7,7 @@ import pytest
 from made_secrets import drawn, key_body, leaks, pem, service_account
 
 from gitnotebook.credentials.home import without_home
-from gitnotebook.history.requests import users_words
+from gitnotebook.transcripts.last_request import users_words
 
 BODY = key_body()
 PASSWORD = "blue Moon 77! " + drawn(10)

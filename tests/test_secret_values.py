@@ -8,7 +8,7 @@ import pytest
 from made_secrets import drawn, leaks
 
 from gitnotebook.credentials import masked, secret_findings
-from gitnotebook.notebook.escaping import escape_inline
+from gitnotebook.format.escaping import escape_inline
 
 VALUE = drawn(32)
 HEX = drawn(40, "0123456789abcdef")

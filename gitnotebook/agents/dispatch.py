@@ -8,8 +8,8 @@ from gitnotebook.agents.events import Answer, Event
 from gitnotebook.agents.hosts import Host
 from gitnotebook.agents.lessons import SHOWN, Lessons
 from gitnotebook.git.discovery import find_checkout
-from gitnotebook.history.agent_sessions import AgentSession, prune_sessions
-from gitnotebook.notebook.layout import CONFIG, FOLDER
+from gitnotebook.local.agent_sessions import AgentSession, prune_sessions
+from gitnotebook.model.layout import CONFIG, FOLDER
 
 _SAME_CALL = 5.0
 
@@ -31,7 +31,7 @@ def respond(host: Host, event: Event) -> Answer | None:
 
     session = AgentSession.named(git_dir, event.session)
     if event.kind == "prompt":
-        from gitnotebook.history.requests import users_words
+        from gitnotebook.transcripts.last_request import users_words
 
         if request := users_words(event.prompt):
             session.put("request", request)

@@ -5,11 +5,11 @@ from typing import Any
 from gitnotebook.briefing.fitting import labelled
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
-from gitnotebook.history.staleness import item_patterns
-from gitnotebook.notebook.note import Note
-from gitnotebook.notebook.patterns import PathPatterns
-from gitnotebook.notebook.regex_analysis import required_text
-from gitnotebook.notebook.regexes import FAULTS, LONGEST_PATTERN
+from gitnotebook.model.note import Note
+from gitnotebook.model.path_patterns import PathPatterns
+from gitnotebook.model.regex_analysis import required_text
+from gitnotebook.model.regexes import FAULTS, LONGEST_PATTERN
+from gitnotebook.store.staleness import item_patterns
 from gitnotebook.text import clip, sentence
 
 _LONGEST = 900

@@ -7,10 +7,10 @@ import time
 
 import gitnotebook
 from gitnotebook.agents.events import Answer, Event
-from gitnotebook.history.agent_sessions import AgentSession
-from gitnotebook.notebook.disk import local_folders
-from gitnotebook.notebook.layout import AMENDMENTS, CONFIG, HANDOVERS, NOTES
-from gitnotebook.notebook.sealed import read_sealed, seal, write_local
+from gitnotebook.local.agent_sessions import AgentSession
+from gitnotebook.local.disk import local_folders
+from gitnotebook.local.sealed import read_sealed, seal, write_local
+from gitnotebook.model.layout import AMENDMENTS, CONFIG, HANDOVERS, NOTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def _by_regex(index: "list[Lesson]", trigger: str, text: str) -> "Iterator[Lesso
     for lesson in index:
         for literal, pattern in lesson.get(trigger, ()):
             if literal in text and time.monotonic() < deadline:
-                from gitnotebook.notebook.regexes import searches
+                from gitnotebook.model.regexes import searches
 
                 if searches(pattern, text, _EACH_PATTERN):
                     yield lesson
@@ -68,7 +68,7 @@ def _by_regex(index: "list[Lesson]", trigger: str, text: str) -> "Iterator[Lesso
 
 
 def _by_path(index: "list[Lesson]", paths: list[str]) -> "Iterator[Lesson]":
-    from gitnotebook.notebook.path_rules import rules_match
+    from gitnotebook.model.path_rules import rules_match
 
     return (lesson for lesson in index if any(rules_match(lesson["paths"], path) for path in paths))
 

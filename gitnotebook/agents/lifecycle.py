@@ -5,15 +5,15 @@ from gitnotebook.agents.hosts import Host
 from gitnotebook.briefing.compose import deliver
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET, labelled
-from gitnotebook.checks.gate import gated_paths
+from gitnotebook.briefing.unrecorded import unrecorded
 from gitnotebook.credentials import masked
 from gitnotebook.errors import UpgradeNeededError
+from gitnotebook.gate.rule import gated_paths
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.agent_sessions import AgentSession
-from gitnotebook.history.requests import last_request
-from gitnotebook.history.unrecorded import unrecorded
-from gitnotebook.notebook.ids import digest
+from gitnotebook.local.agent_sessions import AgentSession
+from gitnotebook.model.ids import digest
 from gitnotebook.text import clip, count
+from gitnotebook.transcripts.last_request import last_request
 
 
 def _facts(root: str, host: Host, event: Event, task: str = "") -> Facts:

@@ -16,20 +16,21 @@ from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET
 from gitnotebook.errors import QuadernoError, UsageError
 from gitnotebook.git.repository import Repository
-from gitnotebook.history import lookup, reasons
-from gitnotebook.history.agent_sessions import agent_sessions
+from gitnotebook.history import why as reasons
 from gitnotebook.history.opening import open_at
-from gitnotebook.history.staleness import Staleness
-from gitnotebook.notebook.layout import JSON_FORMAT
-from gitnotebook.notebook.note import as_strings
-from gitnotebook.notebook.projects import project_folder
-from gitnotebook.notebook.sessions import current_agent
+from gitnotebook.local.agent_sessions import agent_sessions
+from gitnotebook.model.layout import JSON_FORMAT
+from gitnotebook.model.note import as_strings
+from gitnotebook.model.session import current_agent
 from gitnotebook.recording import handovers, notes
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.recording.update_input import update_from_mapping
-from gitnotebook.search import finding
+from gitnotebook.search import lookup
+from gitnotebook.search import query as finding
 from gitnotebook.search.documents import KINDS
 from gitnotebook.search.settings import Settings
+from gitnotebook.store.projects import project_folder
+from gitnotebook.store.staleness import Staleness
 from gitnotebook.transcripts.sessions import PREFIX
 from gitnotebook.transcripts.showing import look_up_transcript
 

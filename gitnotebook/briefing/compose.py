@@ -6,8 +6,8 @@ from typing import Any
 from gitnotebook.briefing import continuity, opening, recent_work, standing
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import SMALLEST_BUDGET, Fitted, Part, fit
-from gitnotebook.checks.wiring import is_wired
 from gitnotebook.errors import UsageError
+from gitnotebook.gate.wiring import is_wired
 from gitnotebook.history.links import commit_as_json
 from gitnotebook.services.sandbox import note_life
 from gitnotebook.text import size

@@ -4,11 +4,11 @@ import shlex
 
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
-from gitnotebook.history.agent_sessions import AgentSession, agent_sessions
-from gitnotebook.history.unrecorded import unrecorded
-from gitnotebook.notebook.handover import short_id
-from gitnotebook.notebook.ids import digest
-from gitnotebook.notebook.skills import Skill, find_skills
+from gitnotebook.briefing.unrecorded import unrecorded
+from gitnotebook.local.agent_sessions import AgentSession, agent_sessions
+from gitnotebook.model.handover import short_id
+from gitnotebook.model.ids import digest
+from gitnotebook.store.skills import Skill, find_skills
 from gitnotebook.text import ago, clip, count
 
 
@@ -46,7 +46,7 @@ def left_unrecorded(facts: Facts) -> list[Line]:
         files = work.files if started else [path for path in work.files if path in saved.get("files", ())]
         if not files and not (started and work.commits):
             continue
-        from gitnotebook.history.requests import last_request
+        from gitnotebook.transcripts.last_request import last_request
 
         who = f"A {started['host']} session" if started else "A session"
         how = "ended" if session.get("ended") else "died, or is still running,"

@@ -7,25 +7,25 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-from gitnotebook.checks.gate import recently_uncovered
+from gitnotebook.gate.rule import recently_uncovered
 from gitnotebook.git.index import Status, status
 from gitnotebook.git.objects import Commit
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.evidence import Verdict, held_runs, untouched_since_failing, verdicts
 from gitnotebook.history.lead import find_lead
 from gitnotebook.history.links import Work, handovers_of, work_of
 from gitnotebook.history.losses import Loss, deleted_by, dropped_from_branch
 from gitnotebook.history.opening import open_at
-from gitnotebook.history.staleness import Staleness
 from gitnotebook.history.uncommitted import Vanished, drafts, untracked_records, vanished
 from gitnotebook.history.unmerged import Unmerged, unmerged_work
-from gitnotebook.notebook.handover import Handover, Run
-from gitnotebook.notebook.layout import in_notebook
-from gitnotebook.notebook.note import Note
-from gitnotebook.notebook.note_matching import match_notes
-from gitnotebook.notebook.sessions import Session, current_identity
+from gitnotebook.model.handover import Handover, Run
+from gitnotebook.model.layout import in_notebook
+from gitnotebook.model.note import Note
+from gitnotebook.model.note_matching import match_notes
+from gitnotebook.model.session import Session, current_identity
 from gitnotebook.services import records
 from gitnotebook.services.sandbox import restarted_at
+from gitnotebook.store.evidence import Verdict, held_runs, untouched_since_failing, verdicts
+from gitnotebook.store.staleness import Staleness
 
 SESSIONS_TOLD = 3
 _MOST_PATHS = 500

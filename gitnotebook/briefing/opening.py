@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, labelled
-from gitnotebook.checks.wiring import is_wired
-from gitnotebook.history.evidence import doubts
+from gitnotebook.gate.wiring import is_wired
 from gitnotebook.history.position import WINDOW
 from gitnotebook.history.unmerged import Unmerged
-from gitnotebook.notebook.handover import short_id
-from gitnotebook.notebook.layout import FOLDER
-from gitnotebook.notebook.skills import unknown_skills
+from gitnotebook.model.handover import short_id
+from gitnotebook.model.layout import FOLDER
 from gitnotebook.services.records import storage_warnings
+from gitnotebook.store.evidence import doubts
+from gitnotebook.store.skills import unknown_skills
 from gitnotebook.text import age, ago, clip, count, sentence, utc
 
 STATE_ITEM = Omission("item", "git quaderno state")

@@ -8,19 +8,19 @@ from gitnotebook.briefing.facts import SESSIONS_TOLD, Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
 from gitnotebook.briefing.opening import newer_elsewhere
 from gitnotebook.briefing.standing import ITEM_LABELS
-from gitnotebook.checks.validation import flags_to_finish
+from gitnotebook.gate.validation import flags_to_finish
 from gitnotebook.git.index import line_counts
 from gitnotebook.git.objects import Commit
-from gitnotebook.history.ignoring import ignoring_notebook
 from gitnotebook.history.lead import FIRST_STEP
 from gitnotebook.history.links import handovers_of, is_revert, waiver_in
 from gitnotebook.history.losses import Loss, outliving_reverts
 from gitnotebook.history.position import WINDOW
 from gitnotebook.history.uncommitted import Vanished
-from gitnotebook.notebook.handover import Handover, short_id
-from gitnotebook.notebook.layout import is_amendment, is_handover, stem
-from gitnotebook.notebook.sessions import Session
-from gitnotebook.notebook.vocabulary import says_nothing
+from gitnotebook.model.handover import Handover, short_id
+from gitnotebook.model.layout import is_amendment, is_handover, stem
+from gitnotebook.model.session import Session
+from gitnotebook.model.vocabulary import says_nothing
+from gitnotebook.store.ignoring import ignoring_notebook
 from gitnotebook.text import ago, clip, count, sentence, utc
 
 _COMMITS_LISTED = 10

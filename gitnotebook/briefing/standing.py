@@ -7,13 +7,13 @@ from itertools import islice
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
 from gitnotebook.briefing.opening import STATE_ITEM, waited
-from gitnotebook.checks.trust import Trust
-from gitnotebook.checks.wiring import is_wired
+from gitnotebook.gate.wiring import is_wired
 from gitnotebook.git.index import staged_files
-from gitnotebook.history.staleness import STALE
-from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import CONFIG, MANUAL
-from gitnotebook.notebook.vocabulary import label_of
+from gitnotebook.local.trust import Trust
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import CONFIG, MANUAL
+from gitnotebook.model.vocabulary import label_of
+from gitnotebook.store.staleness import STALE
 from gitnotebook.text import clip, sentence, utc
 
 ITEM_LABELS = {

@@ -7,7 +7,7 @@ import click
 from gitnotebook.cli.base import Command, examples, json_option
 from gitnotebook.cli.output import say, say_json
 from gitnotebook.errors import MissingExtraError
-from gitnotebook.notebook.projects import known_projects
+from gitnotebook.store.projects import known_projects
 
 
 @click.command(cls=Command, epilog=examples("projects", "projects --json"))

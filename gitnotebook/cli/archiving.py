@@ -6,7 +6,7 @@ from gitnotebook.cli.base import Command, examples, json_option, stage_option
 from gitnotebook.cli.output import say, say_json, warn
 from gitnotebook.cli.reports import report_notices
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.layout import ARCHIVE
+from gitnotebook.model.layout import ARCHIVE
 from gitnotebook.recording.archiving import DEFAULT_KEEP, Archiving, carry_out, plan_archive
 from gitnotebook.recording.transaction import writing
 from gitnotebook.text import count

@@ -11,7 +11,7 @@ from typing import Any, NoReturn, TypeVar
 import click
 
 from gitnotebook.errors import UsageError
-from gitnotebook.notebook.layout import MAX_BYTES
+from gitnotebook.model.layout import MAX_BYTES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -8,7 +8,7 @@ from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET, HEADINGS
 from gitnotebook.cli.output import Piece, say, say_json
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.projects import project_folder
+from gitnotebook.store.projects import project_folder
 
 
 def print_briefing(

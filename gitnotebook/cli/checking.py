@@ -4,13 +4,13 @@ import time
 
 import click
 
-from gitnotebook.checks.ranges import gate_findings, open_range
-from gitnotebook.checks.staged import StagedCommit
-from gitnotebook.checks.validation import check_work_tree
-from gitnotebook.checks.wiring import HOOKS
 from gitnotebook.cli.base import Command, examples, json_option
 from gitnotebook.cli.output import say, say_findings, say_json, warn
 from gitnotebook.errors import Finding, QuadernoError, RefusedError
+from gitnotebook.gate.ranges import gate_findings, open_range
+from gitnotebook.gate.staged import StagedCommit
+from gitnotebook.gate.validation import check_work_tree
+from gitnotebook.gate.wiring import HOOKS
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.links import commit_as_json
 from gitnotebook.history.opening import open_at

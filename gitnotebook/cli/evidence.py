@@ -2,17 +2,17 @@
 
 import click
 
-from gitnotebook.checks.commands import TIMED_OUT
 from gitnotebook.cli import views
 from gitnotebook.cli.base import Command, examples, json_option
 from gitnotebook.cli.output import complain, say, say_json
 from gitnotebook.credentials import masked
 from gitnotebook.errors import QuadernoError
+from gitnotebook.gate.project_commands import TIMED_OUT
 from gitnotebook.git.repository import Repository
-from gitnotebook.history import reasons
+from gitnotebook.history import why as reasons
 from gitnotebook.history.opening import open_at
-from gitnotebook.history.staleness import Staleness
-from gitnotebook.notebook.handover import Run, short_id
+from gitnotebook.model.handover import Run, short_id
+from gitnotebook.store.staleness import Staleness
 from gitnotebook.text import clip, count
 
 _WORDS = "quaderno.command"

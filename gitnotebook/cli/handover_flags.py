@@ -9,8 +9,8 @@ from gitnotebook.cli.base import Command, Function, no_such_option, read_input, 
 from gitnotebook.cli.output import warn
 from gitnotebook.credentials import masked
 from gitnotebook.git.commit_args import LONG_NAMES, CommitArguments, Option, lacks_value, read_option
-from gitnotebook.notebook.handover import Entry, Reference
-from gitnotebook.notebook.vocabulary import OWN_DETAILS
+from gitnotebook.model.handover import Entry, Reference
+from gitnotebook.model.vocabulary import OWN_DETAILS
 from gitnotebook.recording.update import Update
 from gitnotebook.recording.update_input import update_from_file
 from gitnotebook.text import clip, one_line

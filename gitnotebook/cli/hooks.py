@@ -3,9 +3,9 @@
 import os
 import sys
 
-from gitnotebook.checks.commit_hooks import commit_msg, pre_commit
 from gitnotebook.cli.output import complain, say_findings, warn
 from gitnotebook.errors import Finding, QuadernoError, RefusedError
+from gitnotebook.gate.commit_hooks import commit_msg, pre_commit
 from gitnotebook.git.repository import Repository
 from gitnotebook.text import one_line
 
@@ -16,7 +16,7 @@ REFUSED = 10
 def _run(repository: Repository, name: str, arguments: list[str]) -> list[Finding]:
     if name != "pre-push":
         return pre_commit(repository) if name == "pre-commit" else commit_msg(repository, "".join(arguments[:1]))
-    from gitnotebook.checks.push_hook import pre_push
+    from gitnotebook.gate.push_hook import pre_push
 
     return pre_push(repository, "" if sys.stdin.isatty() else os.fsdecode(sys.stdin.buffer.read()))
 

@@ -10,12 +10,12 @@ from gitnotebook.cli.base import Command, examples, json_option, stage_option
 from gitnotebook.cli.output import say, say_json, warn
 from gitnotebook.cli.reports import report_notices
 from gitnotebook.git.repository import Repository
-from gitnotebook.importing.finding import Skipped, find_all, find_named
+from gitnotebook.importing.candidates import Skipped, find_all, find_named
 from gitnotebook.importing.importer import Plan, carry_out, plan_import
 from gitnotebook.importing.kinds import CHOICES
 from gitnotebook.importing.material import NOT_RECORDED
-from gitnotebook.notebook.layout import MANUAL, is_handover
-from gitnotebook.notebook.vocabulary import SECTIONS, heading_of
+from gitnotebook.model.layout import MANUAL, is_handover
+from gitnotebook.model.vocabulary import SECTIONS, heading_of
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.text import clip, count
 

@@ -4,17 +4,17 @@ from importlib.util import find_spec
 
 import click
 
-from gitnotebook.checks.trust import Trust
 from gitnotebook.cli.base import Command, examples
 from gitnotebook.cli.output import say
 from gitnotebook.cli.reports import report_notices
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.ignoring import IGNORED_FIX, ignoring_handovers
 from gitnotebook.install.agent_hosts import HOST_FILES
 from gitnotebook.install.doctor import MCP_FIX
 from gitnotebook.install.setup import set_up
-from gitnotebook.notebook.layout import CONFIG, MANUAL
+from gitnotebook.local.trust import Trust
+from gitnotebook.model.layout import CONFIG, MANUAL
 from gitnotebook.recording.transaction import Transaction
+from gitnotebook.store.ignoring import IGNORED_FIX, ignoring_handovers
 
 _WIRED = {
     "native": "as scripts in git's hooks folder",

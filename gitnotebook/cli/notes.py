@@ -9,9 +9,9 @@ from gitnotebook.cli.output import say, say_json
 from gitnotebook.cli.views import say_note_line, warn_of_unreadable
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
-from gitnotebook.history.staleness import Staleness
-from gitnotebook.notebook.note import KINDS, Notes
-from gitnotebook.notebook.note_matching import match_notes
+from gitnotebook.model.note import KINDS, Notes
+from gitnotebook.model.note_matching import match_notes
+from gitnotebook.store.staleness import Staleness
 
 
 @click.group(cls=Group, epilog=examples("note add 'Never edit PHP with sed -i' --episode 'It emptied index.php.'"))

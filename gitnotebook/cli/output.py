@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import TextIO
 
 from gitnotebook.errors import Finding, QuadernoError
-from gitnotebook.notebook.layout import JSON_FORMAT
+from gitnotebook.model.layout import JSON_FORMAT
 from gitnotebook.text import printable
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}

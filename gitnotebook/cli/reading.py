@@ -3,18 +3,19 @@
 import click
 
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET
-from gitnotebook.checks.gate import recently_uncovered
 from gitnotebook.cli import views
 from gitnotebook.cli.base import Command, examples, json_option, require_editor
 from gitnotebook.cli.output import say, say_json
+from gitnotebook.gate.rule import recently_uncovered
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.links import commit_as_json
-from gitnotebook.history.lookup import CommitRecord, SessionRecord, found_as_json, look_up, session_records
 from gitnotebook.history.opening import open_at
-from gitnotebook.history.reasons import sessions_touching
-from gitnotebook.history.staleness import Staleness
-from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.note import Note
+from gitnotebook.history.session_records import SessionRecord, session_records
+from gitnotebook.history.why import sessions_touching
+from gitnotebook.model.item import Item
+from gitnotebook.model.note import Note
+from gitnotebook.search.lookup import CommitRecord, found_as_json, look_up
+from gitnotebook.store.staleness import Staleness
 from gitnotebook.text import count
 
 

@@ -21,7 +21,7 @@ from gitnotebook.cli.search_settings import search_settings
 from gitnotebook.cli.views import warn_of_unreadable
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
-from gitnotebook.search import finding
+from gitnotebook.search import query as finding
 from gitnotebook.search.documents import KINDS
 from gitnotebook.text import utc
 

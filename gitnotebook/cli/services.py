@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import click
 
-from gitnotebook.checks.trust import HOW_TO_APPROVE, Trust
-from gitnotebook.checks.validation import validate_files
 from gitnotebook.cli.base import Group, examples, json_option
 from gitnotebook.cli.output import say, say_findings, say_json, warn
+from gitnotebook.gate.validation import validate_files
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.layout import CONFIG
-from gitnotebook.notebook.store import Store, work_tree_store
+from gitnotebook.local.trust import HOW_TO_APPROVE, Trust
+from gitnotebook.model.layout import CONFIG
 from gitnotebook.services import control
 from gitnotebook.services.records import files_of, status_of, statuses, storage_warnings
+from gitnotebook.store.store import Store, work_tree_store
 from gitnotebook.text import short_age
 
 _COLOURS = {"running": "green", "stopped": "dim", "unhealthy": "yellow", "failed": "red", "orphan": "red"}

@@ -2,7 +2,6 @@
 
 import click
 
-from gitnotebook.checks.trust import Trust
 from gitnotebook.cli.base import Command, examples, has_terminal, json_option
 from gitnotebook.cli.output import say, say_json
 from gitnotebook.cli.reports import report_notices
@@ -10,8 +9,9 @@ from gitnotebook.errors import RefusedError
 from gitnotebook.git.repository import Repository
 from gitnotebook.install import setup
 from gitnotebook.install.doctor import diagnose
-from gitnotebook.notebook.sources import index_source
-from gitnotebook.notebook.store import work_tree_store
+from gitnotebook.local.trust import Trust
+from gitnotebook.store.sources import index_source
+from gitnotebook.store.store import work_tree_store
 from gitnotebook.text import count
 
 _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}

@@ -4,7 +4,7 @@ from gitnotebook.cli.base import read_input
 from gitnotebook.cli.output import say
 from gitnotebook.cli.reports import report_handover, report_notices
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.layout import STATE_FILE
+from gitnotebook.model.layout import STATE_FILE
 from gitnotebook.recording.handovers import record_state_edits
 from gitnotebook.recording.state_document import edit_state, record_document
 from gitnotebook.recording.state_file import write_state_file

@@ -6,7 +6,7 @@ from textwrap import indent
 
 from gitnotebook.cli.output import complain, say, warn
 from gitnotebook.errors import RefusedError
-from gitnotebook.notebook.handover import short_id
+from gitnotebook.model.handover import short_id
 from gitnotebook.text import count, utc
 from gitnotebook.transcripts.episodes import Command, Episode
 from gitnotebook.transcripts.events import Outcome

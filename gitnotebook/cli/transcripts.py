@@ -13,16 +13,16 @@ from gitnotebook.cli.output import say, say_json, warn
 from gitnotebook.errors import UsageError
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
-from gitnotebook.notebook.handover import Handover, short_id
-from gitnotebook.notebook.store import Store
+from gitnotebook.model.handover import Handover, short_id
+from gitnotebook.store.store import Store
 from gitnotebook.text import count
 from gitnotebook.transcripts import forgetting
 from gitnotebook.transcripts.database import Index, reading
 from gitnotebook.transcripts.drafting import draft_handover, newest_without_handover
 from gitnotebook.transcripts.episodes import read_episodes
-from gitnotebook.transcripts.finding import find_transcripts
 from gitnotebook.transcripts.indexing import index_transcripts
 from gitnotebook.transcripts.lessons import propose_lessons
+from gitnotebook.transcripts.locating import find_transcripts
 from gitnotebook.transcripts.project import Project
 from gitnotebook.transcripts.sessions import NOTHING_INDEXED, Session, files_of, has_grown, list_sessions, session_named
 from gitnotebook.transcripts.showing import look_up_transcript

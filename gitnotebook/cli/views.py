@@ -6,16 +6,17 @@ from textwrap import indent
 from gitnotebook.cli.output import say, warn
 from gitnotebook.git.objects import Commit
 from gitnotebook.history.links import waiver_in
-from gitnotebook.history.lookup import CommitRecord, SessionRecord
-from gitnotebook.history.reasons import Reasons
-from gitnotebook.history.staleness import STALE, Staleness
-from gitnotebook.notebook.handover import Entry, short_id
-from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import ARCHIVE
-from gitnotebook.notebook.note import TRIGGERS, Note, Notes
-from gitnotebook.notebook.state import COMPLETED_SHOWN, State
-from gitnotebook.notebook.store import Store
-from gitnotebook.notebook.vocabulary import LIST_SECTIONS, STATE_SECTIONS, heading_of, label_of
+from gitnotebook.history.session_records import SessionRecord
+from gitnotebook.history.why import Reasons
+from gitnotebook.model.handover import Entry, short_id
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import ARCHIVE
+from gitnotebook.model.note import TRIGGERS, Note, Notes
+from gitnotebook.model.state import COMPLETED_SHOWN, State
+from gitnotebook.model.vocabulary import LIST_SECTIONS, STATE_SECTIONS, heading_of, label_of
+from gitnotebook.search.lookup import CommitRecord
+from gitnotebook.store.staleness import STALE, Staleness
+from gitnotebook.store.store import Store
 from gitnotebook.text import count, utc
 
 _MINUTE = "%Y-%m-%d %H:%MZ"

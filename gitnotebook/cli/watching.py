@@ -7,10 +7,10 @@ import click
 from gitnotebook.cli.base import Command, examples, json_option
 from gitnotebook.cli.output import say, say_json
 from gitnotebook.errors import MissingExtraError, UsageError
+from gitnotebook.format.dates import parse_since
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
 from gitnotebook.measures.stats import COUNTS, DEFINITIONS, as_percent, compute_stats
-from gitnotebook.notebook.dates import parse_since
 from gitnotebook.text import count
 
 

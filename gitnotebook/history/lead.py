@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from gitnotebook.history.position import Position
-from gitnotebook.notebook.handover import Handover, Outline
-from gitnotebook.notebook.sessions import SESSION_GAP, Identity
-from gitnotebook.notebook.store import Store
+from gitnotebook.model.handover import Handover, Outline
+from gitnotebook.model.session import SESSION_GAP, Identity
+from gitnotebook.store.store import Store
 
 FIRST_STEP = "Write how to build, test and work on this project in `.quaderno/MANUAL.md`."
 

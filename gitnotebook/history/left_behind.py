@@ -4,9 +4,9 @@ from gitnotebook.git.content import work_tree_blobs
 from gitnotebook.git.index import status
 from gitnotebook.git.objects import ProgramReader
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.copies import Copies, Origin
 from gitnotebook.history.uncommitted import is_bringing_files_in, on_some_branch
-from gitnotebook.notebook.layout import in_notebook
+from gitnotebook.local.copies import Copies, Origin
+from gitnotebook.model.layout import in_notebook
 
 
 def _changed_files(repository: Repository) -> list[str]:

@@ -8,10 +8,10 @@ from gitnotebook.credentials import masked
 from gitnotebook.git.messages import trailer_values
 from gitnotebook.git.objects import Commit
 from gitnotebook.history.position import Position
-from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.layout import in_notebook, is_handover, stem
-from gitnotebook.notebook.sessions import Session
-from gitnotebook.notebook.vocabulary import is_placeholder
+from gitnotebook.model.handover import Handover
+from gitnotebook.model.layout import in_notebook, is_handover, stem
+from gitnotebook.model.session import Session
+from gitnotebook.model.vocabulary import is_placeholder
 from gitnotebook.text import utc
 
 HANDOVER_TRAILER = "Quaderno-Handover"

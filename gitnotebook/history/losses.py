@@ -7,13 +7,13 @@ from gitnotebook.git.objects import Blob, Commit, ProgramReader, Reader
 from gitnotebook.history.links import handovers_of, reverted_in
 from gitnotebook.history.position import Position
 from gitnotebook.history.uncommitted import changed_lately
-from gitnotebook.notebook.handover import Entry, Handover
-from gitnotebook.notebook.layout import FOLDER, is_amendment, is_handover, is_record
-from gitnotebook.notebook.local import LocalStore
-from gitnotebook.notebook.note import Note
-from gitnotebook.notebook.sources import BlobSource
-from gitnotebook.notebook.store import Store
-from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
+from gitnotebook.local.records import LocalRecords
+from gitnotebook.model.handover import Entry, Handover
+from gitnotebook.model.layout import FOLDER, is_amendment, is_handover, is_record
+from gitnotebook.model.note import Note
+from gitnotebook.model.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
+from gitnotebook.store.sources import BlobSource
+from gitnotebook.store.store import Store
 from gitnotebook.text import normalise
 
 # A problem counts as still on record if one of this many of the newest handovers has it.
@@ -34,12 +34,12 @@ class Loss(NamedTuple):
 
 def discarded(store: Store) -> list[str]:
     """The commits of whose losses the user wants to hear no more."""
-    return (LocalStore(store.repository, whole_clone=True).read_sealed(_DISCARDED) or b"").decode().split()
+    return (LocalRecords(store.repository, whole_clone=True).read_sealed(_DISCARDED) or b"").decode().split()
 
 
 def discard_loss(store: Store, commit: Commit) -> None:
     commits = [*discarded(store), commit.id][-_MOST_COMMITS:]
-    LocalStore(store.repository, whole_clone=True).write_sealed(_DISCARDED, " ".join(commits).encode())
+    LocalRecords(store.repository, whole_clone=True).write_sealed(_DISCARDED, " ".join(commits).encode())
 
 
 def _to_be_told(store: Store, found: Iterable[Loss]) -> list[Loss]:

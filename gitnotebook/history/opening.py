@@ -6,8 +6,8 @@ from gitnotebook.git.objects import ProgramReader
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.left_behind import left_behind
 from gitnotebook.history.position import Position, head_position
-from gitnotebook.notebook.sources import commit_source
-from gitnotebook.notebook.store import Store, work_tree_store
+from gitnotebook.store.sources import commit_source
+from gitnotebook.store.store import Store, work_tree_store
 
 
 def open_at(repository: Repository, revision: str | None = None, in_bulk: bool = False) -> tuple[Store, Position]:

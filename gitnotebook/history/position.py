@@ -7,12 +7,12 @@ from typing import Any
 from gitnotebook.credentials import masked
 from gitnotebook.git.objects import Blob, Commit, Reader
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.cache import Cache
-from gitnotebook.notebook.config import Config
-from gitnotebook.notebook.handover import Handover, Outline
-from gitnotebook.notebook.layout import FOLDER, in_notebook, is_handover, is_pack
-from gitnotebook.notebook.local import LocalStore
-from gitnotebook.notebook.sources import BlobSource
+from gitnotebook.local.records import LocalRecords
+from gitnotebook.model.config import Config
+from gitnotebook.model.handover import Handover, Outline
+from gitnotebook.model.layout import FOLDER, in_notebook, is_handover, is_pack
+from gitnotebook.store.cache import Cache
+from gitnotebook.store.sources import BlobSource
 
 # History is always bounded by the commits examined, never by the matches found.
 WINDOW = 40
@@ -63,7 +63,7 @@ class Position:
         return self._trees[commit]
 
     def _cached(self, name: str, key: object, compute: Callable[[], Any]) -> Any:
-        cache = Cache(LocalStore(self.repository), name, spare=1)
+        cache = Cache(LocalRecords(self.repository), name, spare=1)
         value = cache.get("", repr(key).encode(), compute)
         cache.save()
         return value
@@ -71,7 +71,7 @@ class Position:
     @cached_property
     def default_files(self) -> set[str]:
         """With the handovers that the default branch has packed, and this one has not."""
-        from gitnotebook.notebook.archive import Archive
+        from gitnotebook.store.archive import Archive
 
         files = {path: blob for tip in self.default_tips for path, blob in self._tree(tip).items()}
         packs = {path: blob for path, blob in files.items() if is_pack(path) and path not in self.committed_files}

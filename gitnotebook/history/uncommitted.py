@@ -6,11 +6,11 @@ from typing import NamedTuple
 from gitnotebook.git.index import staged_files
 from gitnotebook.git.objects import ProgramReader
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.copies import Copies
 from gitnotebook.history.position import Position
-from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.layout import CONFIG, FOLDER, MAX_BYTES, is_handover, is_record
-from gitnotebook.notebook.store import Store
+from gitnotebook.local.copies import Copies
+from gitnotebook.model.handover import Handover
+from gitnotebook.model.layout import CONFIG, FOLDER, MAX_BYTES, is_handover, is_record
+from gitnotebook.store.store import Store
 
 _MOST_COMMITS = 300
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from gitnotebook.git.objects import Blob, ProgramReader
 from gitnotebook.git.repository import Branch
 from gitnotebook.history.position import Position
-from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.layout import HANDOVERS, is_handover
-from gitnotebook.notebook.sources import BlobSource
-from gitnotebook.notebook.store import Store
+from gitnotebook.model.handover import Handover
+from gitnotebook.model.layout import HANDOVERS, is_handover
+from gitnotebook.store.sources import BlobSource
+from gitnotebook.store.store import Store
 
 _MOST_BRANCHES = 20
 _MOST_COMMITS = 1000

@@ -10,9 +10,9 @@ from gitnotebook.importing.material import NOT_RECORDED, Material, item_id
 from gitnotebook.importing.outline import Node, Outline, table_rows
 from gitnotebook.importing.sources import Source
 from gitnotebook.importing.wording import bold_line, first_sentence, joined, labelled, unbolded, words_of
-from gitnotebook.notebook.handover import Entry, Reference
-from gitnotebook.notebook.state import State
-from gitnotebook.notebook.vocabulary import is_placeholder
+from gitnotebook.model.handover import Entry, Reference
+from gitnotebook.model.state import State
+from gitnotebook.model.vocabulary import is_placeholder
 from gitnotebook.text import clip
 
 _PARTS = {

@@ -9,8 +9,8 @@ from gitnotebook.importing.json_text import fields_markdown, list_in, text_in
 from gitnotebook.importing.lesson_rules import rule_of_bullet
 from gitnotebook.importing.material import NOT_RECORDED, Lesson, Material, Passage, item_id
 from gitnotebook.importing.sources import Source
-from gitnotebook.notebook.handover import Entry
-from gitnotebook.notebook.vocabulary import is_placeholder, says_nothing
+from gitnotebook.model.handover import Entry
+from gitnotebook.model.vocabulary import is_placeholder, says_nothing
 from gitnotebook.recording.rendering import prose_lines
 from gitnotebook.text import clip, normalise, one_line
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gitnotebook.importing.wording import first_sentence, unnumbered, word_count, words_of
-from gitnotebook.notebook.vocabulary import TOOL_SECTIONS, section_named
+from gitnotebook.model.vocabulary import TOOL_SECTIONS, section_named
 
 TEXT = "text"  # a heading that only seems to name a section
 # From the plainest to the vaguest. A file's steps come from the first of these that it has.

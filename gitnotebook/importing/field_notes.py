@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 
 from gitnotebook.credentials import masked_bytes
+from gitnotebook.format.document import parse_document
+from gitnotebook.format.escaping import escape_heading
+from gitnotebook.format.front_matter import parse_front_matter
+from gitnotebook.format.markdown import is_unclosed, parse_blocks
 from gitnotebook.importing.lesson_rules import without_number
 from gitnotebook.importing.material import Lesson, Material
 from gitnotebook.importing.outline import Node, Outline
 from gitnotebook.importing.sources import Source
-from gitnotebook.notebook.document import parse_document
-from gitnotebook.notebook.escaping import escape_heading
-from gitnotebook.notebook.front_matter import parse_front_matter
-from gitnotebook.notebook.markdown import is_unclosed, parse_blocks
-from gitnotebook.notebook.note import Note
-from gitnotebook.notebook.store import Store
-from gitnotebook.notebook.vocabulary import is_placeholder
+from gitnotebook.model.note import Note
+from gitnotebook.model.vocabulary import is_placeholder
 from gitnotebook.recording.rendering import front_matter_lines, quoted_lines
+from gitnotebook.store.store import Store
 
 _TITLE = "Field notes"
 _OPENING = re.compile(r"```yaml note=(\d{1,9})-([0-9a-z]{4})\s*")

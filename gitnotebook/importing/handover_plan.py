@@ -4,18 +4,18 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from gitnotebook.credentials import masked
+from gitnotebook.format.escaping import escape_heading, escape_line
+from gitnotebook.format.formatters import without_layout
+from gitnotebook.format.markdown import parse_blocks, prose
 from gitnotebook.importing.item_history import identified, news, seen_by_import
 from gitnotebook.importing.material import DIGEST_KEY, KIND_KEY, Material, Passage
 from gitnotebook.importing.sources import Source
-from gitnotebook.notebook.escaping import escape_heading, escape_line
-from gitnotebook.notebook.formatting import without_layout
-from gitnotebook.notebook.handover import SEEN, Entry, Handover
-from gitnotebook.notebook.ids import digest, random_id
-from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import HANDOVERS, MAX_BYTES
-from gitnotebook.notebook.markdown import parse_blocks, prose
-from gitnotebook.notebook.state import State
-from gitnotebook.notebook.vocabulary import SECTIONS, heading_of, is_placeholder, section_named
+from gitnotebook.model.handover import SEEN, Entry, Handover
+from gitnotebook.model.ids import digest, random_id
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import HANDOVERS, MAX_BYTES
+from gitnotebook.model.state import State
+from gitnotebook.model.vocabulary import SECTIONS, heading_of, is_placeholder, section_named
 from gitnotebook.recording.format_upgrade import is_misread_as_format_1
 from gitnotebook.recording.handovers import next_stamp, signature
 from gitnotebook.recording.rendering import STEP_BULLET, contained_lines, entry_lines, front_matter_lines, section_lines

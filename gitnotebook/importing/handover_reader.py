@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from gitnotebook.format.markdown import Block
 from gitnotebook.importing.cues import (
     NEXT_TIERS,
     TEXT,
@@ -41,9 +42,8 @@ from gitnotebook.importing.wording import (
     word_count,
     words_of,
 )
-from gitnotebook.notebook.handover import Entry
-from gitnotebook.notebook.markdown import Block
-from gitnotebook.notebook.vocabulary import LIST_SECTIONS
+from gitnotebook.model.handover import Entry
+from gitnotebook.model.vocabulary import LIST_SECTIONS
 from gitnotebook.text import clip
 
 # What an earlier session in the same file still tells. Its plans and troubles may be long over.

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from gitnotebook.format.markdown import Block
 from gitnotebook.importing.cues import Cue, cue_of, marked_status
 from gitnotebook.importing.earlier_sessions import earlier_sessions
 from gitnotebook.importing.items import make_entry
 from gitnotebook.importing.outline import Node, Outline
 from gitnotebook.importing.wording import first_sentence, words_of
-from gitnotebook.notebook.handover import Entry
-from gitnotebook.notebook.markdown import Block
+from gitnotebook.model.handover import Entry
 from gitnotebook.text import one_line
 
 _SAYS_WHAT_IS_NEXT = re.compile(

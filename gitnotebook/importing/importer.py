@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from gitnotebook.checks.validation import validate_content
 from gitnotebook.errors import RefusedError
+from gitnotebook.format.decoding import decode
+from gitnotebook.format.document import apply_edits
+from gitnotebook.gate.validation import validate_content
 from gitnotebook.history.uncommitted import untracked_records
 from gitnotebook.importing.adr_reader import read_adrs
 from gitnotebook.importing.beads_reader import read_beads
+from gitnotebook.importing.candidates import Found
 from gitnotebook.importing.field_notes import is_field_notes, read_field_notes
-from gitnotebook.importing.finding import Found
 from gitnotebook.importing.handover_plan import HandoverFiles, handover_news
 from gitnotebook.importing.handover_reader import read_handover
 from gitnotebook.importing.kinds import ORDER
@@ -23,16 +25,14 @@ from gitnotebook.importing.mulch_reader import read_mulch
 from gitnotebook.importing.note_plan import NotePlanner, PlannedNote
 from gitnotebook.importing.outline import Outline
 from gitnotebook.importing.sources import Source
-from gitnotebook.notebook.decoding import decode
-from gitnotebook.notebook.document import apply_edits
-from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import MANUAL, is_handover
-from gitnotebook.notebook.note import Note
-from gitnotebook.notebook.sources import index_source
-from gitnotebook.notebook.store import Store
+from gitnotebook.model.handover import Handover
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import MANUAL, is_handover
+from gitnotebook.model.note import Note
 from gitnotebook.recording.format_upgrade import raise_format
 from gitnotebook.recording.transaction import Transaction
+from gitnotebook.store.sources import index_source
+from gitnotebook.store.store import Store
 
 
 @dataclass

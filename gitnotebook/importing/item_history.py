@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from gitnotebook.importing.material import item_id
-from gitnotebook.notebook.handover import Entry, Handover
-from gitnotebook.notebook.ids import derived_id
-from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.state import State
-from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
+from gitnotebook.model.handover import Entry, Handover
+from gitnotebook.model.ids import derived_id
+from gitnotebook.model.item import Item
+from gitnotebook.model.state import State
+from gitnotebook.model.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
 from gitnotebook.recording.resolving import seen_words
 from gitnotebook.text import normalise
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from gitnotebook.format.markdown import Block
 from gitnotebook.importing.cues import forbids, marked_status, only_points, says_none, status_of
 from gitnotebook.importing.material import NOT_RECORDED
 from gitnotebook.importing.outline import Outline, table_rows
 from gitnotebook.importing.wording import bold_line, joined, labelled, words_of
-from gitnotebook.notebook.handover import Entry
-from gitnotebook.notebook.markdown import Block
-from gitnotebook.notebook.vocabulary import OWN_DETAILS, detail_named, is_placeholder
+from gitnotebook.model.handover import Entry
+from gitnotebook.model.vocabulary import OWN_DETAILS, detail_named, is_placeholder
 
 _WORK = ("next_steps", "pending", "blocked", "goals", "completed")
 _TICK = re.compile(r"^(?:\[[ xX]?\]|[✅✔✓☑⬜☐]\ufe0f?)\s*")

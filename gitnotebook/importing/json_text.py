@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from gitnotebook.notebook.escaping import escape_inline
+from gitnotebook.format.escaping import escape_inline
 from gitnotebook.recording.rendering import quoted_lines
 from gitnotebook.text import one_line
 

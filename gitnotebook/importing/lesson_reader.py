@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
+from gitnotebook.format.markdown import Block
 from gitnotebook.importing.cues import is_part, says_none
 from gitnotebook.importing.items import labelled_lines, main_column, other_cells
 from gitnotebook.importing.lesson_rules import (
@@ -30,9 +31,8 @@ from gitnotebook.importing.wording import (
     word_count,
     words_of,
 )
-from gitnotebook.notebook.markdown import Block
-from gitnotebook.notebook.note import KINDS
-from gitnotebook.notebook.vocabulary import is_placeholder, says_nothing
+from gitnotebook.model.note import KINDS
+from gitnotebook.model.vocabulary import is_placeholder, says_nothing
 
 LESSON_WORDS = re.compile(
     r"\b(?:lessons?|learnings|gotchas?|pitfalls|field ?notes?|mistakes|lezioni|trappole"

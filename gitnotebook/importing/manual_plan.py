@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from gitnotebook.format.escaping import unescape
+from gitnotebook.format.formatters import without_layout
+from gitnotebook.format.markdown import Block, parse_blocks
 from gitnotebook.importing.material import DIGEST_KEY
 from gitnotebook.importing.sources import Source
-from gitnotebook.notebook.escaping import unescape
-from gitnotebook.notebook.formatting import without_layout
-from gitnotebook.notebook.markdown import Block, parse_blocks
 from gitnotebook.recording.rendering import closed_lines
 from gitnotebook.recording.tidying import tidy_lines
 from gitnotebook.text import normalise

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gitnotebook.notebook.handover import Entry
-from gitnotebook.notebook.ids import derived_id
+from gitnotebook.model.handover import Entry
+from gitnotebook.model.ids import derived_id
 
 NOT_RECORDED = "not recorded"
 # The front-matter keys, beside `imported`, by which a record is known again.

@@ -7,9 +7,9 @@ from gitnotebook.importing.json_text import fields_markdown, list_in, text_in
 from gitnotebook.importing.lesson_rules import rule_of_bullet
 from gitnotebook.importing.material import NOT_RECORDED, Lesson, Material, Passage, item_id
 from gitnotebook.importing.sources import Source
-from gitnotebook.notebook.handover import Entry, Reference
-from gitnotebook.notebook.patterns import path_patterns
-from gitnotebook.notebook.vocabulary import is_placeholder
+from gitnotebook.model.handover import Entry, Reference
+from gitnotebook.model.path_patterns import path_patterns
+from gitnotebook.model.vocabulary import is_placeholder
 from gitnotebook.recording.rendering import prose_lines
 from gitnotebook.text import one_line
 

@@ -6,18 +6,18 @@ from itertools import count
 from typing import NamedTuple
 
 from gitnotebook.credentials import masked
+from gitnotebook.format.escaping import escape_heading
+from gitnotebook.format.formatters import without_layout, without_style
+from gitnotebook.format.markdown import parse_blocks, prose
 from gitnotebook.importing.field_notes import note_body
 from gitnotebook.importing.material import DIGEST_KEY, Lesson
 from gitnotebook.importing.sources import Source
-from gitnotebook.notebook.escaping import escape_heading
-from gitnotebook.notebook.formatting import without_layout, without_style
-from gitnotebook.notebook.ids import derived_id, digest
-from gitnotebook.notebook.markdown import parse_blocks, prose
-from gitnotebook.notebook.note import Note
-from gitnotebook.notebook.store import Store
+from gitnotebook.model.ids import derived_id, digest
+from gitnotebook.model.note import Note
 from gitnotebook.recording.notes import note_path
 from gitnotebook.recording.rendering import closed_lines, front_matter_lines
 from gitnotebook.recording.tidying import tidy_lines
+from gitnotebook.store.store import Store
 from gitnotebook.text import normalise, utc
 
 

@@ -7,15 +7,15 @@ from textwrap import dedent
 from typing import Any
 
 from gitnotebook.errors import UnreadableError
+from gitnotebook.format.document import refuse_conflicts
+from gitnotebook.format.entry_parser import block_texts
+from gitnotebook.format.escaping import unescape
+from gitnotebook.format.front_matter import FrontMatter, parse_front_matter
+from gitnotebook.format.markdown import Block, parse_blocks
 from gitnotebook.importing.cues import cue_of, is_counted, is_part
 from gitnotebook.importing.material import Passage
 from gitnotebook.importing.sources import Source
 from gitnotebook.importing.wording import is_numbered, unbolded
-from gitnotebook.notebook.document import refuse_conflicts
-from gitnotebook.notebook.entry_parser import block_texts
-from gitnotebook.notebook.escaping import unescape
-from gitnotebook.notebook.front_matter import FrontMatter, parse_front_matter
-from gitnotebook.notebook.markdown import Block, parse_blocks
 from gitnotebook.recording.rendering import quoted_lines
 from gitnotebook.text import one_line
 

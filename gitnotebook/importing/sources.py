@@ -10,9 +10,9 @@ from typing import Any
 from gitnotebook.credentials import masked, masked_field
 from gitnotebook.credentials.home import without_home
 from gitnotebook.errors import UnreadableError, UsageError
-from gitnotebook.notebook.decoding import decode
-from gitnotebook.notebook.ids import digest
-from gitnotebook.notebook.layout import in_notebook
+from gitnotebook.format.decoding import decode
+from gitnotebook.model.ids import digest
+from gitnotebook.model.layout import in_notebook
 from gitnotebook.recording.update import storable
 from gitnotebook.text import one_line
 

@@ -8,16 +8,16 @@ from importlib.resources import files
 
 import tomlkit
 
-from gitnotebook.checks.wiring import read_project_file
 from gitnotebook.errors import UnreadableError
+from gitnotebook.format.config_parser import parse_toml
+from gitnotebook.format.decoding import decode
+from gitnotebook.format.document import apply_edits, lines_of
+from gitnotebook.format.formatters import letters_shown
+from gitnotebook.gate.wiring import read_project_file
 from gitnotebook.git.repository import Repository
 from gitnotebook.install.agent_hosts import HOST_FILES, SERVER, HostFiles
 from gitnotebook.install.json_settings import JsonSettings
 from gitnotebook.install.marks import read_file
-from gitnotebook.notebook.config_parser import parse_toml
-from gitnotebook.notebook.decoding import decode
-from gitnotebook.notebook.document import apply_edits, lines_of
-from gitnotebook.notebook.formatting import letters_shown
 from gitnotebook.recording.transaction import Transaction
 
 _BEGIN = "<!-- git-quaderno begin -->"

@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from gitnotebook.checks.trust import HOW_TO_APPROVE, Trust
-from gitnotebook.checks.validation import check_work_tree
-from gitnotebook.checks.wiring import FRAMEWORK_IDS, read_script, recorded_python, runs_older_install, wired_through
 from gitnotebook.errors import MissingExtraError
+from gitnotebook.format.formatters import MDFORMAT_FIX
+from gitnotebook.gate.validation import check_work_tree
+from gitnotebook.gate.wiring import FRAMEWORK_IDS, read_script, recorded_python, runs_older_install, wired_through
 from gitnotebook.git.index import staged_files
 from gitnotebook.git.program import OLDEST_GIT
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.ignoring import IGNORED_FIX, ignoring_handovers
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.position import Position
 from gitnotebook.install.agent_hosts import HOST_FILES
@@ -24,11 +23,12 @@ from gitnotebook.install.framework import formatter_warning
 from gitnotebook.install.native_hooks import is_private_hooks_folder
 from gitnotebook.install.setup import how_to_wire
 from gitnotebook.install.shared_scripts import scripts_folder
-from gitnotebook.notebook.formatting import MDFORMAT_FIX
-from gitnotebook.notebook.layout import CONFIG
-from gitnotebook.notebook.store import Store
+from gitnotebook.local.trust import HOW_TO_APPROVE, Trust
+from gitnotebook.model.layout import CONFIG
 from gitnotebook.recording.state_merging import never_conflicts
 from gitnotebook.services.records import statuses, storage_warnings
+from gitnotebook.store.ignoring import IGNORED_FIX, ignoring_handovers
+from gitnotebook.store.store import Store
 from gitnotebook.text import count
 
 MCP_FIX = MissingExtraError("the MCP server", "mcp").fix

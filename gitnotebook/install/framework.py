@@ -10,7 +10,8 @@ from typing import Any
 
 import yaml
 
-from gitnotebook.checks.wiring import (
+from gitnotebook.errors import RefusedError, UnreadableError
+from gitnotebook.gate.wiring import (
     FRAMEWORK_CONFIG,
     FRAMEWORK_IDS,
     HOOKS,
@@ -19,12 +20,11 @@ from gitnotebook.checks.wiring import (
     manager_of,
     read_project_file,
 )
-from gitnotebook.errors import RefusedError, UnreadableError
 from gitnotebook.git.repository import Repository
 from gitnotebook.install.marks import portable_call, read_file
 from gitnotebook.install.yaml_editing import YamlFile, remove_from_yaml, without_elements
-from gitnotebook.notebook.layout import HANDOVERS, NOTES
-from gitnotebook.notebook.regexes import searches
+from gitnotebook.model.layout import HANDOVERS, NOTES
+from gitnotebook.model.regexes import searches
 from gitnotebook.recording.transaction import Transaction
 
 _PRETTIER_WIDTH = 80

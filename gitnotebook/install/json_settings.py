@@ -6,10 +6,10 @@ from copy import deepcopy
 from typing import Any
 
 from gitnotebook.errors import UnreadableError
+from gitnotebook.format.decoding import decode
+from gitnotebook.format.document import apply_edits
+from gitnotebook.format.nesting import check_nesting, too_deep
 from gitnotebook.install.json_layout import relaid
-from gitnotebook.notebook.decoding import decode
-from gitnotebook.notebook.document import apply_edits
-from gitnotebook.notebook.nesting import check_nesting, too_deep
 
 _AGAIN = "Correct it and run the command again. Nothing was changed."
 

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from typing import Any
 
-from gitnotebook.checks.wiring import LEFTHOOK_EXTENSION, calls_us, lefthook_config, manager_of
+from gitnotebook.gate.wiring import LEFTHOOK_EXTENSION, calls_us, lefthook_config, manager_of
 from gitnotebook.git.repository import Repository
 from gitnotebook.install.marks import portable_call, read_file
 from gitnotebook.install.yaml_editing import YamlFile, remove_from_yaml, without_elements

@@ -3,9 +3,9 @@
 import re
 from contextlib import suppress
 
-from gitnotebook.notebook.decoding import decode
-from gitnotebook.notebook.document import Edit, apply_edits
-from gitnotebook.notebook.layout import MAX_BYTES
+from gitnotebook.format.decoding import decode
+from gitnotebook.format.document import Edit, apply_edits
+from gitnotebook.model.layout import MAX_BYTES
 from gitnotebook.recording.transaction import Transaction
 
 _BEGIN = "# git-quaderno begin"

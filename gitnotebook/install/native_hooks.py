@@ -8,9 +8,9 @@ import sys
 from collections.abc import Sequence
 
 import gitnotebook
-from gitnotebook.checks.wiring import HOOKS, OUR_MARK, manager_of, read_script
+from gitnotebook.gate.wiring import HOOKS, OUR_MARK, manager_of, read_script
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.disk import write_atomically
+from gitnotebook.local.disk import write_atomically
 from gitnotebook.resources import read_resource
 
 _LIBRARY = "quaderno.sh"

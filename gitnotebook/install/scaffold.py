@@ -5,10 +5,10 @@ import shlex
 import tomlkit
 
 from gitnotebook.errors import RefusedError
+from gitnotebook.format.formatters import letters_shown
 from gitnotebook.git.index import staged_files
 from gitnotebook.history.lead import FIRST_STEP
-from gitnotebook.notebook import layout
-from gitnotebook.notebook.formatting import letters_shown
+from gitnotebook.model import layout
 from gitnotebook.recording.handovers import own_draft, record
 from gitnotebook.recording.state_file import refresh_state_file
 from gitnotebook.recording.transaction import Transaction

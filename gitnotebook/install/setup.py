@@ -5,8 +5,9 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitnotebook.checks.trust import Trust
-from gitnotebook.checks.wiring import (
+from gitnotebook.errors import GitError, RefusedError
+from gitnotebook.format.formatters import MDFORMAT_FIX
+from gitnotebook.gate.wiring import (
     COMMIT_HOOKS,
     FORMAT_SETTING,
     FRAMEWORK_CONFIG,
@@ -20,7 +21,6 @@ from gitnotebook.checks.wiring import (
     read_script,
     wired_through,
 )
-from gitnotebook.errors import GitError, RefusedError
 from gitnotebook.git.repository import Repository
 from gitnotebook.install import framework
 from gitnotebook.install.agents import add_agent, remove_agents
@@ -36,11 +36,11 @@ from gitnotebook.install.native_hooks import (
 from gitnotebook.install.scaffold import create_notebook
 from gitnotebook.install.shared_scripts import add_to_scripts, remove_from_scripts, script_lines, scripts_folder
 from gitnotebook.install.source import checked_source, installed_source
-from gitnotebook.notebook.formatting import MDFORMAT_FIX
-from gitnotebook.notebook.layout import CONFIG, FORMAT
-from gitnotebook.notebook.projects import register, unregister
+from gitnotebook.local.trust import Trust
+from gitnotebook.model.layout import CONFIG, FORMAT
 from gitnotebook.recording.state_merging import forget_state_file_merging, keep_state_file_whole
 from gitnotebook.recording.transaction import Transaction, writing
+from gitnotebook.store.projects import register, unregister
 
 
 class SetUp(NamedTuple):

@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Sequence
 
-from gitnotebook.checks.wiring import HOOKS, is_husky, manager_of, read_project_file, read_script
+from gitnotebook.format.decoding import decode
+from gitnotebook.format.document import apply_edits
+from gitnotebook.gate.wiring import HOOKS, is_husky, manager_of, read_project_file, read_script
 from gitnotebook.git.repository import Repository
 from gitnotebook.install.marks import marked, portable_call, read_file, unmarked
 from gitnotebook.install.native_hooks import is_private_hooks_folder
-from gitnotebook.notebook.decoding import decode
-from gitnotebook.notebook.document import apply_edits
 from gitnotebook.recording.transaction import Transaction
 
 HUSKY = ".husky"

@@ -7,11 +7,11 @@ from typing import Any
 import yaml
 
 from gitnotebook.errors import UnreadableError
+from gitnotebook.format.decoding import decode
+from gitnotebook.format.document import apply_edits
+from gitnotebook.format.nesting import too_deep
 from gitnotebook.install.marks import marked, read_file, unmarked
-from gitnotebook.notebook.decoding import decode
-from gitnotebook.notebook.document import apply_edits
-from gitnotebook.notebook.layout import MAX_NESTING
-from gitnotebook.notebook.nesting import too_deep
+from gitnotebook.model.layout import MAX_NESTING
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.text import one_line
 

@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 from gitnotebook.briefing.compose import compose
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET
-from gitnotebook.checks.gate import Candidate, needs_handover
 from gitnotebook.errors import QuadernoError
+from gitnotebook.format.dates import parse_time
+from gitnotebook.gate.rule import Candidate, needs_handover
 from gitnotebook.git.objects import Commit
 from gitnotebook.history.links import handovers_of, waiver_in
 from gitnotebook.history.position import Position
-from gitnotebook.notebook.dates import parse_time
-from gitnotebook.notebook.handover import Entry, Handover
-from gitnotebook.notebook.layout import CONFIG, MANUAL, is_record
-from gitnotebook.notebook.note import Note
-from gitnotebook.notebook.regexes import searches
-from gitnotebook.notebook.store import Store
+from gitnotebook.model.handover import Entry, Handover
+from gitnotebook.model.layout import CONFIG, MANUAL, is_record
+from gitnotebook.model.note import Note
+from gitnotebook.model.regexes import searches
+from gitnotebook.store.store import Store
 from gitnotebook.text import size, utc
 
 DEFINITIONS = {

@@ -11,8 +11,8 @@ from werkzeug.serving import BaseWSGIServer, make_server
 from gitnotebook.errors import QuadernoError, RefusedError
 from gitnotebook.git.objects import ProgramReader
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.disk import write_atomically
-from gitnotebook.notebook.layout import CONFIG
+from gitnotebook.local.disk import write_atomically
+from gitnotebook.model.layout import CONFIG
 from gitnotebook.panel.callers import is_another_users
 from gitnotebook.panel.site import TITLES, Site
 

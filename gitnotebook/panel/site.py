@@ -16,13 +16,13 @@ from gitnotebook.briefing.fitting import DEFAULT_BUDGET
 from gitnotebook.briefing.opening import newer_elsewhere, warning_texts
 from gitnotebook.credentials import masked
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.lookup import SessionRecord, session_records
+from gitnotebook.history.session_records import SessionRecord, session_records
 from gitnotebook.measures import stats
-from gitnotebook.notebook.handover import Outline, short_id
-from gitnotebook.notebook.note import TRIGGERS
-from gitnotebook.notebook.vocabulary import STATE_SECTIONS, heading_of, label_of
+from gitnotebook.model.handover import Outline, short_id
+from gitnotebook.model.note import TRIGGERS
+from gitnotebook.model.vocabulary import STATE_SECTIONS, heading_of, label_of
 from gitnotebook.search.documents import FROM_NOTEBOOK
-from gitnotebook.search.finding import search
+from gitnotebook.search.query import search
 from gitnotebook.search.settings import Settings
 from gitnotebook.text import ago, count, printable, short_age, size, utc
 

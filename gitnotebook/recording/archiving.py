@@ -3,20 +3,20 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from gitnotebook.checks.folds import archive_findings, fold_of, parsed_files
 from gitnotebook.credentials import masked_bytes
 from gitnotebook.errors import RefusedError
+from gitnotebook.format.decoding import decode
+from gitnotebook.format.document import apply_edits
+from gitnotebook.format.packs import pack
+from gitnotebook.gate.folds import archive_findings, fold_of, parsed_files
 from gitnotebook.git.index import status
-from gitnotebook.notebook import layout
-from gitnotebook.notebook.archive import Archive, checksum, fold_file
-from gitnotebook.notebook.decoding import decode
-from gitnotebook.notebook.document import apply_edits
-from gitnotebook.notebook.fold import Fold
-from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.packs import pack
-from gitnotebook.notebook.records import parse
-from gitnotebook.notebook.sources import MemorySource
+from gitnotebook.model import layout
+from gitnotebook.model.handover import Handover
 from gitnotebook.recording.transaction import Transaction
+from gitnotebook.store.archive import Archive, checksum, fold_file
+from gitnotebook.store.fold import Fold
+from gitnotebook.store.parsing import parse
+from gitnotebook.store.sources import MemorySource
 from gitnotebook.text import count, one_line, printable, utc
 
 DEFAULT_KEEP = 500

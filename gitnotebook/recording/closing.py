@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 
 from gitnotebook.errors import RefusedError
+from gitnotebook.format.escaping import escape_inline, value_span
+from gitnotebook.format.formatters import letters_shown
 from gitnotebook.git.index import staged_changes, status
-from gitnotebook.history.evidence import verdicts
 from gitnotebook.history.links import history_back_to, work_of
 from gitnotebook.history.position import Position
-from gitnotebook.notebook.escaping import escape_inline, value_span
-from gitnotebook.notebook.formatting import letters_shown
-from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.layout import in_notebook
-from gitnotebook.notebook.sessions import Session
+from gitnotebook.model.handover import Handover
+from gitnotebook.model.layout import in_notebook
+from gitnotebook.model.session import Session
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.transaction import Transaction
+from gitnotebook.store.evidence import verdicts
 from gitnotebook.text import clip, count, one_line, printable
 
 _MOST_ROWS = 200

@@ -1,23 +1,22 @@
 """`git quaderno commit`: record the handover and commit it with the work, or leave everything as it was."""
 
-from gitnotebook.checks import retry
-from gitnotebook.checks.commit_hooks import waiver_in_environment
-from gitnotebook.checks.gate import Candidate, needs_handover
-from gitnotebook.checks.refusals import NEXT_FLAG, open_items_hint
-from gitnotebook.checks.validation import flags_to_finish
 from gitnotebook.errors import GitError, RefusedError, UsageError
+from gitnotebook.format.state_seal import is_fused
+from gitnotebook.gate import retry
+from gitnotebook.gate.commit_hooks import waiver_in_environment
+from gitnotebook.gate.refusals import NEXT_FLAG, open_items_hint
+from gitnotebook.gate.rule import Candidate, needs_handover
+from gitnotebook.gate.validation import flags_to_finish
 from gitnotebook.git.commit_args import CommitArguments, Option
 from gitnotebook.git.index import Status, status
 from gitnotebook.git.invocation import commit_author
 from gitnotebook.git.program import run_for_user
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.ignoring import IGNORED_FIX
 from gitnotebook.history.links import HANDOVER_TRAILER, SKIP_TRAILER, handovers_of
 from gitnotebook.history.uncommitted import once_committed, untracked_records
-from gitnotebook.notebook.handover import Handover, short_id
-from gitnotebook.notebook.layout import CONFIG, STATE_FILE, in_notebook, is_handover, is_record, stem
-from gitnotebook.notebook.state_seal import is_fused
-from gitnotebook.notebook.vocabulary import is_placeholder
+from gitnotebook.model.handover import Handover, short_id
+from gitnotebook.model.layout import CONFIG, STATE_FILE, in_notebook, is_handover, is_record, stem
+from gitnotebook.model.vocabulary import is_placeholder
 from gitnotebook.recording.commit_plan import (
     Request,
     plan_commit,
@@ -32,6 +31,7 @@ from gitnotebook.recording.handovers import Recorded, chosen_draft, record
 from gitnotebook.recording.state_file import pending_state_edits, refresh_state_file
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update
+from gitnotebook.store.ignoring import IGNORED_FIX
 from gitnotebook.text import clip
 
 

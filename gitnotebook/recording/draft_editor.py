@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 
-from gitnotebook.notebook.document import Document, Edit, apply_edits, lines_of
-from gitnotebook.notebook.escaping import escape_heading
-from gitnotebook.notebook.front_matter import front_matter_edits, parse_front_matter
-from gitnotebook.notebook.handover import Entry, Handover, Run, Section
-from gitnotebook.notebook.handover_parser import handover_from, read_handover_document
-from gitnotebook.notebook.runs import run_lines
-from gitnotebook.notebook.vocabulary import SECTIONS, heading_of
+from gitnotebook.format.document import Document, Edit, apply_edits, lines_of
+from gitnotebook.format.escaping import escape_heading
+from gitnotebook.format.front_matter import front_matter_edits, parse_front_matter
+from gitnotebook.format.handover_parser import handover_from, read_handover_document
+from gitnotebook.format.runs import run_lines
+from gitnotebook.model.handover import Entry, Handover, Run, Section
+from gitnotebook.model.vocabulary import SECTIONS, heading_of
 from gitnotebook.recording.rendering import STEP_BULLET, entry_lines, prose_lines, section_lines
 
 _BULLET = re.compile(r"([ \t]*)(?:(\d+)([.)])|([-+*•◦▪‣●·–]))\s")

@@ -11,7 +11,7 @@ from gitnotebook.errors import QuadernoError, RefusedError
 from gitnotebook.git.messages import clean_message, comment_mark, read_message, write_message
 from gitnotebook.git.program import open_editor
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.disk import write_atomically
+from gitnotebook.local.disk import write_atomically
 from gitnotebook.recording.handovers import Recorded, own_draft, record
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.recording.update import Update

@@ -1,11 +1,11 @@
 """What can be settled about a handover only as it goes into a commit."""
 
+from gitnotebook.gate.untracked_names import listed_file, untracked_names
 from gitnotebook.history.uncommitted import is_bringing_files_in, is_on_another_branch
-from gitnotebook.history.untracked_names import listed_file, untracked_names
-from gitnotebook.notebook.handover import SEEN, Handover
-from gitnotebook.notebook.layout import STATE_FILE, is_handover
-from gitnotebook.notebook.state import State
-from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
+from gitnotebook.model.handover import SEEN, Handover
+from gitnotebook.model.layout import STATE_FILE, is_handover
+from gitnotebook.model.state import State
+from gitnotebook.model.vocabulary import ITEM_SECTIONS
 from gitnotebook.recording.commit_plan import Request
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.format_upgrade import is_misread_as_format_1, raise_format

@@ -3,11 +3,11 @@
 import re
 
 from gitnotebook.errors import RefusedError
-from gitnotebook.notebook.document import apply_edits
-from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.layout import CONFIG, FORMAT
-from gitnotebook.notebook.state import State
-from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
+from gitnotebook.format.document import apply_edits
+from gitnotebook.model.handover import Handover
+from gitnotebook.model.layout import CONFIG, FORMAT
+from gitnotebook.model.state import State
+from gitnotebook.model.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
 from gitnotebook.recording.transaction import Transaction
 
 _FORMAT_LINE = re.compile(r"""(\s*["']?format["']?\s*=\s*)[^\s#]+""")

@@ -2,15 +2,15 @@
 
 import os
 
-from gitnotebook.checks import retry
-from gitnotebook.checks.wiring import is_wired
 from gitnotebook.errors import GitError, RefusedError
+from gitnotebook.gate import retry
+from gitnotebook.gate.wiring import is_wired
 from gitnotebook.git.commit_args import CommitArguments, Option
 from gitnotebook.git.messages import with_trailers, write_message
 from gitnotebook.git.program import run_for_user
-from gitnotebook.notebook.layout import is_record
+from gitnotebook.local.lock import LOAN_VARIABLE, lending_lock
+from gitnotebook.model.layout import is_record
 from gitnotebook.recording.commit_plan import Request
-from gitnotebook.recording.locking import LOAN_VARIABLE, lending_lock
 from gitnotebook.recording.stand_in_hooks import stand_in, was_nothing_chosen
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update

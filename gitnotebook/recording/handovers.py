@@ -3,20 +3,17 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gitnotebook.checks.validation import flags_to_finish
 from gitnotebook.errors import RefusedError, UsageError
+from gitnotebook.gate.validation import flags_to_finish
 from gitnotebook.history.lead import FIRST_STEP, find_lead
 from gitnotebook.history.left_behind import note_origin
-from gitnotebook.history.lookup import handovers_named
 from gitnotebook.history.uncommitted import drafts
-from gitnotebook.notebook.handover import LARGEST_CLOCK_ERROR, SEEN, Entry, Handover, short_id
-from gitnotebook.notebook.ids import random_id
-from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import FORMAT, HANDOVERS, STATE_FILE
-from gitnotebook.notebook.sources import MemorySource
-from gitnotebook.notebook.state import State
-from gitnotebook.notebook.store import Store
-from gitnotebook.notebook.vocabulary import ITEM_SECTIONS
+from gitnotebook.model.handover import LARGEST_CLOCK_ERROR, SEEN, Entry, Handover, handovers_named, short_id
+from gitnotebook.model.ids import random_id
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import FORMAT, HANDOVERS, STATE_FILE
+from gitnotebook.model.state import State
+from gitnotebook.model.vocabulary import ITEM_SECTIONS
 from gitnotebook.recording.closing import write_wrap_up
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.format_upgrade import is_misread_as_format_1, raise_format
@@ -25,6 +22,8 @@ from gitnotebook.recording.runs import runs_of_draft
 from gitnotebook.recording.state_file import pending_state_edits, refresh_state_file, reseal_state_file
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update, checked, storable, without_secret
+from gitnotebook.store.sources import MemorySource
+from gitnotebook.store.store import Store
 from gitnotebook.text import clip, one_line, slug, utc
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import chain, islice
 
-from gitnotebook.notebook.item import Item
+from gitnotebook.model.item import Item
 from gitnotebook.text import normalise
 
 # For a whole update, so that its time grows with its size and not with the square of that.

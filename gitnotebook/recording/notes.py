@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from gitnotebook.errors import UsageError
-from gitnotebook.notebook.document import apply_edits, parse_document
-from gitnotebook.notebook.escaping import escape_heading
-from gitnotebook.notebook.front_matter import front_matter_edits
-from gitnotebook.notebook.ids import random_id
-from gitnotebook.notebook.layout import AMENDMENTS, NOTES
-from gitnotebook.notebook.note import Note
-from gitnotebook.notebook.note_parser import parse_note
+from gitnotebook.format.document import apply_edits, parse_document
+from gitnotebook.format.escaping import escape_heading
+from gitnotebook.format.front_matter import front_matter_edits
+from gitnotebook.format.note_parser import parse_note
+from gitnotebook.model.ids import random_id
+from gitnotebook.model.layout import AMENDMENTS, NOTES
+from gitnotebook.model.note import Note
 from gitnotebook.recording.format_upgrade import raise_format
 from gitnotebook.recording.handovers import record_state_edits
 from gitnotebook.recording.rendering import prose_lines

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 
 from gitnotebook.errors import UnreadableError
-from gitnotebook.notebook.entry_parser import ends_or_starts_with_id, split_label
-from gitnotebook.notebook.escaping import (
+from gitnotebook.format.entry_parser import ends_or_starts_with_id, split_label
+from gitnotebook.format.escaping import (
     escape_heading,
     escape_inline,
     escape_line,
@@ -14,11 +14,11 @@ from gitnotebook.notebook.escaping import (
     unescape,
     value_span,
 )
-from gitnotebook.notebook.front_matter import FrontMatter, front_matter_edits
-from gitnotebook.notebook.handover import Entry
-from gitnotebook.notebook.handover_parser import parse_handover
-from gitnotebook.notebook.markdown import is_unclosed, parse_blocks, verbatim_lines
-from gitnotebook.notebook.vocabulary import DETAILS, ITEM_SECTIONS, OWN_DETAILS, label_of, section_named
+from gitnotebook.format.front_matter import FrontMatter, front_matter_edits
+from gitnotebook.format.handover_parser import parse_handover
+from gitnotebook.format.markdown import is_unclosed, parse_blocks, verbatim_lines
+from gitnotebook.model.handover import Entry
+from gitnotebook.model.vocabulary import DETAILS, ITEM_SECTIONS, OWN_DETAILS, label_of, section_named
 from gitnotebook.recording.tidying import fenced_lines, fits_a_paragraph, tidy_lines, typed_as_markdown
 
 _PROBE = "2000-01-01-probe.md"

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from gitnotebook.errors import UnreadableError, UsageError
-from gitnotebook.notebook.handover import Entry, Handover, Reference
-from gitnotebook.notebook.ids import random_id
-from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.mention import source_name
-from gitnotebook.notebook.open_items import kind_of, likeness
-from gitnotebook.notebook.store import Store
-from gitnotebook.notebook.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, NEVER_COMPLETED, label_of, noun_of
+from gitnotebook.model.handover import Entry, Handover, Reference
+from gitnotebook.model.ids import random_id
+from gitnotebook.model.item import Item
+from gitnotebook.model.mention import source_name
+from gitnotebook.model.open_items import kind_of, likeness
+from gitnotebook.model.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, NEVER_COMPLETED, label_of, noun_of
 from gitnotebook.recording.lookalikes import Lookalikes
 from gitnotebook.recording.update import Update
+from gitnotebook.store.store import Store
 from gitnotebook.text import clip, normalise
 
 _TAKE_AN_ID = ("completed", "dropped", "pending", "blocked")

@@ -5,12 +5,12 @@ from typing import NamedTuple
 from gitnotebook.errors import UsageError
 from gitnotebook.history.losses import Loss, brought_by, discard_loss, dropped_from_branch, loss_in
 from gitnotebook.history.uncommitted import Vanished, vanished
-from gitnotebook.notebook.handover import short_id
-from gitnotebook.notebook.layout import is_handover, stem
-from gitnotebook.notebook.sources import MemorySource
+from gitnotebook.model.handover import short_id
+from gitnotebook.model.layout import is_handover, stem
 from gitnotebook.recording.handovers import Recorded, own_draft, record
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update
+from gitnotebook.store.sources import MemorySource
 
 
 class Restored(NamedTuple):

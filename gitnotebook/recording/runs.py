@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from gitnotebook.git.content import DELETED
 from gitnotebook.git.index import staged_files
 from gitnotebook.git.objects import Blob
-from gitnotebook.history.evidence import held_runs, hold_runs
-from gitnotebook.notebook.handover import Run
-from gitnotebook.notebook.store import Store
+from gitnotebook.model.handover import Run
+from gitnotebook.store.evidence import held_runs, hold_runs
+from gitnotebook.store.store import Store
 
 _EARLIER_RUNS_KEPT = 3
 _MOST_PATHS_ASKED = 100

@@ -5,10 +5,10 @@ import re
 import tomlkit
 
 from gitnotebook.errors import RefusedError, UsageError
-from gitnotebook.notebook.config import SERVICE_NAME
-from gitnotebook.notebook.config_parser import line_of
-from gitnotebook.notebook.document import apply_edits
-from gitnotebook.notebook.layout import CONFIG
+from gitnotebook.format.config_parser import line_of
+from gitnotebook.format.document import apply_edits
+from gitnotebook.model.config import SERVICE_NAME
+from gitnotebook.model.layout import CONFIG
 from gitnotebook.recording.transaction import Transaction
 
 

@@ -6,7 +6,7 @@ import sys
 
 from gitnotebook.errors import RefusedError
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.layout import RECORD_FOLDERS, STATE_FILE
+from gitnotebook.model.layout import RECORD_FOLDERS, STATE_FILE
 
 # All that `git commit` may start.
 _HOOKS = (

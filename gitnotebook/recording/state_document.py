@@ -2,14 +2,14 @@
 
 from gitnotebook.credentials import secret_findings
 from gitnotebook.errors import RefusedError
+from gitnotebook.format.decoding import decode
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.state_edits import compare
-from gitnotebook.notebook.decoding import decode
 from gitnotebook.recording.editing import edited_copy
 from gitnotebook.recording.handovers import Recorded, own_draft, record
 from gitnotebook.recording.state_file import render_state_file
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.recording.update import Update
+from gitnotebook.store.state_edits import compare
 
 
 def _live_rendering(transaction: Transaction) -> str:

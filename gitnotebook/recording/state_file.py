@@ -3,27 +3,27 @@
 from collections.abc import Sequence
 
 from gitnotebook.errors import RefusedError, UnreadableError
+from gitnotebook.format.decoding import decode
+from gitnotebook.format.document import apply_edits
+from gitnotebook.format.escaping import escape_heading, unescape
+from gitnotebook.format.formatters import without_layout
+from gitnotebook.format.state_seal import named_digest, resealing, seal_line
 from gitnotebook.git.index import staged_changes
 from gitnotebook.history.links import history_back_to, work_of
-from gitnotebook.history.state_edits import RENDERINGS, Edits, edits_in_place
-from gitnotebook.notebook.decoding import decode
-from gitnotebook.notebook.document import apply_edits
-from gitnotebook.notebook.escaping import escape_heading, unescape
-from gitnotebook.notebook.formatting import without_layout
-from gitnotebook.notebook.handover import Entry, Handover, Reference
-from gitnotebook.notebook.ids import random_id
-from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import STATE_FILE
-from gitnotebook.notebook.ledger import Ledger
-from gitnotebook.notebook.sessions import Session
-from gitnotebook.notebook.sources import index_source
-from gitnotebook.notebook.state import COMPLETED_SHOWN
-from gitnotebook.notebook.state_seal import named_digest, resealing, seal_line
-from gitnotebook.notebook.vocabulary import STATE_SECTIONS, heading_of
+from gitnotebook.model.handover import Entry, Handover, Reference
+from gitnotebook.model.ids import random_id
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import STATE_FILE
+from gitnotebook.model.session import Session
+from gitnotebook.model.state import COMPLETED_SHOWN
+from gitnotebook.model.vocabulary import STATE_SECTIONS, heading_of
 from gitnotebook.recording.closing import file_lines
 from gitnotebook.recording.rendering import entry_lines, section_lines
 from gitnotebook.recording.state_merging import keep_state_file_whole
 from gitnotebook.recording.transaction import Transaction
+from gitnotebook.store.ledger import Ledger
+from gitnotebook.store.sources import index_source
+from gitnotebook.store.state_edits import RENDERINGS, Edits, edits_in_place
 from gitnotebook.text import count, one_line, utc
 
 _RENDERINGS_KEPT = 20

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from gitnotebook.errors import GitError
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.disk import write_atomically
-from gitnotebook.notebook.layout import STATE_FILE
+from gitnotebook.local.disk import write_atomically
+from gitnotebook.model.layout import STATE_FILE
 
 _DRIVER = "merge.quaderno-state"
 # Their side is kept, because after a stash that is the one that may hold an edit which nothing has recorded yet.

@@ -11,8 +11,8 @@ from itertools import groupby
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from gitnotebook.notebook.escaping import escape_heading, escape_inline, escape_line, starts_in_dispute, unescape
-from gitnotebook.notebook.markdown import AS_TYPED, block_parser
+from gitnotebook.format.escaping import escape_heading, escape_inline, escape_line, starts_in_dispute, unescape
+from gitnotebook.format.markdown import AS_TYPED, block_parser
 
 # Prettier rewrites the code in a fence if it knows the language, and plugins teach it more. It knows none of these.
 _UNTOUCHED_LANGUAGES = (

@@ -6,22 +6,22 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
-from gitnotebook.checks.validation import INCOMPLETE_RULES, validate_content
 from gitnotebook.errors import Finding, GitError, RefusedError
+from gitnotebook.gate.validation import INCOMPLETE_RULES, validate_content
 from gitnotebook.git import index
 from gitnotebook.git.objects import Blob, ProgramReader
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.copies import Copies
-from gitnotebook.history.ignoring import ignoring_notebook
 from gitnotebook.history.left_behind import left_behind
 from gitnotebook.history.position import head_position
-from gitnotebook.notebook import layout
-from gitnotebook.notebook.disk import is_unfinished, write_atomically
-from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.sessions import current_identity
-from gitnotebook.notebook.sources import MemorySource, WorkTreeSource, not_a_file
-from gitnotebook.notebook.store import work_tree_store
-from gitnotebook.recording.locking import notebook_lock
+from gitnotebook.local.copies import Copies
+from gitnotebook.local.disk import is_unfinished, write_atomically
+from gitnotebook.local.lock import notebook_lock
+from gitnotebook.model import layout
+from gitnotebook.model.handover import Handover
+from gitnotebook.model.session import current_identity
+from gitnotebook.store.ignoring import ignoring_notebook
+from gitnotebook.store.sources import MemorySource, WorkTreeSource, not_a_file
+from gitnotebook.store.store import work_tree_store
 
 
 class Transaction:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from gitnotebook.credentials import SECRET_FIX, secret_findings
 from gitnotebook.errors import RefusedError, UsageError
-from gitnotebook.notebook.handover import Entry, Reference, Run
-from gitnotebook.notebook.vocabulary import heading_of, is_placeholder, label_of
+from gitnotebook.model.handover import Entry, Reference, Run
+from gitnotebook.model.vocabulary import heading_of, is_placeholder, label_of
 from gitnotebook.text import one_line
 
 

@@ -8,13 +8,13 @@ from typing import Any
 
 from gitnotebook.credentials import secret_findings
 from gitnotebook.errors import RefusedError, UnreadableError, UsageError
-from gitnotebook.notebook.decoding import decode, pasting_fix
-from gitnotebook.notebook.document import Document
-from gitnotebook.notebook.escaping import unescape
-from gitnotebook.notebook.handover import SEEN, Entry, Handover, Reference, Section
-from gitnotebook.notebook.handover_parser import parse_undated
-from gitnotebook.notebook.nesting import check_nesting, too_deep
-from gitnotebook.notebook.vocabulary import ITEM_SECTIONS, LIST_SECTIONS, TOOL_SECTIONS, heading_of, section_named
+from gitnotebook.format.decoding import decode, pasting_fix
+from gitnotebook.format.document import Document
+from gitnotebook.format.escaping import unescape
+from gitnotebook.format.handover_parser import parse_undated
+from gitnotebook.format.nesting import check_nesting, too_deep
+from gitnotebook.model.handover import SEEN, Entry, Handover, Reference, Section
+from gitnotebook.model.vocabulary import ITEM_SECTIONS, LIST_SECTIONS, TOOL_SECTIONS, heading_of, section_named
 from gitnotebook.recording.update import Update
 
 # The names of the flags are accepted as keys too, beside those of the sections.
@@ -82,7 +82,7 @@ def _as_item(value: Any) -> Any:
 
 
 def update_from_mapping(name: str, given: Mapping[str, Any]) -> Update:
-    from gitnotebook.checks.schemas import schema_findings
+    from gitnotebook.gate.schemas import schema_findings
 
     document: dict[str, Any] = {}
     for key, value in given.items():

@@ -8,27 +8,27 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
-from gitnotebook.checks.commands import run_command
-from gitnotebook.checks.trust import HOW_TO_APPROVE, Trust
-from gitnotebook.checks.validators import matching
 from gitnotebook.credentials import masked
 from gitnotebook.credentials.home import without_home
 from gitnotebook.errors import RefusedError, UsageError
+from gitnotebook.gate.project_commands import run_command
+from gitnotebook.gate.validators import matching
 from gitnotebook.git.content import DELETED, file_names, work_tree_blobs
 from gitnotebook.git.index import status
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.evidence import failed_lately
 from gitnotebook.history.links import history_back_to, not_yet_covered, work_of
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.position import Position
-from gitnotebook.notebook.config import Validator
-from gitnotebook.notebook.handover import Run
-from gitnotebook.notebook.layout import CONFIG, in_notebook
-from gitnotebook.notebook.sessions import current_group, current_identity
-from gitnotebook.notebook.store import Store
+from gitnotebook.local.trust import HOW_TO_APPROVE, Trust
+from gitnotebook.model.config import Validator
+from gitnotebook.model.handover import Run
+from gitnotebook.model.layout import CONFIG, in_notebook
+from gitnotebook.model.session import current_group, current_identity
 from gitnotebook.recording.handovers import Recorded, own_draft, record
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.recording.update import Update, storable
+from gitnotebook.store.evidence import failed_lately
+from gitnotebook.store.store import Store
 from gitnotebook.text import one_line
 
 # With this many lines of paths and ids, a handover can hold several runs within its size limit.

@@ -4,20 +4,20 @@ import time
 from functools import cached_property
 from typing import NamedTuple
 
-from gitnotebook.checks.ranges import Range
 from gitnotebook.errors import Finding
+from gitnotebook.format.packs import plain_lines
+from gitnotebook.gate.ranges import Range
 from gitnotebook.git.content import patch
 from gitnotebook.git.objects import Change, Commit
-from gitnotebook.history.evidence import Verdict, verdicts
 from gitnotebook.history.links import Work, net_changes, work_of
-from gitnotebook.history.staleness import item_patterns
-from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import is_handover, is_pack, is_part_of_note
-from gitnotebook.notebook.note import TRIGGERS, Note
-from gitnotebook.notebook.packs import plain_lines
-from gitnotebook.notebook.sessions import Session, group_sessions
-from gitnotebook.notebook.sources import BlobSource, commit_source
-from gitnotebook.notebook.state import Disagreement, State
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import is_handover, is_pack, is_part_of_note
+from gitnotebook.model.note import TRIGGERS, Note
+from gitnotebook.model.session import Session, group_sessions
+from gitnotebook.model.state import Disagreement, State
+from gitnotebook.store.evidence import Verdict, verdicts
+from gitnotebook.store.sources import BlobSource, commit_source
+from gitnotebook.store.staleness import item_patterns
 
 
 class ItemChange(NamedTuple):

@@ -4,7 +4,7 @@ import html
 import re
 
 from gitnotebook.credentials import masked
-from gitnotebook.notebook.escaping import code_span
+from gitnotebook.format.escaping import code_span
 from gitnotebook.text import clip, one_line, printable
 
 # A backslash does not stop a forge from acting on @name, #12, GH-12, !12, ~label, %1, &1, $1, a URL or :emoji:.

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gitnotebook.git.objects import Commit
-from gitnotebook.history.evidence import NEVER_RUN, doubts
 from gitnotebook.history.links import Work, commit_as_json, waiver_in
-from gitnotebook.notebook.handover import short_id
-from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import CONFIG, MANUAL, is_pack, name_of
-from gitnotebook.notebook.sessions import Session
-from gitnotebook.notebook.vocabulary import label_of
+from gitnotebook.model.handover import short_id
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import CONFIG, MANUAL, is_pack, name_of
+from gitnotebook.model.session import Session
+from gitnotebook.model.vocabulary import label_of
 from gitnotebook.review.facts import ItemChange, NoteChange, Review
 from gitnotebook.review.inert import code, fenced, words
+from gitnotebook.store.evidence import NEVER_RUN, doubts
 from gitnotebook.text import count, size, utc
 
 MARKER = "<!-- git-quaderno review -->"

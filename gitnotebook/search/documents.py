@@ -6,13 +6,13 @@ from typing import NamedTuple
 from gitnotebook.credentials import masked
 from gitnotebook.git.messages import without_trailers
 from gitnotebook.history.links import HANDOVER_TRAILER
-from gitnotebook.notebook.handover import Handover, short_id
-from gitnotebook.notebook.item import Item
-from gitnotebook.notebook.layout import MANUAL
-from gitnotebook.notebook.note import Note, Notes
-from gitnotebook.notebook.sessions import Session
-from gitnotebook.notebook.store import Store
-from gitnotebook.notebook.vocabulary import label_of
+from gitnotebook.model.handover import Handover, short_id
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import MANUAL
+from gitnotebook.model.note import Note, Notes
+from gitnotebook.model.session import Session
+from gitnotebook.model.vocabulary import label_of
+from gitnotebook.store.store import Store
 from gitnotebook.text import one_line
 
 KINDS = ("note", "decision", "item", "handover", "manual", "commit", "transcript")
@@ -42,7 +42,7 @@ class Document(NamedTuple):
 
 
 def note_document(notes: Notes, note: Note) -> Document:
-    from gitnotebook.notebook.dates import parse_time
+    from gitnotebook.format.dates import parse_time
 
     created, _ = parse_time(note.field("created")) or (0, False)
     body = note.episode + f"\nRetired: {note.field('why')}" * note.is_retired

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from gitnotebook.errors import UsageError
+from gitnotebook.format.dates import parse_since
 from gitnotebook.git.content import commits_touching, last_changed
 from gitnotebook.git.objects import ProgramReader
 from gitnotebook.history.links import handovers_of
 from gitnotebook.history.position import Position
-from gitnotebook.notebook.dates import parse_since
-from gitnotebook.notebook.patterns import path_patterns
+from gitnotebook.model.path_patterns import path_patterns
 from gitnotebook.search.documents import Document
 
 

@@ -6,12 +6,12 @@ from functools import cached_property
 
 from gitnotebook.git.content import commit_messages
 from gitnotebook.history.position import Position
-from gitnotebook.notebook.cache import read_cached, write_cached
-from gitnotebook.notebook.ids import digest
-from gitnotebook.notebook.local import LocalStore
-from gitnotebook.notebook.store import Store
+from gitnotebook.local.records import LocalRecords
+from gitnotebook.model.ids import digest
 from gitnotebook.search.documents import FROM_NOTEBOOK, Document, commit_document
 from gitnotebook.search.shelf import Shelf
+from gitnotebook.store.cache import read_cached, write_cached
+from gitnotebook.store.store import Store
 from gitnotebook.transcripts.searchable import SEARCH_COPY, episodes_of, session_versions
 
 _Stock = tuple[Collection[str], Callable[[list[str]], Iterable[tuple[str, Document]]]]
@@ -27,7 +27,7 @@ class Index:
         if kind == "commit":
             stamp, stock = self._history_stamp(), self._commits
         elif kind == "transcript":
-            local, name = LocalStore(self._store.repository, whole_clone=True), SEARCH_COPY
+            local, name = LocalRecords(self._store.repository, whole_clone=True), SEARCH_COPY
             versions = session_versions(self._store.repository)
             if not versions:
                 return Shelf()

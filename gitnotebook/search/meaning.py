@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from gitnotebook.notebook.cache import read_cached, write_cached
-from gitnotebook.notebook.ids import digest
-from gitnotebook.notebook.local import LocalStore
+from gitnotebook.local.records import LocalRecords
+from gitnotebook.model.ids import digest
 from gitnotebook.search.documents import Document
 from gitnotebook.search.model import Model, Vectors
+from gitnotebook.store.cache import read_cached, write_cached
 from gitnotebook.text import printable
 
 Progress = Callable[[Sequence[str]], Iterable[str]]
@@ -29,7 +29,7 @@ def _passages(document: Document) -> list[str]:
 
 
 class Meaning:
-    def __init__(self, model: Model, local: LocalStore, progress: Progress = iter) -> None:
+    def __init__(self, model: Model, local: LocalRecords, progress: Progress = iter) -> None:
         self._model = model
         self._local = local
         self._progress = progress

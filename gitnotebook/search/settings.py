@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitnotebook.errors import MissingExtraError, UsageError
-from gitnotebook.notebook.store import Store
 from gitnotebook.search.terms import is_italian
+from gitnotebook.store.store import Store
 
 if TYPE_CHECKING:
     from gitnotebook.search.meaning import Meaning

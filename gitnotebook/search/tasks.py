@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from gitnotebook.notebook.store import Store
 from gitnotebook.search.documents import Document, note_document
 from gitnotebook.search.ranking import Hit, rank
 from gitnotebook.search.settings import Settings, meaning_for
 from gitnotebook.search.shelf import Shelf
 from gitnotebook.search.terms import Wanted, index_terms, wanted_in
+from gitnotebook.store.store import Store
 
 if TYPE_CHECKING:
     from gitnotebook.search.meaning import Meaning

@@ -10,19 +10,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from gitnotebook.checks.commands import clean_environment
-from gitnotebook.checks.trust import Trust
 from gitnotebook.credentials import masked
 from gitnotebook.errors import RefusedError, UsageError
-from gitnotebook.notebook.config import Service
-from gitnotebook.notebook.ids import random_id
-from gitnotebook.notebook.layout import CONFIG
-from gitnotebook.notebook.sealed import clear_way
-from gitnotebook.notebook.store import Store
+from gitnotebook.gate.project_commands import clean_environment
+from gitnotebook.local.sealed import clear_way
+from gitnotebook.local.trust import Trust
+from gitnotebook.model.config import Service
+from gitnotebook.model.ids import random_id
+from gitnotebook.model.layout import CONFIG
 from gitnotebook.services.processes import TOKEN_VARIABLE, end_processes, processes_of
 from gitnotebook.services.records import ServiceFiles, files_of, service_folders, status_of, statuses
 from gitnotebook.services.sandbox import current_life, note_life
 from gitnotebook.services.supervisor import AT_ONCE
+from gitnotebook.store.store import Store
 
 _PATIENCE = 15.0
 

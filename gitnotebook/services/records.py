@@ -8,11 +8,11 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from gitnotebook.notebook.config import Service
-from gitnotebook.notebook.disk import local_folders
-from gitnotebook.notebook.sealed import clear_way, read_sealed, seal, write_local
-from gitnotebook.notebook.store import Store
+from gitnotebook.local.disk import local_folders
+from gitnotebook.local.sealed import clear_way, read_sealed, seal, write_local
+from gitnotebook.model.config import Service
 from gitnotebook.services.sandbox import Life, current_life, is_temporary
+from gitnotebook.store.store import Store
 
 HEARTBEAT = 2.0
 _SILENCE = 15.0

@@ -6,8 +6,8 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitnotebook.notebook.disk import is_inside
-from gitnotebook.notebook.local import LocalStore
+from gitnotebook.local.disk import is_inside
+from gitnotebook.local.records import LocalRecords
 
 _RECORD = "sandbox"
 _TEMPORARY_FOLDERS = ("/tmp", "/private/tmp", "/dev/shm", "/run")
@@ -48,7 +48,7 @@ def current_life() -> Life:
     return Life(boot, fields.split()[19], str(os.lstat("/dev/stdin").st_ctime_ns))
 
 
-def restarted_at(local: LocalStore) -> float | None:
+def restarted_at(local: LocalRecords) -> float | None:
     """When the sandbox came up again, if that was after `note_life` was last called."""
     life, known = current_life(), local.read_sealed(_RECORD)
     if not known or not life.is_after(Life(*json.loads(known))):
@@ -60,7 +60,7 @@ def restarted_at(local: LocalStore) -> float | None:
     return psutil.boot_time()
 
 
-def note_life(local: LocalStore, only_if_unknown: bool = False) -> None:
+def note_life(local: LocalRecords, only_if_unknown: bool = False) -> None:
     record, known = json.dumps(current_life()).encode(), local.read_sealed(_RECORD)
     if record != known and not (known and only_if_unknown):
         local.write_sealed(_RECORD, record, durable=True)

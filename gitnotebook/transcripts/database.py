@@ -8,8 +8,8 @@ from pathlib import Path
 
 from gitnotebook.errors import QuadernoError, RefusedError, UpgradeNeededError
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.disk import local_folders
-from gitnotebook.notebook.local import LocalStore
+from gitnotebook.local.disk import local_folders
+from gitnotebook.local.records import LocalRecords
 
 FOLDER = "transcripts"
 INDEX = "index.sqlite3"
@@ -55,7 +55,7 @@ def existing_folder(repository: Repository) -> str | None:
 
 
 def private_folder(repository: Repository) -> str:
-    parent = LocalStore(repository, whole_clone=True).writable_folder
+    parent = LocalRecords(repository, whole_clone=True).writable_folder
     if not parent:
         fix = "Set QUADERNO_STATE_DIR to a folder that you can write in."
         raise RefusedError(f"the transcript index cannot be written in {local_folders(repository.common_dir)[-1]}", fix)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from gitnotebook.credentials import masked
 from gitnotebook.errors import RefusedError
-from gitnotebook.notebook.escaping import escape_inline, escape_line
-from gitnotebook.notebook.layout import in_notebook
-from gitnotebook.notebook.sessions import current_identity
+from gitnotebook.format.escaping import escape_inline, escape_line
+from gitnotebook.model.layout import in_notebook
+from gitnotebook.model.session import current_identity
 from gitnotebook.text import count, utc
 from gitnotebook.transcripts.episodes import Command, Episode, Error
 from gitnotebook.transcripts.events import Outcome

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from gitnotebook.notebook.layout import in_notebook
+from gitnotebook.model.layout import in_notebook
 from gitnotebook.text import utc
 from gitnotebook.transcripts.database import Index
 from gitnotebook.transcripts.events import Kind, Outcome

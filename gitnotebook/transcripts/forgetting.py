@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.local import LocalStore
+from gitnotebook.local.records import LocalRecords
 from gitnotebook.transcripts import database
 from gitnotebook.transcripts.searchable import SEARCH_COPY
 
@@ -32,4 +32,4 @@ def forget(repository: Repository, session: str) -> None:
         index.execute("DELETE FROM sessions WHERE key = ?", (session,))
         database.touch_privately(_mark(folder, session))
     for name in (SEARCH_COPY, f"{database.FOLDER}/{database.DAMAGED_COPY}"):
-        LocalStore(repository, whole_clone=True).remove(name)
+        LocalRecords(repository, whole_clone=True).remove(name)

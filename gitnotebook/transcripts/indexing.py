@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import BinaryIO
 
+from gitnotebook.format.dates import parse_time
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.dates import parse_time
 from gitnotebook.transcripts import database
 from gitnotebook.transcripts.events import Context, Record, Told
 from gitnotebook.transcripts.forgetting import is_forgotten, remember_again

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from gitnotebook.credentials import MASK, masked
 from gitnotebook.credentials.home import without_home
-from gitnotebook.notebook.note import Note
-from gitnotebook.notebook.note_matching import match_notes
+from gitnotebook.model.note import Note
+from gitnotebook.model.note_matching import match_notes
 from gitnotebook.text import count, utc
 from gitnotebook.transcripts.database import Index
 from gitnotebook.transcripts.episodes import Error, read_episodes

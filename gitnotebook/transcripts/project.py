@@ -3,7 +3,7 @@
 import os
 
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.disk import is_inside
+from gitnotebook.local.disk import is_inside
 
 
 class Project:

@@ -4,8 +4,8 @@ import re
 
 from gitnotebook.credentials import masked
 from gitnotebook.credentials.home import without_home
-from gitnotebook.history.requests import NOT_THE_USERS
 from gitnotebook.text import clip, printable
+from gitnotebook.transcripts.last_request import NOT_THE_USERS
 
 # It stands where the middle of a long text was dropped before masking. No text holds this character otherwise.
 CUT = "\ufdd0"

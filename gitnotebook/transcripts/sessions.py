@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gitnotebook.errors import UsageError
-from gitnotebook.history.lookup import handovers_named
-from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.ids import digest
+from gitnotebook.model.handover import Handover, handovers_named
+from gitnotebook.model.ids import digest
 from gitnotebook.text import utc
 from gitnotebook.transcripts.database import Index
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitnotebook.errors import QuadernoError
-from gitnotebook.notebook.handover import Handover
-from gitnotebook.notebook.store import Store
+from gitnotebook.model.handover import Handover
+from gitnotebook.store.store import Store
 from gitnotebook.transcripts.database import existing_folder, reading
 from gitnotebook.transcripts.episodes import Episode, read_episodes
 from gitnotebook.transcripts.sessions import Session, files_of, has_grown, list_sessions, session_named

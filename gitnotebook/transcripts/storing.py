@@ -1,7 +1,7 @@
 """Putting events in the index. Everything passes through here, and is redacted on the way."""
 
-from gitnotebook.notebook.ids import digest, random_id
-from gitnotebook.notebook.layout import is_handover, stem
+from gitnotebook.model.ids import digest, random_id
+from gitnotebook.model.layout import is_handover, stem
 from gitnotebook.text import clip, printable
 from gitnotebook.transcripts.database import Index
 from gitnotebook.transcripts.events import Context, Event, Kind, Outcome, Result

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gitnotebook.credentials.home import without_home
-from gitnotebook.notebook.escaping import code_span
+from gitnotebook.format.escaping import code_span
 from gitnotebook.text import clip
 from gitnotebook.transcripts.episodes import Error
 from gitnotebook.transcripts.shell import without_plumbing

@@ -8,22 +8,22 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from gitnotebook.agents.hosts import HOSTS, host_of
-from gitnotebook.checks.file_rules import file_findings
 from gitnotebook.credentials import masked
 from gitnotebook.errors import QuadernoError
-from gitnotebook.history.state_edits import compare
+from gitnotebook.format.config_parser import parse_config
+from gitnotebook.format.handover_parser import parse_handover
+from gitnotebook.gate.file_rules import file_findings
 from gitnotebook.install.agent_hosts import HOST_FILES
 from gitnotebook.install.json_settings import JsonSettings
 from gitnotebook.install.marks import unmarked
 from gitnotebook.install.yaml_editing import YamlFile
-from gitnotebook.notebook.config import Config
-from gitnotebook.notebook.config_parser import parse_config
-from gitnotebook.notebook.handover import Entry, Handover
-from gitnotebook.notebook.handover_parser import parse_handover
-from gitnotebook.notebook.state import State
+from gitnotebook.model.config import Config
+from gitnotebook.model.handover import Entry, Handover
+from gitnotebook.model.state import State
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.update import checked
 from gitnotebook.recording.update_input import update_from_file
+from gitnotebook.store.state_edits import compare
 
 HANDOVER = ".quaderno/handovers/2026-01-01-0900-x.md"
 ODD = ["\r", "\t", "\xa0", "\x0b", "\x0c", "\x1c", "\x85", "\u2028", "\ufeff", "é", "²", "٣", "\\", "`", '"', "'", " "]

@@ -15,9 +15,9 @@ from faults.writers import WRITERS
 from forked import Fork
 from sandbox import Repo, checked, offered
 
-from gitnotebook.checks.validation import validate_files
+from gitnotebook.gate.validation import validate_files
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook.store import work_tree_store
+from gitnotebook.store.store import work_tree_store
 
 GIT_WRITES = {"add", "update-index", "commit", "rm", "mv"}
 

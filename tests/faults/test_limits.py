@@ -6,7 +6,7 @@ import psutil
 import pytest
 from sandbox import handover_text
 
-from gitnotebook.notebook.layout import MAX_BYTES
+from gitnotebook.model.layout import MAX_BYTES
 
 HANDOVER = ".quaderno/handovers/2026-01-01-0900-x.md"
 NOTE = ".quaderno/notes/0001-aaaa-x.md"

@@ -5,10 +5,10 @@ import json
 import pytest
 from sandbox import handover_text
 
-from gitnotebook.checks.file_rules import file_findings
 from gitnotebook.errors import UnreadableError
-from gitnotebook.notebook.config_parser import parse_config
-from gitnotebook.notebook.note_parser import parse_note
+from gitnotebook.format.config_parser import parse_config
+from gitnotebook.format.note_parser import parse_note
+from gitnotebook.gate.file_rules import file_findings
 from gitnotebook.recording.update_input import update_from_file
 
 GIVEN = json.dumps({"summary": "In città", "next_steps": ["Go on"]}, indent=1, ensure_ascii=False) + "\n"

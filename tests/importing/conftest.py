@@ -1,10 +1,10 @@
 import pytest
 
 from gitnotebook.git.repository import Repository
-from gitnotebook.importing.finding import find_named
+from gitnotebook.importing.candidates import find_named
 from gitnotebook.importing.importer import carry_out, plan_import
-from gitnotebook.notebook.store import work_tree_store
 from gitnotebook.recording.transaction import writing
+from gitnotebook.store.store import work_tree_store
 
 
 class Importing:

@@ -5,7 +5,7 @@ import pytest
 
 from gitnotebook.errors import QuadernoError
 from gitnotebook.importing.field_notes import field_notes_markdown
-from gitnotebook.notebook.disk import write_atomically
+from gitnotebook.local.disk import write_atomically
 
 HANDOVER = """\
 ---

@@ -8,13 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gitnotebook.format.packs import pack, unpack
 from gitnotebook.git.repository import Repository
-from gitnotebook.notebook import folding, records
-from gitnotebook.notebook.archive import fold_file
-from gitnotebook.notebook.fold import Fold
-from gitnotebook.notebook.packs import pack, unpack
-from gitnotebook.notebook.state import State
-from gitnotebook.notebook.store import work_tree_store
+from gitnotebook.model.state import State
+from gitnotebook.store import folding
+from gitnotebook.store import parsing as records
+from gitnotebook.store.archive import fold_file
+from gitnotebook.store.fold import Fold
+from gitnotebook.store.store import work_tree_store
 from gitnotebook.text import utc
 
 START = int(time.time()) - 400 * 86400

@@ -5,11 +5,11 @@ import random
 import pytest
 from formatters import DEFAULTS, EVERY, RESTYLING, assert_clean, prettier, reformat, with_mdformat
 
-from gitnotebook.notebook.handover import Entry, Reference, Run
-from gitnotebook.notebook.handover_parser import parse_handover
-from gitnotebook.notebook.manual import parse_manual
-from gitnotebook.notebook.state_seal import seal_line
-from gitnotebook.notebook.vocabulary import ITEM_SECTIONS, LIST_SECTIONS, says_nothing
+from gitnotebook.format.handover_parser import parse_handover
+from gitnotebook.format.manual_parser import parse_manual
+from gitnotebook.format.state_seal import seal_line
+from gitnotebook.model.handover import Entry, Reference, Run
+from gitnotebook.model.vocabulary import ITEM_SECTIONS, LIST_SECTIONS, says_nothing
 from gitnotebook.recording import draft_editor
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.rendering import entry_lines, prose_lines

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
 from gitnotebook.search.documents import Document
-from gitnotebook.search.finding import search
+from gitnotebook.search.query import search
 from gitnotebook.search.ranking import rank
 from gitnotebook.search.settings import Settings
 from gitnotebook.search.shelf import Shelf

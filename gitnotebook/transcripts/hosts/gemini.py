@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from gitnotebook.notebook.ids import digest
+from gitnotebook.model.ids import digest
 from gitnotebook.transcripts.events import (
     Context,
     Event,

@@ -1,0 +1,46 @@
+"""Work done in this checkout since some moment, of which no handover tells."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitnotebook.git.index import Status
+from gitnotebook.git.objects import Commit
+from gitnotebook.history.links import waiver_in
+from gitnotebook.model.handover import Handover
+from gitnotebook.store.store import Store
+
+
+class Unrecorded(NamedTuple):
+    files: list[str]
+    commits: list[Commit]
+
+
+def _changed_at(store: Store, path: str) -> float:
+    """A deleted file is dated by the folder that it left, and an untracked folder by the newest of its own files."""
+    location = store.repository.path(path.rstrip("/"))
+    while not os.path.lexists(location):
+        location = os.path.dirname(location)
+    moments = [os.lstat(location).st_mtime]
+    with suppress(OSError):
+        moments += (entry.stat().st_mtime for entry in (os.scandir(location) if path.endswith("/") else ()))
+    return max(moments)
+
+
+def unrecorded(
+    store: Store,
+    telling: Sequence[Handover],
+    uncommitted: Sequence[Status],
+    uncovered: Sequence[Commit],
+    since: float,
+    until: float = 0,
+) -> Unrecorded:
+    """A handover tells of whatever came before it, whether it is committed or not."""
+    since, until = (
+        max([since, *(file.written + 1 if file.pack else _changed_at(store, file.path) for file in telling)]),
+        until or float("inf"),
+    )
+    files = [entry.path for entry in uncommitted if since < _changed_at(store, entry.path) <= until]
+    commits = [commit for commit in uncovered if int(since) <= commit.time <= until and not waiver_in(commit.message)]
+    return Unrecorded(files, commits)

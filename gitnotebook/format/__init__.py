@@ -1,0 +1,1 @@
+"""The files of a notebook as text: Markdown, front matter, the parsers and the packs. See docs/format.md."""

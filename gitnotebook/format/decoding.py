@@ -1,0 +1,33 @@
+"""Bytes into text, in the one way that the format allows."""
+
+import unicodedata
+
+from gitnotebook.errors import UnreadableError
+from gitnotebook.model.layout import MAX_BYTES
+
+
+def decode(path: str, content: bytes, limit: int = MAX_BYTES) -> str:
+    """UTF-8, with or without a byte-order mark. Every kind of line end becomes LF."""
+    if len(content) > limit:
+        fix = "Shorten it; keep logs and data in a file of their own."
+        raise UnreadableError(path, 1, "too-large", f"the file is larger than {limit >> 20} MiB", fix)
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise UnreadableError(path, line, "encoding", "the file is not UTF-8", "Save it as UTF-8.") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise UnreadableError(path, line, "encoding", "the file holds a NUL byte", "Save it as UTF-8 text.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def pasting_fix(text: str, line: int, column: int) -> str:
+    """For a syntax error: what to do if it is at something that came along from a web page or a chat."""
+    rest = "".join(text.split("\n")[line - 1 : line])[column - 1 :]
+    if rest.startswith("```"):
+        return "Take out the lines of the code fence."
+    if rest[:1].isascii():
+        return ""
+    name = unicodedata.name(rest[0], "unnamed").lower()
+    return f"Column {column} holds U+{ord(rest[0]):04X} ({name}). Type a plain space or a straight quote instead."

@@ -1,0 +1,38 @@
+"""Reading a field note: the rule is its first heading, and the episode is the rest."""
+
+import re
+
+from gitnotebook.errors import UnreadableError
+from gitnotebook.format.document import parse_document
+from gitnotebook.format.escaping import unescape
+from gitnotebook.format.formatters import refuse_mangled_front_matter
+from gitnotebook.format.markdown import prose
+from gitnotebook.model.ids import derived_id
+from gitnotebook.model.layout import stem
+from gitnotebook.model.note import Note, as_strings
+from gitnotebook.model.path_patterns import path_patterns
+from gitnotebook.text import one_line
+
+_NAME = re.compile(r"(\d{1,9})(?:-([0-9a-z]{4}))?(?:[-_ ].*)?")
+
+
+def parse_note(path: str, content: bytes) -> Note:
+    name = _NAME.fullmatch(stem(path))
+    if not name:
+        fix = "Name it NNNN-xxxx-slug.md, with any four letters or digits for xxxx, or use: git quaderno note add"
+        raise UnreadableError(path, 1, "bad-name", "the file's name does not start with the note's number", fix)
+    document = parse_document(path, content)
+    refuse_mangled_front_matter(path, document)
+    title = next((block for block in document.blocks if block.kind == "heading" and block.text), None)
+    if title is None:
+        fix = "Start it with the rule as a heading, such as `# Never edit PHP with sed -i`."
+        raise UnreadableError(path, document.front.end + 1, "missing-rule", "the note has no title", fix)
+    return Note(
+        path=path,
+        number=int(name[1]),
+        suffix=name[2] or derived_id(stem(path), length=4),
+        rule=unescape(one_line(title.text)),
+        episode=prose(document.lines, [block for block in document.blocks if block is not title]),
+        front=document.front.values,
+        paths=path_patterns(as_strings(document.front.values.get("paths"))),
+    )

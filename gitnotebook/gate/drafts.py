@@ -1,0 +1,75 @@
+"""What can be wrong with a draft as it goes into a commit, though the file itself is valid."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from gitnotebook.errors import Finding
+from gitnotebook.format.packs import plain_lines
+from gitnotebook.gate.untracked_names import untracked_names
+from gitnotebook.git.objects import Change
+from gitnotebook.history.uncommitted import is_on_another_branch
+from gitnotebook.local.copies import Copies
+from gitnotebook.model.handover import Handover, short_id
+from gitnotebook.model.layout import is_record, name_of
+from gitnotebook.model.vocabulary import NEVER_COMPLETED, noun_of
+from gitnotebook.store.sources import WorkTreeSource
+from gitnotebook.store.store import Store
+from gitnotebook.text import clip
+
+_MOST_COMPARED = 20
+
+
+def of_other_branches(index: Store, added: Sequence[Handover]) -> Iterator[Finding]:
+    repository = index.repository
+    foreign = [file for file in added if file.field("branch") not in ("", repository.branch)]
+    if not foreign:
+        return
+    from gitnotebook.history.left_behind import left_behind
+
+    paths = left_behind(repository)
+    for file in (file for file in foreign if file.path in paths):
+        problem = f"this draft belongs to {file.field('branch')}, and its work did not come along"
+        fixes = [
+            f"To leave it out: git rm --cached -q -- {shlex.quote(':/' + file.path)}",
+            f"If its work is here after all: git quaderno handover --adopt {short_id(file.id)}",
+        ]
+        yield Finding(file.path, 1, "other-branch", problem, "\n".join(fixes))
+
+
+def staged_in_older_versions(index: Store, changes: Sequence[Change]) -> Iterator[Finding]:
+    """The pre-commit framework hides unstaged edits from its hooks, so there the writer's local copy tells."""
+    paths = [change.path for change in changes if change.status == "A" and is_record(change.path)][-_MOST_COMPARED:]
+    on_disk = WorkTreeSource(index.repository).read(paths)
+    copies = Copies(index.repository)
+    for path, staged in index.source.read(paths).items():
+        written = on_disk[path]
+        if not isinstance(staged, bytes) or not isinstance(written, bytes):
+            continue
+        if written == staged and name_of(path) in copies.unstaged:
+            written = copies.read(path) or staged
+        if plain_lines(written) != plain_lines(staged):
+            problem = "what is staged is not what was last written, so the commit has an older version"
+            fix = f"To put the newer one in: git add -- {shlex.quote(':/' + path)} && git commit --amend --no-edit"
+            yield Finding(path, 1, "stale-draft", problem, fix, "warning")
+
+
+def completed_rules(index: Store, added: Sequence[Handover]) -> Iterator[Finding]:
+    """The tool refuses this as it writes, and says what it saw of each item that it names."""
+    for file in added:
+        stated = (entry for entry in file.under("completed") if entry.id not in file.derived_ids)
+        by_hand = [] if "started" in file.front else [entry for entry in stated if file.seen_of(entry.id) is None]
+        for entry in by_hand:
+            item = index.state.with_id(entry.id)
+            if item and not item.closed and item.kind in NEVER_COMPLETED:
+                problem = f'"{clip(item.text, 60)}" is a {noun_of(item.kind)}, which cannot be completed'
+                fix = "It stands until it is listed under `## Dropped`, or another `Replaces` it. Or leave out its id."
+                yield Finding(file.path, entry.line + 1, "not-a-task", problem, fix)
+
+
+def naming_untracked_files(index: Store, added: Sequence[Handover], base: str, changed: set[str]) -> Iterator[Finding]:
+    for file in (file for file in added if file.runs or file.flag("closed")):
+        names = untracked_names(index.repository, file, base, changed)
+        if names and not is_on_another_branch(index.repository, file.path):
+            problem = f"it names a file that was staged and is left out now: {clip(', '.join(names), 120)}"
+            fix = "Stage the file again, or commit with `git quaderno commit`, which takes its name out."
+            yield Finding(file.path, 1, "untracked-name", problem, fix)

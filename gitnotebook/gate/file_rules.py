@@ -1,0 +1,148 @@
+"""Everything that can be wrong with one file, judged by its content alone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+
+from gitnotebook.credentials import masked_bytes, secret_findings
+from gitnotebook.errors import Finding, UnreadableError
+from gitnotebook.format.config_parser import line_of, parse_config, parse_toml
+from gitnotebook.format.decoding import decode
+from gitnotebook.format.document import Document, parse_document
+from gitnotebook.format.formatters import refuse_mangled_front_matter
+from gitnotebook.format.handover_parser import handover_from, read_handover_document
+from gitnotebook.format.manual_parser import parse_manual
+from gitnotebook.format.note_parser import parse_note
+from gitnotebook.gate.schema_memo import handover_shape
+from gitnotebook.gate.schemas import Keys, schema_findings
+from gitnotebook.model import layout
+from gitnotebook.model.handover import Handover
+from gitnotebook.model.note import REGEX_TRIGGERS
+from gitnotebook.model.path_patterns import translate
+from gitnotebook.model.regex_analysis import is_catastrophic
+from gitnotebook.model.regexes import FAULTS, LONGEST_PATTERN
+from gitnotebook.model.vocabulary import ITEM_SECTIONS, is_placeholder
+from gitnotebook.store.cache import Cache
+from gitnotebook.text import clip
+
+
+def file_findings(path: str, content: bytes, shapes: Cache | None = None) -> list[Finding]:
+    """Any file in the notebook is searched for secrets, and those that have a format are then held to it."""
+    secrets = secret_findings(path, content.decode(errors="replace"))
+    # Other findings quote the text, and must not repeat a secret.
+    content = masked_bytes(content) if secrets and len(content) <= layout.MAX_BYTES else content
+    try:
+        if layout.is_handover(path):
+            return sorted([*secrets, *_handover_findings(path, content, shapes)])
+        if layout.is_part_of_note(path):
+            return sorted([*secrets, *_note_findings(path, content)])
+        if path == layout.CONFIG:
+            return sorted([*secrets, *_config_findings(path, content)])
+        if path == layout.MANUAL:
+            parse_manual(path, content)
+    except UnreadableError as error:
+        return [*secrets, error.finding]
+    return secrets
+
+
+def handover_as_document(handover: Handover) -> dict[str, Any]:
+    """The shape that schemas/handover.schema.json describes."""
+    parts = {
+        "front_matter": handover.front,
+        "title": handover.title,
+        "summary": handover.summary,
+        "next_steps": handover.next_steps,
+        **{name: [entry.as_json() for entry in handover.under(name)] for name in (*ITEM_SECTIONS, "problems")},
+        "risks": [entry.text for entry in handover.under("risks")],
+    }
+    return {key: value for key, value in parts.items() if value}
+
+
+def _front_line(document: Document, key: object) -> int:
+    return document.front.spans.get(str(key), (0, 0))[0] + 1
+
+
+def _handover_findings(path: str, content: bytes, shapes: Cache | None) -> Iterator[Finding]:
+    document = read_handover_document(path, content)
+    refuse_mangled_front_matter(path, document)
+    handover = handover_from(path, document)
+
+    under = cache(handover.under)
+
+    def line(keys: Keys) -> int:
+        if len(keys) > 1 and isinstance(keys[1], int):
+            return under(str(keys[0]))[keys[1]].line + 1
+        return _front_line(document, keys[1]) if len(keys) > 1 else 1
+
+    yield from handover.findings
+    empty = {section.key: section for section in handover.sections if section.key in handover.missing}
+    parts = handover_as_document(handover)
+
+    def faults() -> list[Finding]:
+        return schema_findings("handover", parts, path, line)
+
+    has_passed = shapes is not None and shapes.get("", handover_shape(parts), lambda: not faults())
+    for finding in () if has_passed else faults():
+        section = empty.get({"missing-summary": "summary", "missing-next": "next_steps"}.get(finding.rule, ""))
+        if section:
+            fix = "Say what happened." if section.key == "summary" else "List at least one step that is still to do."
+            problem = f'"{section.heading}" is empty, or holds only a placeholder'
+            finding = finding._replace(line=section.line + 1, problem=problem, fix=fix)
+        yield finding
+    for entry in handover.entries:
+        yield from _bad_path_patterns(path, entry.line + 1, entry.paths)
+
+
+def _note_findings(path: str, content: bytes) -> Iterator[Finding]:
+    note, document = parse_note(path, content), parse_document(path, content)
+    front = {key: value for key, value in note.front.items() if value != ""}
+    if isinstance(front.get("kind"), str):
+        front["kind"] = front["kind"].lower()
+    shape = {"rule": "" if is_placeholder(note.rule) else note.rule, "episode": note.episode, "front_matter": front}
+    yield from schema_findings("note", shape, path, lambda keys: _front_line(document, keys[1] if keys[1:] else ""))
+    yield from _bad_path_patterns(path, _front_line(document, "paths"), note.paths.written)
+    for trigger in REGEX_TRIGGERS:
+        for pattern in dict.fromkeys(note.trigger(trigger)):
+            yield from _bad_regex(path, _front_line(document, trigger), pattern)
+
+
+def _bad_regex(path: str, line: int, pattern: str) -> Iterator[Finding]:
+    try:
+        if len(pattern) > LONGEST_PATTERN:
+            problem = f"a regular expression may have {LONGEST_PATTERN} characters, and this one has {len(pattern)}"
+            yield Finding(path, line, "long-regex", problem, "Split it into a list of shorter ones.")
+        elif posix := re.search(r"\[\^?\[:\w+:\]", pattern):
+            problem = f"`{posix[0]}` starts a POSIX class, which Python's regular expressions take for plain letters"
+            yield Finding(path, line, "bad-regex", problem, "Write \\s, \\w, \\d or a range such as [a-z].")
+        elif is_catastrophic(pattern):
+            fix = "Take out the repetition inside a repetition, as in (a+)+, or the needless .* at its ends."
+            yield Finding(path, line, "slow-regex", f"`{clip(pattern, 80)}` can take for ever on some texts", fix)
+    except FAULTS as error:
+        fix = "Put a backslash before a character that is meant literally, as in \\( or \\*."
+        yield Finding(path, line, "bad-regex", f"`{clip(pattern, 80)}` is not a regular expression: {error}", fix)
+
+
+def _config_findings(path: str, content: bytes) -> Iterator[Finding]:
+    text = decode(path, content)
+    config = parse_config(path, content)
+    yield from config.findings
+    yield from schema_findings("config", parse_toml(path, text), path, lambda keys: line_of(text, keys))
+    for key, patterns in (("paths", config.paths), ("exempt", config.exempt)):
+        yield from _bad_path_patterns(path, line_of(text, ("gate", key)), patterns.written)
+    first_named = {validator.name: validator for validator in reversed(config.validators)}
+    for validator in config.validators:
+        yield from _bad_path_patterns(path, validator.line, validator.paths.written)
+        if first_named[validator.name] is not validator:
+            yield Finding(
+                path, validator.line, "same-name", f"two validators are named {validator.name}", "Rename one."
+            )
+
+
+def _bad_path_patterns(path: str, line: int, patterns: Iterable[str]) -> Iterator[Finding]:
+    for pattern in patterns:
+        try:
+            translate(pattern)
+        except ValueError:
+            fix = "Write it as in a .gitignore, with forward slashes."
+            yield Finding(path, line, "bad-pattern", f"`{clip(pattern, 80)}` is not a path pattern", fix)

@@ -1,0 +1,169 @@
+"""The range check: what the hooks enforce on one machine, enforced on a branch, wherever it is."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from gitnotebook.errors import Finding, RefusedError, UsageError
+from gitnotebook.gate.forbidden import forbidden_lines
+from gitnotebook.gate.removals import Deleter, deleted_handovers, edits_to_archived
+from gitnotebook.gate.rule import Candidate, gated_paths, needs_handover
+from gitnotebook.gate.updates import updated_handovers
+from gitnotebook.gate.validation import archive_findings_if_changed, config_warnings, future_dates, validate_files
+from gitnotebook.git.bulk import bulk_reader
+from gitnotebook.git.content import added_lines
+from gitnotebook.git.objects import Change, Commit, ProgramReader
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.links import is_revert, waiver_in, with_ancestors
+from gitnotebook.model.config import Config
+from gitnotebook.model.handover import Handover
+from gitnotebook.model.layout import CONFIG, in_notebook, is_handover
+from gitnotebook.store.sources import BlobSource, commit_source
+from gitnotebook.store.store import Store
+from gitnotebook.text import clip
+
+_FETCH = "Fetch it: git fetch --unshallow. In GitHub Actions set `fetch-depth: 0`, and in GitLab `GIT_DEPTH: 0`."
+_CURE = "One new handover covers them all: git quaderno commit -m MSG --summary '…' --next '…' --allow-empty"
+# Only a first push, which has no base, is ever cut to this.
+_MOST_COMMITS_WITHOUT_BASE = 1000
+
+
+def open_range(repository: Repository, typed: str) -> "Range":
+    """`A..B`, `A...B`, or `A` for `A..HEAD`."""
+    first, second = [*re.split(r"\.{2,3}", typed, maxsplit=1), ""][:2]
+    if not first and not second:
+        raise UsageError("the range is empty", "Give one such as origin/main..HEAD. In CI, check its variables.")
+    names = first or "HEAD", second or "HEAD"
+    base, tip = repository.resolve(*names)
+    if not base or not tip:
+        missing = names[1] if base else names[0]
+        fix = _FETCH if repository.is_shallow else "Fetch it, or correct the name. A range looks like origin/main..HEAD"
+        raise UsageError(f"the history is missing: {missing} does not name a commit in this clone", fix)
+    return Range(repository, base, tip)
+
+
+class Range:
+    """The commits that `tip` has and neither `base` nor any of `known` has. With no base, nothing was there before."""
+
+    def __init__(self, repository: Repository, base: str, tip: str, known: Sequence[str] = ()) -> None:
+        self.repository = repository
+        repository.may_fetch = True
+        self.reader = bulk_reader(repository)
+        self.base, self.tip, self._known = base, tip, known
+        self.after = Store(repository, commit_source(self.reader, tip))
+        self.before = self.after.of(commit_source(self.reader, base))
+        self.fork = repository.git("merge-base", base, tip, ok=(0, 1)).strip() if base else ""
+        if base and not self.fork and not repository.is_shallow:
+            raise RefusedError(f"{base[:7]} and {tip[:7]} have no history in common", "Check the two names.")
+        if base and repository.is_shallow and not (self.fork and all(commit.parents for commit in self.commits)):
+            raise RefusedError("the history is missing: this shallow clone does not reach the merge base", _FETCH)
+        self.before.require_known_format()
+        self.after.require_known_format()
+
+    @cached_property
+    def commits(self) -> list[Commit]:
+        """Newest first."""
+        excluded = [*filter(None, [self.base]), *self._known]
+        if not excluded:
+            return self.reader.commits(self.tip, _MOST_COMMITS_WITHOUT_BASE)
+        return self.reader.between(self.tip, excluded)
+
+    @property
+    def branch_tip(self) -> str:
+        """The branch's own last commit, also when `tip` is the merge that a forge made to try it."""
+        parents = next((commit.parents for commit in self.commits if commit.id == self.tip), ())
+        return parents[1] if len(parents) == 2 and parents[0] == self.base else self.tip
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """The net diff."""
+        return self.reader.changes_since_fork(self.base, self.tip) if self.base else []
+
+    @cached_property
+    def _holding_notebook(self) -> list[Commit]:
+        """The commits made with a notebook in the tree, or after it was deleted: that is no way round the gate."""
+        if any(change.path == CONFIG and change.status == "D" for commit in self.commits for change in commit.changes):
+            return self.commits
+        asked = "".join(f"{commit.id}:{CONFIG}\n" for commit in self.commits)
+        answers = self.repository.git("cat-file", "--batch-check=%(objectname)", stdin=asked).splitlines()
+        return [commit for commit, answer in zip(self.commits, answers, strict=True) if " " not in answer]
+
+    @cached_property
+    def _held_by_base(self) -> set[str]:
+        return {*self.before.source.paths, *self.before.ledger.archived}
+
+    def _updates(self, commit: Commit) -> list[Handover]:
+        def may_be_reworded(handover: Handover) -> bool:
+            if self.before.exists and handover.path not in self._held_by_base:
+                return True
+            newest = self.after.of(commit_source(self.reader, commit.parents[0])).ledger.newest_before(commit.time)
+            return newest is not None and newest.path == handover.path
+
+        return updated_handovers(self.after, self.reader, commit.changes, may_be_reworded)
+
+    def uncovered(self, config: Config, each_commit: bool = False) -> list[Commit]:
+        """Oldest first. An update that the branch deletes again covers nothing, unless it went with a revert."""
+        surviving = {*self.after.source.paths, *self.after.ledger.archived}
+        reverts = (commit for commit in self.commits if is_revert(commit.message))
+        reverted = {change.path for commit in reverts for change in commit.changes if change.status == "D"}
+        updates = {commit.id: {file.path for file in self._updates(commit)} for commit in self.commits}
+        covered = {commit for commit, paths in updates.items() if paths & (surviving | reverted)}
+        if not each_commit:
+            covered |= with_ancestors(self.commits, [commit for commit, paths in updates.items() if paths & surviving])
+        bare = (commit for commit in reversed(self._holding_notebook) if commit.id not in covered)
+        return [commit for commit in bare if needs_handover(config, Candidate.of(commit))]
+
+    @property
+    def waived(self) -> list[Commit]:
+        return [commit for commit in reversed(self.commits) if waiver_in(commit.message) and commit.changes]
+
+    def file_findings(self, now: float) -> list[Finding]:
+        """The notebook files that the range changes, and the lines that the base's notes forbid."""
+        changed = [change.path for change in self.changes if change.status != "D"]
+        paths = list(filter(in_notebook, changed)) if self.base else list(self.after.source.paths)
+        findings = validate_files(self.after, paths)
+        findings += archive_findings_if_changed(self.after, self.changes)
+        findings += future_dates(self.after.read_handovers(filter(is_handover, paths)), now)
+        findings += self._buried_secrets({finding.path for finding in findings if finding.rule == "secret"})
+        findings += forbidden_lines(self.before, changed, lambda: added_lines(self.repository, self.fork, self.tip))
+        if self.before.exists and self.after.exists:
+            findings += deleted_handovers(self.after, self.fork, self.changes, self._deleters(), self._is_merged)
+            findings += edits_to_archived(self.before, self.changes)
+        if CONFIG not in changed:
+            findings += config_warnings(self.before)
+        return findings
+
+    def _is_merged(self, path: str) -> bool:
+        return path in self._held_by_base
+
+    def _deleters(self) -> Iterator[Deleter]:
+        """With the commits that a remote already has, since the net diff has their changes too."""
+        for commit in self.reader.between(self.tip, [self.base]):
+            yield Deleter(commit.message, commit.changes)
+
+    def _buried_secrets(self, reported: set[str]) -> Iterator[Finding]:
+        """A secret that a later commit took out is still in the history that gets merged."""
+        assert isinstance(self.after.source, BlobSource)
+        final, reader = self.after.source.files, ProgramReader(self.repository)
+        for commit in self.commits:
+            versions = {
+                change.path: change.new
+                for change in commit.changes
+                if in_notebook(change.path) and change.status != "D" and final.get(change.path) != change.new
+            }
+            for finding in validate_files(self.after.of(BlobSource(reader, versions)), versions):
+                if finding.rule == "secret" and finding.path not in reported:
+                    reported.add(finding.path)
+                    fix = "A later commit removed it, but it is still in the history. Revoke it, and squash the two."
+                    yield finding._replace(problem=f"in commit {commit.short}, {finding.problem}", fix=fix)
+
+
+def gate_findings(uncovered: Sequence[Commit], config: Config, each_commit: bool) -> Iterator[Finding]:
+    # A commit does not say whether an agent made it, so under that setting these are only listed.
+    severity = "error" if config.applies_to == "all" else "warning"
+    for commit in uncovered:
+        path = gated_paths(config, (change.path for change in commit.changes))[0]
+        where = "of its own" if each_commit else "at or after it"
+        problem = f'commit {commit.short} "{clip(commit.subject, 80)}" has no handover update {where}'
+        fix = 'Amend it with a handover, or with "Quaderno-Skip: <reason>".' if each_commit else _CURE
+        yield Finding(path, 1, "uncovered", problem, fix, severity)

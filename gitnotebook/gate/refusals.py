@@ -1,0 +1,60 @@
+"""The words of a refusal. Its first line stands alone, because some editors show only that."""
+
+import shlex
+from collections.abc import Sequence
+
+from gitnotebook.errors import Finding, RefusedError
+from gitnotebook.gate.validation import flags_to_finish
+from gitnotebook.git.objects import ProgramReader
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.left_behind import left_behind
+from gitnotebook.history.position import head_position
+from gitnotebook.history.uncommitted import drafts
+from gitnotebook.model.handover import short_id
+from gitnotebook.model.session import Identity
+from gitnotebook.store.ignoring import IGNORED_FIX, ignoring_handovers
+from gitnotebook.store.store import Store, work_tree_store
+from gitnotebook.text import clip
+
+NEXT_FLAG = "--next '<the next step>'"
+_MOST_ITEMS = 5
+
+
+def for_findings(findings: Sequence[Finding], can_retry: bool) -> RefusedError:
+    first = next(finding for finding in findings if finding.is_error)
+    place = "" if first.rule == "validator" else f"{first.path}:{first.line}: "
+    again = "Your message is kept. Once that is fixed and staged: git quaderno commit --retry"
+    if first.rule == "unrecorded-edit":
+        again = f"Your message is kept: git quaderno commit --retry {NEXT_FLAG}"
+    elif first.rule == "untracked-name":
+        again = "Your message is kept: git quaderno commit --retry"
+    return RefusedError(f"commit refused: {place}{first.problem}", again if can_retry else "", findings)
+
+
+def open_items_hint(store: Store) -> list[str]:
+    items = sorted((*store.state.section("pending"), *store.state.section("blocked")), key=lambda item: -item.since)
+    listed = [f"  {item.id}  {clip(item.text, 100)}" for item in items[:_MOST_ITEMS]]
+    more = [f"  and {len(items) - _MOST_ITEMS} more: git quaderno state"] if len(items) > _MOST_ITEMS else []
+    return ["", "If this finishes an open item, add --done ID:", *listed, *more] if items else []
+
+
+def no_update(repository: Repository, identity: Identity, sees_message: bool, replay: str) -> RefusedError:
+    """`replay` is what follows `git quaderno commit` to make the same commit again."""
+    waive = 'end the message with "Quaderno-Skip: <reason>"' if sees_message else "set QUADERNO_SKIP='<reason>'"
+    kept = "Your message and changes are kept." if replay == "--retry" else "Your changes are kept."
+    store = work_tree_store(repository, left_behind(repository))
+    waiting = drafts(store, head_position(repository, store.config, ProgramReader(repository)))
+    own = next((file for file in reversed(waiting) if identity.owns(file.outline)), None)
+    if rule := ignoring_handovers(repository):
+        lines = [f"{kept} No handover can be staged, because git ignores the notebook, by {rule}", IGNORED_FIX]
+        lines += ["Then:", "", f"  git quaderno commit {replay} {NEXT_FLAG}"]
+    elif own and own.next_steps:
+        flags = flags_to_finish(own) if not sees_message else ""
+        lines = [f"{kept} Handover {short_id(own.id)} is written, but is not in this commit. To include it:"]
+        lines += ["", f"  git quaderno commit {replay} {flags}".rstrip()]
+    else:
+        lines = [f"{kept} Say what comes next:", "", f"  git quaderno commit {replay} {NEXT_FLAG}"]
+        for file in (file for file in waiting if not file.missing and not file.field("session")):
+            lines += ["", f"Or stage the handover that is written: git add -- {shlex.quote(':/' + file.path)}"]
+    problem = f"commit refused: no handover update. Add one, or {waive}."
+    return RefusedError(problem, "\n".join(["", *lines, *open_items_hint(store)]))

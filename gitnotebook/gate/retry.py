@@ -1,0 +1,71 @@
+"""The last refused commit, kept so that `commit --retry` can replay it."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.credentials import masked
+from gitnotebook.errors import UsageError
+from gitnotebook.git.commit_args import CommitArguments, Option, parse_commit_arguments
+from gitnotebook.git.index import index_name
+from gitnotebook.git.invocation import Invocation
+from gitnotebook.model.layout import FOLDER
+from gitnotebook.store.store import Store
+
+FROM_TOP = ":(top,literal)"
+MESSAGE_OPTIONS = ("message", "file", "reuse-message", "reedit-message", "fixup", "squash")
+_NAME = "retry"
+
+
+class RefusedCommit(NamedTuple):
+    """`folder` is where its paths were typed, from the root. `update` is what `commit` was asked to record."""
+
+    message: str
+    arguments: CommitArguments
+    folder: str
+    update: Sequence[Any] = ()
+
+
+def refused_commit(invocation: Invocation, message: str, staged: Sequence[str]) -> RefusedCommit:
+    arguments = invocation.arguments
+    if arguments is None or arguments.has("pathspec-from-file"):
+        # The index that git made for the commit still tells what kind it was.
+        options = [Option("amend")] * invocation.is_amend + [Option("all")] * (index_name() == "index.lock")
+        paths = staged if index_name().startswith("next-index") else ()
+        return RefusedCommit(message, CommitArguments(tuple(options), tuple(FROM_TOP + path for path in paths)), "")
+    if arguments.has("reuse-message", "reedit-message") and not arguments.has("reset-author", "author"):
+        author = f"{os.environ.get('GIT_AUTHOR_NAME')} <{os.environ.get('GIT_AUTHOR_EMAIL')}>"
+        arguments = arguments.plus(Option("author", author))
+    return RefusedCommit(message, arguments, os.environ.get("GIT_PREFIX", ""))
+
+
+def remember(store: Store, head: str, refused: RefusedCommit) -> bool:
+    if masked(refused.message) != refused.message:
+        return False
+    # The message already holds what the options that shape it produced, and `commit` adds its own files again.
+    arguments = refused.arguments.without(*MESSAGE_OPTIONS, "edit", "template", "trailer", "signoff")
+    paths = tuple(path for path in arguments.paths if not path.startswith(FROM_TOP + FOLDER + "/"))
+    record = [
+        [head, store.repository.branch],
+        refused.message,
+        arguments._replace(paths=paths).words(),
+        refused.folder,
+        refused.update,
+    ]
+    return store.local.write_sealed(_NAME, json.dumps(record).encode())
+
+
+def recall(store: Store) -> RefusedCommit:
+    fix = "Give the message again: git quaderno commit -m MSG --next '<the next step>'"
+    record = store.local.read_sealed(_NAME)
+    if not record:
+        raise UsageError("there is no refused commit to retry", fix)
+    head, message, words, folder, update = json.loads(record)
+    if head != [store.repository.head, store.repository.branch]:
+        raise UsageError("HEAD has moved since the last refused commit", fix)
+    return RefusedCommit(message, parse_commit_arguments(words), folder, update)
+
+
+def forget(store: Store) -> None:
+    store.local.remove(_NAME)

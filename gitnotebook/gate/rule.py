@@ -1,0 +1,73 @@
+"""The gate's rule: does this commit need a handover? Whatever enforces, lists or counts that asks here."""
+
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from gitnotebook.git.objects import Commit
+from gitnotebook.history.links import not_yet_covered, waiver_in
+from gitnotebook.history.position import Position
+from gitnotebook.model.config import Config
+from gitnotebook.model.layout import CONFIG, in_notebook
+
+_REPLAYED = re.compile(
+    r"\A\s*(?:fixup|squash|amend)! |^This reverts commit [0-9a-f]{7,}|^\(cherry picked from commit [0-9a-f]{7,}\)",
+    re.MULTILINE,
+)
+
+
+class Candidate(NamedTuple):
+    """A commit as far as the gate cares, whether it is made or about to be.
+
+    `is_replay` says what git's state shows and the message may not: a merge, revert, cherry-pick, rebase or fixup.
+    `by_agent` is None for a commit that is made, because it does not say.
+    """
+
+    paths: Sequence[str]
+    message: str
+    author: str
+    email: str
+    is_replay: bool = False
+    by_agent: bool | None = None
+
+    @classmethod
+    def of(cls, commit: Commit) -> "Candidate":
+        paths = [change.path for change in commit.changes]
+        return cls(paths, commit.message, commit.author, commit.email, is_replay=len(commit.parents) > 1)
+
+
+def needs_handover(config: Config, commit: Candidate, heeds_waiver: bool = True) -> bool:
+    """The policy says when a commit that needs one is refused: as it is made, or as it is pushed."""
+    if config.policy == "off" or (config.applies_to == "agents" and commit.by_agent is False):
+        return False
+    if commit.is_replay or _REPLAYED.search(commit.message) or _is_exempt(config, commit.author, commit.email):
+        return False
+    if heeds_waiver and waiver_in(commit.message):
+        return False
+    return bool(gated_paths(config, commit.paths))
+
+
+def gated_paths(config: Config, paths: Iterable[str]) -> list[str]:
+    return [
+        path
+        for path in paths
+        if not in_notebook(path) and (not config.paths or config.paths.match(path)) and not config.exempt.match(path)
+    ]
+
+
+def _is_exempt(config: Config, *names: str) -> bool:
+    # Only * and ? are wildcards: the brackets in `dependabot[bot]` are part of the name.
+    patterns = [pattern.casefold().replace("[", "[[]") for pattern in config.exempt_authors]
+    return any(fnmatchcase(name.casefold(), pattern) for name in names if name for pattern in patterns)
+
+
+def recently_uncovered(config: Config, position: Position) -> list[Commit]:
+    """The recent commits that need a handover, and have none at or after them. Newest first.
+
+    Waived ones are among them, because a waiver is meant to be seen.
+    """
+    if CONFIG not in position.committed_files:
+        return []
+    bare = not_yet_covered(position.recent)
+    return [commit for commit in bare if needs_handover(config, Candidate.of(commit), heeds_waiver=False)]

@@ -1,0 +1,144 @@
+"""The commit that git is about to make, as a hook or `check --staged` sees it."""
+
+import time
+from functools import cached_property
+
+from gitnotebook.errors import Finding, UnreadableError
+from gitnotebook.gate import drafts
+from gitnotebook.gate.forbidden import forbidden_lines
+from gitnotebook.gate.rule import Candidate, needs_handover
+from gitnotebook.gate.updates import updated_handovers
+from gitnotebook.gate.validation import check_changes, config_warnings
+from gitnotebook.git.content import AddedLine, added_lines
+from gitnotebook.git.index import empty_tree, staged_changes
+from gitnotebook.git.invocation import Invocation, commit_author, current_invocation
+from gitnotebook.git.objects import Change
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.position import Position, head_position
+from gitnotebook.model.handover import Handover
+from gitnotebook.model.layout import CONFIG, STATE_FILE, is_handover, is_pack
+from gitnotebook.model.session import current_identity
+from gitnotebook.store.sources import commit_source, index_source
+from gitnotebook.store.store import Store
+from gitnotebook.text import clip
+
+
+class StagedCommit:
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        index = index_source(repository)
+        self.reader = index.reader
+        self.store = Store(repository, index)
+        self.identity = current_identity(repository.author)
+        self.now = time.time()
+
+    @cached_property
+    def invocation(self) -> Invocation:
+        return current_invocation(self.repository)
+
+    @cached_property
+    def _from_base(self) -> list[Change]:
+        return staged_changes(self.repository, self.invocation.base)
+
+    @cached_property
+    def _from_theirs(self) -> list[Change]:
+        return staged_changes(self.repository, self.invocation.merging)
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """What the commit itself changes. For a merge, that is what differs from both parents."""
+        if not self.invocation.merging:
+            return self._from_base
+        also_from_theirs = {change.path for change in self._from_theirs}
+        return [change for change in self._from_base if change.path in also_from_theirs]
+
+    @property
+    def brings_others_work(self) -> bool:
+        return bool(self.invocation.operation) or self.repository.has_marker("SQUASH_MSG")
+
+    @cached_property
+    def _position(self) -> Position:
+        return head_position(self.repository, self.store.config, self.reader)
+
+    def findings(self) -> list[Finding]:
+        """All that can be told without the message."""
+        findings = check_changes(self.store, self.changes, self.identity, self.now, bool(self.invocation.operation))
+        changed = [change.path for change in self.changes if change.status != "D"]
+        findings += forbidden_lines(self.store, changed, self._added_lines)
+        if CONFIG not in changed:
+            findings += config_warnings(self.store)
+        if self.brings_others_work:
+            return findings
+        added = self.store.read_handovers(
+            change.path for change in self.changes if change.status == "A" and is_handover(change.path)
+        )
+        findings += drafts.of_other_branches(self.store, added)
+        findings += drafts.completed_rules(self.store, added)
+        in_commit = {change.path for change in self.changes}
+        findings += drafts.naming_untracked_files(self.store, added, self.invocation.base, in_commit)
+        findings += drafts.staged_in_older_versions(self.store, self.changes)
+        if STATE_FILE in changed:
+            findings += self._unrecorded_state_edits()
+        return findings
+
+    def removal_findings(self, message: str) -> list[Finding]:
+        """Of the handovers that the commit takes away. The message may say that it is a revert."""
+        invocation = self.invocation
+        diffs = [*self._from_base, *(self._from_theirs if invocation.merging else ())]
+        if not any(change.status != "A" and (is_handover(change.path) or is_pack(change.path)) for change in diffs):
+            return []
+        from gitnotebook.gate import removals
+
+        if invocation.merging:
+            parents = invocation.base, invocation.merging
+            return list(removals.misplaced_by_merge(self.store, *parents, self._from_base, self._from_theirs))
+        if reverting := self.repository.resolve("REVERT_HEAD")[0]:
+            message += f"\nThis reverts commit {reverting}"
+        deleter = removals.Deleter(message, self.changes)
+        return list(removals.deleted_handovers(self.store, invocation.base, self.changes, [deleter], self._is_merged))
+
+    def _is_merged(self, path: str) -> bool:
+        return self._position.on_default or path in self._position.default_files
+
+    def _added_lines(self) -> list[AddedLine]:
+        added = list(added_lines(self.repository, self.invocation.base or empty_tree(self.repository)))
+        if not self.invocation.merging:
+            return added
+        new_to_them_too = set(added_lines(self.repository, self.invocation.merging))
+        return [line for line in added if line in new_to_them_too]
+
+    def _unrecorded_state_edits(self) -> list[Finding]:
+        from gitnotebook.store.state_edits import edits_in_place
+
+        try:
+            edits = edits_in_place(self.store)
+        except UnreadableError as error:
+            return [error.finding]
+        if edits is None or not edits.entries:
+            return edits.notices if edits else []
+        problem = f"it was edited by hand, and no staged handover records that: {clip(edits.entries[0].text, 60)}"
+        fix = "Any writer records the edits: git quaderno commit -m MSG --next '<the next step>'"
+        return [Finding(STATE_FILE, edits.entries[0].line + 1, "unrecorded-edit", problem, fix), *edits.notices]
+
+    @cached_property
+    def updates(self) -> list[Handover]:
+        return updated_handovers(self.store, self.reader, self.changes, self._may_be_reworded)
+
+    def _may_be_reworded(self, handover: Handover) -> bool:
+        if self._position.added_here(handover.outline):
+            return True
+        newest = self.store.of(commit_source(self.reader, self.invocation.base)).ledger.newest_before(self.now)
+        return newest is not None and newest.path == handover.path
+
+    def is_bare(self, message: str) -> bool:
+        """Whether the gate refuses it: it needs a handover update now, and has none."""
+        config, invocation = self.store.config, self.invocation
+        if config.policy != "commit" or self.updates:
+            return False
+        # An amend that changes only the message is an empty diff, whatever the commit that it replaces holds.
+        if invocation.is_amend and not staged_changes(self.repository, invocation.head):
+            return False
+        paths = [change.path for change in self.changes]
+        is_fixup = bool(invocation.arguments and invocation.arguments.has("fixup", "squash"))
+        is_replay, by_agent = bool(invocation.operation) or is_fixup, bool(self.identity.agent)
+        return needs_handover(config, Candidate(paths, message, *commit_author(self.repository), is_replay, by_agent))

@@ -1,0 +1,72 @@
+"""What counts as a handover update."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from gitnotebook.git.objects import Change, Reader
+from gitnotebook.model.handover import Handover
+from gitnotebook.model.layout import is_handover, is_pack
+from gitnotebook.model.vocabulary import TOOL_SECTIONS
+from gitnotebook.store.sources import BlobSource
+from gitnotebook.store.store import Store
+
+
+def words_of(handover: Handover) -> Counter[tuple[str, str]]:
+    """What the author said, and under which heading. Layout, ids and what the tool writes are left out."""
+    texts = [("title", handover.title)]
+    texts += [(section.key, section.text) for section in handover.sections if section.key not in TOOL_SECTIONS]
+    for entry in handover.entries:
+        said = (entry.text, *entry.details.values(), *entry.paths, *(old.text or old.id for old in entry.replaces))
+        texts += [(entry.section, text) for text in said]
+    return Counter((section, word) for section, text in texts for word in _words_in(text))
+
+
+def _words_in(text: str) -> list[str]:
+    """Without what formatters respell: the numbers of a list, the marks of emphasis, and encoded characters."""
+    if "&" in text or "%" in text:
+        from html import unescape
+        from urllib.parse import unquote
+
+        text = unquote(unescape(text))
+    return re.findall(r"[^\W_]+", re.sub(r"(?m)^[ \t>]*\d+[.)](?!\S)", "", text))
+
+
+def _letters_of(store: Store, path: str) -> str:
+    """A formatter can move words to another section, as by joining a bold heading to its text. It adds no letter."""
+    from gitnotebook.format.formatters import letters_shown
+
+    return letters_shown(store.text(path))
+
+
+def wording_of(store: Store, handover: Handover) -> set[object]:
+    """Two files that share one of these say the same, so one may be the other under a new name."""
+    return {frozenset(words_of(handover).items()), _letters_of(store, handover.path)}
+
+
+def updated_handovers(
+    store: Store, reader: Reader, changes: Sequence[Change], may_be_reworded: Callable[[Handover], bool]
+) -> list[Handover]:
+    """The handovers that some changes add, or reword where that counts. One that only moved is not new."""
+    touched = [change for change in changes if is_handover(change.path)]
+    after = {change.path: change.new for change in touched if change.status != "D"}
+    before = {change.path: change.old for change in touched if change.status != "A"}
+    if not after:
+        return []
+    if any(is_pack(change.path) for change in changes):
+        before = {path: blob for path, blob in before.items() if path in after}  # the others moved into the archive
+    new_store, old_store = store.of(BlobSource(reader, after)), store.of(BlobSource(reader, before))
+    old_versions = {file.path: file for file in old_store.read_handovers(before)}
+    deleted = {key for path, file in old_versions.items() if path not in after for key in wording_of(old_store, file)}
+
+    def is_update(file: Handover) -> bool:
+        if file.path not in before:
+            return not deleted or deleted.isdisjoint(wording_of(new_store, file))
+        old = old_versions.get(file.path)
+        if old is None:
+            return may_be_reworded(file)
+        if not words_of(file) - words_of(old) or not may_be_reworded(old):
+            return False
+        return _letters_of(new_store, file.path) != _letters_of(old_store, file.path)
+
+    return list(filter(is_update, new_store.read_handovers(after)))

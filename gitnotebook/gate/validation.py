@@ -1,0 +1,160 @@
+"""Validating the work tree, or the notebook files that a commit changes."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+
+from gitnotebook.errors import Finding
+from gitnotebook.format.state_seal import is_fused
+from gitnotebook.git.objects import Change
+from gitnotebook.history.position import Position
+from gitnotebook.model import layout
+from gitnotebook.model.handover import FUTURE_TOLERANCE, LARGEST_CLOCK_ERROR, Handover, Outline, short_id
+from gitnotebook.model.session import Identity
+from gitnotebook.store.store import Store, misplaced
+from gitnotebook.text import utc
+
+INCOMPLETE_RULES = ("missing-summary", "missing-next")
+_MISSING_FLAGS = {"summary": "--summary '<what happened>'", "next_steps": "--next '<the next step>'"}
+
+
+def _has_a_format(path: str) -> bool:
+    return layout.is_record(path) or path in (layout.CONFIG, layout.MANUAL)
+
+
+def validate_content(store: Store, path: str, content: bytes) -> list[Finding]:
+    """Writers call this too, which is what spares the hook from loading a parser for a file that the tool wrote."""
+
+    def judge() -> list[Finding]:
+        from gitnotebook.gate.file_rules import file_findings
+
+        shapes = store.cache("shapes")
+        findings = file_findings(path, content, shapes)
+        shapes.save()
+        return findings
+
+    return [Finding(*finding) for finding in store.cache("findings").get(path, content, judge)]
+
+
+def validate_files(store: Store, paths: Iterable[str]) -> list[Finding]:
+    paths = sorted(paths)
+    findings = list(filter(None, map(misplaced, paths)))
+    for path, content in store.source.read(paths).items():
+        if layout.is_fold(path):
+            continue  # it is checked against its packs, and holds nothing that they do not
+        if isinstance(content, bytes):
+            findings += validate_content(store, path, content)
+        elif _has_a_format(path):
+            findings.append(content)
+    store.cache("findings").save()
+    return findings
+
+
+def flags_to_finish(draft: Handover) -> str:
+    return " ".join(_MISSING_FLAGS[key] for key in draft.missing)
+
+
+def future_dates(handovers: Iterable[Handover], now: float) -> Iterator[Finding]:
+    for file in handovers:
+        if file.outline.is_from_the_future(now):
+            problem = f"it is dated {utc(file.written, '%Y-%m-%d')}, over two days ahead"
+            yield Finding(file.path, 1, "future-date", problem, f"Put `started: {utc(now)}` in its front matter.")
+
+
+def archive_findings_if_changed(store: Store, changes: Sequence[Change]) -> Iterable[Finding]:
+    if not any(change.path.startswith(layout.ARCHIVE) for change in changes):
+        return ()
+    from gitnotebook.gate.folds import archive_findings
+
+    return archive_findings(store)
+
+
+def check_work_tree(store: Store, position: Position, now: float) -> list[Finding]:
+    from gitnotebook.gate.folds import archive_findings
+    from gitnotebook.store.skills import unknown_skills
+
+    findings = [*validate_files(store, store.source.paths), *unknown_skills(store, position.reader, position.files_at)]
+    findings += archive_findings(store)
+    if is_fused(store.text(layout.STATE_FILE)):
+        problem = "a merge has fused two renderings, so its lines may contradict each other"
+        findings.append(Finding(layout.STATE_FILE, 1, "fused", problem, "git quaderno state --write", "warning"))
+    ahead = [file for file in store.ledger.recent if position.is_from_the_future(file.outline, now)]
+    for finding in future_dates(ahead, now):
+        findings.append(finding._replace(severity="warning") if finding.path in position.committed_files else finding)
+    return [
+        finding._replace(severity="warning", problem=f"{finding.problem}; it is still a draft")
+        if finding.rule in INCOMPLETE_RULES and finding.path not in position.committed_files
+        else finding
+        for finding in findings
+    ]
+
+
+def check_changes(
+    store: Store, changes: Sequence[Change], identity: Identity, now: float, is_replay: bool = False
+) -> list[Finding]:
+    """`store` is the index. Dates are not judged in a merge or a replay, whose handovers were committed before."""
+    paths = [change.path for change in changes if layout.in_notebook(change.path) and change.status != "D"]
+    added = {change.path for change in changes if change.status == "A"}
+    handovers = {file.path: file for file in store.read_handovers(filter(layout.is_handover, paths))}
+    findings = [
+        finding._replace(fix=_how_to_finish(handovers[finding.path], identity, finding.fix))
+        if finding.rule in INCOMPLETE_RULES and finding.path in added
+        else finding
+        for finding in validate_files(store, paths)
+    ]
+    if not is_replay:
+        findings += archive_findings_if_changed(store, changes)
+        findings += future_dates(handovers.values(), now)
+        for file in handovers.values():
+            if file.has_bare_date and file.path in added:
+                findings += _misplaced_bare_date(
+                    file, [old for old in store.ledger.outlines if old.path not in added], now
+                )
+            elif file.path in added:
+                findings += _dated_too_early(store, file, added, now)
+    return findings
+
+
+def config_warnings(store: Store) -> list[Finding]:
+    """For a config that is already committed. Whatever of it is not understood is switched off, and that is said."""
+    _ = store.config
+    if broken := store.unreadable.get(layout.CONFIG):
+        problem = f"{broken.problem}, so no validator runs and the gate has its default settings"
+        return [broken._replace(problem=problem, severity="warning")]
+    return [finding._replace(severity="warning") for finding in validate_files(store, [layout.CONFIG])]
+
+
+def _how_to_finish(draft: Handover, identity: Identity, by_hand: str) -> str:
+    if identity.owns(draft.outline):
+        return f"Finish it: git quaderno handover {flags_to_finish(draft)}"
+    if not draft.field("session") and not draft.field("author"):
+        return by_hand
+    unstage = shlex.quote(f":/{draft.path}")
+    return f"It is another session's draft ({short_id(draft.id)}). Unstage it: git rm --cached -q -- {unstage}"
+
+
+def _dated_too_early(store: Store, new: Handover, added: set[str], now: float) -> Iterator[Finding]:
+    """A slow clock, or a name in local time, puts a handover before those that its author saw."""
+    names = (path for path in store.source.paths if layout.is_handover(path) and path not in added)
+    if "started" in new.front or max(names, default="") < new.path:
+        return
+    newest = next((old for old in store.ledger.newest_first() if old.path not in added), None)
+    if not newest or newest.order < new.order or newest.is_from_the_future(now):
+        return
+    if new.started > now - LARGEST_CLOCK_ERROR:  # an older one is meant to be old
+        problem = f"it is dated before {newest.id}, so its steps do not lead and what it says of items may not hold"
+        yield Finding(new.path, 1, "early-date", problem, _how_to_date(new, newest, now), "warning")
+
+
+def _how_to_date(new: Handover, after: Outline, now: float) -> str:
+    stamp = f"started: {utc(max(now, after.started + 1))}"
+    if after.started > now + FUTURE_TOLERANCE:
+        stamp += f"\nwritten: {utc(now)}"
+    return f"Add this to its front matter: {stamp}" if new.front else f"Start the file with:\n---\n{stamp}\n---"
+
+
+def _misplaced_bare_date(new: Handover, existing: Sequence[Outline], now: float) -> Iterator[Finding]:
+    """A bare date counts as 23:59:59, so the handover may sort before one that was in fact written earlier."""
+    later = [old for old in existing if old.order > new.order and old.started <= new.started + 86400]
+    if later:
+        problem = f"with only a date in its name, it would be read before {later[-1].id}"
+        yield Finding(new.path, 1, "ambiguous-date", problem, _how_to_date(new, later[-1], now))

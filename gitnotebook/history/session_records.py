@@ -1,0 +1,64 @@
+"""Sessions together with their commits and files, as `log`, `show` and the panel tell of them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.history.links import Work, commit_as_json, history_back_to, work_of
+from gitnotebook.history.position import Position
+from gitnotebook.model.session import Session
+from gitnotebook.model.vocabulary import ITEM_SECTIONS
+from gitnotebook.store.evidence import verdicts
+from gitnotebook.store.store import Store
+from gitnotebook.text import utc
+
+
+class SessionRecord(NamedTuple):
+    """A session's handovers as one, with what git knows of it."""
+
+    session: Session
+    work: Work
+    uncommitted: list[str]
+    verification: dict[str, str]
+
+    def as_json(self) -> dict[str, Any]:
+        session, newest = self.session, self.session.newest
+        return {
+            "kind": "handover",
+            "id": newest.id,
+            "ids": [file.id for file in session.files],
+            "uncommitted": self.uncommitted,
+            "started": utc(session.files[0].written),
+            "written": utc(newest.written),
+            **{key: newest.field(key) or None for key in ("author", "agent", "session", "branch")},
+            "closed": newest.flag("closed"),
+            "title": session.title or None,
+            "summary": "\n\n".join(session.summaries),
+            "next_steps": session.next_steps,
+            **{name: [entry.as_json() for entry in session.under(name)] for name in (*ITEM_SECTIONS, "problems")},
+            "risks": [entry.in_full for entry in session.under("risks")],
+            "other": [{"heading": section.heading, "text": section.text} for section in session.other_text],
+            "commits": [commit_as_json(commit) for commit in self.work.commits],
+            "files": [
+                {"path": path, "change": self.work.files.get(path, "uncommitted"), "verification": status}
+                for path, status in self.verification.items()
+            ],
+            "runs": [
+                {"name": run.name or None, "command": run.command, "exit": run.status, "time": utc(run.time)}
+                for run in session.runs
+            ],
+        }
+
+
+def session_records(store: Store, position: Position, sessions: Sequence[Session]) -> list[SessionRecord]:
+    works = work_of(sessions, history_back_to(position, (file for session in sessions for file in session.files)))
+    drafts = [[file for file in session.files if not position.holds(file)] for session in sessions]
+    # A draft's runs tell of files that no commit holds yet.
+    paths = [
+        sorted({*work.files, *(path for file in own for run in file.runs for path in run.files)})
+        for work, own in zip(works, drafts, strict=True)
+    ]
+    found = verdicts(store, (path for own in paths for path in own), position.files_at)
+    return [
+        SessionRecord(session, work, [file.id for file in own], {path: found[path].status for path in touched})
+        for session, work, own, touched in zip(sessions, works, drafts, paths, strict=True)
+    ]

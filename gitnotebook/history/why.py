@@ -1,0 +1,137 @@
+"""`why`: from lines of code, through blame, to the handovers, decisions and notes behind them."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.errors import GitError, UsageError
+from gitnotebook.git.content import blame, commits_touching
+from gitnotebook.git.objects import Commit, ProgramReader
+from gitnotebook.history.links import commit_as_json, handovers_of
+from gitnotebook.history.position import Position
+from gitnotebook.model.handover import Handover, Outline
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import CONFIG
+from gitnotebook.model.note import Note
+from gitnotebook.model.path_patterns import PathPatterns
+from gitnotebook.store.staleness import Staleness, item_patterns
+from gitnotebook.store.store import Store
+
+_MOST_COMMITS = 10
+_MOST_DESCENDANTS = 50
+_SQUASHED = re.compile(r"\ASquashed commit of the following|\A.*\(#\d+\)$", re.MULTILINE)
+
+
+class Origin(NamedTuple):
+    """A commit that wrote some of the lines. Its handovers may have come in a later commit, which covered it."""
+
+    commit: Commit
+    lines: int
+    handovers: list[Handover]
+    is_covered_later: bool
+
+
+class Reasons(NamedTuple):
+    path: str
+    uncommitted_lines: int
+    origins: list[Origin]
+    more_commits: int
+    items: list[Item]
+    notes: list[Note]
+
+    def as_json(self, staleness: Staleness) -> dict[str, Any]:
+        handovers = {file.id: file for origin in self.origins for file in origin.handovers}
+        return {
+            "path": self.path,
+            "commits": [
+                {**commit_as_json(commit), "lines": lines, "handovers": [file.id for file in own]}
+                for commit, lines, own, _ in self.origins
+            ],
+            "uncommitted_lines": self.uncommitted_lines,
+            "handovers": [{"id": file.id, "summary": file.summary} for file in handovers.values()],
+            "decisions": [{**staleness.item_as_json(item), "status": item.status} for item in self.items],
+            "notes": [staleness.note_as_json(note) for note in self.notes],
+        }
+
+
+def _place(store: Store, typed: str) -> tuple[str, tuple[int, int] | None]:
+    found = re.fullmatch(r"(.+?):(\d+)(?:[-,](\d+)|:\d+)?", typed)
+    if not found or os.path.lexists(os.path.join(store.repository.start_folder, typed)):
+        return store.repository.relative(typed), None
+    return store.repository.relative(found[1]), (int(found[2]), int(found[3] or found[2]))
+
+
+def _later_handovers(store: Store, position: Position, commit: Commit) -> list[Handover]:
+    """Those of the first commit after it that has any, if they go on with the same work."""
+    repository = position.repository
+    if not repository.git("ls-tree", "--full-tree", commit.id, "--", CONFIG):
+        return []
+    later = repository.git("rev-list", "--ancestry-path", "--topo-order", "--reverse", f"{commit.id}..{position.tip}")
+    for descendant in ProgramReader(repository).named(later.split()[:_MOST_DESCENDANTS]):
+        if len(descendant.parents) > 1:
+            break  # its branch has ended, and what follows is other work
+        if names := set(handovers_of(descendant)):
+            return [file for file in store.ledger.with_ids(names) if _goes_on_from(position, commit, descendant, file)]
+    return []
+
+
+def _goes_on_from(position: Position, commit: Commit, later: Commit, handover: Handover) -> bool:
+    """To come later in history is not enough: a squash or a rebase puts a handover after commits that it never saw."""
+    repository, branch = position.repository, handover.field("branch")
+    if (handover.field("author") or later.author) != commit.author:
+        return False
+    if not branch:
+        return True
+    authored = int(repository.git("rev-list", "-1", "--format=%at", commit.id, "--").split()[-1])
+    if branch in (position.default, position.branch):
+        return handover.written >= authored
+    # A squash leaves the commit outside the branch that the handover names.
+    tips = [other.commit for other in repository.branches if other.local_name == branch]
+    if tips:
+        return handover.written >= authored and any(repository.contains(tip, later.id) for tip in tips)
+    return handover.written > authored and not _SQUASHED.search(later.message)
+
+
+def why(store: Store, position: Position, typed: str) -> Reasons:
+    repository = store.repository
+    path, span = _place(store, typed)
+    if os.path.isdir(repository.path(path)):
+        raise UsageError(f"{typed} is a folder", f"Name a file, or list its sessions: git quaderno log -- {typed}")
+    try:
+        lines, names = blame(repository, path, span)
+    except GitError as error:
+        raise UsageError(
+            error.problem.removeprefix("fatal: "), "Name a committed file and one of its lines, as in src/a.py:12"
+        ) from None
+    uncommitted = lines.pop("", 0)
+    origins, added = [], set()
+    for commit in ProgramReader(repository).named([commit for commit, _ in lines.most_common(_MOST_COMMITS)]):
+        own = set(handovers_of(commit))
+        handovers = store.ledger.with_ids(own) if own else _later_handovers(store, position, commit)
+        origins.append(Origin(commit, lines[commit.id], handovers, is_covered_later=bool(handovers) and not own))
+        added |= {change.path for change in commit.changes if change.status == "A"}
+    behind = {file.id for origin in origins for file in origin.handovers}
+
+    def governs(patterns: PathPatterns) -> bool:
+        return patterns.match_any(names)
+
+    def bears(item: Item) -> bool:
+        was_made_here = any(mention.handover in behind and mention.outcome == item.kind for mention in item.mentions)
+        return was_made_here or (bool(item.paths) and not item.closed and governs(item_patterns(store, item.paths)))
+
+    items = [item for item in store.state.items if item.kind in ("decisions", "constraints") and bears(item)]
+    notes = [note for note in store.notes.active if governs(note.paths) or (note.path in added and not note.paths)]
+    origins.sort(key=lambda origin: -origin.commit.time)
+    return Reasons(path, uncommitted, origins, len(lines) - len(origins), items, notes)
+
+
+def sessions_touching(store: Store, position: Position, paths: Sequence[str]) -> list[list[Outline]]:
+    """Oldest first."""
+    ids = [
+        commit
+        for path in (paths if position.tip else ())
+        for commit in commits_touching(store.repository, position.tip, path)
+    ]
+    names = {name for commit in ProgramReader(store.repository).named(ids) for name in handovers_of(commit)}
+    return store.ledger.groups_with(names)

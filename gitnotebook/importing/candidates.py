@@ -1,0 +1,115 @@
+"""From the paths that the user names, or from the whole repository, to the files to import."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitnotebook.errors import QuadernoError, UsageError
+from gitnotebook.git.repository import Repository
+from gitnotebook.importing.kinds import guessed_kind, is_front_page, is_known_by_path, kind_of_folder, recognised_kind
+from gitnotebook.importing.sources import Source, path_from
+from gitnotebook.model.layout import FOLDER
+from gitnotebook.transcripts.hosts import claude_code
+
+_ENDINGS = (".md", ".markdown", ".jsonl")
+# Besides the notebook and other people's code: an agent's commands and skills tell how to write a handover.
+_NEVER_ENTERED = (FOLDER, ".git", "node_modules", "vendor", "site-packages", "commands", "skills", "templates")
+_AGENT_FOLDERS = (".beads", ".mulch", ".claude")
+
+
+class Found(NamedTuple):
+    source: Source
+    kind: str
+
+
+class Skipped(NamedTuple):
+    path: str
+    reason: str
+
+
+def find_named(repository: Repository, paths: Sequence[str], chosen: str) -> tuple[list[Found], list[Skipped]]:
+    found: dict[str, Found] = {}
+    skipped: list[Skipped] = []
+    for path in paths:
+        _require_usable(repository, path)
+        if os.path.isdir(path):
+            inside = _in_folder(repository, path, chosen, skipped)
+        else:
+            source = Source(repository.root, path)
+            inside = [Found(source, guessed_kind(source, chosen))]
+        if not inside:
+            fix = f"Name the files, or say what they are, as in: git quaderno import --as notes {shlex.quote(path)}"
+            raise UsageError(f"{path} holds nothing that looks like a handover, lessons or decisions", fix)
+        found.update((one.source.location, one) for one in inside)
+    return list(found.values()), [one for one in skipped if os.path.realpath(one.path) not in found]
+
+
+def find_all(repository: Repository) -> list[Found]:
+    """By name and folder alone, and then Claude Code's memory of this repository."""
+    memory = os.path.join(claude_code.home(), re.sub("[^A-Za-z0-9]", "-", repository.root), "memory")
+    paths = [os.path.relpath(path) for path in _files_under(repository, repository.root)]
+    found = []
+    for path in [*paths, *_files_under(repository, memory)]:
+        if not os.path.islink(path) and is_known_by_path(os.path.realpath(path)) and not is_front_page(path):
+            source = Source(repository.root, path)
+            kind = "unreadable"
+            with suppress(QuadernoError):
+                kind = guessed_kind(source, "")
+            found.append(Found(source, kind))
+    return found
+
+
+def _require_usable(repository: Repository, path: str) -> None:
+    if not os.path.exists(path):
+        raise UsageError(
+            f"cannot read {path}: there is no such file or folder", "To see what there is: git quaderno import"
+        )
+    # A cloned repository could point a link at any private file, which would then be committed.
+    if path_from(repository.root, os.path.abspath(path)) and not path_from(repository.root, os.path.realpath(path)):
+        fix = f"If you mean to copy it into the notebook, name it directly: {os.path.realpath(path)}"
+        raise UsageError(f"{path} leads out of the repository through a symbolic link", fix)
+    if not os.path.isdir(path) and not os.path.isfile(path):
+        raise UsageError(f"{path} is not a regular file", "Save its text in a file, and name that.")
+
+
+def _in_folder(repository: Repository, folder: str, chosen: str, skipped: list[Skipped]) -> list[Found]:
+    found = []
+    for path in _files_under(repository, folder):
+        location = os.path.realpath(path)
+        is_own = os.path.dirname(location) == os.path.realpath(folder) != repository.root
+        if os.path.islink(path):
+            skipped.append(Skipped(path, "it is a symbolic link"))
+        elif is_front_page(path):
+            skipped += [Skipped(path, "it is an index or a template")] * is_own
+        elif is_known_by_path(location) or (chosen and not path.endswith(".jsonl")):
+            source = Source(repository.root, path)
+            found.append(Found(source, guessed_kind(source, "" if source.is_jsonl else chosen)))
+        elif is_own and (kind := recognised_kind(source := Source(repository.root, path))):
+            found.append(Found(source, kind))
+        elif is_own:
+            skipped.append(Skipped(path, "its kind is not clear"))
+    return found
+
+
+def _files_under(repository: Repository, top: str) -> Iterator[str]:
+    """Older first, as far as names tell: subfolders, then files in order. People often have git ignore these."""
+    listing = repository.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    ignored = {repository.path(path.rstrip("/")) for path in listing.split("\0") if path.endswith("/")}
+
+    def is_entered(location: str) -> bool:
+        name = os.path.basename(location)
+        is_ours = not os.path.lexists(os.path.join(location, ".git")) and name not in _NEVER_ENTERED
+        return is_ours and (location not in ignored or name in _AGENT_FOLDERS or bool(kind_of_folder(location)))
+
+    paths = []
+    for folder, folders, names in os.walk(top):
+        real = os.path.realpath(folder)
+        folders[:] = [name for name in folders if is_entered(os.path.join(real, name))]
+        paths += [os.path.normpath(os.path.join(folder, name)) for name in names if name.lower().endswith(_ENDINGS)]
+    usable = (path for path in paths if os.path.isfile(path) or os.path.islink(path))
+    yield from sorted(
+        usable, key=lambda path: (-path.count(os.sep), re.sub(r"\d+", lambda run: run[0].zfill(12), path))
+    )

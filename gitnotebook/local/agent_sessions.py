@@ -1,0 +1,86 @@
+"""What the agent hooks remember of each session. It is local, and never committed. Keep this module's imports light."""
+
+import json
+import os
+
+from gitnotebook.local.disk import local_folders
+from gitnotebook.local.sealed import clear_way, read_sealed, seal, write_local
+from gitnotebook.model.ids import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_KEPT = 20
+
+
+class AgentSession:
+    """A folder of small files, so that hooks that run at once need no lock."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self._top = os.path.dirname(os.path.dirname(folder))
+
+    @classmethod
+    def named(cls, git_dir: str, session_id: str) -> "AgentSession":
+        return cls(os.path.join(local_folders(git_dir)[-1], "sessions", digest(session_id, 10)))
+
+    def get(self, name: str) -> "Any":
+        return json.loads(read_sealed(os.path.join(self.folder, name)) or "null")
+
+    def put(self, name: str, value: object) -> None:
+        try:
+            write_local(self._top, os.path.join(self.folder, name), seal(json.dumps(value).encode()), mode=0o600)
+        except OSError:
+            return
+
+    def take(self, name: str) -> bool:
+        """Remove a record, and say whether there was one."""
+        try:
+            os.unlink(os.path.join(self.folder, name))
+        except OSError:
+            return False
+        return True
+
+    def time_of(self, name: str) -> float:
+        """By the file system's clock, which is the one that dates the work tree's files; 0 if there is no record."""
+        try:
+            return os.stat(os.path.join(self.folder, name)).st_mtime
+        except OSError:
+            return 0
+
+    def first_time(self, kind: str, key: str) -> bool:
+        """True once for each key. Never where that cannot be remembered, or a denial would repeat for ever."""
+        path = os.path.join(self.folder, f"{kind}-{digest(key, 16)}")
+        try:
+            clear_way(self._top, path)
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+        except OSError:
+            return False
+        return True
+
+    def forget(self, prefix: str = "") -> None:
+        for name in _listed(self.folder):
+            if name.startswith(prefix):
+                self.take(name)
+
+
+def _listed(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def agent_sessions(git_dir: str) -> list[AgentSession]:
+    """The most recently active first."""
+    parents = [os.path.join(folder, "sessions") for folder in local_folders(git_dir)]
+    sessions = [AgentSession(os.path.join(parent, name)) for parent in parents for name in _listed(parent)]
+    return sorted(sessions, key=lambda session: -session.time_of("."))
+
+
+def prune_sessions(git_dir: str) -> None:
+    import shutil
+
+    for session in agent_sessions(git_dir)[_KEPT:]:
+        shutil.rmtree(session.folder, ignore_errors=True)

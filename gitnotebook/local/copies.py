@@ -1,0 +1,78 @@
+"""A local copy of each record that a writer wrote, kept until the file is seen in a commit."""
+
+import json
+import os
+from typing import NamedTuple
+
+from gitnotebook.git.repository import Repository
+from gitnotebook.local.records import LocalRecords
+from gitnotebook.model.layout import FOLDER, HANDOVERS, RECORD_FOLDERS, name_of
+
+
+class Origin(NamedTuple):
+    """How the checkout stood when a draft was last written: `changed` are the tracked files with uncommitted work."""
+
+    branch: str
+    tip: str
+    changed: list[str]
+    branches: dict[str, str]
+    begun: int
+
+
+class Copies:
+    """They are kept for the whole clone, because a linked worktree's own git directory is removed with it."""
+
+    def __init__(self, repository: Repository, worktree: str = "") -> None:
+        if not worktree and repository.git_dir != repository.common_dir:
+            worktree = os.path.basename(repository.git_dir)
+        self.worktree = worktree
+        self._repository = repository
+        self._local = LocalRecords(repository, whole_clone=True)
+        self._top = f"worktrees/{worktree}/" if worktree else ""
+
+    @property
+    def paths(self) -> list[str]:
+        return [f"{folder}/{name}" for folder in RECORD_FOLDERS for name in self._local.names(self._copy(folder))]
+
+    def read(self, path: str) -> bytes | None:
+        return self._local.read_sealed(self._copy(path))
+
+    def keep(self, path: str, content: bytes) -> None:
+        self._local.write_sealed(self._copy(path), content, durable=True)
+
+    def forget(self, path: str) -> None:
+        self._local.remove(self._copy(path))
+        self.forget_origin(path)
+        self.note_staging(path, has_failed=False)
+
+    @property
+    def unstaged(self) -> list[str]:
+        """The names of the records whose newest version could not be staged."""
+        return self._local.names(f"{self._top}unstaged")
+
+    def note_staging(self, path: str, has_failed: bool) -> None:
+        mark = f"{self._top}unstaged/{name_of(path)}"
+        if has_failed:
+            self._local.write(mark, b"")
+        else:
+            self._local.remove(mark)
+
+    def _copy(self, path: str) -> str:
+        return f"{self._top}copies{path.removeprefix(FOLDER)}"
+
+    @property
+    def origins(self) -> dict[str, Origin]:
+        """By each draft's path."""
+        names = self._local.names(f"{self._top}origins")
+        records = {name: self._local.read_sealed(f"{self._top}origins/{name}") for name in names}
+        return {f"{HANDOVERS}/{name}": Origin(*json.loads(record)) for name, record in records.items() if record}
+
+    def keep_origin(self, path: str, origin: Origin) -> None:
+        self._local.write_sealed(f"{self._top}origins/{name_of(path)}", json.dumps(origin).encode())
+
+    def forget_origin(self, path: str) -> None:
+        self._local.remove(f"{self._top}origins/{name_of(path)}")
+
+    def of_removed_worktrees(self) -> list["Copies"]:
+        names = (name for name in self._local.names("worktrees") if not self._repository.has_worktree(name))
+        return [Copies(self._repository, name) for name in names]

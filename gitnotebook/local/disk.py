@@ -1,0 +1,69 @@
+"""Where local records go, and how a file is replaced. The agent hook loads this, so keep its imports light."""
+
+import os
+
+from gitnotebook.model.ids import digest, random_id
+
+_UNFINISHED = ".quaderno-tmp"
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """By their spelling alone. A folder is inside itself."""
+    return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def write_atomically(path: str, content: bytes, mode: int = 0o666, durable: bool = True, scratch: str = "") -> None:
+    """Until it is whole, the file is in `scratch`, or else beside its place."""
+    folder = os.path.dirname(path) or "."
+    os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(scratch or folder, f".{random_id()}{_UNFINISHED}")
+    try:
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from error
+    finally:
+        if os.path.lexists(temporary):
+            os.unlink(temporary)
+    if durable:
+        _sync_folder(folder)
+
+
+def _sync_folder(folder: str) -> None:
+    """Or a power cut could undo the rename. Some file systems cannot do it, and the file is in place all the same."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return
+
+
+def is_unfinished(path: str) -> bool:
+    """What `write_atomically` leaves behind if it is killed."""
+    return path.endswith(_UNFINISHED)
+
+
+def user_folder() -> str:
+    """For what belongs to no one checkout."""
+    if chosen := os.environ.get("QUADERNO_STATE_DIR"):
+        return os.path.abspath(chosen)
+    from platformdirs import user_state_dir
+
+    return user_state_dir("git-quaderno")
+
+
+def local_folders(git_dir: str) -> list[str]:
+    """Where a checkout's records may be. The last is the one to write in."""
+    inside = [] if os.environ.get("QUADERNO_STATE_DIR") else [os.path.join(git_dir, "quaderno")]
+    return (
+        inside
+        if inside and os.access(git_dir, os.W_OK)
+        else [*inside, os.path.join(user_folder(), digest(git_dir, 16))]
+    )

@@ -1,0 +1,38 @@
+"""Which of the config's commands the user of this clone has approved. A cloned repository runs nothing before that."""
+
+import os
+from collections.abc import Iterable
+
+from gitnotebook.errors import RefusedError
+from gitnotebook.git.repository import Repository
+from gitnotebook.local.records import LocalRecords
+from gitnotebook.model.ids import digest
+
+_NAME = "trusted"
+# An agent reads this as often as a person does, and the approval is not the agent's to give.
+HOW_TO_APPROVE = "The user must read and approve it. If you are an agent, ask them to run: git quaderno trust"
+
+
+class Trust:
+    """Approvals are of a command's exact text, and are shared by the clone's worktrees."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._local = LocalRecords(repository, whole_clone=True)
+
+    def _approved(self) -> list[bytes]:
+        return (self._local.read(_NAME) or b"").split()
+
+    def covers(self, command: str) -> bool:
+        return os.environ.get("QUADERNO_TRUST") == "1" or self.is_stored(command)
+
+    def is_stored(self, command: str) -> bool:
+        return digest(command, 64).encode() in self._approved()
+
+    def approve(self, commands: Iterable[str]) -> None:
+        digests = dict.fromkeys([*self._approved(), *(digest(command, 64).encode() for command in commands)])
+        if not self._local.write(_NAME, b"\n".join(digests) + b"\n", durable=True):
+            fix = "Name a writable folder in QUADERNO_STATE_DIR or, in a throwaway sandbox, set QUADERNO_TRUST=1."
+            raise RefusedError("there is nowhere to keep the approval", fix)
+
+    def revoke(self) -> None:
+        self._local.remove(_NAME)

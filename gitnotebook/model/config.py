@@ -1,0 +1,69 @@
+"""The notebook's settings, with a default for everything."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.errors import Finding
+from gitnotebook.model.layout import FORMAT
+from gitnotebook.model.path_patterns import PathPatterns
+
+# It names a folder.
+SERVICE_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+
+
+class Service(NamedTuple):
+    name: str
+    run: str
+    check: str
+    restart: str
+    resume: str
+
+    @property
+    def commands(self) -> list[str]:
+        return list(filter(None, (self.run, self.check)))
+
+
+class Validator(NamedTuple):
+    """`timeout` is in seconds, and 0 where the config gives none."""
+
+    name: str
+    run: str
+    when: str
+    blocks: str
+    timeout: float
+    line: int
+    paths: PathPatterns
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Validator":
+        raw = cls(*plain)
+        return raw._replace(paths=PathPatterns.revive(raw.paths))
+
+
+class Config(NamedTuple):
+    format: int = FORMAT
+    name: str = ""
+    aliases: Sequence[str] = ()
+    default_branch: str = ""
+    install: str = ""
+    policy: str = "commit"
+    applies_to: str = "all"
+    semantic: bool = False
+    always_skills: Sequence[str] = ()
+    exempt_authors: Sequence[str] = ()
+    paths: PathPatterns = PathPatterns()
+    exempt: PathPatterns = PathPatterns()
+    validators: tuple[Validator, ...] = ()
+    services: tuple[Service, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Config":
+        raw = cls(*plain)
+        return raw._replace(
+            paths=PathPatterns.revive(raw.paths),
+            exempt=PathPatterns.revive(raw.exempt),
+            validators=tuple(map(Validator.revive, raw.validators)),
+            services=tuple(map(Service._make, raw.services)),
+            findings=tuple(map(Finding._make, raw.findings)),
+        )

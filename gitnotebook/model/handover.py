@@ -1,0 +1,242 @@
+"""What a handover holds. Plain tuples, so that a cached one is rebuilt without loading any parser."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from gitnotebook.errors import Finding
+from gitnotebook.model.layout import stem
+from gitnotebook.model.vocabulary import label_of
+from gitnotebook.text import sentence
+
+FUTURE_TOLERANCE = 2 * 86400
+# Between two machines, where no commit shows which of them is right.
+LARGEST_CLOCK_ERROR = 30 * 86400
+SEEN = "seen"
+
+
+class Reference(NamedTuple):
+    """The item that a `Replaces` names, by id, by text or by both."""
+
+    id: str
+    text: str
+
+
+class Entry(NamedTuple):
+    """One bullet. `section` is what it means: a ticked one is completed, wherever it is `listed`."""
+
+    section: str
+    text: str
+    id: str = ""
+    details: dict[str, str] = {}  # noqa: RUF012 - never mutated
+    paths: tuple[str, ...] = ()
+    replaces: tuple[Reference, ...] = ()
+    listed: str = ""
+    line: int = 0
+    end: int = 0
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Entry":
+        section, text, item_id, details, paths, replaces, *place = plain
+        return cls(section, text, item_id, details, tuple(paths), tuple(Reference(*ref) for ref in replaces), *place)
+
+    @property
+    def ids(self) -> list[str]:
+        """Its own, and those of what it replaces."""
+        return [self.id, *(old.id for old in self.replaces)]
+
+    @property
+    def in_full(self) -> str:
+        """A step or a risk, with whatever is nested under it."""
+        return f"{self.text} ({self.details['context']})" if "context" in self.details else self.text
+
+    @property
+    def with_details(self) -> str:
+        details = (f"{label_of(key)}: {value}" for key, value in self.details.items())
+        return " ".join(map(sentence, (self.text, *details)))
+
+    def as_json(self) -> dict[str, Any]:
+        replaces = [{key: value for key, value in ref._asdict().items() if value} for ref in self.replaces]
+        optional = {"id": self.id, **self.details, "paths": list(self.paths), "replaces": replaces}
+        return {"text": self.text, **{key: value for key, value in optional.items() if value}}
+
+
+class Run(NamedTuple):
+    """One command that was run, and the blob id of each file as it was tested. `name` is the validator's, if any."""
+
+    name: str
+    command: str
+    status: int
+    time: int
+    files: dict[str, str]
+    line: int = 0
+    end: int = 0
+
+    @property
+    def result(self) -> str:
+        return "failed" if self.status else "passed"
+
+    @property
+    def label(self) -> str:
+        return self.name or self.command
+
+    @property
+    def keys(self) -> set[str]:
+        """Runs that share one of these are of the same thing, as a validator is under its name or typed out."""
+        return {f"$ {self.command}", self.name} - {""}
+
+
+class Section(NamedTuple):
+    """A heading and the text under it that is not an entry. `key` is empty for a section of the author's own."""
+
+    key: str
+    heading: str
+    text: str
+    line: int
+    body: int
+    end: int
+
+
+class Outline(NamedTuple):
+    """What is known of a handover without reading it: enough to order it, group it and choose the lead."""
+
+    path: str
+    started: int
+    author: str
+    session: str
+    branch: str
+    is_closed: bool
+    has_next_steps: bool
+    pack: str
+    written: int
+
+    @property
+    def id(self) -> str:
+        return stem(self.path)
+
+    @property
+    def order(self) -> tuple[int, str]:
+        return self.started, self.id
+
+    def is_from_the_future(self, now: float) -> bool:
+        """By its writer's clock. Its `started` may be later still, only to follow another handover."""
+        return self.written > now + FUTURE_TOLERANCE
+
+
+class Handover(NamedTuple):
+    """Lines are counted from 0 and times are seconds since 1970."""
+
+    path: str
+    front: dict[str, Any]
+    started: int
+    has_bare_date: bool
+    written: int
+    title: str
+    entries: tuple[Entry, ...]
+    sections: tuple[Section, ...]
+    findings: tuple[Finding, ...]
+    runs: tuple[Run, ...]
+    derived_ids: Sequence[str] = ()  # of the mentions that state no id
+    pack: str = ""  # where it is now, if it is archived; `path` is then where it was
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Handover":
+        path, front, started, bare, written, title, entries, sections, findings, runs, derived_ids, _ = plain
+        return cls(
+            *(path, front, started, bare, written, title),
+            entries=tuple(map(Entry.revive, entries)),
+            sections=tuple(map(Section._make, sections)),
+            findings=tuple(map(Finding._make, findings)),
+            runs=tuple(map(Run._make, runs)),
+            derived_ids=tuple(derived_ids),
+        )
+
+    @property
+    def id(self) -> str:
+        return stem(self.path)
+
+    @property
+    def order(self) -> tuple[int, str]:
+        return self.started, self.id
+
+    @property
+    def outline(self) -> Outline:
+        author, session, branch = map(self.field, ("author", "session", "branch"))
+        has_next_steps = any(entry.section == "next_steps" for entry in self.entries)
+        is_closed = self.flag("closed")
+        return Outline(
+            self.path, self.started, author, session, branch, is_closed, has_next_steps, self.pack, self.written
+        )
+
+    def field(self, key: str) -> str:
+        value = self.front.get(key, "")
+        return value.strip() if isinstance(value, str) else ""
+
+    def flag(self, key: str) -> bool:
+        return self.field(key).lower() in ("true", "yes")
+
+    @property
+    def seen(self) -> dict[str, Any]:
+        seen = self.front.get(SEEN)
+        return seen if isinstance(seen, dict) else {}
+
+    def _seen_words(self, item_id: str) -> list[str] | None:
+        words = self.seen.get(item_id)
+        return words.split() if isinstance(words, str) else None
+
+    def seen_of(self, item_id: str) -> tuple[str, ...] | None:
+        """The handovers whose mentions of an item its author saw; None if it does not say."""
+        words = self._seen_words(item_id)
+        return None if words is None else tuple(word for word in words if not word.startswith("q:"))
+
+    def twins_of(self, item_id: str) -> list[str]:
+        """The other items that its author saw as one with this item."""
+        return [word.removeprefix("q:") for word in self._seen_words(item_id) or () if word.startswith("q:")]
+
+    @property
+    def named_by_text(self) -> frozenset[str]:
+        """The ids that are only stand-ins, so that their mentions name an item by its text."""
+        if self.field("imported") and SEEN not in self.front:  # its ids were made from its source's text
+            return frozenset(item_id for entry in self.entries for item_id in entry.ids)
+        return frozenset(self.derived_ids)
+
+    def under(self, section: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.section == section]
+
+    @property
+    def summary(self) -> str:
+        return "\n\n".join(section.text for section in self.sections if section.key == "summary" and section.text)
+
+    @property
+    def next_steps(self) -> list[str]:
+        return [step.in_full for step in self.under("next_steps")]
+
+    @property
+    def missing(self) -> list[str]:
+        """The required sections that it lacks."""
+        if self.field("imported"):
+            return []
+        return [key for key, value in (("summary", self.summary), ("next_steps", self.next_steps)) if not value]
+
+    def is_ahead(self, now: float) -> bool:
+        """Whether a handover that is written now might sort before it."""
+        return self.started > now + FUTURE_TOLERANCE
+
+
+def in_order(handovers: Iterable[Handover]) -> list[Handover]:
+    return sorted(handovers, key=lambda file: file.order)
+
+
+def short_id(handover_id: str) -> str:
+    """The random end of a name that the tool gave, or the whole of any other."""
+    return handover_id[-6:] if re.search(r"-[0-9a-z][0-9][0-9a-z]{4}$", handover_id) else handover_id
+
+
+_Named = TypeVar("_Named", Handover, Outline)
+
+
+def handovers_named(handovers: Sequence[_Named], reference: str) -> list[_Named]:
+    """By id, short id or path; failing those, by the start of an id."""
+    name = reference.rpartition("/")[2].removesuffix(".md")
+    exact = [file for file in handovers if name in (file.id, short_id(file.id))]
+    return exact or [file for file in handovers if len(name) >= 10 and file.id.startswith(name)]

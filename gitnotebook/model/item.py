@@ -1,0 +1,212 @@
+"""One item of the state."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from gitnotebook.model.mention import PATHS, PLACE, TEXT, Aspect, Mention, only_repeats, reconciled, source_name
+from gitnotebook.model.vocabulary import NEVER_COMPLETED
+from gitnotebook.text import joined, utc
+
+# A writer names these too as seen, so that its change still holds if a revert takes out the latest of them.
+_EARLIER_MENTIONS_NAMED = 10
+
+
+class Item:
+    """A goal, task, decision, constraint or dependency, as its mentions leave it."""
+
+    def __init__(self, others: Callable[[int], "Item"], number: int, item_id: str) -> None:
+        self._others = others  # by number, so that an item is read only when it is reached
+        self.number = number  # its place among the state's items
+        self.ids = [item_id]
+        self._twins: Sequence[Item] = ()  # those that it stands for, if it only shows them as one
+        self.mentions: list[Mention] = []
+        self._replaces: list[int] = []
+        self._replaced_by: list[int] = []
+        self._seen_by_any: set[str] = set()
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self.text = ""
+        self.kind = ""  # the section in which it is, or was last, open
+        self.closed = ""  # "completed", "dropped" or "replaced"
+        self.details: dict[str, str] = {}
+        self.paths: tuple[str, ...] = ()
+        self.dropped_why = ""
+        self.opened = 0
+        self.since = 0  # when it reached its present status
+        self._aspects: dict[str, Aspect] = {}
+
+    @classmethod
+    def revive(cls, others: Callable[[int], "Item"], number: int, stored: bytes) -> "Item":
+        item = cls(others, number, "")
+        item.ids, mentions, item._replaces, item._replaced_by = json.loads(stored)
+        for mention in map(Mention.revive, mentions):
+            item._append(mention)
+        return item
+
+    def stored(self) -> bytes:
+        parts = self.ids, self.mentions, self._replaces, self._replaced_by
+        return json.dumps(parts, separators=(",", ":")).encode()
+
+    def add(self, mention: Mention) -> None:
+        """A draft is dated anew with each addition, so it may come after a mention whose author had seen it."""
+        place = self._place_of(mention)
+        if place == len(self.mentions):
+            self._append(mention)
+            return
+        in_order, self.mentions = [*self.mentions[:place], mention, *self.mentions[place:]], []
+        self._start_over()
+        for each in in_order:
+            self._append(each)
+
+    def was_seen_in(self, handover_id: str) -> bool:
+        """Whether the author of one of its mentions saw it in that handover."""
+        return bool(self._seen_by_any) and source_name(handover_id) in self._seen_by_any
+
+    def _place_of(self, mention: Mention) -> int:
+        if not self.was_seen_in(mention.handover):
+            return len(self.mentions)
+        place = next(at for at, other in enumerate(self.mentions) if mention.source in (other.seen or ()))
+        has_seen_them_too = any(other.source in (mention.seen or ()) for other in self.mentions[place:])
+        return len(self.mentions) if has_seen_them_too else place
+
+    def _append(self, mention: Mention) -> None:
+        self.mentions.append(mention)
+        self._seen_by_any.update(mention.seen or ())
+        self.text = self.text or mention.text
+        if mention.closes:
+            self._close(mention)
+            return
+        self.opened = self.opened or mention.time
+        # Also once it is closed, since a twin that is still open may be told what was seen here.
+        for name, value in self._said_by(mention).items():
+            if name not in self._aspects:
+                self._aspects[name] = Aspect(name)
+            self._aspects[name].tell(value, mention)
+        if not self.closed:
+            self._restate(mention)
+            return
+        # Closing is final, but what the item was is still worth knowing.
+        self.kind, self.paths = self.kind or mention.outcome, self.paths or mention.paths
+        self.details = {key: value for key, value in mention.details.items() if key != "on"} | self.details
+
+    def _close(self, mention: Mention) -> None:
+        if mention.outcome == "completed" and self.kind in NEVER_COMPLETED:
+            return
+        if not self.closed:
+            self.closed, self.since = mention.outcome, mention.time
+            self.details.pop("on", None)
+        for key, value in mention.details.items():
+            if key == "why" and mention.outcome == "dropped":
+                self.dropped_why = joined([self.dropped_why, value])
+            elif key != "on":
+                self.details[key] = joined([self.details.get(key, ""), value])
+
+    def _said_by(self, mention: Mention) -> dict[str, Any]:
+        on = mention.details.get("on", self.details.get("on", "")) if mention.outcome == "blocked" else ""
+        said = {PLACE: (mention.outcome, on), TEXT: mention.text, PATHS: mention.paths, **mention.details}
+        return {name: value for name, value in said.items() if value and name != "on"}
+
+    @staticmethod
+    def repeated_among(twins: Sequence["Item"], mention: Mention) -> tuple[str, ...]:
+        """The aspects that a mention leaves as its author saw them, who saw the twins as one."""
+
+        def in_view(name: str) -> list[Any]:
+            aspects = (twin._aspects[name] for twin in twins if name in twin._aspects)
+            return [value for aspect in aspects for value in aspect.in_view_of(mention)]
+
+        said = twins[0]._said_by(mention)
+        return tuple(name for name, value in said.items() if only_repeats(name, value, in_view(name)))
+
+    def _restate(self, mention: Mention) -> None:
+        was = self.kind
+        self._take({name: list(aspect.standing.values()) for name, aspect in self._aspects.items() if aspect.standing})
+        if self.kind != was:
+            self.since = mention.time
+
+    def _take(self, standing: dict[str, list[Any]]) -> None:
+        values = {name: reconciled(name, given) for name, given in standing.items()}
+        self.kind, on = values.pop(PLACE)
+        self.text, self.paths = values.pop(TEXT, self.text), values.pop(PATHS, ())
+        self.details = {**values, "on": on} if on else values
+
+    @classmethod
+    def of_twins(cls, twins: Sequence["Item"]) -> "Item":
+        """Items that say the same, shown as one. Each has a life of its own until a mention names them all."""
+        first = twins[0]
+        item = cls(first._others, first.number, first.id)
+        item.ids = [item_id for twin in twins for item_id in twin.ids]
+        mentions = {(each.handover, each.outcome): each for twin in twins for each in twin.mentions}
+        item.mentions = sorted(mentions.values(), key=lambda mention: mention.time)
+        item._replaces = [number for twin in twins for number in twin._replaces]
+        item._replaced_by = [number for twin in twins for number in twin._replaced_by]
+        standing: dict[str, list[Any]] = {}
+        for twin in twins:
+            details = {key: value for key, value in twin.details.items() if key != "on"}
+            place = twin.kind, twin.details.get("on", "")
+            for name, value in {PLACE: place, TEXT: twin.text, PATHS: twin.paths, **details}.items():
+                standing.setdefault(name, []).append(value)
+        item._take(standing)
+        item.closed, item.dropped_why, item.opened = first.closed, first.dropped_why, first.opened
+        item.since = next(twin.since for twin in twins if twin.kind == item.kind)
+        item._twins = twins
+        return item
+
+    @property
+    def twin_ids(self) -> list[str]:
+        return [twin.id for twin in self._twins[1:]]
+
+    @property
+    def in_view(self) -> list[str]:
+        """The handovers that someone who sees the item has seen, as far as that can matter. Oldest first."""
+        if self._twins:
+            return list(dict.fromkeys(source for twin in self._twins for source in twin.in_view))
+        standing = {source for aspect in self._aspects.values() for source in aspect.standing}
+        sources = list(dict.fromkeys(mention.source for mention in self.mentions))
+        earlier, latest = sources[:-_EARLIER_MENTIONS_NAMED], sources[-_EARLIER_MENTIONS_NAMED:]
+        return [*(source for source in earlier if source in standing), *latest]
+
+    @property
+    def replaces(self) -> list["Item"]:
+        return list(dict.fromkeys(map(self._others, self._replaces)))
+
+    @property
+    def replaced_by(self) -> list["Item"]:
+        return list(dict.fromkeys(map(self._others, self._replaced_by)))
+
+    def replace(self, old: "Item") -> bool:
+        """Says whether something else replaces `old` too."""
+        if old.number not in self._replaces and old is not self:
+            self._replaces.append(old.number)
+            old._replaced_by.append(self.number)
+        return len(old._replaced_by) > 1
+
+    def __repr__(self) -> str:
+        return f"<{self.status} {self.id}: {self.text}>"
+
+    @property
+    def id(self) -> str:
+        return self.ids[0]
+
+    @property
+    def status(self) -> str:
+        return self.closed or self.kind
+
+    @property
+    def outline(self) -> tuple[object, ...]:
+        """What it says, to compare the same item in two states."""
+        return self.status, self.text, self.details, self.paths
+
+    def as_json(self) -> dict[str, Any]:
+        optional = {
+            **self.details,
+            "dropped_why": self.dropped_why,
+            "paths": list(self.paths),
+            "replaces": [{"id": old.id, "text": old.text} for old in self.replaces],
+            "replaced_by": [{"id": new.id, "text": new.text} for new in self.replaced_by],
+            "aliases": self.ids[1:],
+            "opened": utc(self.opened) if self.closed and self.opened else "",
+        }
+        given = {key: value for key, value in optional.items() if value}
+        return {"id": self.id, "text": self.text, **given, "since": utc(self.since)}

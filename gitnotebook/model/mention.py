@@ -1,0 +1,109 @@
+"""What a handover says of an item, and which of the things said of it still stand. See docs/format.md."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.model.handover import short_id
+from gitnotebook.text import joined
+
+# What can be said of an item, beside its details. The place is its section, together with what blocks it.
+PLACE, TEXT, PATHS = "place", "text", "paths"
+
+
+def source_name(handover_id: str) -> str:
+    """How `seen` names a handover: in one word."""
+    return "_".join(short_id(handover_id).split())
+
+
+class Mention(NamedTuple):
+    """What one handover did to an item: put it in a section, or replaced it.
+
+    `seen` has the short ids of the handovers whose mentions its author saw. With None, that is all before it.
+    `repeats` names the aspects that it only repeats from a twin of the item.
+    """
+
+    handover: str
+    time: int
+    outcome: str
+    text: str
+    details: dict[str, str]
+    paths: tuple[str, ...] = ()
+    seen: tuple[str, ...] | None = None
+    repeats: tuple[str, ...] = ()
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Mention":
+        handover, time, outcome, text, details, paths, seen, repeats = plain
+        seen = None if seen is None else tuple(seen)
+        return cls(handover, time, outcome, text, details, tuple(paths), seen, tuple(repeats))
+
+    @property
+    def source(self) -> str:
+        return source_name(self.handover)
+
+    @property
+    def closes(self) -> bool:
+        return self.outcome in ("completed", "dropped", "replaced")
+
+
+def reconciled(aspect: str, values: Sequence[Any]) -> Any:
+    """One value from those that were given apart, oldest first. Only a wording can give way to another."""
+    if len(values) == 1 or aspect == TEXT:
+        return values[-1]
+    if aspect == PATHS:
+        return tuple(dict.fromkeys(path for paths in values for path in paths))
+    if aspect == PLACE:
+        causes = [on for section, on in values if section == "blocked"]
+        return ("blocked", joined(causes)) if causes else values[-1]
+    return joined(values)
+
+
+def only_repeats(aspect: str, value: Any, in_view: Sequence[Any]) -> bool:
+    """Whether a value is what its author saw. Values from several branches may have stood in another order then."""
+    if not in_view:
+        return False
+    shown = reconciled(aspect, in_view)
+    if shown == value or len(in_view) == 1 or aspect == TEXT:
+        return bool(shown == value)
+    if aspect == PATHS:
+        return set(shown) == set(value)
+    if aspect == PLACE:
+        return shown[0] == value[0] and set(shown[1].split("; ")) == set(value[1].split("; "))
+    return set(shown.split("; ")) == set(value.split("; "))
+
+
+class _Change(NamedTuple):
+    value: Any
+    overrides: tuple[str, ...]
+
+
+class Aspect:
+    """One thing about an item, such as its place or its Context. Branches may leave it with several values."""
+
+    __slots__ = ("_changes", "_name", "standing")
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._changes: dict[str, _Change] = {}
+        self.standing: dict[str, Any] = {}  # by the handover that gave it
+
+    def _known_to(self, mention: Mention) -> list[str]:
+        if mention.seen is None:
+            return list(self.standing)
+        return [source for source in (*mention.seen, mention.source) if source in self._changes]
+
+    def in_view_of(self, mention: Mention) -> list[Any]:
+        """The values that stood for the mention's author."""
+        known = self._known_to(mention)
+        overridden = {old for source in known for old in self._changes[source].overrides if old != source}
+        return [self._changes[source].value for source in known if source not in overridden]
+
+    def tell(self, value: Any, mention: Mention) -> None:
+        """The value overrides those that its author saw. To repeat what one saw is to change nothing."""
+        if self._name in mention.repeats or only_repeats(self._name, value, self.in_view_of(mention)):
+            return
+        known = self._known_to(mention)
+        for source in known:
+            self.standing.pop(source, None)
+        self.standing[mention.source] = value
+        self._changes[mention.source] = _Change(value, tuple(known))

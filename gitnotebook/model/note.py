@@ -1,0 +1,132 @@
+"""What a field note holds, and how notes are numbered."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+from gitnotebook.errors import UsageError
+from gitnotebook.model.path_patterns import PathPatterns
+from gitnotebook.text import joined
+
+KINDS = ("bug", "workaround", "pattern", "antipattern", "constraint")
+REGEX_TRIGGERS = ("commands", "errors", "forbid")
+TRIGGERS = ("paths", *REGEX_TRIGGERS)
+
+
+def as_strings(value: object) -> list[str]:
+    """A string or a list of them, as a list. Anything else is for the schema to report."""
+    return [text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str) and text]
+
+
+class Note(NamedTuple):
+    path: str
+    number: int
+    suffix: str
+    rule: str
+    episode: str
+    front: dict[str, Any]
+    paths: PathPatterns
+    amendments: Sequence[str] = ()  # their paths
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Note":
+        path, number, suffix, rule, episode, front, paths, _ = plain
+        return cls(path, number, suffix, rule, episode, front, PathPatterns.revive(paths))
+
+    @property
+    def id(self) -> str:
+        return f"{self.number}-{self.suffix}"
+
+    def field(self, key: str) -> str:
+        return " ".join(as_strings(self.front.get(key)))
+
+    def trigger(self, name: str) -> list[str]:
+        return as_strings(self.front.get(name))
+
+    @property
+    def is_retired(self) -> bool:
+        return self.field("retired").lower() not in ("", "false", "no")
+
+    @property
+    def newest_file(self) -> str:
+        return self.amendments[-1] if self.amendments else self.path
+
+    def amended_by(self, amendment: "Note") -> "Note":
+        """An amendment only adds, so those of two branches give the same note in whichever order they are merged."""
+        front = dict(self.front)
+        for name in (name for name in TRIGGERS if amendment.trigger(name)):
+            front[name] = list(dict.fromkeys([*self.trigger(name), *amendment.trigger(name)]))
+        if amendment.field("kind"):
+            front["kind"] = amendment.field("kind")
+        if amendment.is_retired and not self.is_retired:
+            front |= {key: amendment.field(key) for key in ("retired", "why", "replaced_by") if amendment.field(key)}
+        elif amendment.is_retired:
+            front["why"] = joined([self.field("why"), amendment.field("why")])
+            successors = f"{self.field('replaced_by')} {amendment.field('replaced_by')}".split()
+            front |= {"replaced_by": " ".join(dict.fromkeys(successors))} if successors else {}
+        episode = (
+            self.episode if amendment.episode in self.episode else f"{self.episode}\n\n{amendment.episode}".strip()
+        )
+        rules = tuple(dict.fromkeys([*self.paths.rules, *amendment.paths.rules]))
+        paths = PathPatterns(tuple(as_strings(front.get("paths"))), rules)
+        return self._replace(front=front, episode=episode, paths=paths, amendments=(*self.amendments, amendment.path))
+
+
+class Notes:
+    """All the notes of a notebook, by number."""
+
+    def __init__(self, notes: Sequence[Note], amendments: Sequence[Note] = ()) -> None:
+        of_note: dict[str, list[Note]] = {}
+        for amendment in sorted(amendments, key=lambda amendment: amendment.path):
+            of_note.setdefault(amendment.id, []).append(amendment)
+        amended = (reduce(Note.amended_by, of_note.get(note.id, ()), note) for note in notes)
+        self._notes = sorted(amended, key=lambda note: (note.number, note.suffix, note.path))
+        self._uses = Counter(note.number for note in notes)
+
+    def __iter__(self) -> Iterator[Note]:
+        return iter(self._notes)
+
+    @property
+    def active(self) -> list[Note]:
+        return [note for note in self._notes if not note.is_retired]
+
+    @property
+    def next_number(self) -> int:
+        return max(self._uses, default=0) + 1
+
+    def label(self, note: Note) -> str:
+        """`#7`, or `#7-m2x8` where two branches both minted a 7."""
+        return f"#{note.number}" if self._uses[note.number] <= 1 else f"#{note.id}"
+
+    def named(self, reference: str) -> list[Note]:
+        found = re.fullmatch(r"#?(\d{1,9})(?:-([0-9a-z]{4}))?", reference.strip())
+        if not found:
+            return []
+        return [note for note in self._notes if note.number == int(found[1]) and found[2] in (None, note.suffix)]
+
+    def find(self, reference: str) -> Note:
+        notes = self.named(reference)
+        if not notes:
+            raise UsageError(f"there is no note {reference}", "List them with: git quaderno note list --all")
+        if len(notes) > 1:
+            choices = "".join(f"\n  {note.id}  {note.rule}" for note in notes)
+            raise UsageError(f"more than one note is numbered {reference}", f"Name one of these:{choices}")
+        return notes[0]
+
+    def as_json(self, note: Note) -> dict[str, Any]:
+        retired = {key: note.field(key) for key in ("retired", "why", "replaced_by")} if note.is_retired else {}
+        return {
+            "kind": "note",
+            "number": note.number,
+            "id": note.id,
+            "label": self.label(note),
+            "text": note.rule,
+            "episode": note.episode,
+            "note_kind": note.field("kind").lower() or None,
+            "created": note.field("created") or None,
+            "path": note.path,
+            **{name: note.trigger(name) for name in TRIGGERS},
+            **{key: retired.get(key) or None for key in ("retired", "why", "replaced_by")},
+        }

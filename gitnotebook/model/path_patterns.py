@@ -1,0 +1,60 @@
+"""Gitignore-style path patterns."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.model.path_rules import Rule, rules_match
+
+
+class PathPatterns(NamedTuple):
+    """Patterns with their translation, which is cached with the file so that matching needs no import."""
+
+    written: tuple[str, ...] = ()
+    rules: tuple[Rule, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.written)
+
+    def match(self, path: str) -> bool:
+        return rules_match(self.rules, path)
+
+    def match_any(self, paths: Iterable[str]) -> bool:
+        return bool(self.rules) and any(map(self.match, paths))
+
+    def reach_into(self, folder: str) -> bool:
+        """Whether the patterns cover a folder, or name something inside it."""
+        return self.match(folder + "/") or any(text.lstrip("/").startswith(folder + "/") for text in self.written)
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "PathPatterns":
+        return cls(tuple(plain[0]), tuple(map(tuple, plain[1])))
+
+
+def translate(pattern: str) -> list[Rule]:
+    """Raises ValueError for a pattern that git would not accept."""
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    # In a .gitignore `./src` matches nothing, which nobody who types it means.
+    pattern = pattern[1:] if pattern.startswith("./") else pattern
+    regex, includes = GitIgnoreSpecPattern.pattern_to_regex(pattern)
+    if not regex:
+        return []
+    if "[" not in pattern:
+        return [(max(re.split(r"[*?!/\\\s]", pattern), key=len), regex, bool(includes))]
+    try:
+        return [("", re.compile(regex).pattern, bool(includes))]
+    except re.error as error:  # a range such as [z-a]
+        raise ValueError(str(error)) from error
+
+
+def path_patterns(patterns: Iterable[str]) -> PathPatterns:
+    """A bad pattern matches nothing here; validation is what reports it."""
+    written = tuple(patterns)
+    rules: list[Rule] = []
+    for pattern in written:
+        try:
+            rules += translate(pattern)
+        except ValueError:
+            continue
+    return PathPatterns(written, tuple(rules))

@@ -1,0 +1,36 @@
+"""Matching a path against translated patterns. The agent hook loads this, so keep its imports light."""
+
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+# Text that every matching path holds, the regular expression, and whether a match includes or excludes.
+Rule = tuple[str, str, bool]
+
+_HARMLESS_WILDCARDS = 3
+_PATIENCE = 0.25
+_too_slow: set[str] = set()
+
+
+def _matches(regex: str, path: str) -> bool:
+    """A pattern such as `*a*a*a*a*a*b` can take for ever. Once it has been too slow, it matches nothing."""
+    if regex.count("*") + regex.count("+") <= _HARMLESS_WILDCARDS:
+        return re.search(regex, path) is not None
+    from gitnotebook.model.regexes import TimeLimit, TooSlowError
+
+    try:
+        with TimeLimit(_PATIENCE):
+            return regex not in _too_slow and re.search(regex, path) is not None
+    except TooSlowError:
+        _too_slow.add(regex)
+        return False
+
+
+def rules_match(rules: "Sequence[Rule]", path: str) -> bool:
+    for literal, regex, includes in reversed(rules):
+        # Compiling costs far more than this test, and most patterns are about other files.
+        if literal in path and _matches(regex, path):
+            return includes
+    return False

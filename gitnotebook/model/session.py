@@ -1,0 +1,120 @@
+"""Grouping handovers into sessions, and knowing which session this is."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from gitnotebook.model.handover import Entry, Handover, Outline, Run, Section
+from gitnotebook.model.ids import digest
+
+SESSION_GAP = 8 * 3600
+
+# The variable that shows a host's shell, the host's name, and the variable that holds its session id.
+_HOSTS = (
+    ("CLAUDECODE", "claude-code", "CLAUDE_CODE_SESSION_ID"),
+    ("CODEX_THREAD_ID", "codex", "CODEX_THREAD_ID"),
+    ("CODEX_SESSION_ID", "codex", "CODEX_SESSION_ID"),
+    ("GEMINI_CLI", "gemini", ""),
+    ("CURSOR_AGENT", "cursor", ""),
+    ("COPILOT_CLI", "copilot", "COPILOT_AGENT_SESSION_ID"),
+    ("OPENCODE", "opencode", ""),
+)
+
+
+class Identity(NamedTuple):
+    """Who is running the tool. `session` is as stored: a hash, because a host's id can resume the conversation."""
+
+    author: str
+    agent: str
+    session: str
+
+    def owns(self, handover: Outline) -> bool:
+        """Whether an uncommitted handover is this session's to add to."""
+        if self.session or handover.session:
+            return handover.session == self.session
+        return handover.author in ("", self.author)
+
+
+def current_agent() -> str:
+    return next((name for sign, name, key in _HOSTS if os.environ.get(sign) or os.environ.get(key)), "")
+
+
+def current_identity(author: str, session: str = "") -> Identity:
+    variables = ("QUADERNO_SESSION", *(key for _, _, key in _HOSTS))
+    session = session or next(filter(None, map(os.environ.get, variables)), "")
+    return Identity(author, current_agent(), digest(session, 10) if session else "")
+
+
+class Session(NamedTuple):
+    """One session's handovers, oldest first, presented as one."""
+
+    files: Sequence[Handover]
+
+    @property
+    def newest(self) -> Handover:
+        return self.files[-1]
+
+    @property
+    def title(self) -> str:
+        return next((file.title for file in reversed(self.files) if file.title), "")
+
+    @property
+    def summaries(self) -> list[str]:
+        """Those that the author wrote as such; failing that, the newest one taken from a commit message."""
+        written = [file for file in self.files if file.summary]
+        given = [file for file in written if not file.flag("auto_summary")]
+        return list(dict.fromkeys(file.summary for file in given or written[-1:]))
+
+    @property
+    def next_steps(self) -> list[str]:
+        return next((file.next_steps for file in reversed(self.files) if file.next_steps), [])
+
+    @property
+    def runs(self) -> list[Run]:
+        """The newest run of each command."""
+        return list({(run.name, run.command): run for file in self.files for run in file.runs}.values())
+
+    def under(self, section: str) -> list[Entry]:
+        """Each entry once, in the section where the session left it."""
+        latest = {entry.id or (entry.section, entry.text): entry for file in self.files for entry in file.entries}
+        return [entry for entry in latest.values() if entry.section == section]
+
+    @property
+    def other_text(self) -> list[Section]:
+        """Sections of the author's own, and text that stands beside the items of a known one."""
+        skipped = ("summary", "commits", "files")
+        sections = (section for file in self.files for section in file.sections if section.key not in skipped)
+        telling = (section for section in sections if section.text or (section.heading and not section.key))
+        return list({(section.heading, section.text): section for section in telling}.values())
+
+
+def _continues(previous: Outline, branch: str, started: float) -> bool:
+    """Whether an author with no session id is still in the session that wrote `previous`."""
+    return previous.branch == branch and not previous.is_closed and started - previous.started < SESSION_GAP
+
+
+def group_outlines(outlines: Iterable[Outline]) -> list[list[Outline]]:
+    """Sessions in the order in which they ended, given handovers in their order."""
+    groups: list[list[Outline]] = []
+    by_session: dict[str, list[Outline]] = {}
+    by_author: dict[str, list[Outline]] = {}
+    for outline in outlines:
+        latest, key = (by_session, outline.session) if outline.session else (by_author, outline.author)
+        group = latest.get(key)
+        if group is None or not (outline.session or _continues(group[-1], outline.branch, outline.started)):
+            group = latest[key] = []
+            groups.append(group)
+        group.append(outline)
+    return sorted(groups, key=lambda group: group[-1].order)
+
+
+def group_sessions(handovers: Iterable[Handover]) -> list[Session]:
+    files = {file.path: file for file in handovers}
+    groups = group_outlines(file.outline for file in files.values())
+    return [Session([files[outline.path] for outline in group]) for group in groups]
+
+
+def current_group(groups: Sequence[list[Outline]], identity: Identity, branch: str, now: float) -> list[Outline]:
+    """The session that a handover written now would join; empty if it would start one."""
+    own = next((group for group in reversed(groups) if identity.owns(group[-1])), [])
+    return own if own and (identity.session or _continues(own[-1], branch, now)) else []

@@ -1,1 +1,0 @@
-"""The format and its model: Markdown, handovers, notes, the state fold, storage."""

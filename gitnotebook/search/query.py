@@ -1,0 +1,106 @@
+"""`search`: from a question to results, each with a snippet, a date and its reference for `show`."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.errors import UsageError
+from gitnotebook.history.position import Position
+from gitnotebook.search.documents import KINDS, Document
+from gitnotebook.search.filters import Filters
+from gitnotebook.search.indexing import Index
+from gitnotebook.search.ranking import rank
+from gitnotebook.search.settings import Settings, meaning_for
+from gitnotebook.search.terms import Wanted, places_of, wanted_in
+from gitnotebook.store.store import Store
+from gitnotebook.text import clip, utc
+
+DEFAULT_LIMIT = 10
+_SNIPPET = 180
+_LEAD_IN = 40
+
+# Text in pieces, each with whether it is a word that was asked for.
+Marked = list[tuple[str, bool]]
+
+
+class Result(NamedTuple):
+    """`excerpt` is the best part of the body, and is empty if there is no body."""
+
+    document: Document
+    score: float
+    time: int
+    title: Marked
+    excerpt: Marked
+
+    @property
+    def snippet(self) -> str:
+        has_match = any(is_match for _, is_match in self.excerpt) or not any(is_match for _, is_match in self.title)
+        return "".join(text for text, _ in (self.excerpt if has_match else None) or self.title)
+
+    def as_json(self) -> dict[str, Any]:
+        document = self.document
+        return {
+            "kind": document.kind,
+            "id": document.id,
+            "ref": document.reference,
+            **({"number": int(document.id.partition("-")[0])} if document.kind == "note" else {}),
+            "text": document.title,
+            "snippet": self.snippet,
+            "date": utc(self.time),
+            "status": document.status or None,
+            "score": self.score,
+        }
+
+
+def _excerpt(text: str, wanted: Sequence[Wanted]) -> Marked:
+    """The stretch with the most of the words asked for."""
+    text = " ".join(text.split())
+    places = places_of(wanted, text)[:200]
+
+    def words_from(start: int) -> int:
+        return len({text[left:right].lower() for left, right in places if start <= left < start + _SNIPPET - _LEAD_IN})
+
+    first = max((start for start, _ in places), key=words_from, default=0)
+    if len(text) > _SNIPPET and first > _LEAD_IN:
+        space = text.find(" ", first - _LEAD_IN, first)
+        text = "…" + text[space + 1 if space >= 0 else first - _LEAD_IN // 4 :]
+    text = clip(text, _SNIPPET + 20)
+    pieces, done = [], 0
+    for start, end in places_of(wanted, text):
+        pieces += [(text[done:start], False), (text[max(start, done) : end], True)]
+        done = end
+    return [piece for piece in (*pieces, (text[done:], False)) if piece[0]]
+
+
+def _kinds(typed: Sequence[str]) -> list[str]:
+    """Transcripts are private, so they are searched only by name."""
+    kinds = [kind.strip().lower().removesuffix("s") for names in typed for kind in names.split(",")]
+    if unknown := [kind for kind in kinds if kind not in KINDS]:
+        raise UsageError(f"{unknown[0]} is not a kind of record", f"The kinds are: {', '.join(KINDS)}.")
+    return [kind for kind in KINDS if (kind in kinds if kinds else kind != "transcript")]
+
+
+def search(
+    store: Store,
+    position: Position,
+    query: str,
+    settings: Settings,
+    kinds: Sequence[str] = (),
+    paths: Sequence[str] = (),
+    since: str = "",
+    limit: int = DEFAULT_LIMIT,
+) -> list[Result]:
+    if (alias := re.fullmatch(r"(?:q:)?((?=.*\d)[0-9a-z]{8})", query)) and (item := store.state.with_id(alias[1])):
+        query = item.id
+    filters, index, wanted = Filters(position, paths, since), Index(store, position), wanted_in(query)
+    shelves = list(map(index.shelf, _kinds(kinds)))
+    return [
+        Result(
+            document,
+            score,
+            filters.time_of(document),
+            _excerpt(document.title, wanted),
+            _excerpt(document.body, wanted),
+        )
+        for document, score, *_ in rank(shelves, query, meaning_for(store, settings), filters.keep, limit)
+    ]

@@ -1,0 +1,94 @@
+"""What the recorded runs say of a file as it is now. They are self-reported: see docs/validators.md."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from gitnotebook.git.content import committed_blobs, work_tree_blobs
+from gitnotebook.model.handover import Handover, Run
+from gitnotebook.store.store import Store
+
+NEVER_RUN = "never run"
+_HELD = "untracked-runs"
+_MOST_RUNS = 20
+
+
+class Verdict(NamedTuple):
+    """`passed`, `failed`, `stale` or `never run`, with the run that says so."""
+
+    status: str
+    run: Run | None = None
+
+
+def held_runs(store: Store) -> list[Run]:
+    """The newest run of each command, with the untracked files that it tested. Their names stay on this machine."""
+    return list(map(Run._make, json.loads(store.local.read_sealed(_HELD) or "[]")))
+
+
+def hold_runs(store: Store, runs: Sequence[Run]) -> None:
+    if runs:
+        store.local.write_sealed(_HELD, json.dumps(runs[-_MOST_RUNS:]).encode())
+    else:
+        store.local.remove(_HELD)
+
+
+def _standing_held_runs(store: Store) -> list[Run]:
+    """Another clone may have run the command since. It cannot name this one's untracked files, to clear them."""
+    held = held_runs(store)
+    recent = store.ledger.recent if held else ()
+    passed_at = {key: run.time for file in recent for run in file.runs if not run.status for key in run.keys}
+    return [run for run in held if not run.status or all(passed_at.get(key, 0) <= run.time for key in run.keys)]
+
+
+def _verdict(runs: list[Run], path: str, blob: str) -> Verdict:
+    """`runs` are those that list the file, oldest first. Only the same command can make up for a failure."""
+    current = [run for run in runs if run.files[path] == blob]
+    if not current:
+        return Verdict("stale", runs[-1])
+    later: set[str] = set()
+    for run in reversed(current):
+        if run.status and later.isdisjoint(run.keys):
+            return Verdict("failed", run)
+        later.update(run.keys)
+    return Verdict("passed", current[-1])
+
+
+def _blobs(store: Store, paths: Sequence[str], commit: str) -> dict[str, str]:
+    return committed_blobs(store.repository, commit, paths) if commit else work_tree_blobs(store.repository, paths)
+
+
+def verdicts(
+    store: Store, paths: Iterable[str], commit: str = "", adding: Sequence[Handover] = ()
+) -> dict[str, Verdict]:
+    """For files as they are in a commit, or else in the work tree. `adding` are handovers not yet in the store."""
+    found = dict.fromkeys(paths, Verdict(NEVER_RUN))
+    listing: dict[str, list[Run]] = {}
+    # The order is that of the handovers, which does not depend on anyone's clock.
+    for run in (*(() if commit else _standing_held_runs(store)), *store.ledger.runs_on(found, adding)):
+        for path in run.files.keys() & found.keys():
+            listing.setdefault(path, []).append(run)
+    blobs = _blobs(store, list(listing), commit)
+    return found | {path: _verdict(runs, path, blobs.get(path, "")) for path, runs in listing.items()}
+
+
+def failed_lately(store: Store) -> list[Run]:
+    return [run for run in store.ledger.failed_runs(_MOST_RUNS) if run.files]
+
+
+def untouched_since_failing(store: Store, commit: str = "") -> list[str]:
+    """The files of the failed runs, of whichever session, of which not one file has changed since."""
+    runs = failed_lately(store)
+    # One file tells of most of them, and spares hashing the rest.
+    first = _blobs(store, [min(run.files) for run in runs], commit)
+    runs = [run for run in runs if first.get(min(run.files)) == run.files[min(run.files)]]
+    blobs = _blobs(store, sorted({path for run in runs for path in run.files}), commit)
+    return [path for run in runs if run.files.items() <= blobs.items() for path in run.files]
+
+
+def doubts(found: Mapping[str, Verdict]) -> list[tuple[Verdict, list[str]]]:
+    """The failed and then the stale files, grouped by the run that tells."""
+    groups: dict[tuple[str, str, str], tuple[Verdict, list[str]]] = {}
+    for path, verdict in found.items():
+        if verdict.run and verdict.status != "passed":
+            groups.setdefault((verdict.status, verdict.run.name, verdict.run.command), (verdict, []))[1].append(path)
+    return [groups[key] for key in sorted(groups)]

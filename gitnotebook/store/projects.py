@@ -1,0 +1,96 @@
+"""Finding a project's repository by its name or an alias, from any folder."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitnotebook.errors import NotebookNotFoundError, QuadernoError, UsageError
+from gitnotebook.git.discovery import find_checkout
+from gitnotebook.git.repository import Repository
+from gitnotebook.local.disk import user_folder
+from gitnotebook.local.sealed import read_sealed, seal, write_local
+from gitnotebook.model.ids import digest
+from gitnotebook.model.layout import CONFIG
+from gitnotebook.store.store import work_tree_store
+
+
+class Project(NamedTuple):
+    name: str
+    aliases: list[str]
+    root: str
+    found_in: str
+
+    def answers_to(self, name: str) -> bool:
+        return name.casefold() in (known.casefold() for known in (self.name, *self.aliases))
+
+
+def _registration(repository: Repository) -> str:
+    return os.path.join(user_folder(), "projects", digest(repository.common_dir, 16))
+
+
+def register(repository: Repository) -> None:
+    """One entry for each clone. A linked worktree does not take the place of the main one."""
+    path = _registration(repository)
+    with suppress(OSError):
+        if repository.git_dir == repository.common_dir or not read_sealed(path):
+            write_local(os.path.dirname(path), path, seal(os.fsencode(repository.root)), 0o600, durable=True)
+
+
+def unregister(repository: Repository) -> None:
+    with suppress(OSError):
+        os.unlink(_registration(repository))
+
+
+def _entries(folder: str) -> list[str]:
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if not name.startswith(".")]
+    except OSError:
+        return []
+
+
+def _places() -> Iterator[tuple[str, str]]:
+    """Each folder that may hold a project, and how it came to be known, in the order of the search."""
+    if here := find_checkout("."):
+        yield here[0], "here"
+    for folder in map(os.path.expanduser, filter(None, os.environ.get("QUADERNO_PROJECTS", "").split(os.pathsep))):
+        yield from ((path, "QUADERNO_PROJECTS") for path in (folder, *_entries(folder)))
+    for root in filter(None, map(read_sealed, _entries(os.path.join(user_folder(), "projects")))):
+        yield os.fsdecode(root), "init"
+
+
+def known_projects() -> Iterator[Project]:
+    seen = set()
+    for folder, found_in in _places():
+        root = os.path.realpath(folder)
+        if root in seen or not os.path.isfile(os.path.join(root, CONFIG)):
+            continue
+        seen.add(root)
+        try:
+            store = work_tree_store(Repository(root))
+        except QuadernoError:
+            continue
+        if store.exists and store.repository.root == root:
+            yield Project(store.project_name, list(store.config.aliases), root, found_in)
+
+
+def project_folder(name: str) -> str:
+    """With no name, the current folder. A path, which has a slash, is taken as it is."""
+    if not name or (os.sep in name and os.path.isdir(name)):
+        return name or "."
+    projects: list[Project] = []
+    for project in known_projects():
+        if project.found_in == "here" and project.answers_to(name):
+            return project.root
+        projects.append(project)
+    named = [project for project in projects if project.answers_to(name)]
+    nearest = [project for project in named if project.found_in == named[0].found_in]
+    if len(nearest) == 1:
+        return nearest[0].root
+    listed = "".join(
+        f"\n  {', '.join([project.name, *project.aliases])}  {project.root}" for project in nearest or projects
+    )
+    if nearest:
+        raise UsageError(f"more than one project is named {name}", f"Give the path of one instead:{listed}")
+    fix = f"The known projects are:{listed}" if listed else "Run `git quaderno init` in it, or set QUADERNO_PROJECTS."
+    raise NotebookNotFoundError(f"no project is named {name}", fix)

@@ -1,0 +1,144 @@
+"""The notebook's files, from the work tree, the index or a commit, behind one interface. Links are never followed."""
+
+import os
+import stat
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Protocol
+
+from gitnotebook.errors import Finding, NotebookNotFoundError
+from gitnotebook.git.index import staged_files
+from gitnotebook.git.objects import Blob, ProgramReader, Reader
+from gitnotebook.git.repository import Repository
+from gitnotebook.model.layout import CONFIG, FOLDER, MAX_NESTING, size_limit
+from gitnotebook.store.cache import key_of
+
+
+class Source(Protocol):
+    @property
+    def paths(self) -> Sequence[str]:
+        """Everything under the notebook's folder."""
+
+    def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
+        """For each path its bytes, cut one byte past the size limit, or the reason why it was not read."""
+
+    def signatures(self, paths: Sequence[str]) -> dict[str, str]:
+        """For each path, a string that changes whenever its content does, and costs less than reading it."""
+
+
+def not_a_file(path: str) -> Finding:
+    problem = "this is a symbolic link or some other special file, so it is neither read nor written"
+    return Finding(path, 1, "not-a-file", problem, "Replace it with a regular file or folder.")
+
+
+def refuse_if_not_checked_out(repository: Repository, source: Source) -> None:
+    """For a source with no config: git may have the notebook all the same, and then starting one is bad advice."""
+    if not isinstance(source, WorkTreeSource):
+        if repository.may_lack_objects:
+            fix = "If the revision has one, check it out once."
+            raise NotebookNotFoundError("this partial clone holds no notebook for that revision", fix)
+        return
+    is_staged = bool(staged_files(repository, CONFIG))
+    if is_staged and repository.git("ls-files", "-t", "--", CONFIG).startswith("S"):
+        problem, fix = "this sparse checkout leaves out the notebook", f"Get it: git sparse-checkout add {FOLDER}"
+        raise NotebookNotFoundError(problem, fix + " (at the top of the work tree)" * (repository.relative(".") != "."))
+    if is_staged or (repository.head and ProgramReader(repository).tree(repository.head, CONFIG)):
+        fix = f"Bring it back: git checkout {'' if is_staged else 'HEAD '}-- :/{FOLDER if not source.paths else CONFIG}"
+        raise NotebookNotFoundError(f"git has {CONFIG}, but it is missing from the work tree", fix)
+
+
+class WorkTreeSource:
+    def __init__(self, repository: Repository, hidden: Collection[str] = ()) -> None:
+        self._repository = repository
+        self._hidden = hidden
+
+    @cached_property
+    def paths(self) -> Sequence[str]:
+        top = self._repository.path(FOLDER)
+        if os.path.islink(top):
+            return [FOLDER]
+        return sorted(set(self._walk(FOLDER)).difference(self._hidden)) if os.path.isdir(top) else []
+
+    def _walk(self, folder: str) -> Iterator[str]:
+        may_descend = folder.count("/") < MAX_NESTING
+        with os.scandir(self._repository.path(folder)) as entries:
+            for entry in entries:
+                path = f"{folder}/{entry.name}"
+                yield from self._walk(path) if may_descend and entry.is_dir(follow_symlinks=False) else [path]
+
+    def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
+        return {path: self._read(path) for path in paths}
+
+    def signatures(self, paths: Sequence[str]) -> dict[str, str]:
+        found, root = {}, self._repository.root
+        for path in paths:
+            try:
+                details = os.lstat(f"{root}/{path}")
+                found[path] = hex(hash((details.st_size, details.st_mtime_ns, details.st_ctime_ns)))
+            except OSError:
+                found[path] = ""
+        return found
+
+    def _read(self, path: str) -> bytes | Finding:
+        location = self._repository.path(path)
+        try:
+            details = os.lstat(location)
+            if not stat.S_ISREG(details.st_mode):
+                return not_a_file(path)
+            with open(location, "rb", buffering=0) as file:
+                return file.read(size_limit(path) + 1) if details.st_size > size_limit(path) else file.readall()
+        except OSError as error:
+            return Finding(path, 1, "unreadable", f"cannot read it: {error.strerror}", "Check its permissions.")
+
+
+class BlobSource:
+    def __init__(self, reader: Reader, files: Mapping[str, Blob]) -> None:
+        self.reader = reader
+        self.files = files
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return list(self.files)
+
+    def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
+        blobs = {path: self.files[path] for path in paths}
+        contents: dict[str, bytes] = {}
+        for limit in set(map(size_limit, paths)):
+            ids = (blob.id for path, blob in blobs.items() if blob.is_file and size_limit(path) == limit)
+            contents |= self.reader.blobs(ids, limit + 1)
+
+        def content(path: str, blob: Blob) -> bytes | Finding:
+            if not blob.is_file:
+                return not_a_file(path)
+            absent = Finding(path, 1, "not-fetched", "this partial clone lacks the file", "Check its branch out once.")
+            return contents.get(blob.id, absent)
+
+        return {path: content(path, blob) for path, blob in blobs.items()}
+
+    def signatures(self, paths: Sequence[str]) -> dict[str, str]:
+        return {path: self.files[path].id for path in paths}
+
+
+class MemorySource:
+    """Files that are about to be written, or that were kept aside."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return list(self._files)
+
+    def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
+        return {path: self._files[path] for path in paths}
+
+    def signatures(self, paths: Sequence[str]) -> dict[str, str]:
+        return {path: key_of(path, self._files[path]) for path in paths}
+
+
+def index_source(repository: Repository) -> BlobSource:
+    return BlobSource(ProgramReader(repository), staged_files(repository, FOLDER))
+
+
+def commit_source(reader: Reader, commit: str) -> BlobSource:
+    return BlobSource(reader, reader.tree(commit, FOLDER) if commit else {})

@@ -1,0 +1,62 @@
+"""Notes and decisions whose paths no longer match any file. They are marked and ranked last, never deleted."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from gitnotebook.git.content import file_names
+from gitnotebook.model.item import Item
+from gitnotebook.model.note import Note
+from gitnotebook.model.path_patterns import PathPatterns, path_patterns
+from gitnotebook.store.store import Store
+
+STALE = "stale: no file matches its paths"
+
+
+def _holding(names: str, literal: str) -> Iterator[str]:
+    """The names that hold some text, found without splitting a list that may have 100,000 of them."""
+    position = 0
+    while position < len(names) and (hit := names.find(literal, position)) >= 0:
+        position = names.index("\0", hit) + 1
+        yield names[names.rfind("\0", 0, hit) + 1 : position - 1]
+
+
+class Staleness:
+    """Judged against a commit's files, or with no commit against the work tree's."""
+
+    def __init__(self, store: Store, commit: str = "") -> None:
+        self._store = store
+        self._commit = commit
+
+    @cached_property
+    def _tracked(self) -> str:
+        return file_names(self._store.repository, self._commit)
+
+    @cached_property
+    def _untracked(self) -> str:
+        return "" if self._commit else file_names(self._store.repository, untracked=True)
+
+    def of(self, patterns: PathPatterns) -> bool:
+        def match_in(names: str) -> bool:
+            return any(
+                patterns.match_any(_holding(names, literal)) for literal, _, includes in patterns.rules if includes
+            )
+
+        return bool(patterns) and not match_in(self._tracked) and not match_in(self._untracked)
+
+    def of_written(self, written: Sequence[str]) -> bool:
+        return bool(written) and self.of(item_patterns(self._store, written))
+
+    def item_as_json(self, item: Item) -> dict[str, Any]:
+        return item.as_json() | ({"stale": self.of_written(item.paths)} if item.paths else {})
+
+    def note_as_json(self, note: Note) -> dict[str, Any]:
+        return {**self._store.notes.as_json(note), "stale": self.of(note.paths)}
+
+
+def item_patterns(store: Store, written: Sequence[str]) -> PathPatterns:
+    """The patterns of a decision or constraint, translated once and then cached."""
+    cache = store.cache("patterns")
+    patterns = PathPatterns.revive(cache.get("", repr(list(written)).encode(), lambda: path_patterns(written)))
+    cache.save()
+    return patterns

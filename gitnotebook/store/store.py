@@ -1,0 +1,141 @@
+"""A notebook as read from one source."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gitnotebook.errors import Finding, NotebookNotFoundError, UnreadableError, UpgradeNeededError
+from gitnotebook.format.decoding import decode
+from gitnotebook.git.repository import Repository
+from gitnotebook.local.records import LocalRecords
+from gitnotebook.model import layout
+from gitnotebook.model.config import Config
+from gitnotebook.model.handover import Handover, in_order
+from gitnotebook.model.note import Note, Notes
+from gitnotebook.store.cache import Cache
+from gitnotebook.store.parsing import Records
+from gitnotebook.store.sources import Source, WorkTreeSource, not_a_file, refuse_if_not_checked_out
+
+if TYPE_CHECKING:
+    from gitnotebook.model.state import State
+    from gitnotebook.store.ledger import Ledger
+
+
+class Store:
+    def __init__(self, repository: Repository, source: Source, caches: dict[str, Cache] | None = None) -> None:
+        self.repository = repository
+        self.source = source
+        self.local = LocalRecords(repository)
+        self.records = Records(self.local, {} if caches is None else caches)
+        self.cache = self.records.cache
+        self.unreadable = self.records.unreadable
+        # Drafts that are in the work tree but belong to another branch, so that the source hides them.
+        self.set_aside: list[Handover] = []
+
+    def of(self, source: Source) -> "Store":
+        """The notebook in another source, sharing this one's caches."""
+        return Store(self.repository, source, self.records.caches)
+
+    @property
+    def exists(self) -> bool:
+        return layout.CONFIG in self.source.paths
+
+    def require_known_format(self) -> None:
+        if self.config.format > layout.FORMAT:
+            cause = f"has format {self.config.format}, and this version reads format {layout.FORMAT};"
+        elif unknown := next(filter(layout.is_unknown_archive, self.source.paths), ""):
+            cause = f"has {unknown}, which this version cannot read. If it is no stray file,"
+        else:
+            return
+        source = f" from {self.config.install}" if self.config.install else ""
+        raise UpgradeNeededError(f"the notebook {cause} upgrade git-quaderno{source}")
+
+    def require(self, where: str = "this repository") -> "Store":
+        if layout.FOLDER in self.source.paths:
+            raise NotebookNotFoundError(f"{where} has no usable notebook", findings=[not_a_file(layout.FOLDER)])
+        if not self.exists:
+            refuse_if_not_checked_out(self.repository, self.source)
+            raise NotebookNotFoundError(f"{where} has no notebook ({layout.CONFIG})", "Start one: git quaderno init")
+        self.require_known_format()
+        return self
+
+    @cached_property
+    def config(self) -> Config:
+        loaded = self.records.load("config", self.source.read([layout.CONFIG] * self.exists), Config.revive)
+        return loaded[0] if loaded else Config()
+
+    @property
+    def project_name(self) -> str:
+        parts = self.repository.common_dir.removesuffix("/.git").removesuffix(".git")
+        return self.config.name or parts.rpartition("/")[2]
+
+    @cached_property
+    def ledger(self) -> "Ledger":
+        from gitnotebook.store.ledger import Ledger  # a hook seldom needs it
+
+        return Ledger(self.source, self.records)
+
+    def read_handovers(self, paths: Iterable[str], cache: str = "few") -> list[Handover]:
+        """Oldest first. A few are cached apart from the whole set, so that reading one does not load them all."""
+        return in_order(self.records.load(cache, self.source.read(list(paths)), Handover.revive))
+
+    @property
+    def handovers(self) -> list[Handover]:
+        """Every one, oldest first. In a large notebook this is slow, and the ledger answers most questions."""
+        return self.ledger.all
+
+    @cached_property
+    def state(self) -> "State":
+        return self.ledger.state()
+
+    def read_notes(self, paths: Iterable[str]) -> list[Note]:
+        """Each file by itself, so an amendment is not applied to its note."""
+        return self.records.load("notes", self.source.read(list(paths)), Note.revive)
+
+    @cached_property
+    def notes(self) -> Notes:
+        parts = self.read_notes(filter(layout.is_part_of_note, self.source.paths))
+        amendments = [part for part in parts if layout.is_amendment(part.path)]
+        return Notes([part for part in parts if layout.is_note(part.path)], amendments)
+
+    @cached_property
+    def manual(self) -> Sequence[str]:
+        """The manual's paragraphs and bullets, each with the headings that stand right above it."""
+        loaded = self.records.load(
+            "manual", self.source.read([layout.MANUAL] * (layout.MANUAL in self.source.paths)), list
+        )
+        return loaded[0] if loaded else []
+
+    def content(self, path: str) -> bytes:
+        """A file's bytes; empty if there is none."""
+        content = self.source.read([path])[path] if path in self.source.paths else b""
+        if isinstance(content, Finding):
+            raise UnreadableError(*content[:5])
+        return content
+
+    def text(self, path: str) -> str:
+        return decode(path, self.content(path))
+
+    def findings(self) -> list[Finding]:
+        """Whatever made reading the notebook lose something. Schemas are not applied here."""
+        found = [*self.config.findings, *self.ledger.findings()]
+        _ = self.notes, self.manual
+        others = sorted(set(self.source.paths).difference(self.ledger.files))
+        return sorted({*self.unreadable.values(), *filter(None, map(misplaced, others)), *found})
+
+
+def misplaced(path: str) -> Finding | None:
+    if path in layout.RECORD_FOLDERS:
+        return not_a_file(path)
+    if not layout.is_stray(path):
+        return None
+    fix = "Keep handovers and notes as .md files, directly in their folder."
+    return Finding(path, 1, "stray-file", "this file is not read as part of the notebook", fix, "warning")
+
+
+def work_tree_store(repository: Repository, set_aside: Sequence[str] = ()) -> Store:
+    repository.require_work_tree()
+    store = Store(repository, WorkTreeSource(repository, hidden=set_aside))
+    if set_aside:
+        store.set_aside = store.of(WorkTreeSource(repository)).read_handovers(set_aside)
+    return store
