@@ -55,6 +55,7 @@ class Size(NamedTuple):
     is_archived: bool = False
     commits: int = 0
     files: int = 0
+    in_one_commit: bool = False
 
 
 def handover(number, moment):
@@ -90,6 +91,7 @@ def history(size):
     for number in range(1, size.handovers + 1):
         path, text = handover(number, start + 600 * number)
         files |= {path: text, "upload.py": f"STEP = {number}\n"}
-        if number % 100 == 1 or number > size.handovers - ONE_TO_A_COMMIT:
+        ends_a_commit = number % 100 == 1 or number > size.handovers - ONE_TO_A_COMMIT
+        if number == size.handovers or (ends_a_commit and not size.in_one_commit):
             yield _commit(start + 600 * number, f"Step {number}", files)
             files = {}

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from projects import NOTES, Size, handover, history
@@ -22,6 +23,7 @@ PROJECT = Path(__file__).resolve().parent.parent
 SIZES = {
     "100": Size(100),
     "10,000, archived": Size(10_000, is_archived=True),
+    "10,000 in a recent commit, archived": Size(10_000, is_archived=True, in_one_commit=True),
     "5,000": Size(5000),
     "10,000": Size(10_000),
     "100, 200,000 commits": Size(100, commits=200_000),
@@ -72,8 +74,8 @@ class Bench:
         if self.size.is_archived:
             self.cpu("git", "quaderno", "archive")
             self.cpu("git", "commit", "-qm", "Archive")
-        # Git reads a file again for as long as it is no older than the index.
-        time.sleep(1.1)
+        # Git, like the tool, reads a file again for as long as it has only just changed.
+        time.sleep(2.1)
         self.cpu("git", "status")
 
     def commit(self, *command, by_hand=False, by_tool=False):
@@ -88,6 +90,8 @@ class Bench:
             self.cpu("git", "quaderno", "handover", "--summary", f"Work {time.time_ns()}", "--next", "Go on")
         cost = self.cpu("git", *command, "-qm", "Work on it", "-m", "It needed doing, and now it is done.")
         self.cpu("git", "reset", "-q", "--hard", "HEAD^")
+        # Otherwise every later briefing would tell of the dropped commit as lost.
+        self.cpu("git", "reflog", "expire", "--expire=now", "--all")
         shutil.rmtree(self.repo / ".git/quaderno/copies", ignore_errors=True)
         return cost
 
@@ -151,6 +155,7 @@ class Bench:
                 "git", "quaderno", "boot", folder=self.fresh_clone()
             ),
             "Agent hook before a tool, nothing matches": self.agent_hook,
+            **{f"`{name}`, warm": partial(self.twice, "git", "quaderno", name) for name in ("stats", "log", "check")},
             "`git status`, for comparison": lambda: self.twice("git", "--no-optional-locks", "status"),
         }
         peers = {"gitlint": ("gitlint's hook", self.gitlint), "mulch": ("`mulch prime`", self.mulch)}
@@ -181,7 +186,7 @@ def main():
         scratch = (options.keep or Path(temporary)).resolve()
         install(scratch)
         columns = {
-            name: Bench(scratch, size).column(options.rounds if at < 2 else max(options.rounds // 3, 1))
+            name: Bench(scratch, size).column(options.rounds if at < 3 else max(options.rounds // 3, 1))
             for at, (name, size) in enumerate(SIZES.items())
             if name in (options.only or SIZES)
         }

@@ -7,6 +7,7 @@ from sandbox import PROJECT
 LAYERS = [
     "errors",
     "resources",
+    "progress",
     "text",
     "credentials",
     "git",

@@ -1,16 +1,14 @@
 """Giving each lesson at the moment it applies. It runs before every tool call, so it usually starts no git."""
 
-import json
 import os
 import re
 import time
 
-import gitnotebook
 from gitnotebook.agents.events import Answer, Event
+from gitnotebook.agents.trigger_file import read_lessons
 from gitnotebook.local.agent_sessions import AgentSession
-from gitnotebook.local.disk import local_folders
-from gitnotebook.local.sealed import read_sealed, seal, write_local
-from gitnotebook.model.layout import AMENDMENTS, CONFIG, HANDOVERS, NOTES
+from gitnotebook.model.path_rules import rules_match
+from gitnotebook.model.regexes import searches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,51 +24,20 @@ _AT_A_TIME = 3
 _LONGEST_TEXT = 20_000
 _EACH_PATTERN = 0.25
 _ALL_PATTERNS = 2.0
-_NEWEST_HANDOVERS = 50
 
 
-def _signature(root: str) -> bytes:
-    """Changes with any note, any recent handover, and any file that is added to or replaced in their folders."""
-    paths = [gitnotebook.__file__, os.path.join(root, CONFIG)]
-    for folder, most in ((NOTES, None), (AMENDMENTS, None), (HANDOVERS, _NEWEST_HANDOVERS)):
-        folder = os.path.join(root, folder)
-        if os.path.isdir(folder) and not os.path.islink(folder):
-            paths += [folder, *(f"{folder}/{name}" for name in sorted(os.listdir(folder), reverse=True)[:most])]
-    return repr([(stat.st_mtime_ns, stat.st_size, stat.st_ino) for stat in map(os.lstat, paths)]).encode()
-
-
-def _index(root: str, git_dir: str) -> "list[Lesson]":
-    top, signature = local_folders(git_dir)[-1], _signature(root)
-    path = os.path.join(top, "cache", "lessons")
-    if body := read_sealed(path, signature):
-        return list(json.loads(body))
-    from contextlib import suppress
-
-    from gitnotebook.agents.lesson_index import build_index
-
-    index = build_index(root)
-    with suppress(OSError):
-        write_local(top, path, seal(json.dumps(index).encode(), signature))
-    return index
-
-
-def _by_regex(index: "list[Lesson]", trigger: str, text: str) -> "Iterator[Lesson]":
+def _by_regex(lessons: "list[Lesson]", trigger: str, text: str) -> "Iterator[Lesson]":
     text = text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT // 2] + "\n" + text[-_LONGEST_TEXT // 2 :]
     deadline = time.monotonic() + _ALL_PATTERNS
-    for lesson in index:
+    for lesson in lessons:
         for literal, pattern in lesson.get(trigger, ()):
-            if literal in text and time.monotonic() < deadline:
-                from gitnotebook.model.regexes import searches
-
-                if searches(pattern, text, _EACH_PATTERN):
-                    yield lesson
-                    break
+            if literal in text and time.monotonic() < deadline and searches(pattern, text, _EACH_PATTERN):
+                yield lesson
+                break
 
 
-def _by_path(index: "list[Lesson]", paths: list[str]) -> "Iterator[Lesson]":
-    from gitnotebook.model.path_rules import rules_match
-
-    return (lesson for lesson in index if any(rules_match(lesson["paths"], path) for path in paths))
+def _by_path(lessons: "list[Lesson]", paths: list[str]) -> "Iterator[Lesson]":
+    return (lesson for lesson in lessons if any(rules_match(lesson["paths"], path) for path in paths))
 
 
 class Lessons:
@@ -96,7 +63,7 @@ class Lessons:
         if " commit" in command or "quaderno " in command:
             # To write about a command, in a message or a note, is not to run it.
             command = re.sub(_RECORDING, lambda found: re.sub(_QUOTED, "''", found[0]), command)
-        matching = list(_by_regex(_index(self._root, self._git_dir), "commands", command))
+        matching = list(_by_regex(read_lessons(self._root, self._git_dir), "commands", command))
         texts = self._unseen(matching) if matching and self._is_new(f"command {self._event.command}") else []
         opening = "The project's notebook has a lesson about this command, so it was held back once."
         closing = "If the command is still the right one, the same call will go through."
@@ -105,7 +72,7 @@ class Lessons:
     def about_edit(self) -> Answer | None:
         located = (os.path.realpath(os.path.join(self._event.folder, path)) for path in self._event.edited)
         paths = [path.removeprefix(self._root + os.sep) for path in located if path.startswith(self._root + os.sep)]
-        texts = self._unseen(_by_path(_index(self._root, self._git_dir), paths)) if paths else []
+        texts = self._unseen(_by_path(read_lessons(self._root, self._git_dir), paths)) if paths else []
         return (
             Answer("context", "\n".join(["The project's notebook says this of the file being edited:", *texts]))
             if texts
@@ -113,7 +80,7 @@ class Lessons:
         )
 
     def about_failure(self) -> Answer | None:
-        texts = self._unseen(_by_regex(_index(self._root, self._git_dir), "errors", self._event.failure))
+        texts = self._unseen(_by_regex(read_lessons(self._root, self._git_dir), "errors", self._event.failure))
         return (
             Answer("context", "\n".join(["The project's notebook has met this error before:", *texts]))
             if texts

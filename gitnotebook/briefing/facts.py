@@ -21,7 +21,7 @@ from gitnotebook.model.handover import Handover, Run
 from gitnotebook.model.layout import in_notebook
 from gitnotebook.model.note import Note
 from gitnotebook.model.note_matching import match_notes
-from gitnotebook.model.session import Session, current_identity
+from gitnotebook.model.session import Identity, Session, current_identity
 from gitnotebook.services import records
 from gitnotebook.services.sandbox import restarted_at
 from gitnotebook.store.evidence import Verdict, held_runs, untouched_since_failing, verdicts
@@ -58,6 +58,14 @@ class Facts:
         self.service_news: list[str] = []
         self.checkpoint: dict[str, Any] | None = None
 
+    @classmethod
+    def as_when_committed(cls, repository: Repository, commit: str) -> "Facts":
+        """Gather the facts as a stranger found them when a commit was the default branch's newest."""
+        facts = cls(repository, commit)
+        facts.position.default_tips, facts.position.on_default = [commit], True
+        facts.identity, facts.now = Identity("", "", ""), facts.position.recent[0].time
+        return facts
+
     @cached_property
     def lead(self) -> Handover | None:
         return find_lead(self.store, self.position, self.identity, self.now, self.session_began)
@@ -66,7 +74,7 @@ class Facts:
     def sessions(self) -> list[Session]:
         """The last few, newest first, without any that is dated in the future."""
         ledger = self.store.ledger
-        last = ledger.last_groups(SESSIONS_TOLD + sum(file.is_ahead(self.now) for file in ledger.recent))
+        last = ledger.last_groups(SESSIONS_TOLD + len(ledger.ahead_of(self.now)))
         groups = (group for group in reversed(last) if not self.position.is_from_the_future(group[0], self.now))
         return ledger.sessions(islice(groups, SESSIONS_TOLD))
 

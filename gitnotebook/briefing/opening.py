@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, labelled
 from gitnotebook.gate.wiring import is_wired
-from gitnotebook.history.position import WINDOW
+from gitnotebook.history.position import WINDOW, dated_in_the_future
 from gitnotebook.history.unmerged import Unmerged
 from gitnotebook.model.handover import short_id
 from gitnotebook.model.layout import FOLDER
@@ -57,14 +57,13 @@ def warning_texts(facts: Facts) -> Iterator[str]:
         yield "The pre-push hook is not wired in this clone, so nothing gates your pushes: git quaderno init"
     yield from _verification_warnings(facts)
     yield from facts.task_matches.notices
-    for file in facts.store.ledger.recent:
-        if facts.position.is_from_the_future(file.outline, facts.now):
-            yield f"Handover {file.id} is dated over two days ahead, so it never leads. Correct its `started`."
+    for file in dated_in_the_future(facts.store, facts.position, facts.now):
+        yield f"Handover {file.id} is dated over two days ahead, so it never leads. Correct its `started`."
     findings = [*facts.store.findings(), *unknown_skills(facts.store, facts.position.reader, facts.position.files_at)]
     findings.sort(key=lambda finding: (finding.rule != "not-a-file", not finding.is_error))
-    if facts.is_live and facts.position.on_default:
-        yield from (f"{found.problem}: {found.fix}" for found in findings if found.rule == "outdated-fold")
-    findings = [finding for finding in findings if finding.rule not in ("not-items", "outdated-fold")]
+    if facts.is_live and facts.position.on_default and facts.store.ledger.misses_shortcut:
+        yield "The archive's shortcut is out of date, which slows the first boot of each clone: git quaderno archive"
+    findings = [finding for finding in findings if finding.rule != "not-items"]
     for finding in findings[:_FILES_NAMED]:
         yield f"{finding.path.removeprefix(FOLDER + '/')}:{finding.line}: {finding.problem}: git quaderno check"
     if len(findings) > _FILES_NAMED:

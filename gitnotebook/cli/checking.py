@@ -47,7 +47,7 @@ def _check_files(repository: Repository, staged: bool) -> tuple[list[Finding], s
         commit.store.require("the index")
         return [*commit.findings(), *commit.removal_findings("")], "The staged changes are valid", {}
     store, position = open_at(repository)
-    sizes = f"{count(len(store.ledger.outlines), 'handover')}, {count(len(list(store.notes)), 'note')}"
+    sizes = f"{count(store.ledger.total, 'handover')}, {count(len(list(store.notes)), 'note')}"
     return check_work_tree(store, position, time.time()), f"The notebook is valid: {sizes}", {}
 
 

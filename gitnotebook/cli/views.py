@@ -10,7 +10,6 @@ from gitnotebook.history.session_records import SessionRecord
 from gitnotebook.history.why import Reasons
 from gitnotebook.model.handover import Entry, short_id
 from gitnotebook.model.item import Item
-from gitnotebook.model.layout import ARCHIVE
 from gitnotebook.model.note import TRIGGERS, Note, Notes
 from gitnotebook.model.state import COMPLETED_SHOWN, State
 from gitnotebook.model.vocabulary import LIST_SECTIONS, STATE_SECTIONS, heading_of, label_of
@@ -23,11 +22,12 @@ _MINUTE = "%Y-%m-%d %H:%MZ"
 
 
 def warn_of_unreadable(store: Store) -> None:
+    findings = store.ledger.findings()
     if store.unreadable:
         first, *others = store.unreadable
         names = f"{first} and {count(len(others), 'other file')}" if others else first
         warn(f"Left out, as unreadable: {names}. See why: git quaderno check")
-    for finding in store.ledger.findings() if any(path.startswith(ARCHIVE) for path in store.source.paths) else ():
+    for finding in findings:
         if finding.rule == "changed-pack":
             warn(f"{finding.path}: {finding.problem}, so handovers may be missing. See: git quaderno check")
 

@@ -20,21 +20,20 @@ from gitnotebook.model import layout
 from gitnotebook.model.handover import Handover
 from gitnotebook.model.note import REGEX_TRIGGERS
 from gitnotebook.model.path_patterns import translate
-from gitnotebook.model.regex_analysis import is_catastrophic
-from gitnotebook.model.regexes import FAULTS, LONGEST_PATTERN
+from gitnotebook.model.regexes import FAULTS, LONGEST_PATTERN, is_too_slow
 from gitnotebook.model.vocabulary import ITEM_SECTIONS, is_placeholder
-from gitnotebook.store.cache import Cache
+from gitnotebook.store.index import MANY, Index
 from gitnotebook.text import clip
 
 
-def file_findings(path: str, content: bytes, shapes: Cache | None = None) -> list[Finding]:
+def file_findings(path: str, content: bytes, index: Index | None = None) -> list[Finding]:
     """Any file in the notebook is searched for secrets, and those that have a format are then held to it."""
     secrets = secret_findings(path, content.decode(errors="replace"))
     # Other findings quote the text, and must not repeat a secret.
     content = masked_bytes(content) if secrets and len(content) <= layout.MAX_BYTES else content
     try:
         if layout.is_handover(path):
-            return sorted([*secrets, *_handover_findings(path, content, shapes)])
+            return sorted([*secrets, *_handover_findings(path, content, index)])
         if layout.is_part_of_note(path):
             return sorted([*secrets, *_note_findings(path, content)])
         if path == layout.CONFIG:
@@ -63,7 +62,7 @@ def _front_line(document: Document, key: object) -> int:
     return document.front.spans.get(str(key), (0, 0))[0] + 1
 
 
-def _handover_findings(path: str, content: bytes, shapes: Cache | None) -> Iterator[Finding]:
+def _handover_findings(path: str, content: bytes, index: Index | None) -> Iterator[Finding]:
     document = read_handover_document(path, content)
     refuse_mangled_front_matter(path, document)
     handover = handover_from(path, document)
@@ -82,7 +81,7 @@ def _handover_findings(path: str, content: bytes, shapes: Cache | None) -> Itera
     def faults() -> list[Finding]:
         return schema_findings("handover", parts, path, line)
 
-    has_passed = shapes is not None and shapes.get("", handover_shape(parts), lambda: not faults())
+    has_passed = index is not None and index.remember("valid shapes", handover_shape(parts), lambda: not faults(), MANY)
     for finding in () if has_passed else faults():
         section = empty.get({"missing-summary": "summary", "missing-next": "next_steps"}.get(finding.rule, ""))
         if section:
@@ -115,9 +114,11 @@ def _bad_regex(path: str, line: int, pattern: str) -> Iterator[Finding]:
         elif posix := re.search(r"\[\^?\[:\w+:\]", pattern):
             problem = f"`{posix[0]}` starts a POSIX class, which Python's regular expressions take for plain letters"
             yield Finding(path, line, "bad-regex", problem, "Write \\s, \\w, \\d or a range such as [a-z].")
-        elif is_catastrophic(pattern):
-            fix = "Take out the repetition inside a repetition, as in (a+)+, or the needless .* at its ends."
+        elif is_too_slow(pattern):
+            fix = "Take out the repetition inside a repetition, as in (a+)+, or lower its counts."
             yield Finding(path, line, "slow-regex", f"`{clip(pattern, 80)}` can take for ever on some texts", fix)
+        else:
+            re.compile(pattern)
     except FAULTS as error:
         fix = "Put a backslash before a character that is meant literally, as in \\( or \\*."
         yield Finding(path, line, "bad-regex", f"`{clip(pattern, 80)}` is not a regular expression: {error}", fix)

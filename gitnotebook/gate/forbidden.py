@@ -1,39 +1,46 @@
 """Lessons that enforce themselves: the lines that a note's `forbid` keeps out of the project."""
 
-import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from gitnotebook.errors import Finding
 from gitnotebook.git.content import AddedLine
 from gitnotebook.model.layout import in_notebook, is_part_of_note
 from gitnotebook.model.note import Note
-from gitnotebook.model.regexes import FAULTS, PATIENCE, TimeLimit, TooSlowError
-from gitnotebook.store.sources import BlobSource
+from gitnotebook.model.regexes import SECONDS_ALLOWED, required_text, search
 from gitnotebook.store.store import Store
 from gitnotebook.text import clip
 
 _MOST_LINES = 10
+_SECONDS_A_LINE = 0.0001
 
 
 def _forbidding_notes(store: Store) -> tuple[list[tuple[str, Note]], list[str]]:
-    """Each with its label, and then the paths of those that may be such notes and cannot be read.
+    """List the notes that forbid something, each with its label, and the paths of unreadable notes that may.
 
-    They are cached by the notes' blob ids, so that a commit does not read them all.
+    The answer is remembered, so that a commit does not read every note.
     """
-    assert isinstance(store.source, BlobSource)
-    blobs = [(path, blob.id) for path, blob in store.source.files.items() if is_part_of_note(path)]
-    if not blobs:
-        return [], []
 
     def find() -> tuple[list[tuple[str, Note]], list[str]]:
         notes = [(store.notes.label(note), note) for note in store.notes.active if note.trigger("forbid")]
-        broken = store.source.read(list(filter(is_part_of_note, store.unreadable)))
+        broken = store.files.read(list(filter(is_part_of_note, store.unreadable)))
         return notes, [path for path, content in broken.items() if isinstance(content, bytes) and b"forbid" in content]
 
-    cache = store.cache("forbid")
-    found, unreadable = cache.get("", repr(blobs).encode(), find)
-    cache.save()
+    if not store.note_versions:
+        return [], []
+    found, unreadable = store.index.remember("forbidding notes", store.note_versions, find)
     return [(label, Note.revive(note)) for label, note in found], unreadable
+
+
+def _matching(patterns: Sequence[str], lines: Sequence[AddedLine]) -> list[AddedLine]:
+    """The patterns share one allowance of time, which grows with the diff."""
+    deadline = time.monotonic() + SECONDS_ALLOWED + len(lines) * _SECONDS_A_LINE
+    required = {pattern: required_text(pattern) for pattern in patterns}
+
+    def matches(pattern: str, text: str) -> bool:
+        return required[pattern] in text and search(pattern, text, max(deadline - time.monotonic(), 0))
+
+    return [line for line in lines if any(matches(pattern, line.text) for pattern in patterns)]
 
 
 def forbidden_lines(store: Store, changed: Sequence[str], diff: Callable[[], Iterable[AddedLine]]) -> Iterator[Finding]:
@@ -50,10 +57,8 @@ def forbidden_lines(store: Store, changed: Sequence[str], diff: Callable[[], Ite
     for label, note, paths in covered:
         lines = [line for line in added if line.path in paths]
         try:
-            with TimeLimit(PATIENCE + len(lines) / 100_000):
-                patterns = [re.compile(pattern) for pattern in note.trigger("forbid")] if lines else []
-                hits = [line for line in lines if any(pattern.search(line.text) for pattern in patterns)]
-        except (*FAULTS, TooSlowError):
+            hits = _matching(note.trigger("forbid"), lines)
+        except (ValueError, TimeoutError):
             problem = "its `forbid` pattern is broken or too slow, so it was not applied"
             yield Finding(note.path, 1, "bad-regex", problem, "Simplify it.", "warning")
             continue

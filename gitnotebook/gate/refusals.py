@@ -43,7 +43,7 @@ def no_update(repository: Repository, identity: Identity, sees_message: bool, re
     waive = 'end the message with "Quaderno-Skip: <reason>"' if sees_message else "set QUADERNO_SKIP='<reason>'"
     kept = "Your message and changes are kept." if replay == "--retry" else "Your changes are kept."
     store = work_tree_store(repository, left_behind(repository))
-    waiting = drafts(store, head_position(repository, store.config, ProgramReader(repository)))
+    waiting = drafts(store, head_position(store, ProgramReader(repository)))
     own = next((file for file in reversed(waiting) if identity.owns(file.outline)), None)
     if rule := ignoring_handovers(repository):
         lines = [f"{kept} No handover can be staged, because git ignores the notebook, by {rule}", IGNORED_FIX]

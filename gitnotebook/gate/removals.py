@@ -44,12 +44,11 @@ def _gone(after: Store, changes: Sequence[Change]) -> dict[str, str]:
     """Each handover that is no longer a file or in a pack, with the file that held it."""
     held = {change.path: change.path for change in changes if change.status == "D" and is_handover(change.path)}
     packs = {change.path: change.old for change in changes if change.status != "A" and is_pack(change.path)}
-    before = Archive(BlobSource(ProgramReader(after.repository), packs))
+    before = Archive(after.files.of(BlobSource(ProgramReader(after.repository), packs)))
     held |= {path: pack for path, (pack, _) in before.contents(packs).items()}
     if not held:
         return {}
-    archive = Archive(after.source)
-    present = {*after.source.paths, *archive.contents(archive.packs)}
+    present = {*after.source.paths, *after.ledger.archived}
     return {path: file for path, file in held.items() if path not in present}
 
 
@@ -161,7 +160,7 @@ def misplaced_by_merge(
 
 def _edits_left_out(index: Store, parent: str, edited: Sequence[Change]) -> Iterator[Finding]:
     """One side of a merge has edited these handovers, and the merge keeps only a packed copy without the edit."""
-    archive, side = Archive(index.source), _side_of(index, edited, "old")
+    archive, side = index.ledger.archive, _side_of(index, edited, "old")
     packed = archive.contents(archive.packs) if edited else {}
     for path, content in side.source.read([change.path for change in edited if change.path in packed]).items():
         if isinstance(content, bytes) and plain_lines(content).split() != packed[path][1].split():

@@ -58,7 +58,7 @@ class StagedCommit:
 
     @cached_property
     def _position(self) -> Position:
-        return head_position(self.repository, self.store.config, self.reader)
+        return head_position(self.store, self.reader)
 
     def findings(self) -> list[Finding]:
         """All that can be told without the message."""

@@ -2,14 +2,16 @@
 
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from gitnotebook.errors import Finding
 from gitnotebook.format.state_seal import is_fused
 from gitnotebook.git.objects import Change
-from gitnotebook.history.position import Position
+from gitnotebook.history.position import Position, dated_in_the_future
 from gitnotebook.model import layout
 from gitnotebook.model.handover import FUTURE_TOLERANCE, LARGEST_CLOCK_ERROR, Handover, Outline, short_id
 from gitnotebook.model.session import Identity
+from gitnotebook.store.sources import MemorySource
 from gitnotebook.store.store import Store, misplaced
 from gitnotebook.text import utc
 
@@ -21,31 +23,29 @@ def _has_a_format(path: str) -> bool:
     return layout.is_record(path) or path in (layout.CONFIG, layout.MANUAL)
 
 
-def validate_content(store: Store, path: str, content: bytes) -> list[Finding]:
-    """Writers call this too, which is what spares the hook from loading a parser for a file that the tool wrote."""
-
-    def judge() -> list[Finding]:
+def _findings_in(store: Store, paths: Iterable[str]) -> dict[str, Any]:
+    def judge(path: str, content: bytes) -> list[Finding]:
         from gitnotebook.gate.file_rules import file_findings
 
-        shapes = store.cache("shapes")
-        findings = file_findings(path, content, shapes)
-        shapes.save()
-        return findings
+        return file_findings(path, content, store.index)
 
-    return [Finding(*finding) for finding in store.cache("findings").get(path, content, judge)]
+    return store.files.derive("findings", paths, judge)
+
+
+def validate_content(store: Store, path: str, content: bytes) -> list[Finding]:
+    """Judge what a writer is about to write. The hook then finds the result in the index, and loads no parser."""
+    return [Finding(*found) for found in _findings_in(store.of(MemorySource({path: content})), [path])[path]]
 
 
 def validate_files(store: Store, paths: Iterable[str]) -> list[Finding]:
     paths = sorted(paths)
     findings = list(filter(None, map(misplaced, paths)))
-    for path, content in store.source.read(paths).items():
-        if layout.is_fold(path):
-            continue  # it is checked against its packs, and holds nothing that they do not
-        if isinstance(content, bytes):
-            findings += validate_content(store, path, content)
+    # A shortcut is checked against the handovers, and holds nothing that they do not.
+    for path, result in _findings_in(store, (path for path in paths if not layout.is_shortcut(path))).items():
+        if not isinstance(result, Finding):
+            findings += (Finding(*found) for found in result)
         elif _has_a_format(path):
-            findings.append(content)
-    store.cache("findings").save()
+            findings.append(result)
     return findings
 
 
@@ -63,13 +63,13 @@ def future_dates(handovers: Iterable[Handover], now: float) -> Iterator[Finding]
 def archive_findings_if_changed(store: Store, changes: Sequence[Change]) -> Iterable[Finding]:
     if not any(change.path.startswith(layout.ARCHIVE) for change in changes):
         return ()
-    from gitnotebook.gate.folds import archive_findings
+    from gitnotebook.gate.archive_check import archive_findings
 
     return archive_findings(store)
 
 
 def check_work_tree(store: Store, position: Position, now: float) -> list[Finding]:
-    from gitnotebook.gate.folds import archive_findings
+    from gitnotebook.gate.archive_check import archive_findings
     from gitnotebook.store.skills import unknown_skills
 
     findings = [*validate_files(store, store.source.paths), *unknown_skills(store, position.reader, position.files_at)]
@@ -77,8 +77,7 @@ def check_work_tree(store: Store, position: Position, now: float) -> list[Findin
     if is_fused(store.text(layout.STATE_FILE)):
         problem = "a merge has fused two renderings, so its lines may contradict each other"
         findings.append(Finding(layout.STATE_FILE, 1, "fused", problem, "git quaderno state --write", "warning"))
-    ahead = [file for file in store.ledger.recent if position.is_from_the_future(file.outline, now)]
-    for finding in future_dates(ahead, now):
+    for finding in future_dates(dated_in_the_future(store, position, now), now):
         findings.append(finding._replace(severity="warning") if finding.path in position.committed_files else finding)
     return [
         finding._replace(severity="warning", problem=f"{finding.problem}; it is still a draft")

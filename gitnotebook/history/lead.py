@@ -58,5 +58,5 @@ def _added_here(store: Store, position: Position) -> Iterable[Outline]:
     if position.on_default:
         return ()
     if not position.default_tips:
-        return filter(position.added_here, store.ledger.newest_first(position.branch))
+        return filter(position.added_here, store.ledger.newest_first())
     return reversed(store.ledger.outlines_at(set(store.ledger.files) - position.default_files))

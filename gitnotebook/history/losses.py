@@ -90,21 +90,28 @@ def dropped_from_branch(store: Store, position: Position) -> list[Loss]:
                 found.append(commit._replace(message=commit.subject, changes=own))
         return found
 
-    cache = store.cache("dropped")
-    commits = list(map(Commit.revive, cache.get("", repr((tips, keeping)).encode(), find)))
-    cache.save()
+    commits = list(map(Commit.revive, position.remember("dropped commits", (tips, keeping), find)))
     files = ({change.path: change.new for change in commit.changes} for commit in commits)
     return _to_be_told(store, (_loss(store, position.reader, *pair) for pair in zip(commits, files, strict=True)))
 
 
 def _loss(store: Store, reader: Reader, commit: Commit, files: Mapping[str, Blob]) -> Loss:
-    records = {path: blob for path, blob in files.items() if is_record(path)}
     present = {*store.source.paths, *store.ledger.archived}
-    source = BlobSource(reader, {path: blob for path, blob in records.items() if path not in present})
+    source = BlobSource(reader, {path: blob for path, blob in files.items() if is_record(path) and path not in present})
     if not source.files:
         return Loss(commit, [], [], source)
     gone = store.of(source)
-    handovers = gone.read_handovers(filter(is_handover, source.paths))
+    entries = store.ledger.remember("lost entries", lambda: _lost_entries(store, gone), source.files)
+    rules = {normalise(note.rule) for note in store.notes} if gone.notes.active else set()
+    notes = [note for note in gone.notes.active if normalise(note.rule) not in rules]
+    amendments = gone.read_notes(filter(is_amendment, source.paths))
+    notes += (amendment for amendment in amendments if _would_change_a_note(store, amendment))
+    return Loss(commit, list(map(Entry.revive, entries)), notes, source)
+
+
+def _lost_entries(store: Store, gone: Store) -> list[Entry]:
+    """Find the problems that are no longer on record, and the open items that the state would have with them."""
+    handovers = gone.read_handovers(filter(is_handover, gone.source.paths))
     with_them = store.ledger.state(adding=handovers)
     lately = store.ledger.newest_where(bool, _MOST_HANDOVERS)
     problems = {normalise(entry.text) for file in lately for entry in file.under("problems")}
@@ -117,11 +124,7 @@ def _loss(store: Store, reader: Reader, commit: Commit, files: Mapping[str, Blob
         was, now = with_them.with_id(entry.id), store.state.with_id(entry.id) or store.state.restated_by(entry)
         return was is not None and was.status == entry.section and not (now and now.status == was.status)
 
-    rules = {normalise(note.rule) for note in store.notes}
-    notes = [note for note in gone.notes.active if normalise(note.rule) not in rules]
-    amendments = gone.read_notes(filter(is_amendment, source.paths))
-    notes += (amendment for amendment in amendments if _would_change_a_note(store, amendment))
-    return Loss(commit, [entry for file in handovers for entry in file.entries if is_lost(entry)], notes, source)
+    return [entry for file in handovers for entry in file.entries if is_lost(entry)]
 
 
 def _would_change_a_note(store: Store, amendment: Note) -> bool:

@@ -16,7 +16,7 @@ def open_at(repository: Repository, revision: str | None = None, in_bulk: bool =
     if revision is None and repository.has_work_tree:
         store = work_tree_store(repository, left_behind(repository)).require()
         reader = bulk_reader(repository) if in_bulk else ProgramReader(repository)
-        return store, head_position(repository, store.config, reader)
+        return store, head_position(store, reader)
     revision = revision or "HEAD"
     tip = repository.resolve(revision)[0]
     if not tip:
@@ -25,4 +25,4 @@ def open_at(repository: Repository, revision: str | None = None, in_bulk: bool =
     store = Store(repository, commit_source(reader, tip)).require(revision)
     named = (branch.local_name for branch in repository.branches if revision in (branch.name, branch.ref))
     branch = repository.branch if revision == "HEAD" else next(named, "")
-    return store, Position(repository, store.config, reader, tip, branch, is_live=False)
+    return store, Position(store, reader, tip, branch, is_live=False)

@@ -7,15 +7,15 @@ from typing import Any
 from gitnotebook.credentials import masked
 from gitnotebook.git.objects import Blob, Commit, Reader
 from gitnotebook.git.repository import Repository
-from gitnotebook.local.records import LocalRecords
 from gitnotebook.model.config import Config
 from gitnotebook.model.handover import Handover, Outline
 from gitnotebook.model.layout import FOLDER, in_notebook, is_handover, is_pack
-from gitnotebook.store.cache import Cache
 from gitnotebook.store.sources import BlobSource
+from gitnotebook.store.store import Store
 
 # History is always bounded by the commits examined, never by the matches found.
 WINDOW = 40
+_MOST_HANDOVERS_IN_A_COMMIT = 200
 
 
 def default_branch(repository: Repository, config: Config) -> str:
@@ -37,13 +37,19 @@ def _as_told(commit: Commit) -> Commit:
     return commit._replace(message=masked(commit.message), changes=changes)
 
 
+def _abridged(commit: Commit) -> Commit:
+    """An import may add thousands of handovers, and a briefing would pay for them for as long as it is recent."""
+    added = [change for change in commit.changes if change.status == "A" and is_handover(change.path)]
+    earlier = set(added[:-_MOST_HANDOVERS_IN_A_COMMIT])
+    return commit._replace(changes=tuple(change for change in commit.changes if change not in earlier))
+
+
 class Position:
     """`tip` is empty before the first commit, and `branch` when there is none."""
 
-    def __init__(
-        self, repository: Repository, config: Config, reader: Reader, tip: str, branch: str, is_live: bool
-    ) -> None:
-        self.repository = repository
+    def __init__(self, store: Store, reader: Reader, tip: str, branch: str, is_live: bool) -> None:
+        self._store = store
+        self.repository = repository = store.repository
         # The commit whose files are the present ones; empty where those are the work tree's.
         self.files_at = "" if is_live else tip
         self.reader = reader
@@ -51,7 +57,7 @@ class Position:
         self._pages: dict[int, list[Commit]] = {}
         self._trees: dict[str, dict[str, Blob]] = {}
         self.branch = branch
-        self.default = default_branch(repository, config)
+        self.default = default_branch(repository, store.config)
         # The local branch and its remote copies: any of them may be the one that is behind.
         copies = (other.commit for other in repository.branches if other.local_name == self.default)
         self.default_tips = list(dict.fromkeys(copies))
@@ -62,29 +68,21 @@ class Position:
             self._trees[commit] = self.reader.tree(commit, FOLDER) if commit else {}
         return self._trees[commit]
 
-    def _cached(self, name: str, key: object, compute: Callable[[], Any]) -> Any:
-        cache = Cache(LocalRecords(self.repository), name, spare=1)
-        value = cache.get("", repr(key).encode(), compute)
-        cache.save()
-        return value
+    def remember(self, kind: str, inputs: object, compute: Callable[[], object]) -> Any:
+        """Keep what follows from the history of the commits in `inputs`, where their ids are enough to fix that."""
+        return self._store.index.remember(kind, inputs, compute) if self.repository.is_history_fixed else compute()
 
     @cached_property
     def default_files(self) -> set[str]:
-        """With the handovers that the default branch has packed, and this one has not."""
-        from gitnotebook.store.archive import Archive
-
+        """This has the default branch's files, with the handovers that it has packed and this branch has not."""
         files = {path: blob for tip in self.default_tips for path, blob in self._tree(tip).items()}
         packs = {path: blob for path, blob in files.items() if is_pack(path) and path not in self.committed_files}
-        archive = Archive(BlobSource(self.reader, packs))
-        return {*files, *(self._cached("packed", packs, lambda: list(archive.contents(packs))) if packs else ())}
+        packed = self._store.of(BlobSource(self.reader, packs)).ledger.archived if packs else ()
+        return {*files, *packed}
 
     @cached_property
     def committed_files(self) -> set[str]:
-        def read() -> str:
-            return "\0".join(self._tree(self.tip))
-
-        listing = self._cached("tree", self.tip, read) if self.repository.is_history_fixed else read()
-        return set(listing.split("\0")) - {""}
+        return set(self.remember("committed files", self.tip, lambda: list(self._tree(self.tip))))
 
     def holds(self, handover: Handover) -> bool:
         """Whether it is committed. Only committed handovers get archived."""
@@ -105,19 +103,20 @@ class Position:
         return handover.path not in self.default_files
 
     @cached_property
-    def recent(self) -> list[Commit]:
-        def read() -> list[Commit]:
-            return list(map(_as_told, self.reader.commits(self.tip, WINDOW))) if self.tip else []
+    def _first_page(self) -> list[Commit]:
+        return list(map(_as_told, self.reader.commits(self.tip, WINDOW))) if self.tip else []
 
-        # The diffs cost most where trees are large, and a commit's are for ever the same.
-        if self.repository.is_history_fixed:
-            return list(map(Commit.revive, self._cached("commits", self.tip, read)))
-        return read()
+    @cached_property
+    def recent(self) -> list[Commit]:
+        """These are the newest commits. Of one that adds very many handovers, only the last of those are kept."""
+        abridged = self.remember("recent commits", self.tip, lambda: list(map(_abridged, self._first_page)))
+        return list(map(Commit.revive, abridged))
 
     def pages(self) -> Iterator[list[Commit]]:
-        """All of history, newest first, in ever larger pages. Each is read only when reached, and only once."""
-        yield self.recent
-        skip, asked, page = WINDOW, WINDOW, self.recent
+        """Yield all of history, newest first, in ever larger pages. Each is read only when reached, and only once."""
+        is_abridged = any(len(commit.changes) >= _MOST_HANDOVERS_IN_A_COMMIT for commit in self.recent)
+        skip, asked, page = WINDOW, WINDOW, self._first_page if is_abridged else self.recent
+        yield page
         while len(page) == asked:
             asked = 2 * skip
             if skip not in self._pages:
@@ -155,5 +154,10 @@ class Position:
         return [change.path for change in changes if not in_notebook(change.path)]
 
 
-def head_position(repository: Repository, config: Config, reader: Reader) -> Position:
-    return Position(repository, config, reader, repository.head, repository.branch, is_live=True)
+def head_position(store: Store, reader: Reader) -> Position:
+    return Position(store, reader, store.repository.head, store.repository.branch, is_live=True)
+
+
+def dated_in_the_future(store: Store, position: Position, now: float) -> list[Handover]:
+    ahead = store.ledger.fetch(store.ledger.ahead_of(now))
+    return [file for file in ahead if position.is_from_the_future(file.outline, now)]

@@ -37,11 +37,7 @@ def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged
         return []
     reader = ProgramReader(repository)
     tips = sorted({branch.commit for branch in others})
-    cache = store.cache("branches")
-    added = cache.get(
-        "", repr((ours, tips, repository.is_shallow)).encode(), lambda: _added(store, reader, position, tips)
-    )
-    cache.save()
+    added = position.remember("unmerged work", (ours, tips), lambda: _added(store, reader, position, tips))
 
     files = {path: Blob(*blob) for newest in added.values() for path, blob in newest.items()}
     readable = store.of(BlobSource(reader, files)).read_handovers(files)

@@ -75,7 +75,7 @@ def _notebook(store: Store, position: Position) -> Iterator[Diagnosis]:
         level = "error" if any(finding.is_error for finding in rest) else "warning"
         yield Diagnosis(level, "notebook", count(len(rest), "more finding"), "git quaderno check")
     if not any(finding.is_error for finding in findings):
-        yield Diagnosis("ok", "notebook", f"valid, with {count(len(store.ledger.outlines), 'handover')}")
+        yield Diagnosis("ok", "notebook", f"valid, with {count(store.ledger.total, 'handover')}")
     if store.local.writable_folder is None:
         text = "no folder can be written, so there is no cache, no --retry and no copy of uncommitted records"
         yield Diagnosis("warning", "local records", text, "Name a writable folder in QUADERNO_STATE_DIR.")

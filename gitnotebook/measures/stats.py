@@ -2,8 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -18,9 +17,10 @@ from gitnotebook.git.objects import Commit
 from gitnotebook.history.links import handovers_of, waiver_in
 from gitnotebook.history.position import Position
 from gitnotebook.model.handover import Entry, Handover
-from gitnotebook.model.layout import CONFIG, MANUAL, is_record
+from gitnotebook.model.layout import CONFIG, MANUAL, is_part_of_note
 from gitnotebook.model.note import Note
 from gitnotebook.model.regexes import searches
+from gitnotebook.progress import tracked
 from gitnotebook.store.store import Store
 from gitnotebook.text import size, utc
 
@@ -40,9 +40,13 @@ COUNTS = {
 _MOST_COMMITS = 5000
 _WEEKS_OF_BRIEFINGS = 12
 _SESSIONS_AFTER = 3
+_NOTES_NAMED = 5
+_OVERHEAD = "reeducation_overhead"
 
 
 class _Case(NamedTuple):
+    """One problem, decision or commit: when it happened, and whether it counts towards its measure."""
+
     time: int
     counts: bool
 
@@ -64,7 +68,7 @@ class _Evidence:
 
     @cached_property
     def commits(self) -> list[Commit]:
-        """Newest first, back to the start of the notebook."""
+        """These are the commits since the notebook was started, newest first."""
         found: list[Commit] = []
         pages = self.position.pages() if CONFIG in self.position.committed_files else ()
         for commit in islice(chain.from_iterable(pages), _MOST_COMMITS):
@@ -75,7 +79,7 @@ class _Evidence:
 
     @cached_property
     def _added_in(self) -> dict[str, int]:
-        """For each file, how many commits ago it came."""
+        """This says for each file how many commits ago it came."""
         numbered = enumerate(self.commits)
         return {change.path: at for at, commit in numbered for change in commit.changes if change.status == "A"}
 
@@ -87,14 +91,13 @@ class _Evidence:
         return created is None or created[0] <= file.written
 
     def _repeated(self, problem: Entry, file: Handover) -> Note | None:
-        named = self.store.notes.named(problem.details.get("repeats", "").partition(" ")[0])
+        if named := self.store.notes.named(problem.details.get("repeats", "").partition(" ")[0]):
+            return named[0]
         text = "\n".join([problem.text, *problem.details.values()])
-        warned = (note for note in self._with_errors if self._came_before(note, file))
-        return (
-            named[0]
-            if named
-            else next((n for n in warned if any(searches(e, text) for e in n.trigger("errors"))), None)
-        )
+        for note in self._with_errors:
+            if self._came_before(note, file) and any(searches(error, text) for error in note.trigger("errors")):
+                return note
+        return None
 
     @cached_property
     def _with_errors(self) -> list[Note]:
@@ -119,81 +122,111 @@ class _Evidence:
 
     @cached_property
     def gated(self) -> list[Commit]:
-        """With the waived ones, which are what the measure is meant to show."""
+        """The waived commits are among these, because they are what the measure is meant to show."""
         config, commits = self.store.config, (commit for commit in self.commits if commit.time >= self.since)
         return [commit for commit in commits if needs_handover(config, Candidate.of(commit), heeds_waiver=False)]
 
-    def overhead(self, commit: str | None) -> dict[str, Any]:
-        with suppress(QuadernoError):
-            facts = Facts(self.store.repository, commit)
-            source = facts.store.source
-            paths = {path for path in source.paths if is_record(path) or path == MANUAL}
-            history = sum(len(content) for content in source.read(list(paths)).values() if isinstance(content, bytes))
-            archive = facts.store.ledger.archive
-            history += sum(
-                len(text) for path, (_, text) in archive.contents(archive.packs).items() if path not in paths
-            )
-            if facts.store.ledger.outlines:
-                return _ratio("reeducation_overhead", size(compose(facts, DEFAULT_BUDGET).text), history)
-        return _ratio("reeducation_overhead", 0, 0)
+    def counted(self) -> dict[str, Any]:
+        """Count all that depends only on the notebook and its history, overall and for each week."""
+        cases = {
+            "error_repeat_rate": [_Case(moment, note is not None) for moment, note in self.problems],
+            "decision_consistency": [case for case in self.decisions() if case.time >= self.since],
+            "gate_coverage": [_Case(commit.time, bool(handovers_of(commit))) for commit in self.gated],
+            "waivers": [_Case(commit.time, _is_waived(commit)) for commit in self.gated],
+        }
+        written = (outline.written for outline in self.store.ledger.outlines if outline.written >= self.since)
+        mondays = sorted({_monday(moment) for moment in (*written, *(commit.time for commit in self.gated))})
+        by_week: dict[str, dict[str, list[_Case]]] = {monday: {name: [] for name in cases} for monday in mondays}
+        for name, listed in cases.items():
+            for case in listed:
+                by_week.get(_monday(case.time), {}).get(name, []).append(case)
+        return {
+            "overall": _measures(cases),
+            "weeks": {monday: _measures(own) for monday, own in by_week.items()},
+            "last commits": {_monday(commit.time): commit.id for commit in reversed(self.commits)},
+            "repeats": Counter(note.path for _, note in self.problems if note).most_common(_NOTES_NAMED),
+        }
+
+
+def _is_waived(commit: Commit) -> bool:
+    return bool(waiver_in(commit.message)) and not handovers_of(commit)
+
+
+def _measures(cases: Mapping[str, Sequence[_Case]]) -> dict[str, Any]:
+    """The overhead is left at nothing, for whoever has a briefing to fill in."""
+    counted = {name: sum(case.counts for case in listed) for name, listed in cases.items()}
+    ratios = {name: _ratio(name, counted.get(name, 0), len(cases.get(name, ()))) for name in DEFINITIONS}
+    return {**ratios, "waivers": counted["waivers"]}
+
+
+def _overhead(facts: Facts) -> dict[str, Any]:
+    store = facts.store
+    if not store.ledger.total:
+        return _ratio(_OVERHEAD, 0, 0)
+
+    def bytes_in(paths: Sequence[str]) -> int:
+        return sum(len(content) for content in store.source.read(paths).values() if isinstance(content, bytes))
+
+    def bytes_in_handovers() -> int:
+        packed = store.ledger.archive.contents(store.ledger.archive.packs)
+        return bytes_in(store.ledger.files) + sum(len(packed[path][1]) for path in store.ledger.archived)
+
+    history = bytes_in([path for path in store.source.paths if is_part_of_note(path) or path == MANUAL])
+    history += store.ledger.remember("bytes in handovers", bytes_in_handovers)
+    return _ratio(_OVERHEAD, size(compose(facts, DEFAULT_BUDGET).text), history)
+
+
+def _overhead_at(store: Store, position: Position, commit: str) -> Any:
+    """Measure the briefing that a commit gave when it was new."""
+
+    def measure() -> dict[str, Any]:
+        try:
+            return _overhead(Facts.as_when_committed(store.repository, commit))
+        except QuadernoError:
+            return _ratio(_OVERHEAD, 0, 0)
+
+    return position.remember("overhead", (commit, position.default), measure)
 
 
 def compute_stats(store: Store, position: Position, since: int = 0) -> dict[str, Any]:
-    evidence = _Evidence(store, position, since)
-    cases = {
-        "error_repeat_rate": [_Case(moment, note is not None) for moment, note in evidence.problems],
-        "decision_consistency": [case for case in evidence.decisions() if case.time >= since],
-        "gate_coverage": [_Case(commit.time, bool(handovers_of(commit))) for commit in evidence.gated],
-    }
-    waived = [commit.time for commit in evidence.gated if waiver_in(commit.message) and not handovers_of(commit)]
-
-    def measured(includes: Callable[[int], bool], overhead: dict[str, Any]) -> dict[str, Any]:
-        def ratio(name: str, listed: Sequence[_Case]) -> dict[str, Any]:
-            chosen = [case.counts for case in listed if includes(case.time)]
-            return _ratio(name, sum(chosen), len(chosen))
-
-        ratios = {name: ratio(name, cases[name]) if name in cases else overhead for name in DEFINITIONS}
-        return {**ratios, "waivers": sum(map(includes, waived))}
-
-    moments = [file.written for file in store.handovers if file.written >= since]
-    mondays = sorted({_monday(moment) for moment in (*moments, *(commit.time for commit in evidence.gated))})
-    last_commits = {_monday(commit.time): commit.id for commit in reversed(evidence.commits)}
-    weeks = []
-    for monday in mondays:
-        # Each week's briefing has to be built again from its last commit, so only the recent ones are.
-        can_rebuild = monday in last_commits and monday in mondays[-_WEEKS_OF_BRIEFINGS:]
-        overhead = evidence.overhead(last_commits[monday]) if can_rebuild else _ratio("reeducation_overhead", 0, 0)
-        start = (parse_time(f"{monday}T00:00:00") or (0, False))[0]
-        weeks.append({"week": monday, **measured(range(start, start + 7 * 86400).__contains__, overhead)})
-    overall = measured(lambda _: True, evidence.overhead(position.files_at or None))
+    inputs = since, position.tip, store.ledger.version, store.note_versions, store.files.versions([CONFIG])
+    counted = position.remember("measures", inputs, _Evidence(store, position, since).counted)
+    weeks, last_commits = counted["weeks"], counted["last commits"]
+    # Each week's briefing has to be built again from its last commit, so only the recent ones are.
+    recent = [monday for monday in list(weeks)[-_WEEKS_OF_BRIEFINGS:] if monday in last_commits]
+    for monday in tracked("Measuring each week's briefing", recent):
+        weeks[monday][_OVERHEAD] = _overhead_at(store, position, last_commits[monday])
+    overall = counted["overall"] | {_OVERHEAD: _overhead(Facts(store.repository, position.files_at or None))}
     notes = {note.path: note for note in store.notes}
-    repeated = Counter(note.path for _, note in evidence.problems if note)
     return {
         "since": utc(since, "%Y-%m-%d") if since else None,
         **overall,
         **{name: {**overall[name], "definition": definition} for name, definition in DEFINITIONS.items()},
-        "most_repeated_notes": [_repeated_note(store, notes[path], times) for path, times in repeated.most_common(5)],
-        "weeks": weeks,
+        "most_repeated_notes": [_repeated_note(store, notes[path], times) for path, times in counted["repeats"]],
+        "weeks": [{"week": monday, **measures} for monday, measures in weeks.items()],
     }
 
 
+def _what_a_note_needs(note: Note) -> str | None:
+    if note.trigger("forbid"):
+        return None
+    # An `errors` trigger tells of the mistake only afterwards.
+    if note.trigger("commands") or note.paths:
+        return "a validator or a `forbid` pattern"
+    return "a `commands` or `paths` trigger"
+
+
 def _repeated_note(store: Store, note: Note, times: int) -> dict[str, Any]:
-    comes_in_time = note.trigger("commands") or note.paths  # `errors` tells of it only afterwards
-    needs = (
-        None
-        if note.trigger("forbid")
-        else "a validator or a `forbid` pattern"
-        if comes_in_time
-        else "a `commands` or `paths` trigger"
-    )
     return {
         "number": note.number,
         "label": store.notes.label(note),
         "text": note.rule,
         "repeats": times,
-        "needs": needs,
+        "needs": _what_a_note_needs(note),
     }
 
 
 def as_percent(value: float | None) -> str:
-    return "no data" if value is None else f"{value:.1%}" if 0 < value < 0.1 else f"{value:.0%}"
+    if value is None:
+        return "no data"
+    return f"{value:.1%}" if 0 < value < 0.1 else f"{value:.0%}"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from gitnotebook.errors import Finding
 from gitnotebook.model.layout import stem
-from gitnotebook.model.vocabulary import label_of
+from gitnotebook.model.vocabulary import ITEM_SECTIONS, label_of
 from gitnotebook.text import sentence
 
 FUTURE_TOLERANCE = 2 * 86400
@@ -109,6 +109,8 @@ class Outline(NamedTuple):
     has_next_steps: bool
     pack: str
     written: int
+    has_findings: bool
+    has_failed_run: bool
 
     @property
     def id(self) -> str:
@@ -161,11 +163,18 @@ class Handover(NamedTuple):
 
     @property
     def outline(self) -> Outline:
-        author, session, branch = map(self.field, ("author", "session", "branch"))
-        has_next_steps = any(entry.section == "next_steps" for entry in self.entries)
-        is_closed = self.flag("closed")
         return Outline(
-            self.path, self.started, author, session, branch, is_closed, has_next_steps, self.pack, self.written
+            path=self.path,
+            started=self.started,
+            author=self.field("author"),
+            session=self.field("session"),
+            branch=self.field("branch"),
+            is_closed=self.flag("closed"),
+            has_next_steps=any(entry.section == "next_steps" for entry in self.entries),
+            pack=self.pack,
+            written=self.written,
+            has_findings=bool(self.findings),
+            has_failed_run=any(run.status for run in self.runs),
         )
 
     def field(self, key: str) -> str:
@@ -199,6 +208,10 @@ class Handover(NamedTuple):
         if self.field("imported") and SEEN not in self.front:  # its ids were made from its source's text
             return frozenset(item_id for entry in self.entries for item_id in entry.ids)
         return frozenset(self.derived_ids)
+
+    @property
+    def item_entries(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.section in ITEM_SECTIONS]
 
     def under(self, section: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.section == section]

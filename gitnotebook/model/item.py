@@ -1,8 +1,7 @@
 """One item of the state."""
 
-import json
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from gitnotebook.model.mention import PATHS, PLACE, TEXT, Aspect, Mention, only_repeats, reconciled, source_name
 from gitnotebook.model.vocabulary import NEVER_COMPLETED
@@ -12,17 +11,30 @@ from gitnotebook.text import joined, utc
 _EARLIER_MENTIONS_NAMED = 10
 
 
+class Turn(NamedTuple):
+    """Mentions are applied by their handovers' order, with the closings first, and then in the order of the file."""
+
+    started: int
+    handover: str
+    is_open: bool
+    line: int
+    replaces: int  # It counts the entry's Replaces from 1, and is 0 for the entry itself.
+
+
 class Item:
     """A goal, task, decision, constraint or dependency, as its mentions leave it."""
 
-    def __init__(self, others: Callable[[int], "Item"], number: int, item_id: str) -> None:
-        self._others = others  # by number, so that an item is read only when it is reached
-        self.number = number  # its place among the state's items
+    def __init__(self, item_id: str, turn: Turn) -> None:
         self.ids = [item_id]
-        self._twins: Sequence[Item] = ()  # those that it stands for, if it only shows them as one
         self.mentions: list[Mention] = []
-        self._replaces: list[int] = []
-        self._replaced_by: list[int] = []
+        self.first_turn = turn
+        self.closing_turn = turn
+        self.closed_with: Sequence[Item] = ()
+        # An item that only shows several twins as one has them here, and each of them points to it.
+        self.twins: Sequence[Item] = ()
+        self._shown_as: Item | None = None
+        self._replaces: list[Item] = []
+        self._replaced_by: list[Item] = []
         self._seen_by_any: set[str] = set()
         self._start_over()
 
@@ -36,18 +48,6 @@ class Item:
         self.opened = 0
         self.since = 0  # when it reached its present status
         self._aspects: dict[str, Aspect] = {}
-
-    @classmethod
-    def revive(cls, others: Callable[[int], "Item"], number: int, stored: bytes) -> "Item":
-        item = cls(others, number, "")
-        item.ids, mentions, item._replaces, item._replaced_by = json.loads(stored)
-        for mention in map(Mention.revive, mentions):
-            item._append(mention)
-        return item
-
-    def stored(self) -> bytes:
-        parts = self.ids, self.mentions, self._replaces, self._replaced_by
-        return json.dumps(parts, separators=(",", ":")).encode()
 
     def add(self, mention: Mention) -> None:
         """A draft is dated anew with each addition, so it may come after a mention whose author had seen it."""
@@ -131,16 +131,17 @@ class Item:
         self.text, self.paths = values.pop(TEXT, self.text), values.pop(PATHS, ())
         self.details = {**values, "on": on} if on else values
 
-    @classmethod
-    def of_twins(cls, twins: Sequence["Item"]) -> "Item":
-        """Items that say the same, shown as one. Each has a life of its own until a mention names them all."""
+    @staticmethod
+    def show_as_one(twins: Sequence["Item"]) -> None:
+        """Make one item stand for several that say the same. Each has a life of its own until a mention names all."""
         first = twins[0]
-        item = cls(first._others, first.number, first.id)
+        item = Item(first.id, first.first_turn)
+        item.closing_turn = first.closing_turn
         item.ids = [item_id for twin in twins for item_id in twin.ids]
         mentions = {(each.handover, each.outcome): each for twin in twins for each in twin.mentions}
         item.mentions = sorted(mentions.values(), key=lambda mention: mention.time)
-        item._replaces = [number for twin in twins for number in twin._replaces]
-        item._replaced_by = [number for twin in twins for number in twin._replaced_by]
+        item._replaces = [old for twin in twins for old in twin._replaces]
+        item._replaced_by = [new for twin in twins for new in twin._replaced_by]
         standing: dict[str, list[Any]] = {}
         for twin in twins:
             details = {key: value for key, value in twin.details.items() if key != "on"}
@@ -150,18 +151,26 @@ class Item:
         item._take(standing)
         item.closed, item.dropped_why, item.opened = first.closed, first.dropped_why, first.opened
         item.since = next(twin.since for twin in twins if twin.kind == item.kind)
-        item._twins = twins
-        return item
+        item.twins = twins
+        for twin in twins:
+            twin._shown_as = item
+
+    def show_alone(self) -> None:
+        self._shown_as = None
+
+    @property
+    def as_shown(self) -> "Item":
+        return self._shown_as or self
 
     @property
     def twin_ids(self) -> list[str]:
-        return [twin.id for twin in self._twins[1:]]
+        return [twin.id for twin in self.twins[1:]]
 
     @property
     def in_view(self) -> list[str]:
         """The handovers that someone who sees the item has seen, as far as that can matter. Oldest first."""
-        if self._twins:
-            return list(dict.fromkeys(source for twin in self._twins for source in twin.in_view))
+        if self.twins:
+            return list(dict.fromkeys(source for twin in self.twins for source in twin.in_view))
         standing = {source for aspect in self._aspects.values() for source in aspect.standing}
         sources = list(dict.fromkeys(mention.source for mention in self.mentions))
         earlier, latest = sources[:-_EARLIER_MENTIONS_NAMED], sources[-_EARLIER_MENTIONS_NAMED:]
@@ -169,18 +178,20 @@ class Item:
 
     @property
     def replaces(self) -> list["Item"]:
-        return list(dict.fromkeys(map(self._others, self._replaces)))
+        return list(dict.fromkeys(old.as_shown for old in self._replaces))
 
     @property
     def replaced_by(self) -> list["Item"]:
-        return list(dict.fromkeys(map(self._others, self._replaced_by)))
+        return list(dict.fromkeys(new.as_shown for new in self._replaced_by))
 
-    def replace(self, old: "Item") -> bool:
-        """Says whether something else replaces `old` too."""
-        if old.number not in self._replaces and old is not self:
-            self._replaces.append(old.number)
-            old._replaced_by.append(self.number)
-        return len(old._replaced_by) > 1
+    def replace(self, old: "Item") -> None:
+        if old not in self._replaces and old is not self:
+            self._replaces.append(old)
+            old._replaced_by.append(self)
+
+    @property
+    def is_contested(self) -> bool:
+        return len(self._replaced_by) > 1
 
     def __repr__(self) -> str:
         return f"<{self.status} {self.id}: {self.text}>"
@@ -194,8 +205,17 @@ class Item:
         return self.closed or self.kind
 
     @property
+    def is_open(self) -> bool:
+        return bool(self.kind) and not self.closed
+
+    @property
+    def listed_in(self) -> Turn:
+        """A completed item is listed by when it was closed, and any other by when it was first mentioned."""
+        return self.closing_turn if self.closed == "completed" else self.first_turn
+
+    @property
     def outline(self) -> tuple[object, ...]:
-        """What it says, to compare the same item in two states."""
+        """This is all that it says, to compare the same item in two states."""
         return self.status, self.text, self.details, self.paths
 
     def as_json(self) -> dict[str, Any]:
@@ -210,3 +230,8 @@ class Item:
         }
         given = {key: value for key, value in optional.items() if value}
         return {"id": self.id, "text": self.text, **given, "since": utc(self.since)}
+
+
+def in_turn(items: Iterable[Item]) -> list[Item]:
+    """Sort items by their first mention."""
+    return sorted(items, key=lambda item: item.first_turn)

@@ -58,13 +58,15 @@ def is_pack(path: str) -> bool:
     )
 
 
-def is_fold(path: str) -> bool:
+def is_shortcut(path: str) -> bool:
     return path.startswith(ARCHIVE) and re.fullmatch(r"/state-[0-9a-f]{8}\.txt", path[len(ARCHIVE) :]) is not None
 
 
 def is_unknown_archive(path: str) -> bool:
     """A later version may have put handovers there, and a state without them would be wrong."""
-    return path.startswith(ARCHIVE + "/") and not ("/." in path or path.endswith("~") or is_pack(path) or is_fold(path))
+    return path.startswith(ARCHIVE + "/") and not (
+        "/." in path or path.endswith("~") or is_pack(path) or is_shortcut(path)
+    )
 
 
 def size_limit(path: str) -> int:

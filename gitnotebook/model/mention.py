@@ -31,12 +31,6 @@ class Mention(NamedTuple):
     seen: tuple[str, ...] | None = None
     repeats: tuple[str, ...] = ()
 
-    @classmethod
-    def revive(cls, plain: Sequence[Any]) -> "Mention":
-        handover, time, outcome, text, details, paths, seen, repeats = plain
-        seen = None if seen is None else tuple(seen)
-        return cls(handover, time, outcome, text, details, tuple(paths), seen, tuple(repeats))
-
     @property
     def source(self) -> str:
         return source_name(self.handover)

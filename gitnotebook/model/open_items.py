@@ -1,7 +1,11 @@
 """Finding open items by their text. Text names an item only within its kind and its paths: see docs/format.md."""
 
+from bisect import insort
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from gitnotebook.model.handover import Entry, Reference
+from gitnotebook.model.item import Item
 from gitnotebook.text import normalise
 
 # The kinds that a closing may mean by a text, in the order in which they are tried.
@@ -17,56 +21,67 @@ def kind_of(section: str) -> str:
     return "task" if section in ("pending", "blocked") else section
 
 
-def _spelling(text: str) -> str:
-    """Formatters swap the two marks of emphasis."""
+def spelling(text: str) -> str:
+    """Return the form in which items' texts are compared. Formatters swap the two marks of emphasis."""
     return normalise(text).replace("*", "_")
 
 
-def likeness(section: str, text: str, paths: Sequence[str]) -> tuple[str, str, str]:
+class Likeness(NamedTuple):
     """Open items for which this is equal are twins."""
-    return _spelling(text), kind_of(section), "\n".join(sorted(set(paths)))
+
+    text: str
+    kind: str
+    paths: str
+
+
+def likeness(section: str, text: str, paths: Sequence[str]) -> Likeness:
+    return Likeness(spelling(text), kind_of(section), "\n".join(sorted(set(paths))))
 
 
 class OpenItems:
-    """The numbers of the open items, by text and kind, and then by paths. Each list of numbers is a set of twins."""
+    """The open items, by text and kind, and then by paths. Each list of items is a set of twins, oldest first."""
 
-    def __init__(self, table: dict[str, dict[str, list[int]]]) -> None:
-        self.table = table
+    def __init__(self) -> None:
+        self._twins: dict[tuple[str, str], dict[str, list[Item]]] = {}
 
-    def add(self, like: tuple[str, str, str], number: int) -> None:
-        text, kind, paths = like
-        self.table.setdefault(f"{kind} {text}", {}).setdefault(paths, []).append(number)
+    def add(self, like: Likeness, item: Item) -> None:
+        twins = self._twins.setdefault((like.text, like.kind), {}).setdefault(like.paths, [])
+        insort(twins, item, key=lambda twin: twin.first_turn)
 
-    def remove(self, like: tuple[str, str, str], number: int) -> None:
-        text, kind, paths = like
-        by_paths = self.table[f"{kind} {text}"]
-        by_paths[paths].remove(number)
-        if not by_paths[paths]:
-            del by_paths[paths]
+    def remove(self, like: Likeness, item: Item) -> None:
+        by_paths = self._twins[like.text, like.kind]
+        by_paths[like.paths].remove(item)
+        if not by_paths[like.paths]:
+            del by_paths[like.paths]
         if not by_paths:
-            del self.table[f"{kind} {text}"]
+            del self._twins[like.text, like.kind]
 
-    def twins(self, like: tuple[str, str, str]) -> list[int]:
-        text, kind, paths = like
-        return sorted(self.table.get(f"{kind} {text}", {}).get(paths, ()))
+    def twins_of(self, item: Item) -> list[Item]:
+        """The item itself is among them."""
+        like = likeness(item.kind, item.text, item.paths)
+        return list(self._twins[like.text, like.kind][like.paths])
 
-    def restated_by(self, section: str, text: str, paths: Sequence[str]) -> list[int]:
-        """The twins that an open mention means. One that gives no paths may mean the only item with its text."""
-        text, kind, wanted = likeness(section, text, paths)
-        by_paths = self.table.get(f"{kind} {text}", {})
-        if not paths and len(by_paths) == 1:
-            (wanted,) = by_paths
-        return sorted(by_paths.get(wanted, ()))
+    def restated_by(self, entry: Entry) -> list[Item]:
+        """Find the twins that an open mention means. One that gives no paths may mean the only item with its text."""
+        like = likeness(entry.section, entry.text, entry.paths)
+        by_paths = self._twins.get((like.text, like.kind), {})
+        if not entry.paths and len(by_paths) == 1:
+            return list(*by_paths.values())
+        return list(by_paths.get(like.paths, ()))
 
-    def closed_by(self, outcome: str, text: str, paths: Sequence[str] = (), section: str = "") -> list[list[int]]:
-        """Each set of twins that a closing may mean. `paths` and `section` are those of the entry that says it."""
-        text, own_kind, wanted = likeness(section, text, paths)
-        for kind in (own_kind, *_CLOSED_BY[outcome]):
-            if by_paths := self.table.get(f"{kind} {text}"):
-                return [sorted(by_paths[wanted])] if paths and wanted in by_paths else [*map(sorted, by_paths.values())]
+    def closed_by(self, entry: Entry, replacing: Reference | None) -> list[list[Item]]:
+        """Find each set of twins that a closing entry, or one of an entry's Replaces, may mean."""
+        like = likeness(entry.section, replacing.text if replacing else entry.text, entry.paths)
+        kinds = (like.kind, *_CLOSED_BY["replaced"]) if replacing else _CLOSED_BY[entry.section]
+        for kind in kinds:
+            by_paths = self._twins.get((like.text, kind), {})
+            if entry.paths and like.paths in by_paths:
+                return [list(by_paths[like.paths])]
+            if by_paths:
+                return [list(twins) for twins in by_paths.values()]
         return []
 
-    def with_text(self, text: str) -> list[list[int]]:
-        """Each set of twins with the text, of whatever kind."""
-        by_kind = (self.table.get(f"{kind} {_spelling(text)}", {}) for kind in _CLOSED_BY["dropped"])
-        return [sorted(twins) for by_paths in by_kind for twins in by_paths.values()]
+    def with_text(self, text: str) -> list[list[Item]]:
+        """Find each set of twins that has the text, of whatever kind."""
+        by_kind = (self._twins.get((spelling(text), kind), {}) for kind in _CLOSED_BY["dropped"])
+        return [list(twins) for by_paths in by_kind for twins in by_paths.values()]

@@ -2,6 +2,8 @@
 
 import re
 
+from gitnotebook.model.regexes import search
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -10,7 +12,7 @@ if TYPE_CHECKING:
 Rule = tuple[str, str, bool]
 
 _HARMLESS_WILDCARDS = 3
-_PATIENCE = 0.25
+_SECONDS_ALLOWED = 0.25
 _too_slow: set[str] = set()
 
 
@@ -18,12 +20,9 @@ def _matches(regex: str, path: str) -> bool:
     """A pattern such as `*a*a*a*a*a*b` can take for ever. Once it has been too slow, it matches nothing."""
     if regex.count("*") + regex.count("+") <= _HARMLESS_WILDCARDS:
         return re.search(regex, path) is not None
-    from gitnotebook.model.regexes import TimeLimit, TooSlowError
-
     try:
-        with TimeLimit(_PATIENCE):
-            return regex not in _too_slow and re.search(regex, path) is not None
-    except TooSlowError:
+        return regex not in _too_slow and search(regex, path, _SECONDS_ALLOWED)
+    except TimeoutError:
         _too_slow.add(regex)
         return False
 

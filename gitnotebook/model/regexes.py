@@ -1,48 +1,81 @@
-"""Running the regular expressions in notes, which anyone may have written, without hanging.
+"""The regular expressions in notes. Anyone may have written them, so each runs against the clock.
 
+They are written for Python's `re`, and run by the `regex` package, whose time limit works in any thread.
 The agent hook loads this, so keep its imports light.
 """
 
+import math
 import re
-import signal
+from functools import cache
 
-PATIENCE = 1.0
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import regex
+
+SECONDS_ALLOWED = 1.0
 LONGEST_PATTERN = 10_000
+# Python's `re` may raise any of these for a pattern that is not one.
 FAULTS = (re.error, RecursionError, OverflowError, ValueError)
 
-
-class TooSlowError(Exception):
-    """A pattern is backtracking out of control."""
-
-
-class TimeLimit:
-    """Python's `re` has no timeout, but it does yield to a signal. Outside the main thread there is no limit."""
-
-    def __init__(self, cpu_seconds: float = PATIENCE) -> None:
-        self._seconds = cpu_seconds
-        self._is_armed = False
-
-    def __enter__(self) -> None:
-        def interrupt(*_: object) -> None:
-            raise TooSlowError
-
-        try:
-            self._previous = signal.signal(signal.SIGVTALRM, interrupt)
-        except ValueError:
-            return
-        self._is_armed = True
-        signal.setitimer(signal.ITIMER_VIRTUAL, self._seconds)
-
-    def __exit__(self, *_: object) -> None:
-        if self._is_armed:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-            signal.signal(signal.SIGVTALRM, self._previous)
+_MOST_UNROLLED = 100_000
+_ESCAPE = r"\\(?:N\{[^}]*\}|[xuU][0-9a-fA-F]+|\d+|.)"
+_CLASS = r"\[\^?\]?(?:\\.|[^\]\\])*+\]"
+_COUNT = r"\{(?:\d+|\d*,\d*)\}"
+_TOKEN = rf"(?s){_ESCAPE}|{_CLASS}|{_COUNT}|."
+_CHARACTER = rf"(?:\\.|{_CLASS}|[^\\()\[|*+?{{])"
+# This is a repeated group that is itself one repetition, with only optional characters beside it, as in (\w+\s?)*.
+_NESTED = rf"(?<!\\)\((?:\?:)?(?:{_CHARACTER}\?)*+{_CHARACTER}[+*](?:{_CHARACTER}[?*])*+\)(?:[+*](?!\+)|\{{\d*,\}})"
 
 
-def searches(pattern: str, text: str, cpu_seconds: float = PATIENCE) -> bool:
+def is_too_slow(pattern: str) -> bool:
+    """Spot from its form a pattern that could take for ever. The clock catches the others as they run."""
+    # The `regex` package writes out every counted repetition as it compiles, and no clock stops that.
+    counts = (max(int(digits), 1) for digits in re.findall(r"\)\{(\d{1,10})", pattern))
+    longest = max(map(int, re.findall(r"(?<!\))\{(\d{1,10})", pattern)), default=1)
+    return math.prod(counts) * longest > _MOST_UNROLLED or re.search(_NESTED, pattern) is not None
+
+
+def required_text(pattern: str) -> str:
+    """Return text that every match holds, or nothing if in doubt. To look for it is far cheaper than to compile."""
+    if re.search(r"\(\?[a-zA-Z]+\)|\(\?#", pattern):
+        return ""
+    runs, depth = [""], 0
+    for token in re.findall(_TOKEN, pattern):
+        if token == "|" and not depth:
+            return ""
+        depth += {"(": 1, ")": -1}.get(token, 0)
+        if token[0] in "*?{":
+            runs[-1] = runs[-1][:-1]
+        if not depth and re.fullmatch(r"\\\W|[^\\.^$*+?{}\[\]()|]", token):
+            runs[-1] += token[-1]
+        else:
+            runs.append("")
+    return max(runs, key=len)
+
+
+@cache
+def _compiled(pattern: str, flags: int) -> "regex.Pattern[str]":
+    if is_too_slow(pattern):
+        raise TimeoutError
+    import regex
+
+    # To `re` a brace that starts no count is a plain brace, and to `regex` it may ask for a fuzzy match.
+    escaped = "".join("\\{" if token == "{" else token for token in re.findall(_TOKEN, pattern))
+    try:
+        re.compile(pattern)
+        return regex.compile(escaped, flags)
+    except (*FAULTS, regex.error) as error:
+        raise ValueError(str(error)) from error
+
+
+def search(pattern: str, text: str, seconds: float, flags: int = 0) -> bool:
+    """Raise TimeoutError for a pattern that is too slow, and ValueError for one that is broken."""
+    return _compiled(pattern, flags).search(text, timeout=seconds) is not None
+
+
+def searches(pattern: str, text: str, seconds: float = SECONDS_ALLOWED) -> bool:
     """A pattern that is broken or too slow matches nothing."""
     try:
-        with TimeLimit(cpu_seconds):
-            return re.search(pattern, text, re.MULTILINE) is not None
-    except (*FAULTS, TooSlowError):
+        return search(pattern, text, seconds, re.MULTILINE)
+    except (ValueError, TimeoutError):
         return False

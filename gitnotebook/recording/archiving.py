@@ -8,13 +8,12 @@ from gitnotebook.errors import RefusedError
 from gitnotebook.format.decoding import decode
 from gitnotebook.format.document import apply_edits
 from gitnotebook.format.packs import pack
-from gitnotebook.gate.folds import archive_findings, fold_of, parsed_files
+from gitnotebook.gate.archive_check import archive_findings
 from gitnotebook.git.index import status
 from gitnotebook.model import layout
 from gitnotebook.model.handover import Handover
 from gitnotebook.recording.transaction import Transaction
-from gitnotebook.store.archive import Archive, checksum, fold_file
-from gitnotebook.store.fold import Fold
+from gitnotebook.store.archive import Archive, Shortcut, checksum
 from gitnotebook.store.parsing import parse
 from gitnotebook.store.sources import MemorySource
 from gitnotebook.text import count, one_line, printable, utc
@@ -73,20 +72,25 @@ def _packs(files: list[tuple[Handover, bytes]], number: int) -> dict[str, bytes]
     }
 
 
-def _folding(transaction: Transaction, new_packs: Mapping[str, bytes], kept: list[str]) -> dict[str, bytes]:
+def _new_shortcut(transaction: Transaction, new_packs: Mapping[str, bytes], staying: list[str]) -> dict[str, bytes]:
+    """Catalogue the notebook as it will be. What is not committed stays out, since no other clone has it."""
     store, before = transaction.store, transaction.store.ledger.archive
-    after = Archive(MemorySource({**{path: store.content(path) for path in before.packs}, **new_packs}))
-    fold = fold_of(store, after, after.packs)
-    text = fold_file(fold.extended([], fold.sources, parsed=parsed_files(store, kept)))
-    # An earlier fold is only emptied: git would see a rename, which conflicts if two branches both archive.
-    earlier = dict.fromkeys((path for path in before.fold_paths if store.content(path)), b"")
-    return earlier | ({f"{layout.ARCHIVE}/state-{checksum(text)}.txt": text} if after.packs else {})
+    contents = store.source.read([*before.packs, *staying])
+    files = {path: content for path, content in contents.items() if isinstance(content, bytes)}
+    after = store.of(MemorySource({**files, **new_packs})).ledger
+    text = Shortcut(after.archive.checksums, after.handover_files.catalogue_from_nothing()).as_file()
+    # An earlier shortcut is only emptied: git would see a rename, which conflicts if two branches both archive.
+    written = dict.fromkeys((path for path in before.shortcut_paths if store.content(path)), b"")
+    if after.archive.packs:
+        written[f"{layout.ARCHIVE}/state-{checksum(text)}.txt"] = text
+    return written
 
 
 def _refuse_losses(archive: Archive, present: set[str]) -> None:
-    """Folding again would make a missing or truncated pack look whole."""
-    for path, fold in archive.folds.items():
-        if lost := [old for old in fold.outlines if old.path not in present] if isinstance(fold, Fold) else []:
+    """A new shortcut would make a missing or truncated pack look whole."""
+    for path, shortcut in archive.shortcuts.items():
+        known = shortcut.catalogue.outlines if isinstance(shortcut, Shortcut) else []
+        if lost := [old for old in known if old.pack and old.path not in present]:
             problem = f"the archive has lost {count(len(lost), 'handover')}, such as {lost[0].id} from {lost[0].pack}"
             raise RefusedError(problem, f"Get the pack back from git. If the loss is meant, delete {path} too.")
 
@@ -97,7 +101,7 @@ def plan_archive(transaction: Transaction, keep: int) -> Archiving:
         raise RefusedError(f"a {repository.operation} is under way", "Finish it, and then archive.")
     ledger, archive = store.ledger, store.ledger.archive
     dated = [file for file in store.handovers if not file.is_ahead(transaction.now)]
-    # What a late merge put among the packed ones goes too, or the fold could not be used.
+    # What a late merge put among the packed ones goes too.
     old = dated[: max(len(dated) - keep, 0, *(at for at, file in enumerate(dated, 1) if file.pack))]
     changed = {entry.path for entry in status(repository, "all", under=layout.HANDOVERS)}
     judged = [(file, _packable(transaction, file, changed)) for file in old if not file.pack]
@@ -110,9 +114,9 @@ def plan_archive(transaction: Transaction, keep: int) -> Archiving:
     packed = [file.path for file, _ in going]
     staying = sorted(set(ledger.files).difference(packed))
     emptied: list[str] = []
-    if written or (archive.packs and not archive.fold) or any(archive_findings(store)):
-        written |= _folding(transaction, written, staying)
-        emptied = [path for path in archive.fold_paths if path not in written]
+    if written or (archive.packs and not archive.shortcut) or archive_findings(store):
+        written |= _new_shortcut(transaction, written, [path for path in staying if path not in changed])
+        emptied = [path for path in archive.shortcut_paths if path not in written]
     attributes = store.content(layout.ATTRIBUTES)
     if packed and _NEVER_BLENDED[-1].encode() not in attributes:
         end = len(attributes.splitlines())
@@ -128,13 +132,13 @@ def _unstaged(transaction: Transaction, plan: Archiving) -> list[str]:
     repository, moved = transaction.repository, transaction.store.ledger.archived
     loose = (entry.path for entry in status(repository, "all", under=layout.FOLDER) if entry.unstaged != " ")
     ours = {*moved, _PLACEHOLDER, layout.ATTRIBUTES}
-    earlier = (path for path in loose if path in ours or layout.is_pack(path) or layout.is_fold(path))
+    earlier = (path for path in loose if path in ours or layout.is_pack(path) or layout.is_shortcut(path))
     return sorted({*plan.written, *plan.removed, *earlier})
 
 
 def carry_out(transaction: Transaction, plan: Archiving, stage: bool) -> None:
     to_stage = _unstaged(transaction, plan) if stage else []
-    # Packs first, then the new fold, and only then is an old fold emptied.
+    # Packs first, then the new shortcut, and only then is an old one emptied.
     for path, content in sorted(plan.written.items(), key=lambda pair: (not pair[1], pair[0])):
         transaction.write(path, content)
     for path in plan.removed:

@@ -30,7 +30,7 @@ class Transaction:
     def __init__(self, repository: Repository, session: str) -> None:
         self.repository = repository.afresh()
         self.store = work_tree_store(self.repository, left_behind(self.repository))
-        self.position = head_position(self.repository, self.store.config, ProgramReader(self.repository))
+        self.position = head_position(self.store, ProgramReader(self.repository))
         self.identity = current_identity(self.repository.author, session)
         self.copies = Copies(self.repository)
         self.now = int(time.time())
@@ -59,14 +59,11 @@ class Transaction:
     def write_all(self, files: Mapping[str, bytes], new_mode: int = 0o666) -> None:
         for path, content in files.items():
             self._write(path, content, new_mode)
-        # The hook and the next boot then find the files parsed and validated.
-        self.store.cache("findings").save()
-        handovers = list(filter(layout.is_handover, files))
-        for cache in ("few", "recent") if handovers else ():
-            self.store.of(MemorySource(files)).read_handovers(handovers, cache)
+        # The hook and the next boot then find them parsed in the index.
+        self.store.of(MemorySource(files)).read_handovers(filter(layout.is_handover, files))
 
     def _write(self, path: str, content: bytes, new_mode: int) -> None:
-        if layout.in_notebook(path) and not layout.is_fold(path):
+        if layout.in_notebook(path) and not layout.is_shortcut(path):
             findings = validate_content(self.store, path, content)
             if errors := [found for found in findings if found.is_error and found.rule not in INCOMPLETE_RULES]:
                 raise RefusedError("nothing was written, because the result would be invalid", findings=errors)

@@ -1,6 +1,5 @@
 """The local index: each kind's shelf, brought up to date whenever it is opened."""
 
-import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 
@@ -9,8 +8,8 @@ from gitnotebook.history.position import Position
 from gitnotebook.local.records import LocalRecords
 from gitnotebook.model.ids import digest
 from gitnotebook.search.documents import FROM_NOTEBOOK, Document, commit_document
+from gitnotebook.search.saved import read_saved, save
 from gitnotebook.search.shelf import Shelf
-from gitnotebook.store.cache import read_cached, write_cached
 from gitnotebook.store.store import Store
 from gitnotebook.transcripts.searchable import SEARCH_COPY, episodes_of, session_versions
 
@@ -34,18 +33,15 @@ class Index:
             stamp, stock = digest(repr(versions), 24), lambda: self._episodes(versions)
         else:
             stamp, stock = self._notebook_stamp, lambda: self._records(kind)
-        shelf = Shelf(read_cached(local, name))
+        shelf = Shelf(read_saved(local, name))
         if shelf.stamp != stamp:
             shelf.restock(stamp, *stock())
-            write_cached(local, name, shelf.serialize(), private=kind == "transcript")
+            save(local, name, shelf.serialize(), private=kind == "transcript")
         return shelf
 
     @cached_property
     def _notebook_stamp(self) -> str:
-        source, stamp = self._store.source, hashlib.sha256()
-        for path, content in source.read(source.paths).items():
-            stamp.update(ascii((path, len(content))).encode() + (content if isinstance(content, bytes) else b""))
-        return stamp.hexdigest()
+        return digest(ascii(self._store.files.versions(self._store.source.paths)), 24)
 
     def _records(self, kind: str) -> _Stock:
         documents = {digest(ascii(document), 24): document for document in FROM_NOTEBOOK[kind](self._store)}

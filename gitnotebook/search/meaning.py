@@ -10,7 +10,7 @@ from gitnotebook.local.records import LocalRecords
 from gitnotebook.model.ids import digest
 from gitnotebook.search.documents import Document
 from gitnotebook.search.model import Model, Vectors
-from gitnotebook.store.cache import read_cached, write_cached
+from gitnotebook.search.saved import read_saved, save
 from gitnotebook.text import printable
 
 Progress = Callable[[Sequence[str]], Iterable[str]]
@@ -45,7 +45,7 @@ class Meaning:
 
     def _vectors(self, texts: Iterable[str]) -> dict[str, Vectors]:
         known: dict[str, Vectors] = {}
-        if saved := read_cached(self._local, self._name):
+        if saved := read_saved(self._local, self._name):
             arrays = np.load(io.BytesIO(saved))
             known = dict(zip(arrays["keys"].tolist(), arrays["vectors"], strict=True))
         keys = {text: digest(text, 24) for text in texts}
@@ -61,4 +61,4 @@ class Meaning:
         if kept := sorted(known, key=lambda key: key in in_use)[-_MOST_VECTORS:]:
             packed = io.BytesIO()
             np.savez(packed, keys=np.array(kept), vectors=np.stack([known[key] for key in kept]))
-            write_cached(self._local, self._name, packed.getvalue(), private=True)
+            save(self._local, self._name, packed.getvalue(), private=True)

@@ -11,6 +11,7 @@ from gitnotebook.store.store import Store
 NEVER_RUN = "never run"
 _HELD = "untracked-runs"
 _MOST_RUNS = 20
+_MOST_HANDOVERS = 60
 
 
 class Verdict(NamedTuple):
@@ -35,8 +36,8 @@ def hold_runs(store: Store, runs: Sequence[Run]) -> None:
 def _standing_held_runs(store: Store) -> list[Run]:
     """Another clone may have run the command since. It cannot name this one's untracked files, to clear them."""
     held = held_runs(store)
-    recent = store.ledger.recent if held else ()
-    passed_at = {key: run.time for file in recent for run in file.runs if not run.status for key in run.keys}
+    recent = store.ledger.newest_where(bool, _MOST_HANDOVERS) if held else []
+    passed_at = {key: run.time for file in reversed(recent) for run in file.runs if not run.status for key in run.keys}
     return [run for run in held if not run.status or all(passed_at.get(key, 0) <= run.time for key in run.keys)]
 
 
@@ -62,13 +63,17 @@ def verdicts(
 ) -> dict[str, Verdict]:
     """For files as they are in a commit, or else in the work tree. `adding` are handovers not yet in the store."""
     found = dict.fromkeys(paths, Verdict(NEVER_RUN))
+    held = [] if commit else _standing_held_runs(store)
+    unstored = (*held, *(run for file in adding for run in file.runs))
+    # Only the files that some run lists are worth hashing.
+    tested = {*store.ledger.tested(found), *(path for run in unstored for path in run.files if path in found)}
+    blobs = dict.fromkeys(tested, "") | _blobs(store, sorted(tested), commit)
     listing: dict[str, list[Run]] = {}
     # The order is that of the handovers, which does not depend on anyone's clock.
-    for run in (*(() if commit else _standing_held_runs(store)), *store.ledger.runs_on(found, adding)):
-        for path in run.files.keys() & found.keys():
+    for run in (*held, *store.ledger.runs_on(blobs, adding)):
+        for path in run.files.keys() & tested:
             listing.setdefault(path, []).append(run)
-    blobs = _blobs(store, list(listing), commit)
-    return found | {path: _verdict(runs, path, blobs.get(path, "")) for path, runs in listing.items()}
+    return found | {path: _verdict(runs, path, blobs[path]) for path, runs in listing.items()}
 
 
 def failed_lately(store: Store) -> list[Run]:

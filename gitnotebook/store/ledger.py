@@ -1,97 +1,146 @@
-"""Questions about all of a notebook's handovers, archived or not, at the cost of reading only the recent ones."""
+"""Questions about all of a notebook's handovers, archived or not.
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+The catalogue answers them, and the index remembers the short answers, so most commands need not even load it.
+"""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
+from typing import Any
 
 from gitnotebook.errors import Finding
-from gitnotebook.model.handover import Handover, Outline, Run, in_order
+from gitnotebook.model.handover import FUTURE_TOLERANCE, Handover, Outline, Run, in_order
 from gitnotebook.model.session import Session, group_outlines
 from gitnotebook.model.state import State
-from gitnotebook.store.fold import Fold, for_folding
-from gitnotebook.store.folding import RECENT, Folding, unpacked
-from gitnotebook.store.parsing import Records
-from gitnotebook.store.sources import Source
+from gitnotebook.store.catalogue import BLOB_PREFIX, Catalogue
+from gitnotebook.store.handover_files import HandoverFiles
+from gitnotebook.store.index import Index
+from gitnotebook.store.lazy_state import LazyState
+
+_NEWEST_HANDOVERS = 100
+_LAST_SESSIONS = 5
+_SLOW_TO_PARSE = 600
+
+
+def _outlines(plain: Iterable[Sequence[Any]]) -> list[Outline]:
+    return list(map(Outline._make, plain))
 
 
 class Ledger:
-    def __init__(self, source: Source, records: Records) -> None:
-        self._records = records
-        self._folding = Folding(source, records)
-        self.archive, self.files = self._folding.archive, self._folding.files
-
-    @property
-    def all(self) -> list[Handover]:
-        return self._folding.all
-
-    @property
-    def recent(self) -> list[Handover]:
-        """Oldest first, with all that are dated in the future. Their number depends on the cache, and may be 0."""
-        return self._folding.split.recent
-
-    def findings(self) -> list[Finding]:
-        return [*self._folding.split.findings, *(finding for file in self.recent for finding in file.findings)]
+    def __init__(self, handover_files: HandoverFiles, index: Index) -> None:
+        self.handover_files = handover_files
+        self.archive = handover_files.archive
+        self.files = handover_files.paths
+        self._index = index
 
     @cached_property
+    def version(self) -> str:
+        """This changes whenever any handover does."""
+        return hashlib.sha256(ascii((self.archive.version, self.handover_files.versions)).encode()).hexdigest()
+
+    def remember(self, kind: str, compute: Callable[[], object], inputs: object = ()) -> Any:
+        """Keep a result that depends only on the handovers and on the inputs."""
+        return self._index.remember(kind, (self.version, inputs), compute)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return self.handover_files.catalogue()
+
+    @cached_property
+    def _overview(self) -> dict[str, Any]:
+        """This is what nearly every command asks, as one row of the index."""
+
+        def gather() -> dict[str, object]:
+            flawed = {outline.path: outline.pack for outline in self.outlines if outline.has_findings}
+            return {
+                "total": len(self.outlines),
+                "newest": self.outlines[-_NEWEST_HANDOVERS:],
+                "last sessions": self.groups[-_LAST_SESSIONS:],
+                "failed": [outline for outline in self.outlines if outline.has_failed_run][-_NEWEST_HANDOVERS:],
+                "misses shortcut": len(self.outlines) - len(self.files) > _SLOW_TO_PARSE and not self.archive.shortcut,
+                "has runs": bool(self.catalogue.tested),
+                "flawed": {path: pack for path, pack in flawed.items() if not pack} | self.catalogue.unreadable,
+            }
+
+        return dict(self.remember("overview", gather))
+
+    # Which handovers there are
+
+    @property
+    def total(self) -> int:
+        return int(self._overview["total"])
+
+    @property
     def outlines(self) -> list[Outline]:
-        """Of every handover, oldest first."""
-        return [*self._folding.split.fold.outlines, *(file.outline for file in self.recent)]
+        """This lists every handover, oldest first."""
+        return self.catalogue.outlines
 
-    def newest_first(self, *holding: str) -> Iterator[Outline]:
-        """With some values, the older ones are skipped if none can have any of them in any field."""
-        fold = self._folding.split.fold
-        yield from (file.outline for file in reversed(self.recent))
-        if not holding or any(map(fold.may_hold, holding)):
-            yield from reversed(fold.outlines)
+    @cached_property
+    def _newest(self) -> list[Outline]:
+        return _outlines(self._overview["newest"])
 
-    def newest_where(self, is_wanted: Callable[[Outline], bool], count: int = 1) -> list[Handover]:
-        """Newest first."""
-        return self.fetch(islice(filter(is_wanted, self.newest_first()), count))
+    def newest_first(self) -> Iterator[Outline]:
+        yield from reversed(self._newest)
+        if self.total > len(self._newest):
+            yield from reversed(self.outlines[: -len(self._newest)])
+
+    def ahead_of(self, now: float) -> list[Outline]:
+        """List the handovers that one which is written now might sort before, oldest first."""
+        return list(takewhile(lambda outline: outline.started > now + FUTURE_TOLERANCE, self.newest_first()))[::-1]
+
+    def newest_before(self, now: float) -> Outline | None:
+        """Find the newest handover that is not dated in the future."""
+        return next((outline for outline in self.newest_first() if not outline.is_from_the_future(now)), None)
 
     def outlines_at(self, paths: Collection[str]) -> list[Outline]:
-        """Oldest first."""
-        recent = [file.outline for file in self.recent if file.path in paths]
-        return recent if len(recent) == len(paths) else [outline for outline in self.outlines if outline.path in paths]
-
-    def last_groups(self, count: int) -> list[list[Outline]]:
-        """The last sessions. The recent handovers are enough, if none of these can have begun before them."""
-        groups = group_outlines(file.outline for file in self.recent)
-        first_of_author = {group[0].author: group for group in reversed(groups) if not group[0].session}
-
-        def may_be_cut(group: list[Outline]) -> bool:
-            session, author = group[0].session, group[0].author
-            return bool(session or first_of_author[author] is group) and self._folding.split.fold.may_hold(
-                session or author
-            )
-
-        return (self.groups if len(groups) < count or any(map(may_be_cut, groups[-count:])) else groups)[-count:]
+        """List the readable handovers among some paths, oldest first."""
+        newest = [outline for outline in self._newest if outline.path in paths] if paths else []
+        return newest if len(newest) == len(paths) else [outline for outline in self.outlines if outline.path in paths]
 
     @cached_property
     def archived(self) -> set[str]:
-        """The paths that the packed handovers had."""
-        return {outline.path for outline in self.outlines if outline.pack} if self.archive.packs else set()
+        """These are the paths of the packed handovers that no file hides."""
+        return set(self.archive.paths).difference(self.files)
+
+    @property
+    def misses_shortcut(self) -> bool:
+        """This says whether a fresh clone has to parse many packed handovers."""
+        return bool(self._overview["misses shortcut"])
+
+    # Reading them
 
     def fetch(self, outlines: Iterable[Outline]) -> list[Handover]:
-        """In the order given."""
-        outlines = list(outlines)
-        known = {file.path: file for file in (self.all if len(outlines) > 10 * RECENT else self.recent)}
-        if old := [outline for outline in outlines if outline.path not in known]:
-            packed = self.archive.contents({outline.pack for outline in old if outline.pack})
-            wanted = {outline.path: packed[outline.path] for outline in old if outline.pack and outline.path in packed}
-            loaded = [
-                *self._folding.load("old", [outline.path for outline in old if not outline.pack]),
-                *unpacked(self._records, wanted),
-            ]
-            known |= {file.path: file for file in loaded}
-        return [known[outline.path] for outline in outlines if outline.path in known]
+        """Read handovers, in the order given."""
+        return self.handover_files.fetch(outlines)
+
+    @cached_property
+    def all(self) -> list[Handover]:
+        """This reads every handover, oldest first, so it is for the commands that are about all of history."""
+        return in_order(self.handover_files.read(self.handover_files.places()))
+
+    def newest_where(self, is_wanted: Callable[[Outline], bool], count: int = 1) -> list[Handover]:
+        """Read the newest handovers of some kind, newest first."""
+        return self.fetch(islice(filter(is_wanted, self.newest_first()), count))
 
     def with_ids(self, ids: Collection[str]) -> list[Handover]:
-        return self.fetch(outline for outline in self.outlines if outline.id in ids)
+        return self.fetch(outline for outline in self.outlines if outline.id in ids) if ids else []
+
+    def findings(self) -> list[Finding]:
+        """Say what is wrong in the archive and in the handovers that are files, and note those that are unreadable."""
+        flawed = self.handover_files.read(self._overview["flawed"])
+        return [*self.archive.findings(), *(finding for file in flawed for finding in file.findings)]
+
+    # Sessions
 
     @cached_property
     def groups(self) -> list[list[Outline]]:
-        """The sessions, in the order in which they ended."""
+        """This lists each session's handovers, in the order in which the sessions ended."""
         return group_outlines(self.outlines)
+
+    def last_groups(self, count: int) -> list[list[Outline]]:
+        groups = list(map(_outlines, self._overview["last sessions"])) if count <= _LAST_SESSIONS else self.groups
+        return groups[-count:]
 
     def groups_with(self, ids: Collection[str]) -> list[list[Outline]]:
         return [group for group in self.groups if any(outline.id in ids for outline in group)] if ids else []
@@ -103,36 +152,78 @@ class Ledger:
         return [Session(own) for own in found if own]
 
     def last_session(self, adding: Sequence[Handover] = (), holding: Handover | None = None) -> Session | None:
-        """With some handovers added or rewritten: the session that ends last, or else the one that has `holding`."""
-        added = {file.path: file for file in adding}
-        outlines = [*(old for old in self.outlines if old.path not in added), *(file.outline for file in adding)]
-        groups = reversed(group_outlines(sorted(outlines, key=lambda outline: outline.order)))
-        group = next((group for group in groups if not holding or holding.outline in group), [])
-        files = [
-            *self.fetch(outline for outline in group if outline.path not in added),
-            *(added[outline.path] for outline in group if outline.path in added),
-        ]
-        return Session(in_order(files)) if files else None
+        """Read the session that has `holding`, or else the last one, with some handovers added or rewritten."""
+        ledger = self.changed(adding)
+        groups = ledger.groups_with([holding.id]) if holding else ledger.last_groups(1)
+        return next(iter(ledger.sessions(groups)), None)
 
-    def runs_on(self, paths: Collection[str], adding: Sequence[Handover] = ()) -> list[Run]:
-        """At least the runs that list any of the paths, in the order of their handovers."""
-        later = {file.path: file for file in (*self.recent, *adding)}
-        older = self._folding.split.fold.runs_on(paths) if paths else []
-        return [*older, *(run for file in in_order(later.values()) for run in file.runs)]
+    # Runs
+
+    def tested(self, paths: Collection[str]) -> list[str]:
+        """Keep those of the paths that some run lists."""
+        if not paths or not self._overview["has runs"]:
+            return []
+
+        def find() -> list[str]:
+            return sorted({path for files in self.catalogue.tested.values() for path in files if path in paths})
+
+        return list(self.remember("tested files", find, sorted(paths)))
+
+    def runs_on(self, blobs: Mapping[str, str], adding: Sequence[Handover] = ()) -> list[Run]:
+        """List at least the runs that tested these versions of some files, and the last run on each, oldest first."""
+
+        def find() -> list[Outline]:
+            found, unseen = [], set(blobs)
+            for outline in reversed(self.outlines):
+                tested = self.catalogue.tested.get(outline.id, {})
+                paths = tested.keys() & blobs.keys()
+                if paths & unseen or any(blobs[path][:BLOB_PREFIX] in tested[path] for path in paths):
+                    found.append(outline)
+                    unseen -= paths
+            return found
+
+        has_any = blobs and self._overview["has runs"]
+        stored = self.fetch(_outlines(self.remember("runs", find, sorted(blobs.items())))) if has_any else []
+        handovers = {file.path: file for file in (*stored, *adding)}
+        return [run for file in in_order(handovers.values()) for run in file.runs]
 
     def failed_runs(self, most: int) -> list[Run]:
-        """The last few, oldest first, whatever came of them since."""
-        recent = (run for file in self.recent for run in file.runs if run.status)
-        return [*self._folding.split.fold.failed_runs(most), *recent][-most:]
+        """List the last few runs that failed, oldest first, whatever came of them since."""
+        handovers = self.fetch(_outlines(self._overview["failed"][-most:]))
+        return [run for file in handovers for run in file.runs if run.status][-most:]
 
-    def newest_before(self, now: float) -> Outline | None:
-        """Leaving aside any that is dated in the future."""
-        return next((outline for outline in self.newest_first() if not outline.is_from_the_future(now)), None)
+    # The state
 
     def state(self, adding: Sequence[Handover] = (), without: Collection[str] = ()) -> State:
-        """As it is, or as it would be with some handovers added or rewritten, and some paths gone."""
-        fold, rest, _ = self._folding.split
-        gone = {*without, *(file.path for file in adding)}
-        if gone and (not fold.comes_before(adding) or fold.holds_any(gone)):
-            fold, rest = Fold(), list(map(for_folding, self._folding.every()))
-        return State([*(file for file in rest if file.path not in gone), *adding], fold.state)
+        """Return the state as it is, or as it would be with some handovers added or rewritten, and some paths gone."""
+        return LazyState(self.changed(adding, without))
+
+    def changed(self, adding: Sequence[Handover], without: Collection[str] = ()) -> "Ledger":
+        return _ChangedLedger(self, adding, without) if adding or without else self
+
+
+class _ChangedLedger(Ledger):
+    """A ledger as it would be. Nothing of it is kept in the index."""
+
+    def __init__(self, actual: Ledger, adding: Sequence[Handover], without: Collection[str]) -> None:
+        super().__init__(actual.handover_files, actual._index)
+        self._actual = actual
+        self._added = {file.path: file for file in adding}
+        self._without = without
+
+    def remember(self, kind: str, compute: Callable[[], object], inputs: object = ()) -> Any:
+        return compute()
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return self._actual.catalogue.changed(self._without, list(self._added.values()), self._actual.fetch)
+
+    def fetch(self, outlines: Iterable[Outline]) -> list[Handover]:
+        outlines = list(outlines)
+        stored = self._actual.fetch(outline for outline in outlines if outline.path not in self._added)
+        found = {file.path: file for file in stored} | self._added
+        return [found[outline.path] for outline in outlines if outline.path in found]
+
+    @cached_property
+    def all(self) -> list[Handover]:
+        return self.fetch(self.outlines)

@@ -1,21 +1,13 @@
-"""Parsed files, through a cache. Parsers are imported only for a file that no cache holds."""
+"""Parsed files. A parser is imported only for a file that the index does not hold."""
 
-import os
-import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from gitnotebook.errors import Finding, UnreadableError
-from gitnotebook.local.records import LocalRecords
 from gitnotebook.model import layout
-from gitnotebook.model.handover import Handover
-from gitnotebook.store.cache import Cache
+from gitnotebook.store.files import Files
 
 _Record = TypeVar("_Record")
-_Files = Mapping[str, bytes | Finding]
-
-_SHARES = 64
-_SPARE_IN_A_SHARE = 500
 
 
 def parse(path: str, content: bytes) -> tuple[Finding | None, object]:
@@ -43,39 +35,15 @@ def parse(path: str, content: bytes) -> tuple[Finding | None, object]:
         return error.finding, None
 
 
-class Records:
-    """A broken file costs only itself: it is left out, and noted in `unreadable`."""
-
-    def __init__(self, local: LocalRecords, caches: dict[str, Cache]) -> None:
-        self.local = local
-        self.caches = caches
-        self.unreadable: dict[str, Finding] = {}
-
-    def cache(self, name: str) -> Cache:
-        return self.caches.setdefault(name, Cache(self.local, name))
-
-    def load(self, cache_name: str, files: _Files, revive: Callable[[Any], _Record]) -> list[_Record]:
-        return self._through(self.cache(cache_name), files, revive)
-
-    def load_many(self, paths: Iterable[str], read: Callable[[list[str]], _Files]) -> Iterator[Handover]:
-        """Any number of handovers, in no order, through many small caches of which one is in memory at a time."""
-        shares: dict[int, list[str]] = {}
-        for path in paths:
-            shares.setdefault(zlib.crc32(os.fsencode(path)) % _SHARES, []).append(path)
-        for number, own in shares.items():
-            cache = Cache(self.local, f"handovers-{number}", spare=_SPARE_IN_A_SHARE)
-            yield from self._through(cache, read(own), Handover.revive)
-
-    def _through(self, cache: Cache, files: _Files, revive: Callable[[Any], _Record]) -> list[_Record]:
-        records = []
-        for path, content in files.items():
-            if isinstance(content, Finding):
-                self.unreadable[path] = content
-                continue
-            finding, record = cache.get(path, content, lambda: parse(path, content))  # noqa: B023 - called at once
-            if finding:
-                self.unreadable[path] = Finding(*finding)
-            else:
-                records.append(revive(record))
-        cache.save()
-        return records
+def load(
+    files: Files, paths: Iterable[str], revive: Callable[[Any], _Record], unreadable: dict[str, Finding]
+) -> list[_Record]:
+    """Parse some files. A broken one costs only itself: it is left out, and noted in `unreadable`."""
+    records = []
+    for path, result in files.derive("parsed", paths, parse).items():
+        finding, record = (result, None) if isinstance(result, Finding) else result
+        if finding:
+            unreadable[path] = Finding(*finding)
+        else:
+            records.append(revive(record))
+    return records

@@ -73,11 +73,9 @@ def find_skills(store: Store, reader: Reader, commit: str = "") -> list[Skill]:
         paths = [path for path in files if path.endswith("/SKILL.md") and path.count("/") == 3]
     else:
         source, paths = _in_work_tree(store)
-    cache = store.cache("skills")
     skills: dict[str, Skill] = {}
-    for path, content in source.read(paths).items():
+    for path, parsed in store.files.of(source).derive("skills", paths, _parse).items():
         name = path.split("/")[-2]
-        if name not in skills and not isinstance(content, Finding):
-            skills[name] = Skill(name, path, *cache.get(path, content, lambda: _parse(path, content)))  # noqa: B023
-    cache.save()
+        if name not in skills and not isinstance(parsed, Finding):
+            skills[name] = Skill(name, path, *parsed)
     return list(skills.values())

@@ -11,7 +11,6 @@ from gitnotebook.git.index import staged_files
 from gitnotebook.git.objects import Blob, ProgramReader, Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.model.layout import CONFIG, FOLDER, MAX_NESTING, size_limit
-from gitnotebook.store.cache import key_of
 
 
 class Source(Protocol):
@@ -21,9 +20,6 @@ class Source(Protocol):
 
     def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
         """For each path its bytes, cut one byte past the size limit, or the reason why it was not read."""
-
-    def signatures(self, paths: Sequence[str]) -> dict[str, str]:
-        """For each path, a string that changes whenever its content does, and costs less than reading it."""
 
 
 def not_a_file(path: str) -> Finding:
@@ -69,16 +65,6 @@ class WorkTreeSource:
     def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
         return {path: self._read(path) for path in paths}
 
-    def signatures(self, paths: Sequence[str]) -> dict[str, str]:
-        found, root = {}, self._repository.root
-        for path in paths:
-            try:
-                details = os.lstat(f"{root}/{path}")
-                found[path] = hex(hash((details.st_size, details.st_mtime_ns, details.st_ctime_ns)))
-            except OSError:
-                found[path] = ""
-        return found
-
     def _read(self, path: str) -> bytes | Finding:
         location = self._repository.path(path)
         try:
@@ -115,9 +101,6 @@ class BlobSource:
 
         return {path: content(path, blob) for path, blob in blobs.items()}
 
-    def signatures(self, paths: Sequence[str]) -> dict[str, str]:
-        return {path: self.files[path].id for path in paths}
-
 
 class MemorySource:
     """Files that are about to be written, or that were kept aside."""
@@ -131,9 +114,6 @@ class MemorySource:
 
     def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
         return {path: self._files[path] for path in paths}
-
-    def signatures(self, paths: Sequence[str]) -> dict[str, str]:
-        return {path: key_of(path, self._files[path]) for path in paths}
 
 
 def index_source(repository: Repository) -> BlobSource:

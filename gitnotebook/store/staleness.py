@@ -8,6 +8,7 @@ from gitnotebook.git.content import file_names
 from gitnotebook.model.item import Item
 from gitnotebook.model.note import Note
 from gitnotebook.model.path_patterns import PathPatterns, path_patterns
+from gitnotebook.store.index import MANY
 from gitnotebook.store.store import Store
 
 STALE = "stale: no file matches its paths"
@@ -55,8 +56,7 @@ class Staleness:
 
 
 def item_patterns(store: Store, written: Sequence[str]) -> PathPatterns:
-    """The patterns of a decision or constraint, translated once and then cached."""
-    cache = store.cache("patterns")
-    patterns = PathPatterns.revive(cache.get("", repr(list(written)).encode(), lambda: path_patterns(written)))
-    cache.save()
-    return patterns
+    """Translate the patterns of a decision or constraint. The index spares the import that this takes."""
+    return PathPatterns.revive(
+        store.index.remember("path patterns", list(written), lambda: path_patterns(written), MANY)
+    )

@@ -12,8 +12,9 @@ from gitnotebook.model import layout
 from gitnotebook.model.config import Config
 from gitnotebook.model.handover import Handover, in_order
 from gitnotebook.model.note import Note, Notes
-from gitnotebook.store.cache import Cache
-from gitnotebook.store.parsing import Records
+from gitnotebook.store.files import Files
+from gitnotebook.store.index import Index
+from gitnotebook.store.parsing import load
 from gitnotebook.store.sources import Source, WorkTreeSource, not_a_file, refuse_if_not_checked_out
 
 if TYPE_CHECKING:
@@ -22,19 +23,20 @@ if TYPE_CHECKING:
 
 
 class Store:
-    def __init__(self, repository: Repository, source: Source, caches: dict[str, Cache] | None = None) -> None:
+    def __init__(self, repository: Repository, source: Source, index: Index | None = None) -> None:
         self.repository = repository
         self.source = source
         self.local = LocalRecords(repository)
-        self.records = Records(self.local, {} if caches is None else caches)
-        self.cache = self.records.cache
-        self.unreadable = self.records.unreadable
+        self.index = index or Index(self.local)
+        self.files = Files(repository, source, self.index)
+        # The files that were left out of what has been read so far, each with the reason.
+        self.unreadable: dict[str, Finding] = {}
         # Drafts that are in the work tree but belong to another branch, so that the source hides them.
         self.set_aside: list[Handover] = []
 
     def of(self, source: Source) -> "Store":
-        """The notebook in another source, sharing this one's caches."""
-        return Store(self.repository, source, self.records.caches)
+        """Open the notebook in another source, with the same index."""
+        return Store(self.repository, source, self.index)
 
     @property
     def exists(self) -> bool:
@@ -61,7 +63,7 @@ class Store:
 
     @cached_property
     def config(self) -> Config:
-        loaded = self.records.load("config", self.source.read([layout.CONFIG] * self.exists), Config.revive)
+        loaded = load(self.files, [layout.CONFIG], Config.revive, self.unreadable) if self.exists else []
         return loaded[0] if loaded else Config()
 
     @property
@@ -71,17 +73,19 @@ class Store:
 
     @cached_property
     def ledger(self) -> "Ledger":
-        from gitnotebook.store.ledger import Ledger  # a hook seldom needs it
+        # A hook seldom needs these.
+        from gitnotebook.store.handover_files import HandoverFiles
+        from gitnotebook.store.ledger import Ledger
 
-        return Ledger(self.source, self.records)
+        return Ledger(HandoverFiles(self.files, self.unreadable), self.index)
 
-    def read_handovers(self, paths: Iterable[str], cache: str = "few") -> list[Handover]:
-        """Oldest first. A few are cached apart from the whole set, so that reading one does not load them all."""
-        return in_order(self.records.load(cache, self.source.read(list(paths)), Handover.revive))
+    def read_handovers(self, paths: Iterable[str]) -> list[Handover]:
+        """Read some of the handovers that are files, oldest first."""
+        return in_order(load(self.files, paths, Handover.revive, self.unreadable))
 
     @property
     def handovers(self) -> list[Handover]:
-        """Every one, oldest first. In a large notebook this is slow, and the ledger answers most questions."""
+        """This reads every one, oldest first. That is slow in a large notebook, so ask the ledger if you can."""
         return self.ledger.all
 
     @cached_property
@@ -89,21 +93,24 @@ class Store:
         return self.ledger.state()
 
     def read_notes(self, paths: Iterable[str]) -> list[Note]:
-        """Each file by itself, so an amendment is not applied to its note."""
-        return self.records.load("notes", self.source.read(list(paths)), Note.revive)
+        """Read each file by itself, so that an amendment is not applied to its note."""
+        return load(self.files, paths, Note.revive, self.unreadable)
+
+    @cached_property
+    def note_versions(self) -> dict[str, str]:
+        return self.files.versions(list(filter(layout.is_part_of_note, self.source.paths)))
 
     @cached_property
     def notes(self) -> Notes:
-        parts = self.read_notes(filter(layout.is_part_of_note, self.source.paths))
+        parts = self.read_notes(self.note_versions)
         amendments = [part for part in parts if layout.is_amendment(part.path)]
         return Notes([part for part in parts if layout.is_note(part.path)], amendments)
 
     @cached_property
     def manual(self) -> Sequence[str]:
-        """The manual's paragraphs and bullets, each with the headings that stand right above it."""
-        loaded = self.records.load(
-            "manual", self.source.read([layout.MANUAL] * (layout.MANUAL in self.source.paths)), list
-        )
+        """This lists the manual's paragraphs and bullets, each with the headings that stand right above it."""
+        has_manual = layout.MANUAL in self.source.paths
+        loaded = load(self.files, [layout.MANUAL], list, self.unreadable) if has_manual else []
         return loaded[0] if loaded else []
 
     def content(self, path: str) -> bytes:

@@ -63,12 +63,12 @@ def test_no_damage_to_the_caches_changes_an_answer(used):
     expected = answers(used, *readers), about_an_edit(used, "first")
     caches = used.path / ".git/quaderno/cache"
     names = sorted(os.listdir(caches))
-    assert {"recent", "notes", "lessons", "findings", "branches", "skills", "forbid"} <= set(names)
+    assert {"index.sqlite", "lessons"} <= set(names)
     for number, damage in enumerate([*DAMAGES.values(), delete]):
         for name in names:
             damage(caches / name) if (caches / name).exists() else None
         assert (answers(used, *readers), about_an_edit(used, number)) == expected
-        assert (caches / "recent").is_file() and (caches / "lessons").is_file()
+        assert (caches / "index.sqlite").is_file() and (caches / "lessons").is_file()
     for folder in (caches, caches.parent):
         swap_file_and_folder(folder)
         assert (answers(used, *readers), about_an_edit(used, folder.name)) == expected

@@ -74,7 +74,7 @@ def test_a_broken_config_is_refused_and_costs_only_itself(repo):
 
 
 def test_a_remembered_shape_passes_nothing_that_the_schema_would_refuse(repo):
-    shapes, path = work_tree_store(Repository(str(repo.path))).cache("shapes"), f".quaderno/{PLACES['handover']}"
+    shapes, path = work_tree_store(Repository(str(repo.path))).index, f".quaderno/{PLACES['handover']}"
     for sample in [*sorted(SAMPLES.glob("handover/*/*"), reverse=True)] * 2:
         assert file_findings(path, sample.read_bytes(), shapes) == file_findings(path, sample.read_bytes())
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from random import Random
 from types import SimpleNamespace
 
+from catalogues import lazily
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from gitnotebook.model.handover import Entry, in_order
+from gitnotebook.model.handover import Entry
 from gitnotebook.model.state import State
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.handovers import merge_entries
 from gitnotebook.recording.update import Update
-from gitnotebook.store.fold import Fold, for_folding
 from gitnotebook.text import utc
 
 CLOCK_ERRORS = (0, -3 * 86400, 5 * 3600)
@@ -162,6 +162,5 @@ def test_nothing_closes_unblocks_or_loses_a_detail_unless_someone_who_could_see_
     assert described(state) == expected(everything)
     assert state_of(random.sample(everything, len(everything))).as_json(True) == state.as_json(True)
 
-    handovers = in_order(for_folding(act.handover) for act in everything)
-    cut = random.randint(0, len(handovers))
-    assert State(handovers[cut:], Fold().extended(handovers[:cut], {}).state).as_json(True) == state.as_json(True)
+    handovers = random.sample([act.handover for act in everything], len(everything))
+    assert lazily(handovers, random).as_json(True) == state.as_json(True)

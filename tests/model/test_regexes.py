@@ -1,31 +1,41 @@
 import re
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
-from gitnotebook.model.regex_analysis import is_catastrophic, required_text
+from gitnotebook.model.regexes import is_too_slow, required_text, search, searches
+
+
+@pytest.mark.parametrize("pattern", ["(a+)+$", r"^(\w+\s?)*$", r"rm ([^/]+/?)*z", "((a{999}){999}){999}"])
+def test_the_usual_slow_patterns_are_known_by_their_form(pattern):
+    assert is_too_slow(pattern)
 
 
 @pytest.mark.parametrize(
-    "pattern", ["(a+)+$", r"^(\w+\s?)*$", "git (x|xx)+y", r"rm ([^/]+/?)*z", "(.*,){12}x", "(a|a?)+b"]
+    "pattern", [r"sed -i.*\.php", r"^\s*print\(", r"git (\S+\s+)*--force", ".*a.*b", r"(?:\w+\.)+py", r"(\d{4}-){3}"]
 )
-def test_a_catastrophic_pattern_is_known(pattern):
-    assert is_catastrophic(pattern)
+def test_an_ordinary_one_is_not_taken_for_slow(pattern):
+    assert not is_too_slow(pattern)
 
 
-@pytest.mark.parametrize(
-    "pattern", [r"sed -i.*\.php", r"^\s*print\(", r"git (\S+\s+)*--force", ".*a.*b", r"(?:\w+\.)+py"]
-)
-def test_an_ordinary_one_is_not(pattern):
-    assert not is_catastrophic(pattern)
+def test_the_clock_stops_any_other_in_any_thread():
+    with ThreadPoolExecutor() as pool, pytest.raises(TimeoutError):
+        pool.submit(search, "(a|a?)+(b|c)", "a" * 200, 0.05).result()
 
 
-@given(st.text("ab.*?|()[]+^$\\{}1", max_size=8), st.text("ab1.", max_size=6))
-@pytest.mark.filterwarnings("ignore::FutureWarning")
-def test_every_match_holds_the_required_text(pattern, text):
-    try:
-        found = re.search(pattern, text)
-    except re.error:
-        assume(False)
+@given(st.text("abe.*?|()[]+^$\\{}1,", max_size=8), st.text("abe1.{}", max_size=6))
+@example("a{e}", "b")
+@example(r"\x61b", "ab")
+@example("(?i)A", "a")
+def test_a_pattern_matches_as_in_pythons_re_and_every_match_holds_the_required_text(pattern, text):
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            found = re.search(pattern, text)
+        except re.error:
+            assume(False)
+        assume(not is_too_slow(pattern))
+        assert searches(pattern, text) == bool(found)
     assert not found or required_text(pattern) in text

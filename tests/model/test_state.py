@@ -1,3 +1,4 @@
+from catalogues import lazily
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,7 +12,7 @@ def handovers(*bodies):
     return [parse_handover(f"h/2026-01-01-10{at:02}-x.md", body.encode()) for at, body in enumerate(bodies)]
 
 
-def fold(*bodies):
+def state_after(*bodies):
     return State(handovers(*bodies))
 
 
@@ -21,34 +22,34 @@ def texts(state, section):
 
 def test_one_item_added_on_two_branches_is_one_item_with_both_ids():
     both = "## Pending\n- Fix the  CAFÉ. [q:aaaaaaa1]", "## Pending\n- fix the cafe\u0301 [q:bbbbbbb2]"
-    assert [item.ids for item in fold(*both).section("pending")] == [["aaaaaaa1", "bbbbbbb2"]]
+    assert [item.ids for item in state_after(*both).section("pending")] == [["aaaaaaa1", "bbbbbbb2"]]
     for item_id in ("aaaaaaa1", "bbbbbbb2"):
-        assert not fold(*both, f"## Completed\n- whatever [q:{item_id}]").section("pending")
+        assert not state_after(*both, f"## Completed\n- whatever [q:{item_id}]").section("pending")
 
 
 def test_closing_is_final_for_an_id_and_the_same_text_later_is_a_new_item():
     history = "## Pending\n- a [q:aaaaaaa1]", "## Done\n- a", "## Pending\n- a [q:aaaaaaa1]"
-    assert texts(fold(*history), "pending") == []
-    (reopened,) = fold(*history, "## Pending\n- a").section("pending")
+    assert texts(state_after(*history), "pending") == []
+    (reopened,) = state_after(*history, "## Pending\n- a").section("pending")
     assert reopened.id != "aaaaaaa1"
 
 
 def test_a_closing_that_sorts_before_the_opening_still_closes():
-    assert not fold("## Dropped\n- a [q:aaaaaaa1]", "## Pending\n- a [q:aaaaaaa1]").section("pending")
+    assert not state_after("## Dropped\n- a [q:aaaaaaa1]", "## Pending\n- a [q:aaaaaaa1]").section("pending")
 
 
 def test_within_a_handover_closings_come_first():
-    state = fold("## Pending\n- water the plants", "## Pending\n- water the plants\n## Done\n- water the plants")
+    state = state_after("## Pending\n- water the plants", "## Pending\n- water the plants\n## Done\n- water the plants")
     assert texts(state, "pending") == texts(state, "completed") == ["water the plants"]
 
 
 def test_the_last_open_mention_gives_section_and_wording_and_details_stay():
     opened = "## Pending\n- old [q:aaaaaaa1]\n  - Context: here", "## Blocked\n- new [q:aaaaaaa1]\n  - On: access"
-    (item,) = fold(*opened).section("blocked")
+    (item,) = state_after(*opened).section("blocked")
     assert (item.text, item.details) == ("new", {"context": "here", "on": "access"})
-    (item,) = fold(*opened, "## Pending\n- new").section("pending")
+    (item,) = state_after(*opened, "## Pending\n- new").section("pending")
     assert item.details == {"context": "here"}
-    assert texts(fold(*opened, "## Done\n- other words [q:aaaaaaa1]"), "completed") == ["new"]
+    assert texts(state_after(*opened, "## Done\n- other words [q:aaaaaaa1]"), "completed") == ["new"]
 
 
 def test_two_decisions_that_replace_one_disagree_until_one_goes():
@@ -57,10 +58,10 @@ def test_two_decisions_that_replace_one_disagree_until_one_goes():
 
     for old in ("for ever [q:aaaaaaa1]", "For ever", "q:aaaaaaa1"):
         history = "## Decisions\n- for ever [q:aaaaaaa1]\n  - Why: x", decide("five", old), decide("three", old)
-        ((replaced, rivals),) = fold(*history).disagreements
+        ((replaced, rivals),) = state_after(*history).disagreements
         assert (replaced.text, [rival.text for rival in rivals]) == ("for ever", ["five", "three"])
-        assert not fold(*history, "## Dropped\n- five").disagreements
-        assert not fold(*history, decide("four", "three")).disagreements
+        assert not state_after(*history, "## Dropped\n- five").disagreements
+        assert not state_after(*history, decide("four", "three")).disagreements
 
 
 bullets = st.builds(
@@ -78,6 +79,10 @@ def test_the_state_does_not_depend_on_the_order_of_arrival(written, random):
     parsed = [parse_handover(f"h/2026-01-01-{time}-{at}.md", body.encode()) for at, (time, body) in enumerate(written)]
     state = State(parsed)
     assert State(random.sample(parsed, len(parsed))).as_json(True) == state.as_json(True)
+    assert lazily(parsed, random).as_json(True) == state.as_json(True)
+    partly_read = lazily(parsed, random)
+    partly_read.with_id("aaaaaaa1")
+    assert [item.as_json() for item in partly_read.items] == [item.as_json() for item in state.items]
     ids = [item_id for item in state.items for item_id in item.ids]
     assert len(ids) == len(set(ids))
 

@@ -10,11 +10,9 @@ from hypothesis import strategies as st
 
 from gitnotebook.format.packs import pack, unpack
 from gitnotebook.git.repository import Repository
+from gitnotebook.local.sealed import seal
 from gitnotebook.model.state import State
-from gitnotebook.store import folding
-from gitnotebook.store import parsing as records
-from gitnotebook.store.archive import fold_file
-from gitnotebook.store.fold import Fold
+from gitnotebook.store import handover_files, lazy_state, ledger, parsing
 from gitnotebook.store.store import work_tree_store
 from gitnotebook.text import utc
 
@@ -23,7 +21,10 @@ START = int(time.time()) - 400 * 86400
 
 @pytest.fixture(autouse=True)
 def small_notebooks_count_as_large(monkeypatch):
-    monkeypatch.setattr(folding, "RECENT", 2)
+    monkeypatch.setattr(handover_files, "_AT_A_TIME", 3)
+    monkeypatch.setattr(handover_files, "_WORTH_SAVING", 2)
+    monkeypatch.setattr(ledger, "_NEWEST_HANDOVERS", 2)
+    monkeypatch.setattr(lazy_state, "_NEWEST_REMEMBERED", 2)
 
 
 def write_story(repo, numbers, seed=0):
@@ -58,7 +59,7 @@ def state(repo):
     return work_tree_store(Repository(str(repo.path))).state.as_json(everything=True)
 
 
-def fold_path(repo):
+def shortcut_path(repo):
     return next(path for path in repo.path.glob(".quaderno/archive/state-*") if path.read_bytes())
 
 
@@ -114,7 +115,7 @@ def test_every_answer_is_the_same_after_archiving_here_and_in_a_fresh_clone(repo
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_late_merge_gives_the_true_state_and_is_folded_only_once(repo, seed, monkeypatch):
+def test_a_late_merge_gives_the_true_state_and_needs_no_new_shortcut(repo, seed, monkeypatch):
     write_story(repo, range(0, 40, 2), seed)
     repo.git("switch", "-qc", "late")
     write_story(repo, [7, 21, 41], seed)
@@ -125,15 +126,22 @@ def test_a_late_merge_gives_the_true_state_and_is_folded_only_once(repo, seed, m
     repo.git("merge", "-q", "--no-edit", "late")
     assert state(repo) == true_state(repo) == expected
     repo.quaderno("check")
-    with monkeypatch.context() as patched:
-        patched.delattr(folding.Folding, "every")
-        assert state(repo) == expected
-    archive(repo, 1)
-    with monkeypatch.context() as patched:
-        patched.delattr(folding.Folding, "every")
-        patched.delattr(folding.Archive, "contents")
-        patched.setattr(records, "parse", None)
-        assert state(repo.clone("clone")) == expected
+    monkeypatch.delattr(handover_files.HandoverFiles, "catalogue_from_nothing")
+    assert state(repo) == state(repo.clone("clone")) == expected
+
+
+def test_a_fresh_clone_parses_only_the_handovers_that_its_briefing_tells_of(repo, monkeypatch):
+    for number in range(60):
+        more = f"## Completed\n- Part {number - 1}\n## Pending\n- Part {number}\n"
+        repo.write_handover(f"2020-01-01-{number}", more=more, stage=False, started=utc(START + number * 86400))
+    repo.shell("git add -A && git commit -qnm Story")
+    archive(repo, 30)
+    parse = parsing.parse
+    monkeypatch.setattr(parsing, "parse", lambda path, content: print(path) or parse(path, content))
+    monkeypatch.setattr(lazy_state, "_NEWEST_REMEMBERED", 100)
+    printed = repo.clone("clone").boot()
+    assert "Part 59" in printed
+    assert 0 < printed.count(".quaderno/handovers/") < 20
 
 
 def test_two_branches_that_both_archive_merge_and_an_old_branch_claims_nothing(repo):
@@ -159,19 +167,49 @@ def test_two_branches_that_both_archive_merge_and_an_old_branch_claims_nothing(r
     assert repo.refuses_bare_commit()
 
 
-def test_a_changed_fold_is_never_believed_by_check_and_a_changed_pack_is_told(repo):
+def forge(repo, change):
+    """Change the shortcut, and give it the right checksum again."""
+    path = shortcut_path(repo)
+    first_line, _, body = path.read_bytes().split(b"\n", 2)
+    path.write_bytes(first_line + b"\n" + seal(change(body)))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda body: re.sub(rb"dev|other|Rule|Task|Walrus|Step|20[2-9][1-9]", b"FORGED", body),
+        lambda body: body.replace(b'"decisions"', b'"constraints"').replace(b"a00000", b"FORGED"),
+        lambda body: body.replace(b"false", b'"FORGED"'),
+        lambda body: body.replace(b'"2020-01-01-9"', b'"FORGED"'),
+        lambda body: b'["FORGED", []]',
+    ],
+)
+def test_a_briefing_quotes_nothing_from_a_forged_shortcut_and_check_finds_it(repo, change):
+    write_story(repo, range(10))
+    archive(repo, 1)
+    forge(repo, change)
+    repo.git("commit", "-qnam", "Change")
+    clone = repo.clone("clone")
+    briefing = clone.boot()
+    assert "FORGED" not in briefing
+    assert "Constraint" not in briefing
+    assert "bad-shortcut" in clone.quaderno("check", status=1).output
+
+
+def test_a_changed_shortcut_is_refused_and_a_changed_pack_is_told(repo):
     write_story(repo, range(10))
     expected = state(repo)
     archive(repo, 1)
-    first, second = fold_path(repo).read_bytes().split(b"\n", 2)[:2], fold_path(repo).read_bytes().split(b"\n", 2)[2]
-    forged = second.replace(b"Rule 9", b"Rule X")
-    fold_path(repo).write_bytes(b"\n".join([*first, forged]))
-    assert state(repo) == expected and "bad-fold" in repo.quaderno("check", status=1).output
-    fold_path(repo).write_bytes(fold_file(Fold(forged)))
-    assert "not what its packs add up to" in repo.quaderno("check", status=1).output
-    assert "bad-fold" in repo.run("git", "commit", "-qam", "Forge", status=1).output
+    whole = shortcut_path(repo).read_bytes()
+    shortcut_path(repo).write_bytes(whole.replace(b'"decisions"', b'"goals"'))
+    assert state(repo) == expected
+    assert "bad-shortcut" in repo.quaderno("check", status=1).output
+    forge(repo, lambda body: body)
+    assert "not what the handovers add up to" in repo.quaderno("check", status=1).output
+    assert "bad-shortcut" in repo.run("git", "commit", "-qam", "Forge", status=1).output
     repo.quaderno("archive")
-    assert state(repo) == expected and not repo.git("status", "--porcelain")
+    assert state(repo) == expected
+    assert not repo.git("status", "--porcelain")
 
     (packed,) = repo.path.glob(".quaderno/archive/0001-*")
     packed.write_bytes(packed.read_bytes().replace(b"- Rule 9", b"- Rule X"))
@@ -210,7 +248,7 @@ def test_git_takes_no_small_pack_for_a_renamed_handover(repo):
     assert "rename" not in repo.git("show", "--summary", "--find-renames=20%")
 
 
-def test_an_unreadable_file_hides_its_packed_copy_with_or_without_the_fold(repo):
+def test_an_unreadable_file_hides_its_packed_copy_with_or_without_the_shortcut(repo):
     write_story(repo, range(3))
     archive(repo, 0)
     repo.write(".quaderno/handovers/2020-01-01-2.md", b"\xff")

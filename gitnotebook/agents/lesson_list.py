@@ -1,49 +1,40 @@
-"""Building the index of triggers that the tool-call hooks read. Only a changed notebook costs this much."""
+"""Making the list of lessons that the trigger file holds. Only a changed notebook costs this much."""
 
 from typing import Any
 
 from gitnotebook.briefing.fitting import labelled
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
+from gitnotebook.model.item import Item
 from gitnotebook.model.note import Note
-from gitnotebook.model.path_patterns import PathPatterns
-from gitnotebook.model.regex_analysis import required_text
-from gitnotebook.model.regexes import FAULTS, LONGEST_PATTERN
-from gitnotebook.store.staleness import item_patterns
+from gitnotebook.model.path_patterns import PathPatterns, path_patterns
+from gitnotebook.model.regexes import LONGEST_PATTERN, required_text
 from gitnotebook.text import clip, sentence
 
 _LONGEST = 900
 
 
 def _regexes(note: Note, trigger: str) -> list[tuple[str, str]]:
-    found = []
-    for pattern in (pattern for pattern in note.trigger(trigger) if len(pattern) <= LONGEST_PATTERN):
-        try:
-            found.append((required_text(pattern), pattern))
-        except FAULTS:
-            continue  # `check` reports it
-    return found
+    return [(required_text(pattern), pattern) for pattern in note.trigger(trigger) if len(pattern) <= LONGEST_PATTERN]
 
 
 def _lesson(key: str, text: str, paths: PathPatterns, **regexes: list[tuple[str, str]]) -> dict[str, Any]:
     return {"key": key, "text": clip(labelled(text), _LONGEST), "paths": paths.rules, **regexes}
 
 
-def build_index(root: str) -> list[dict[str, Any]]:
-    """Constraints, then notes, then decisions, each newest first."""
+def _item_lesson(label: str, item: Item) -> dict[str, Any]:
+    text = f"{label} [q:{item.id}]: {sentence(item.text)}"
+    if "why" in item.details:
+        text += f" Why: {item.details['why']}"
+    return _lesson(item.id, text, path_patterns(item.paths))
+
+
+def list_lessons(root: str) -> list[dict[str, Any]]:
+    """List the constraints, then the notes, then the decisions, each newest first."""
     store = open_at(Repository(root))[0]
 
     def items(section: str, label: str) -> list[dict[str, Any]]:
-        return [
-            _lesson(
-                item.id,
-                f"{label} [q:{item.id}]: {sentence(item.text)}"
-                + f" Why: {item.details.get('why')}" * ("why" in item.details),
-                item_patterns(store, item.paths),
-            )
-            for item in reversed(store.state.section(section))
-            if item.paths
-        ]
+        return [_item_lesson(label, item) for item in store.state.newest_first(section) if item.paths]
 
     notes = [
         _lesson(

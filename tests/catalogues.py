@@ -1,0 +1,22 @@
+"""The state by way of a catalogue, with no repository behind it."""
+
+from types import SimpleNamespace
+
+from gitnotebook.store.catalogue import Catalogue
+from gitnotebook.store.lazy_state import LazyState
+
+
+def lazily(handovers, random):
+    """Catalogue the handovers in random steps, taking some out and putting them back on the way."""
+    by_path = {file.path: file for file in handovers}
+
+    def fetch(outlines):
+        return [by_path[outline.path] for outline in outlines]
+
+    cut = random.randint(0, len(handovers))
+    taken_out = random.sample(handovers, random.randint(0, len(handovers) // 2))
+    catalogue = Catalogue.empty().changed((), handovers[:cut], fetch).changed((), handovers[cut:], fetch)
+    catalogue = catalogue.changed({file.path for file in taken_out}, [], fetch).changed((), taken_out, fetch)
+    assert catalogue == Catalogue.empty().changed((), handovers, fetch)
+    remember = lambda kind, compute, inputs=(): compute()  # noqa: E731
+    return LazyState(SimpleNamespace(catalogue=catalogue, all=handovers, fetch=fetch, remember=remember))
