@@ -1,8 +1,9 @@
 """Reading commits, trees and blobs: the interface, and its implementation on the git program."""
 
+import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import IO, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from gitnotebook.credentials import masked
 from gitnotebook.errors import GitError
@@ -121,7 +122,7 @@ class ProgramReader:
         for first in waiting:
             with suppress(BrokenPipeError), program.start(root, ["cat-file", "--batch"], may_fetch) as process:
                 blob = first
-                while blob and (content := _request(process.stdin, process.stdout, blob, limit)) is not None:
+                while blob and (content := _request(process, blob, limit)) is not None:
                     found[blob] = content
                     blob = next(waiting, "")
         return {blob: found[blob] for blob in wanted if blob in found}
@@ -186,14 +187,17 @@ class ProgramReader:
         return parse_changes(self._repository.git(*diff, ok=(0, 128)))
 
 
-def _request(ask: IO[bytes], answer: IO[bytes], blob: str, limit: int) -> bytes | None:
-    ask.write(f"{blob}\n".encode())
-    header = answer.readline().split()
+def _request(cat_file: subprocess.Popen[bytes], blob: str, limit: int) -> bytes | None:
+    """Ask a running `git cat-file --batch` for the first `limit` bytes of a blob. Return None if git lacks it."""
+    assert cat_file.stdin and cat_file.stdout
+    cat_file.stdin.write(f"{blob}\n".encode())
+    cat_file.stdin.flush()
+    header = cat_file.stdout.readline().split()
     if len(header) != 3:
         return None
     length = int(header[2])
-    content = answer.read(min(length, limit))
+    content = cat_file.stdout.read(min(length, limit))
     unread = length + 1 - len(content)
-    while unread and (skipped := answer.read(min(unread, 1 << 20))):
+    while unread and (skipped := cat_file.stdout.read(min(unread, 1 << 20))):
         unread -= len(skipped)
     return content

@@ -1,49 +1,56 @@
 """Starting the git program."""
 
 import os
+import subprocess
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from gitnotebook.errors import GitError
-from gitnotebook.git.process import Process
-
-if TYPE_CHECKING:
-    import subprocess
 
 OLDEST_GIT = (2, 34)
 
 # Our own calls take no optional lock, treat a path as a path, and answer in one piece.
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_FLUSH": "0"}
-# Older gits know only the second.
+# Older gits know only the second of these variables.
 _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 # Each of these overrides what we ask for on the command line.
 _OVERRIDES = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_DIFF_OPTS")
 _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-def _environment(may_fetch: bool) -> dict[bytes, bytes]:
-    ours = {**_QUIET, **({} if may_fetch else _NO_FETCHING)}
-    ours |= {name: os.path.abspath(os.environ[name]) for name in _LOCATIONS if os.environ.get(name)}
-    environment = {**os.environb, **{os.fsencode(name): os.fsencode(value) for name, value in ours.items()}}
+def _environment(may_fetch: bool) -> dict[str, str]:
+    environment = {**os.environ, **_QUIET}
+    if not may_fetch:
+        environment |= _NO_FETCHING
     for name in _OVERRIDES:
-        environment.pop(name.encode(), None)
+        environment.pop(name, None)
+    for name in _LOCATIONS:
+        if environment.get(name):
+            environment[name] = os.path.abspath(environment[name])
     return environment
 
 
-def start(folder: str, arguments: Sequence[str], may_fetch: bool = False) -> Process:
-    words = (word.encode(errors="surrogateescape") for word in arguments)  # as `run` decodes its output
+def start(folder: str, arguments: Sequence[str], may_fetch: bool = False) -> subprocess.Popen[bytes]:
+    """Start git with a pipe on each of its three streams."""
+    # The arguments are encoded as `run` decodes the output, whatever the locale.
+    words = [word.encode(errors="surrogateescape") for word in arguments]
     try:
-        return Process([b"git", b"-C", os.fsencode(folder), *words], _environment(may_fetch))
+        return subprocess.Popen(
+            [b"git", b"-C", os.fsencode(folder), *words],
+            env=_environment(may_fetch),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
     except FileNotFoundError as error:
         raise GitError("cannot run git: git was not found", "Install git and put it on PATH.") from error
 
 
 def run(folder: str, *arguments: str, stdin: str = "", ok: Sequence[int] = (0,), may_fetch: bool = False) -> str:
-    """Git's output. Bytes that are not UTF-8 survive as surrogates, so that paths can be handed back."""
+    """Return git's output. Bytes that are not UTF-8 survive as surrogates, so that paths can be handed back."""
     with start(folder, arguments, may_fetch) as process:
         output, errors = process.communicate(stdin.encode(errors="surrogateescape"))
-    if process.status not in ok:
-        failure = GitError(errors.decode(errors="replace").strip() or f"git exited with status {process.status}")
+    if process.returncode not in ok:
+        failure = GitError(errors.decode(errors="replace").strip() or f"git exited with status {process.returncode}")
         failure.output = output.decode(errors="surrogateescape")
         raise failure
     return output.decode(errors="surrogateescape")
@@ -51,10 +58,8 @@ def run(folder: str, *arguments: str, stdin: str = "", ok: Sequence[int] = (0,),
 
 def run_for_user(
     folder: str, *arguments: str, capture: bool = False, variables: Mapping[str, str] | None = None
-) -> "subprocess.CompletedProcess[str]":
+) -> subprocess.CompletedProcess[str]:
     """Run git as the user would have: their environment, their pathspecs and, unless captured, their terminal."""
-    import subprocess
-
     return subprocess.run(
         ["git", *arguments],
         cwd=folder,
@@ -67,8 +72,6 @@ def run_for_user(
 
 
 def open_editor(folder: str, path: str) -> None:
-    import subprocess
-
     editor = run(folder, "var", "GIT_EDITOR").strip()
     # The setting is a shell command, as git defines it; the path stays an argument.
     status = subprocess.run(["sh", "-c", f'{editor} "$@"', editor, path], check=False).returncode

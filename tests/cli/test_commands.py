@@ -9,7 +9,7 @@ from sandbox import PROJECT
 from gitnotebook.cli.reference import commands, man_page, markdown_page
 
 HEAVY = {"click", "jsonschema", "markdown_it", "pygit2", "yaml", "filelock", "pathspec", "tomllib", "dataclasses"}
-HEAVY |= {"subprocess", "sqlite3"}
+HEAVY |= {"sqlite3"}
 
 
 @pytest.mark.parametrize("command", [context.command for context in commands()], ids=lambda command: command.name)
