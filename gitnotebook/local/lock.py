@@ -1,7 +1,11 @@
-"""One writer at a time in each checkout."""
+"""One writer at a time in each checkout.
 
-import fcntl
+The lock is on the git directory itself, which every writer can open for reading. A lock file would have to be opened
+for writing, so an agent's sandboxed shell, which may not write in `.git`, could not share one with its MCP server.
+"""
+
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,18 +14,38 @@ from gitnotebook.errors import RefusedError
 from gitnotebook.git.repository import Repository
 from gitnotebook.model.ids import random_id
 
-# Names the folder that the hooks of a commit lock in place of the git directory, which the commit holds.
+# This names the folder that the hooks of a commit lock in place of the git directory, which the commit holds.
 LOAN_VARIABLE = "QUADERNO_LENT_LOCK"
-_LOAN = "quaderno-commit-"
+_LOAN_PREFIX = "quaderno-commit-"
 _PATIENCE = 60
 
 
-def _is_taken(descriptor: int) -> bool:
+@contextmanager
+def notebook_lock(repository: Repository) -> Iterator[None]:
+    """Keep other writers out of this checkout. The system lets go of the lock if the process is killed."""
+    folders = [repository.git_dir]
+    loan = os.environ.get(LOAN_VARIABLE, "")
+    if os.path.dirname(loan) == repository.git_dir:
+        folders.append(loan)
+    with _first_free(folders) as locked:
+        if locked == repository.git_dir:
+            _remove_loans_of_killed_commits(repository)
+        yield
+
+
+@contextmanager
+def lending_lock(repository: Repository) -> Iterator[str]:
+    """Let the hooks of one commit write to the notebook, one at a time, while everyone else stays locked out.
+
+    This yields the folder that they lock. The caller may keep other files in it until the loan ends.
+    """
+    folder = os.path.join(repository.git_dir, _LOAN_PREFIX + random_id())
+    os.mkdir(folder)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)  # on a file system with no locks, each write is still atomic
-    return False
+        yield folder
+    finally:
+        with suppress(RefusedError), _first_free([folder]):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
@@ -36,7 +60,7 @@ def _first_free(folders: list[str]) -> Iterator[str]:
         deadline = time.monotonic() + _PATIENCE
         while True:
             for folder, descriptor in descriptors.items():
-                if not _is_taken(descriptor) and os.path.isdir(folder):
+                if _try_to_lock(descriptor) and os.path.isdir(folder):
                     yield folder
                     return
             if time.monotonic() > deadline:
@@ -45,41 +69,17 @@ def _first_free(folders: list[str]) -> Iterator[str]:
             time.sleep(0.02)
 
 
-@contextmanager
-def notebook_lock(repository: Repository) -> Iterator[None]:
-    """The lock is on the git directory itself. With a lock file, writers that can write in different places, such as
-    an agent's sandboxed shell and its MCP server, would each take their own."""
-    loan = os.environ.get(LOAN_VARIABLE, "")
-    lent = [loan] if os.path.dirname(loan) == repository.git_dir else []
-    with _first_free([repository.git_dir, *lent]) as locked:
-        if locked == repository.git_dir:
-            _remove_loans_of_killed_commits(repository)
-        yield
+def _try_to_lock(descriptor: int) -> bool:
+    from filelock import lock_descriptor
 
-
-@contextmanager
-def lending_lock(repository: Repository) -> Iterator[str]:
-    """While git commits, its hooks may write to the notebook, one at a time. Nobody else may.
-
-    The folder is theirs to lock, and can hold other files for as long.
-    """
-    folder = os.path.join(repository.git_dir, _LOAN + random_id())
-    os.mkdir(folder)
     try:
-        yield folder
-    finally:
-        with suppress(RefusedError), _first_free([folder]):
-            _remove(folder)
+        return lock_descriptor(descriptor, blocking=False)
+    except OSError:
+        # The file system has no locks. Each write is still atomic, so the writer goes ahead.
+        return True
 
 
 def _remove_loans_of_killed_commits(repository: Repository) -> None:
     for name in os.listdir(repository.git_dir):
-        if name.startswith(_LOAN):
-            _remove(os.path.join(repository.git_dir, name))
-
-
-def _remove(folder: str) -> None:
-    with suppress(OSError):
-        for name in os.listdir(folder):
-            os.unlink(os.path.join(folder, name))
-        os.rmdir(folder)
+        if name.startswith(_LOAN_PREFIX):
+            shutil.rmtree(os.path.join(repository.git_dir, name), ignore_errors=True)
