@@ -4,9 +4,12 @@ BIN := .venv/bin
 .PHONY: test test-hosts lint demo bench reference
 
 test: lint
-	$(BIN)/pytest --numprocesses auto
+	rm -f .coverage .coverage.*
+	$(BIN)/pytest --numprocesses auto --measure-coverage
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
 
-# Needs npm. The clients talk only to a mock model on loopback.
+# This needs npm. The clients talk only to a mock model on loopback.
 test-hosts: .venv/ready
 	npm install --silent --no-save --prefix .tools/hosts @anthropic-ai/claude-code @openai/codex @google/gemini-cli
 	$(BIN)/pytest host_tests

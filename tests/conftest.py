@@ -5,12 +5,22 @@ from unittest import mock
 import pytest
 from hypothesis import HealthCheck, settings
 from sandbox import Repo, new_repository, sealed_environment, start_notebook
+from tracing.measuring import Measurement
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--measure-coverage", action="store_true", help="write data files for `coverage combine`")
+
+
+def pytest_configure(config):
+    if config.getoption("--measure-coverage"):
+        config.pluginmanager.register(Measurement(config.rootpath / ".coverage"))
 
 
 @pytest.fixture(autouse=True)
@@ -29,19 +39,19 @@ def template(tmp_path_factory):
 
 @pytest.fixture
 def repo(template, tmp_path):
-    """On main, with code.py, a committed notebook and the native hooks."""
+    """The repository is on main, with code.py, a committed notebook and the native hooks."""
     return Repo(shutil.copytree(template, tmp_path / "project", symlinks=True))
 
 
 @pytest.fixture
 def empty(tmp_path):
-    """No commit and no notebook."""
+    """The repository has no commit and no notebook."""
     return new_repository(tmp_path / "empty")
 
 
 @pytest.fixture
 def plain(empty):
-    """One commit and no notebook."""
+    """The repository has one commit and no notebook."""
     empty.change()
     empty.git("commit", "-qm", "First")
     return empty
@@ -49,6 +59,6 @@ def plain(empty):
 
 @pytest.fixture
 def services(repo):
-    """The repository, with whatever services a test starts in it stopped afterwards."""
+    """Yield the repository, and afterwards stop whatever services the test started in it."""
     yield repo
     repo.quaderno("service", "stop", status=None)

@@ -11,7 +11,7 @@ import traceback
 from functools import cache
 
 PROGRAM = os.path.join(os.path.dirname(sys.executable), "git-quaderno")
-# Slow to import, and only needed by the commands that serve.
+# These are slow to import, and only the commands that serve need them.
 _LEFT_OUT = ("gitnotebook.__main__", "gitnotebook.agents.mcp_server", "gitnotebook.panel.")
 
 
@@ -54,7 +54,7 @@ def _be_the_program(arguments, folder, environment, descriptors, prepare):
 
 
 class Fork:
-    """`git-quaderno ARGUMENTS`, under way. `prepare` is called in the child, just before the program starts."""
+    """Starts `git-quaderno ARGUMENTS`. `prepare` is called in the child, just before the program starts."""
 
     def __init__(self, arguments, folder, environment, stdin="", prepare=lambda: None):
         _load_everything()

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 from forked import PROGRAM, Fork
+from tracing import measuring
 
 PROJECT = Path(__file__).parent.parent
 SYSTEM_PATH = os.pathsep.join(dict.fromkeys([os.path.dirname(shutil.which("git")), "/usr/bin", "/bin"]))
@@ -47,11 +48,12 @@ def sealed_environment(home):
         "GIT_CEILING_DIRECTORIES": str(home.parent),
         "LANG": "C.UTF-8",
         "QUADERNO_DEBUG": "1",
+        **measuring.VARIABLES,
     }
 
 
 def required(program):
-    """A system program, from PATH or from where .ci/run installs it."""
+    """Find a system program on PATH or where .ci/run installs it, or else skip the test."""
     return shutil.which(program, path=_TOOLS_PATH) or pytest.skip(f"{program} is not installed; see .ci/run")
 
 
@@ -61,7 +63,7 @@ def handover_text(summary="Did a thing.", step="Do the next thing.", more="", **
 
 
 def offered(output, start):
-    """The command that a message offers, as someone would paste it."""
+    """Return the command that a message offers, as someone would paste it."""
     return re.search(rf"{re.escape(start)}.*", output)[0]
 
 
@@ -92,16 +94,18 @@ class Repo:
         return checked(result, status)
 
     def fork(self, *arguments, status=0, cwd=".", stdin="", prepare=lambda: None, **variables):
-        """The command line without the cost of starting it. See forked.py."""
+        """Run the command line without the cost of starting it. See forked.py."""
         return checked(Fork(arguments, self.path / cwd, {**os.environ, **variables}, stdin, prepare).wait(), status)
 
     def git(self, *arguments, **options):
         return self.run("git", *arguments, **options).stdout.strip()
 
     def quaderno(self, *arguments, **options):
-        """Through git where the way there matters. Click also remembers help that this process has made."""
+        """Run a command in a fork, unless it needs a Python of its own or the way through git matters."""
+        # Click remembers help that this process has made.
         is_help = not arguments or {"-h", "--help", "help"} & set(arguments)
-        is_set_apart = any(name.startswith(("env", "PYTHON")) for name in (*options, *os.environ)) or "PATH" in options
+        variables = [name for name, value in os.environ.items() if value != measuring.VARIABLES.get(name)]
+        is_set_apart = any(name.startswith(("env", "PYTHON")) for name in (*options, *variables)) or "PATH" in options
         if self.prefix or is_help or is_set_apart or shutil.which("git-quaderno") != PROGRAM:
             return self.run("git", "quaderno", *arguments, **options)
         return self.fork(*arguments, **options)
@@ -116,7 +120,7 @@ class Repo:
         return self.run("sh", "-c", script, **options)
 
     def on_terminal(self, *command, **variables):
-        """What a command prints when all three of its streams are a terminal."""
+        """Return what a command prints when all three of its streams are a terminal."""
         ours, theirs = pty.openpty()
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
         with subprocess.Popen(command, cwd=self.path, env={**os.environ, **variables}, **streams) as process:
@@ -158,7 +162,7 @@ class Repo:
         self.git("commit", "-qm", "Configure", ".quaderno/config.toml")
 
     def work(self, message="Work", *flags, file="code.py", **options):
-        """A covered commit."""
+        """Commit a change with a handover."""
         self.change(file)
         step = () if "--next" in flags else ("--next", f"After {message}")
         return self.quaderno("commit", "-qm", message, *step, *flags, **options)
@@ -192,7 +196,7 @@ class Repo:
         return next(item["id"] for item in self.json("state")[section] if item["text"] == text)
 
     def editor(self, script):
-        """An editor that runs a shell script on the file, which is $1."""
+        """Make an editor that runs a shell script on the file, which is $1."""
         return str(self.write(f".git/editor-{os.urandom(2).hex()}", f"#!/bin/sh\n{script}\n", executable=True))
 
     def clone(self, name, *options):
@@ -200,7 +204,7 @@ class Repo:
         return Repo(self.path.parent / name)
 
     def remote(self):
-        """An empty bare repository, added as origin."""
+        """Make an empty bare repository, and add it as origin."""
         self.git("init", "-q", "--bare", self.path.parent / "origin.git")
         self.git("remote", "add", "origin", self.path.parent / "origin.git")
         return Repo(self.path.parent / "origin.git")
@@ -240,7 +244,7 @@ def service_status(repo, name):
 
 
 def kill_as_a_restart_would(repo, name):
-    """The supervisor first, so that nothing records how the service ended."""
+    """Kill the supervisor first, so that nothing records how the service ended."""
     command = psutil.Process(service_status(repo, name)["pid"])
     for process in (command.parent(), *command.children(recursive=True), command):
         with suppress(psutil.NoSuchProcess):

@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -9,19 +11,41 @@ from sandbox import PROJECT
 from gitnotebook.search.settings import ENGLISH_MODEL, MULTILINGUAL_MODEL
 
 MODELS = PROJECT / ".tools/models"
-# Taken before any test is sealed: a download needs this machine's certificates and proxy.
+# This is taken before any test is sealed: a download needs this machine's certificates and proxy.
 OUTSIDE = {name: value for name, value in os.environ.items() if name not in ("HF_HUB_CACHE", "HF_TOKEN")}
 RULES = ["Store money as integer cents", "Rotate the Docker logs or the disk fills up", "Never force-push to main"]
 TASK = "the server ran out of storage space because of container output"
+# This prints why the hub is out of reach, and nothing if it answers. A refusal such as "not found" is an answer.
+PROBE = """
+import os, sys, urllib.error, urllib.request
+hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
+try:
+    urllib.request.urlopen(urllib.request.Request(f"{hub}/{sys.argv[1]}/resolve/main/config.json"), timeout=20)
+except urllib.error.HTTPError as error:
+    if error.code == 429 or error.code >= 500:
+        print(error)
+except OSError as error:
+    print(error)
+"""
+
+
+def download_model(environment):
+    """Download the default model as a user's first search would. Only a hub that is out of reach excuses a failure."""
+    fetch = f"from gitnotebook.search.model import Model; Model({ENGLISH_MODEL!r}, may_download=True)"
+    fetched = subprocess.run([sys.executable, "-c", fetch], env=environment, capture_output=True, text=True)
+    if not fetched.returncode:
+        return
+    if "the hub did not give it" in fetched.stderr:
+        if environment.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
+            pytest.skip("the model is not downloaded, and HF_HUB_OFFLINE is set")
+        if cause := subprocess.check_output([sys.executable, "-c", PROBE, ENGLISH_MODEL], env=environment, text=True):
+            pytest.skip(f"the model hub cannot be reached: {cause.strip()}")
+    pytest.fail(f"the model did not load:\n{fetched.stderr}")
 
 
 @pytest.fixture
 def model_folder():
-    """The default model, downloaded once as a user's first search would."""
-    fetch = f"from gitnotebook.search.model import Model; Model({ENGLISH_MODEL!r}, may_download=True)"
-    done = subprocess.run([sys.executable, "-c", fetch], env={**OUTSIDE, "HF_HOME": str(MODELS)}, capture_output=True)
-    if done.returncode:
-        pytest.skip(f"the model hub cannot be reached: {done.stderr.decode().splitlines()[-1]}")
+    download_model({**OUTSIDE, "HF_HOME": str(MODELS)})
     os.environ.update(HF_HOME=str(MODELS), HF_HUB_OFFLINE="1")
     return next(Path(MODELS).glob("hub/*MiniLM-L6*/snapshots/*"))
 
@@ -49,6 +73,23 @@ def test_the_model_finds_other_words_keeps_silent_on_other_matters_and_is_never_
 
     imports = repo.work(PYTHONPROFILEIMPORTTIME="1").stderr + repo.quaderno("boot", PYTHONPROFILEIMPORTTIME="1").stderr
     assert "gitnotebook" in imports and "numpy" not in imports and "huggingface" not in imports
+
+
+@pytest.mark.parametrize(("status", "outcome"), [(404, pytest.fail.Exception), (503, pytest.skip.Exception)])
+def test_only_a_hub_that_is_out_of_reach_excuses_a_missing_model(status, outcome):
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_error(404)  # The hub's client would try again and again after any worse answer.
+
+        def do_GET(self):
+            self.send_error(status)
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        with pytest.raises((pytest.fail.Exception, pytest.skip.Exception)) as raised:
+            download_model({**os.environ, "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"})
+        hub.shutdown()
+    assert raised.type is outcome
 
 
 def test_without_its_model_a_search_says_so_and_uses_keywords(repo):
