@@ -1,11 +1,11 @@
-"""What can go wrong, as data: each problem carries its fix."""
+"""Errors and findings describe what went wrong as data, and each carries its fix."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 
 class Finding(NamedTuple):
-    """One problem in one file. An error refuses a commit that changes the file; a warning never does."""
+    """A finding is one problem in one file. An error refuses a commit that changes the file; a warning never does."""
 
     path: str
     line: int
@@ -20,7 +20,7 @@ class Finding(NamedTuple):
 
 
 class QuadernoError(Exception):
-    """The base of every error raised on purpose."""
+    """This is the base of every error raised on purpose."""
 
     exit_code = 2
 

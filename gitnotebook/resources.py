@@ -1,4 +1,4 @@
-"""The files that ship beside the code: `hooks/` and `schemas/`."""
+"""Read the files that ship beside the code: `hooks/` and `schemas/`."""
 
 import os
 

@@ -1,18 +1,18 @@
-"""Small operations on users' text, shared by every layer."""
+"""Every layer shares these small operations on users' text."""
 
 import re
 import time
 import unicodedata
 from collections.abc import Iterable
 
-# Colour sequences, then single controls: C0, C1, line separators, direction overrides, surrogates, invisible tags.
+# This matches a colour sequence, a C0 or C1 control, a line separator, a direction override, a surrogate or a tag.
 _UNPRINTABLE = (
     r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
 )
 
 
 def normalise(text: str) -> str:
-    """The form in which two texts are compared. Part of the format: see docs/format.md."""
+    """Return the form in which two texts are compared. It is part of the format: see docs/format.md."""
     return " ".join(unicodedata.normalize("NFC", text).casefold().split()).removesuffix(".")
 
 
@@ -21,7 +21,7 @@ def one_line(text: str) -> str:
 
 
 def joined(texts: Iterable[str]) -> str:
-    """Texts that were written apart, each once. One of them may already quote another."""
+    """Join texts that were written apart, each once. One of them may already quote another."""
     given = list(dict.fromkeys(filter(None, texts)))
     if len(given) == 1:
         return given[0]
@@ -29,7 +29,7 @@ def joined(texts: Iterable[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """The text without anything that a terminal would act on or a reader could not see."""
+    """Return the text without anything that a terminal would act on or a reader could not see."""
     if text.replace("\n", "").isprintable():
         return text
     return re.sub(_UNPRINTABLE, lambda found: "" if len(found[0]) > 1 else "\ufffd", text)
@@ -40,16 +40,18 @@ def size(text: str) -> int:
 
 
 def clip(text: str, limit: int) -> str:
-    """At most `limit` UTF-8 bytes, with an ellipsis where something was cut."""
+    """Return at most `limit` UTF-8 bytes, with an ellipsis where something was cut."""
     if size(text) <= limit:
         return text
     kept = text.encode(errors="replace")[: max(limit - 3, 0)].decode(errors="ignore")
     whole_words = kept.rpartition(" ")[0]
-    return (whole_words if len(kept) - len(whole_words) < 20 < len(kept) else kept).rstrip() + "…"
+    if len(kept) > 20 and len(kept) - len(whole_words) < 20:
+        kept = whole_words
+    return kept.rstrip() + "…"
 
 
 def slug(text: str) -> str:
-    """A few ASCII words for a file name; empty if the text has none."""
+    """Return a few ASCII words for a file name, or an empty string if the text has none."""
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
     return "-".join(re.findall(r"[a-z0-9]+", plain)[:5])[:36].strip("-")
 

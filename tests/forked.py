@@ -1,4 +1,4 @@
-"""Running the command line in a fork of the test's process, which has already paid for the imports."""
+"""Run the command line in a fork of the test's process, which has already paid for the imports."""
 
 import importlib
 import os
@@ -54,7 +54,7 @@ def _be_the_program(arguments, folder, environment, descriptors, prepare):
 
 
 class Fork:
-    """Starts `git-quaderno ARGUMENTS`. `prepare` is called in the child, just before the program starts."""
+    """This starts `git-quaderno ARGUMENTS`. `prepare` is called in the child, just before the program starts."""
 
     def __init__(self, arguments, folder, environment, stdin="", prepare=lambda: None):
         _load_everything()

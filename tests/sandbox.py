@@ -1,4 +1,4 @@
-"""Real git in sealed temporary repositories."""
+"""Run real git in sealed temporary repositories."""
 
 import json
 import os

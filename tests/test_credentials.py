@@ -74,7 +74,9 @@ def test_no_writer_stores_or_repeats_one(repo):
     ]
     assert all("GitHub token" in result.stderr and BODY not in result.output for result in refused)
     result = repo.quaderno("verify", "--", "echo", TOKEN)
-    assert "masked" in result.stderr and BODY not in result.stderr and result.stdout == TOKEN + "\n"
+    assert "masked" in result.stderr
+    assert BODY not in result.stderr
+    assert result.stdout == TOKEN + "\n"
     assert not stored_anywhere(repo)
     repo.quaderno("handover", "--risk", f"The fixture {TOKEN} is fake (quaderno:allow-secret)")
     repo.work()

@@ -1,4 +1,4 @@
-"""Whole commands, since a text that is cut, joined or quoted on its way can hide a secret from the search."""
+"""These tests run whole commands, since a text that is cut, joined or quoted on its way can hide a secret."""
 
 import json
 from pathlib import Path
@@ -25,7 +25,9 @@ def test_import_masks_a_whole_key_and_keeps_what_follows(repo, kind):
     repo.write("OLD.md", "\n".join(["# Old", "## Next steps", *lines, "- Water the plants every day", ""]))
     assert "OLD.md:3: a secret is [masked]" in repo.quaderno("import", "OLD.md", "--as", kind).stderr
     stored = notebook(repo)
-    assert not leaks(stored, *BODY, PASSWORD) and "region" in stored and "Water the plants" in stored
+    assert not leaks(stored, *BODY, PASSWORD)
+    assert "region" in stored
+    assert "Water the plants" in stored
     repo.quaderno("check")
 
 
@@ -33,7 +35,8 @@ def test_import_knows_a_secret_by_its_key_or_its_neighbours_in_json(repo):
     record = {"type": "guide", "description": "Log in first", "env": {"password": PASSWORD}, "lines": pem(BODY)}
     repo.write("x.jsonl", json.dumps(record))
     assert "x.jsonl:1: a secret is [masked]" in repo.quaderno("import", "x.jsonl").stderr
-    assert not leaks(notebook(repo), *BODY, PASSWORD) and "Log in first" in notebook(repo)
+    assert not leaks(notebook(repo), *BODY, PASSWORD)
+    assert "Log in first" in notebook(repo)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +53,8 @@ def test_import_knows_a_secret_by_its_key_or_its_neighbours_in_json(repo):
 def test_verify_records_no_part_of_a_secret(repo, words):
     repo.change()
     said = repo.quaderno("verify", "--", *words).stderr
-    assert "masked in the record" in said and not leaks(said + notebook(repo), *BODY, PASSWORD)
+    assert "masked in the record" in said
+    assert not leaks(said + notebook(repo), *BODY, PASSWORD)
     repo.work()
 
 
@@ -59,7 +63,8 @@ def test_the_end_of_a_key_is_masked_in_the_tail_of_a_validators_output(repo):
     repo.write("out.txt", "\n".join([*pem(body), "Bad key"]))
     repo.configure("[[validator]]\nname = 'lint'\nrun = 'cat out.txt; false'")
     said = repo.work(status=1, QUADERNO_TRUST="1").stderr
-    assert "Bad key" in said and not leaks(said, *body)
+    assert "Bad key" in said
+    assert not leaks(said, *body)
 
 
 def test_a_commit_message_about_credentials_passes_unchanged(repo):
@@ -69,7 +74,8 @@ def test_a_commit_message_about_credentials_passes_unchanged(repo):
         "Set token = a.S3.apiToken",
     ):
         repo.work(message)
-        assert repo.git("log", "-1", "--format=%s") == message and message in repo.boot()
+        assert repo.git("log", "-1", "--format=%s") == message
+        assert message in repo.boot()
 
 
 def test_a_request_is_masked_when_only_its_joined_lines_show_a_secret():
@@ -118,4 +124,6 @@ def test_a_file_that_was_staged_and_is_left_out_is_not_named(repo, script):
     repo.change("salaries.txt")
     repo.shell(script)
     committed = repo.git("log", "-p")
-    assert "salaries" not in committed and "code.py" in repo.files_in() and repo.trailers()
+    assert "salaries" not in committed
+    assert "code.py" in repo.files_in()
+    assert repo.trailers()

@@ -68,8 +68,10 @@ def test_a_key_is_masked_whole_in_any_layout(kind):
             text = f"Before it.\n{layout(KINDS[kind](body))}\nAfter that we went home."
             safe = masked(text)
             assert not leaks(safe, *body), name
-            assert safe.startswith("Before it.\n") and safe.endswith("\nAfter that we went home."), name
-            assert safe.count("\n") == text.count("\n") and not secret_findings("f", safe), name
+            assert safe.startswith("Before it.\n"), name
+            assert safe.endswith("\nAfter that we went home."), name
+            assert safe.count("\n") == text.count("\n"), name
+            assert not secret_findings("f", safe), name
 
 
 def test_a_key_is_known_by_its_first_bytes_or_when_encoded_again():
@@ -100,4 +102,5 @@ def test_a_mention_or_a_public_key_is_left_alone(text):
 def test_what_stands_between_two_keys_stays():
     key, certificate = "\n".join(pem(key_body())), "\n".join(pem(key_body(seed=1), "CERTIFICATE"))
     safe = masked(f"-----BEGIN {KEY}----- is how it starts.\n{key}\nThen\n{certificate}\n{key}")
-    assert "is how it starts.\n[masked]" in safe and f"Then\n{certificate}\n[masked]" in safe
+    assert "is how it starts.\n[masked]" in safe
+    assert f"Then\n{certificate}\n[masked]" in safe

@@ -1,4 +1,4 @@
-"""What is a secret by its label, its place or its prefix, and what only looks like one."""
+"""A secret is known by its label, its place or its prefix, and much else only looks like one."""
 
 import json
 import re
@@ -28,7 +28,7 @@ FORMS = [
 
 
 def spellings(text):
-    """As typed, and as Markdown and JSON hold it."""
+    """Return a text as typed, and as Markdown and JSON hold it."""
     yield text
     yield escape_inline(text)
     yield re.sub(r"([\\_*\[\]<>~&|#!$])", r"\\\1", text)

@@ -9,7 +9,7 @@ from gitnotebook.briefing.fitting import SMALLEST_BUDGET, Fitted, Part, fit
 from gitnotebook.errors import UsageError
 from gitnotebook.gate.wiring import is_wired
 from gitnotebook.history.links import commit_as_json
-from gitnotebook.services.sandbox import note_life
+from gitnotebook.services.sandbox import note_sandbox_start
 from gitnotebook.text import size
 
 _PARTS: tuple[Callable[[Facts], Part], ...] = (
@@ -41,7 +41,7 @@ def deliver(facts: Facts, budget: int | None) -> Fitted:
     """The briefing for a session, which is told of a restart only once. `compose` only looks."""
     fitted = compose(facts, budget)
     if facts.is_live:
-        note_life(facts.store.local)
+        note_sandbox_start(facts.store.local)
     return fitted
 
 

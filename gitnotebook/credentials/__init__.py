@@ -1,4 +1,4 @@
-"""Credentials in text. The notebook gets pushed, and agents paste tokens. See docs/secrets.md.
+"""Find credentials in text. The notebook gets pushed, and agents paste tokens. See docs/secrets.md.
 
 Compiling every pattern would cost more than a hook's whole job. So the modules here keep their patterns as strings,
 and use one only once a cheap test has found a sign of it.
@@ -12,7 +12,7 @@ from gitnotebook.credentials.labels import labelled_secrets
 from gitnotebook.credentials.logins import login_secrets
 from gitnotebook.credentials.plain import PlainText, Secret
 from gitnotebook.credentials.private_keys import private_keys
-from gitnotebook.credentials.services import service_tokens
+from gitnotebook.credentials.service_tokens import service_tokens
 from gitnotebook.errors import Finding
 
 ALLOW_MARK = "quaderno:allow-secret"
@@ -25,7 +25,7 @@ _MOST_PASSES = 4
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
-    """They come in no order, and may overlap."""
+    """Yield every secret in a text, except on lines that allow one. They come in no order, and may overlap."""
     plain = PlainText(text)
     allowed = _allowed_lines(plain.text)
     for finder in _FINDERS:
@@ -36,14 +36,17 @@ def find_secrets(text: str) -> Iterator[Secret]:
 
 
 def _allowed_lines(text: str) -> list[int]:
-    """Where each line that carries the mark starts and ends."""
+    """Return where each line that carries the mark starts and ends."""
     if "allow-secret" not in text:
         return []
     return [place for line in re.finditer(r"(?m)^.*quaderno: ?allow-secret.*", text) for place in line.span()]
 
 
 def masked(text: str) -> str:
-    """The text without its secrets, and with the same number of lines. Cut, join or quote a text only after this."""
+    """Return the text without its secrets, and with the same number of lines.
+
+    Cut, join or quote a text only after this.
+    """
     # Taking one secret out can bring a label and another value together.
     for _ in range(_MOST_PASSES):
         secrets = sorted(find_secrets(text), key=lambda secret: secret.start)
@@ -68,7 +71,7 @@ def masked_bytes(content: bytes) -> bytes:
 
 
 def masked_field(name: str, value: str) -> str:
-    """For parsed data, where the name that makes a value a secret stands apart from it."""
+    """Mask a value of parsed data, where the name that makes it a secret stands apart from it."""
     label = f'"{name}": "'
     if "\n" not in value and any(secret.start == len(label) for secret in find_secrets(f'{label}{value}"')):
         return MASK
@@ -76,7 +79,7 @@ def masked_field(name: str, value: str) -> str:
 
 
 def secret_findings(path: str, text: str) -> list[Finding]:
-    """One for each line. None repeats the value."""
+    """Return one finding for each line that holds a secret. None repeats the value."""
     secrets = list(find_secrets(text))
     line_ends = [found.start() for found in re.finditer("\n", text)] if secrets else []
     kinds = {bisect(line_ends, secret.start) + 1: secret.kind for secret in reversed(secrets)}

@@ -1,4 +1,4 @@
-"""The home folder's path, which tells a user's name to everyone who clones the notebook."""
+"""Hide the home folder's path, which tells a user's name to everyone who clones the notebook."""
 
 import os
 import re
@@ -6,14 +6,16 @@ from functools import lru_cache
 
 
 def without_home(text: str) -> str:
-    """The text with `~` wherever a path starts with this user's home folder."""
+    """Return the text with `~` wherever a path starts with this user's home folder."""
     pattern = _pattern_for(os.path.expanduser("~"))
     return pattern.sub("~", text) if pattern else text
 
 
 @lru_cache(maxsize=1)
 def _pattern_for(home: str) -> re.Pattern[str] | None:
-    folders = {os.path.normpath(home), os.path.realpath(home)} - {os.sep} if os.path.isabs(home) else set()
+    if not os.path.isabs(home):
+        return None
+    folders = {os.path.normpath(home), os.path.realpath(home)} - {os.sep}
     if not folders:
         return None
     # Markdown or JSON may have escaped any mark in it.

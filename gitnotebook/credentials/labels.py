@@ -1,4 +1,4 @@
-"""Values that the name before them shows to be credentials."""
+"""Find values that the name before them shows to be credentials."""
 
 import re
 from collections import deque
@@ -14,7 +14,7 @@ from gitnotebook.credentials.values import (
     is_password,
     is_random,
     is_token,
-    words_of,
+    words_in_name,
 )
 
 _DEEPEST_NESTING = 3
@@ -24,7 +24,7 @@ _TYPE = (
     r"(?:(?:\??: ?| )&?(?:'static )?(?:[Ss]tr(?:ing)?|bytes|SecretStr|Final|Optional|text)\??(?:\[\w+\])?(?: \| None)?)"
 )
 _ASIDE = r"(?: (?:for|of)(?: [\w.@-]{1,30}){1,3}| \([\w -]{1,30}\))"
-# A value that code falls back on.
+# This leads up to a value that code falls back on.
 _DEFAULT = r"""[^\n"'”’]{0,60}?(?:["'”’][\w.]{1,60}["'”’][\])]?)?(?: or| \|\|| \?\?|,|SecureString) ?(?=["'”’])"""
 # Each group is one way to give a name its value.
 _SEPARATOR = (
@@ -40,7 +40,7 @@ _SEPARATOR = (
 
 
 class _Label(NamedTuple):
-    """`before` is the few characters in front of the name."""
+    """A label is a credential's name with its separator. `before` is the few characters in front of the name."""
 
     before: str
     name: str
@@ -53,15 +53,17 @@ class _Label(NamedTuple):
 
     @property
     def is_one_word(self) -> bool:
-        return self.name.isalpha() and len(words_of(self.name)) == 1
+        return self.name.isalpha() and len(words_in_name(self.name)) == 1
 
 
 def labelled_secrets(plain: PlainText) -> Iterator[Secret]:
     text, done = plain.text, 0
-    # Where the last few harmless values ended. A label inside all of them is passed over, so no text is read often.
+    # The last few harmless values ended here. A label inside all of them is passed over, so no text is read often.
     harmless = deque([0] * _DEEPEST_NESTING, _DEEPEST_NESTING)
     for start, end, meaning in credential_names(plain):
-        label = _label_at(text, start, end, meaning) if end > done and end >= min(harmless) else None
+        if end <= done or end < min(harmless):
+            continue
+        label = _label_at(text, start, end, meaning)
         if not label:
             continue
         literal = _value_of(text, label)
@@ -82,7 +84,10 @@ def _label_at(text: str, start: int, end: int, meaning: Meaning) -> _Label | Non
 
 
 def _value_of(text: str, label: _Label) -> Literal:
-    """Syntax other than quotes may enclose a password: an element, a connection string, or a whole quoted argument."""
+    """Read the value after a label.
+
+    Syntax other than quotes may enclose a password: an element, a connection string, or a whole quoted argument.
+    """
     before, _, meaning, separator = label
     literal = read_literal(text, separator.end())
     if meaning is not Meaning.PASSWORD or literal.start != separator.end():
@@ -100,7 +105,7 @@ def _value_of(text: str, label: _Label) -> Literal:
 
 
 def _secret_default(text: str, label: _Label) -> Literal | None:
-    """As in `token = environ.get("TOKEN") or "…"`."""
+    """Find a secret that code falls back on, as in `token = environ.get("TOKEN") or "…"`."""
     if label.meaning is Meaning.ANY_KEY or "=" not in (label.separator["assigned"] or ""):
         return None
     default = re.compile(_DEFAULT).match(text, label.separator.end())
@@ -133,7 +138,7 @@ def _is_assigned_password(label: _Label, literal: Literal) -> bool:
     if label.name.lower() == "pass" and not literal.is_quoted:
         return is_token(literal.value, 10) and not is_hash_or_uuid(literal.value)
     if "=" not in label.separator[0] and not literal.is_quoted and re.fullmatch(r"[0-9a-f]{7,12}", literal.value):
-        return label.is_flag  # in a sentence, it is more likely a commit
+        return label.is_flag  # In a sentence, it is more likely a commit.
     is_setting = label.separator[0] == "=" and (label.name.isupper() or label.before.endswith((";", "?", "&")))
     return is_password(literal.value, is_literal=literal.is_quoted or is_setting or label.is_flag)
 
@@ -152,7 +157,10 @@ def _is_assigned_token(label: _Label, literal: Literal) -> bool:
 
 
 def _is_credential_nearby(label: _Label, literal: Literal) -> bool:
-    """In a sentence, on the next line or as the next argument, a value is so weakly linked that more is asked of it."""
+    """Judge a value in a sentence, on the next line or in the next argument.
+
+    Its link to the label is weak, so more is asked of it.
+    """
     if label.name.lower() == "pass" or (label.meaning is Meaning.ANY_KEY and label.is_one_word):
         return False
     if is_hash_or_uuid(literal.value):
@@ -172,12 +180,12 @@ def _is_stated_password(label: _Label, literal: Literal) -> bool:
 
 
 def _takes_no_hash(label: _Label) -> bool:
-    """Whether hexadecimal digits in this place are the secret, and no commit or fingerprint."""
+    """Tell whether hexadecimal digits in this place are the secret, and no commit or fingerprint."""
     name, separator = label.name, label.separator
     if separator["argument"]:
         return label.meaning is not Meaning.ANY_KEY
     if separator[0].startswith("`") or " to " in separator[0]:
-        return False  # a handover lists each tested file in this way, with its blob
+        return False  # A handover lists each tested file in this way, with its blob.
     if label.meaning is Meaning.PASSWORD and separator[0] == " is ":
         return True
     is_constant = name.isupper() and "_" in name
@@ -186,6 +194,9 @@ def _takes_no_hash(label: _Label) -> bool:
 
 
 def _is_one_token(value: str) -> bool:
-    """A path or a branch's name may have a random part too, but it starts with words or ends with a short hash."""
+    """Tell a token from a name.
+
+    A path or a branch's name may have a random part too, but it starts with words or ends with a short hash.
+    """
     is_name = re.match(r"[a-z]{3,}[/.]|(?:[a-z]{2,}[-_]){2}|.*[-_./][0-9a-f]{7,12}$", value) is not None
     return re.fullmatch(r"[\w+/=.~:-]+", value) is not None and not is_name and is_token(value)

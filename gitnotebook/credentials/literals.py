@@ -1,4 +1,4 @@
-"""Where a value starts and ends, in code, a configuration file, a command or a sentence."""
+"""Find where a value starts and ends, in code, a configuration file, a command or a sentence."""
 
 import re
 from typing import NamedTuple
@@ -13,13 +13,16 @@ _BARE = (
     r"|</[A-Za-z_]|<br|\]\]>|\]\(|&& )[!-~”’])"
 )
 _TRAILING = ".,;:)]}>\"'`”’*\\|"
-# The next piece of a string that source code has spread over several lines.
+# This matches the next piece of a string that source code has spread over several lines.
 _NEXT_PIECE = r"""["'](?:[ +.\\]*+\n)?[\s+.]*+["']([\w+/=.-]{4,}+)(?=["'])"""
 _NEXT_ITEM = r"""["'],\s*+["']([\w+/=.-]{16,}+)(?=["'])"""
 
 
 class Literal(NamedTuple):
-    """`value` is only the start of a very long one, so that no label costs more than a fixed time."""
+    """A literal is a value as it is written.
+
+    `value` holds only the start of a very long one, so that no label costs more than a fixed time.
+    """
 
     value: str
     start: int

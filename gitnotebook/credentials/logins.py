@@ -1,4 +1,4 @@
-"""Credentials that are known by their place in a URL, a header or a command."""
+"""Find credentials that are known by their place in a URL, a header or a command."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _SURE_HOST = r"@(?=(?:[\w-]++(?:\.[\w-]++)+(?::\d++)?|[\w-]++:\d++|localhost)(?:
 _STAND_IN = r"(?i)[a-z_-]*(?:pass|pwd|secret|token|key|change_?me|x-oauth-basic)[a-z_-]*|pw|bar|test|testing|tiger"
 _PRACTICE_HOST = r"@(?:localhost|127\.0\.0\.1|host(?:name)?|(?:\w+\.)?example\.\w+)(?![\w.-])"
 _HEADER = r"(?:\bbearer|authorization[\"'?]?\]? *+[:=,] *+[\"'?]?[a-z-]{2,20}+|\bbasic(?= [a-z0-9+/]{14,200}+=)) ++"
-# Text that the lower-cased input must hold, and what comes before the password.
+# Each row gives text that the lower-cased input must hold, and what comes before the password.
 _COMMANDS = (
     (("mysql", "mariadb"), r"\b(?:mysql|mariadb)[\w-]{0,10} [^\n|;&]{0,200}?(?<= )-p"),
     (("sshpass",), r"\bsshpass -p ?"),
@@ -40,18 +40,26 @@ def login_secrets(plain: PlainText) -> Iterator[Secret]:
     if plain.holds("curl"):
         yield from _in_curl(text)
     for signs, pattern in _COMMANDS:
-        end = 0
-        for found in re.finditer(pattern, text) if plain.holds(*signs) else ():
-            if found.end() < end:
-                continue
-            literal = read_literal(text, found.end())
-            end = literal.whole_end(text)
-            if is_password(literal.value, is_literal=True):
-                yield Secret("a password", literal.start, end)
+        if plain.holds(*signs):
+            yield from _in_commands(pattern, text)
+
+
+def _in_commands(before_password: str, text: str) -> Iterator[Secret]:
+    end = 0
+    for found in re.finditer(before_password, text):
+        if found.end() < end:
+            continue
+        literal = read_literal(text, found.end())
+        end = literal.whole_end(text)
+        if is_password(literal.value, is_literal=True):
+            yield Secret("a password", literal.start, end)
 
 
 def _in_url(url: str) -> Iterator[Secret]:
-    """`url` starts after the scheme. People leave `@` and `/` in a password unescaped."""
+    """Find the credentials in a URL that is given without its scheme.
+
+    People leave `@` and `/` in a password unescaped.
+    """
     user = re.match(r"[^:/?#@]*+(?:@[\w.-]++(?=:[^/@]++@))?", url)
     if not user:
         return

@@ -1,4 +1,4 @@
-"""The names under which credentials are kept."""
+"""Recognise the names under which credentials are kept."""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +6,14 @@ from enum import Enum
 from functools import lru_cache
 
 from gitnotebook.credentials.plain import PlainText
-from gitnotebook.credentials.values import words_of
+from gitnotebook.credentials.values import words_in_name
 
 
 class Meaning(Enum):
-    """A key that is not said to be secret may be a cache's or a table's, so more is asked of its value."""
+    """This is what a name says of its value.
+
+    A key that is not said to be secret may be a cache's or a table's, so more is asked of its value.
+    """
 
     PASSWORD = "a password"
     TOKEN = "a token or key"
@@ -53,7 +56,7 @@ _ABOUT = (
 
 
 def credential_names(plain: PlainText) -> Iterator[tuple[int, int, Meaning]]:
-    """Where each starts and ends, and what it would be the name of."""
+    """Yield where each name of a credential starts and ends, and what it would be the name of."""
     text, end = plain.text, 0
     for sign in re.finditer(_SIGN, plain.lowered):
         place = sign.start()
@@ -72,10 +75,13 @@ def credential_names(plain: PlainText) -> Iterator[tuple[int, int, Meaning]]:
 
 @lru_cache(maxsize=256)
 def _meaning_of(name: str, earlier_word: str) -> Meaning | None:
-    """The last word that names a credential decides, unless a later one says that this is only about it."""
-    words = words_of(name)
+    """Tell what kind of credential a name stands for.
+
+    The last word that names a credential decides, unless a later one says that this is only about it.
+    """
+    words = words_in_name(name)
     if words[-2:] == ["secret", "id"] and "client" not in words and "key" not in words:
-        return Meaning.TOKEN  # Vault's secret id is the secret itself
+        return Meaning.TOKEN  # Vault's secret id is the secret itself.
     if words[-2:] in (["auth", "header"], ["authorization", "header"]):
         return Meaning.TOKEN
     for at, word in reversed(list(enumerate(words))):

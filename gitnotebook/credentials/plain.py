@@ -1,4 +1,4 @@
-"""A text without the escapes of Markdown, JSON, the shell and the terminal, so that no pattern need know of them."""
+"""Undo the escapes of Markdown, JSON, the shell and the terminal, so that no pattern need know of them."""
 
 import re
 from bisect import bisect
@@ -24,10 +24,13 @@ class Secret(NamedTuple):
 
 
 class PlainText:
-    """`lowered` has the same length as `text`, so a place in one is the same place in the other."""
+    """This holds a text without its escapes.
+
+    `lowered` has the same length as `text`, so a place in one is the same place in the other.
+    """
 
     def __init__(self, original: str) -> None:
-        # For each escape, where it ends in the plain text, and how much shorter that text is from there on.
+        # These say where each escape ends in the plain text, and how much shorter that text is from there on.
         self._ends = [0]
         self._shifts = [0]
         has_escapes = "\\" in original or "\x1b" in original or "'\"'" in original

@@ -1,4 +1,4 @@
-"""Private keys in any layout.
+"""Find private keys in any layout.
 
 Quotes, line numbers, diff marks and log prefixes may stand between a key's lines, and no list of them would be whole.
 So a key is a chain of base64 runs with no prose between them, which a BEGIN line, an END line or its own first bytes
@@ -21,7 +21,7 @@ _PIECE = (
     rf"|(?P<end>(?:-{{1,5}} ?)?END{_TITLE}|Private-MAC: ?[0-9a-f]*)"
     rf"|(?P<run>{_BASE64}{{16,}}+=*)"
 )
-# How PKCS #8, PKCS #1, elliptic-curve and OpenSSH keys start, and how a PEM file does when it is itself in base64.
+# PKCS #8, PKCS #1, elliptic-curve and OpenSSH keys start like this, and so does a PEM file that is itself in base64.
 _FIRST_BYTES = (
     r"MII...IBA(?:DANBgkqhkiG9w0B|AK[BC])|M(?:HcCAQEEI|IG.AgEAMB|IGkAgEBBD|C4CAQAwBQYDK2V)|b3BlbnNzaC1rZXktdjE"
     r"|LS0tLS1CRUdJTi.{0,16}(?:UFJJVkFU|BSSVZBVE|QUklWQVRF)"
@@ -54,7 +54,10 @@ def _is_private(piece: _Piece) -> bool:
 
 
 def _is_key_material(run: str) -> bool:
-    """A long run needs only to be no path and no digest, because a key may have stretches of zeros."""
+    """Tell whether a run of base64 could be part of a key.
+
+    A long run needs only to be no path and no digest, because a key may have stretches of zeros.
+    """
     if is_hash_or_uuid(run):
         return False
     return (len(run) >= 56 and run.count("/") < 6) or is_random(run.replace("/", "").replace("+", ""), 14)
@@ -97,7 +100,7 @@ def _continues(text: str, chain: list[_Piece], piece: _Piece) -> bool:
 
 
 def _spans(text: str, chain: list[_Piece]) -> Iterator[Secret]:
-    """One span for the whole key, unless there is prose inside it, which stays."""
+    """Yield one span for the whole key, unless there is prose inside it, which stays."""
     start = _start_of(text, chain[0])
     gap = ""
     for before, piece in pairwise(chain):
@@ -113,7 +116,7 @@ def _spans(text: str, chain: list[_Piece]) -> Iterator[Secret]:
 
 
 def _start_of(text: str, first: _Piece) -> int:
-    """A cut at the top may have left the end of a line."""
+    """Return where a key starts. A cut at the top may have left the end of a line before its first piece."""
     if first["begin"] or _is_private(first):
         return first.start()
     rest = re.compile(rf"({_BASE64}+)\s{{1,2}}\Z").search(text, max(first.start() - 24, 0), first.start())
@@ -121,7 +124,7 @@ def _start_of(text: str, first: _Piece) -> int:
 
 
 def _short_line(text: str, last: _Piece, usual_gap: str) -> Iterator[Secret]:
-    """The last line is too short to look random, but it follows the same marks as the lines before it."""
+    """Find a key's last line. It is too short to look random, but it follows the same marks as the lines before it."""
     if last[0].endswith("="):
         return
     usual = _shape(usual_gap)

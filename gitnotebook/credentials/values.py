@@ -1,4 +1,4 @@
-"""Telling a random value or a password from words, code, paths and blanks to fill in."""
+"""Tell a random value or a password from words, code, paths and blanks to fill in."""
 
 import re
 from itertools import pairwise
@@ -7,7 +7,7 @@ from itertools import pairwise
 JUDGED = 120
 SHORTEST_PASSWORD = 8
 
-# The letters that often follow each letter, counted in this project's own words. Most pairs in a random text are rare.
+# These letters often follow each letter, as counted in this project's own words. Most pairs in a random text are rare.
 _FOLLOWERS = {
     "a": "abcdfgiklmnprstuvwxy",
     "b": "abeijlorsuy",
@@ -37,11 +37,11 @@ _FOLLOWERS = {
     "z": "ei",
 }
 _WORDS = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
-# A short name, which need be no word and may have a number, such as tmpfiles, AES256, x509v3 or k8s.
+# A term is a short name, which need be no word and may have a number, such as tmpfiles, AES256, x509v3 or k8s.
 _TERM = r"(?:[A-Z]?[a-z]{0,6}|[A-Z]{0,6})(?:\d{1,4}[a-z]?\d?)?|[A-Z]?[a-z]{1,12}\d?|[A-Z]{1,12}|\d+"
 _CAMEL_CASE = r"[A-Z]?[a-z]{2,12}(?:[A-Z][a-z]{2,12}|Id|In|Is|Of|On|To|By|At|As|Or)+"
 _UUID = r"(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
-# Numbers that belong to the name of a technique, and so make no password of a word.
+# These numbers belong to the name of a technique, and so make no password of a word.
 _TECHNICAL = (
     r"(?i:argon2(?:id|[id])?|pbkdf2|oauth2|base(?:32|58|64)|sha(?:1|2|3|224|256|384|512)|md[45]|utf(?:8|16|32)"
     r"|aes(?:128|192|256)|pkcs\d\d?|x509|[ex]d?25519|[hre]s(?:256|384|512)|u?int(?:8|16|32|64)|rfc\d+|i18n|k8s|ipv[46]"
@@ -53,8 +53,8 @@ _BLANK = (
     r"|<[\w -]+>|\{[a-z_.]*\d?(?:![rs])?\}|\[[A-Za-z _-]+\]|\[q:|q:"
     r"|.*(?:(?i:x{5}|x{4}(?![a-z0-9]))|\*\*\*|\.\.\.|…|•••|\[masked\])|(?i:your|my)[_-][A-Za-z_-]*$"
 )
-# A digest that names its method, a date, a URL, a resource's name, a path, an image, a fingerprint, a version,
-# an advisory, a regular expression or a redirection.
+# This matches a digest that names its method, a date, a URL, a resource's name, a path, an image, a fingerprint,
+# a version, an advisory, a regular expression or a redirection.
 _REFERENCE = (
     r"(?i:sha-?\d+|md5)[:=-]|\d{4}-\d\d-\d\d(?![0-9a-f])|[\w+]+://|arn:|urn:|-+BEGIN|[A-Za-z]:\\"
     r"|(?:~|\.\.?)/|/[a-z_.-]{2,}\d?/[a-z_.-]{2,}\d?(?:/|$)|/[a-z0-9_./-]*$"
@@ -68,32 +68,35 @@ _PROSE = (
 )
 
 
-def words_of(name: str) -> list[str]:
+def words_in_name(name: str) -> list[str]:
     return [word.lower() for word in re.findall(_WORDS, name)]
 
 
 def _is_word(letters: str) -> bool:
-    """About one rare pair in seven is allowed for, since names run words together."""
+    """Tell whether letters look like a word.
+
+    About one rare pair in seven is allowed for, since names run words together.
+    """
     rare = sum(second not in _FOLLOWERS[first] for first, second in pairwise(letters))
     return len(letters) >= 3 and rare <= (len(letters) + 2) // 7
 
 
 def _noise(part: str) -> int:
-    """How many characters of one run of letters and digits belong to no word."""
+    """Count how many characters of one run of letters and digits belong to no word."""
     if re.fullmatch(_TERM, part) or re.fullmatch(_CAMEL_CASE, part):
         return 0
     part = re.sub(_TECHNICAL, " ", part)
-    words = words_of(part)
+    words = words_in_name(part)
     in_words = sum(len(word) for word in words if _is_word(word))
     if in_words >= 5 and part.isalpha() and len(part) >= 4 * len(words):
-        return 0  # random letters change their case more often than a name with acronyms does
+        return 0  # Random letters change their case more often than a name with acronyms does.
     noise = len(part) - part.count(" ") - in_words
     # A name such as getS3KeyV2Handler has a few letters between its words, and a random text a few words by chance.
     return noise if noise > in_words else 0
 
 
 def is_random(value: str, least: int = 16) -> bool:
-    """Whether it is at least that long, and holds too much that no person would choose."""
+    """Tell whether a value has at least `least` characters, and holds too much that no person would choose."""
     if len(value) < least:
         return False
     if re.fullmatch(_UUID, value):
@@ -108,7 +111,7 @@ def is_hash_or_uuid(value: str) -> bool:
 
 
 def is_blank(value: str) -> bool:
-    """A variable, something to fill in, or a value that someone has already hidden."""
+    """Tell whether a value is a variable, something to fill in, or a value that someone has already hidden."""
     return len(set(value[:JUDGED])) < 2 or re.match(_BLANK, value[:JUDGED]) is not None
 
 
@@ -120,22 +123,22 @@ def _says_where(value: str) -> bool:
 
 
 def _is_code(value: str) -> bool:
-    """A call, an index or a member of something that has a name."""
+    """Tell whether a value is a call, an index or a member of something that has a name."""
     name = re.match(r"[!*&@$(\[{]*([A-Za-z_][\w.:]*)(?:[(\[]|->|\?\.|!\.|<[A-Za-z])", value)
     if not name or is_random(name[1], 10):
         return False
     # A generated password may have a bracket too, but seldom after a word.
-    words = [word for word in words_of(name[1]) if _is_word(word)]
+    words = [word for word in words_in_name(name[1]) if _is_word(word)]
     if sum(map(len, words)) >= 5 or re.fullmatch(r"[a-z]{5,}|[a-z]+(?:\.[a-z]+)+", name[1]):
         return True
     return name[1].isalpha() and not _is_scrambled(value) and not is_random(value)
 
 
 def _is_scrambled(value: str) -> bool:
-    """Punctuation cuts a generated password into parts that are each too short to look random."""
+    """Recognise a generated password that punctuation cuts into parts that are each too short to look random."""
     letters = re.sub(r"[\W_]", "", value)
     has_odd_marks = re.search(r"[!#$%^&*@?~|+=;<>]", value.strip("!*&?")) is not None
-    in_words = sum(len(word) for word in words_of(value) if _is_word(word))
+    in_words = sum(len(word) for word in words_in_name(value) if _is_word(word))
     is_mixed = sum(re.search(kind, letters) is not None for kind in ("[a-z]", "[A-Z]", r"\d")) >= 2
     return has_odd_marks and is_mixed and 5 * in_words < 2 * len(letters) and len(letters) >= 6
 
@@ -150,7 +153,10 @@ def is_token(value: str, least: int = 16) -> bool:
 
 
 def is_password(value: str, is_literal: bool) -> bool:
-    """`is_literal` says that its place rules out code and prose, as quotes do."""
+    """Tell whether a value looks like a password.
+
+    `is_literal` says that its place rules out code and prose, as quotes do.
+    """
     if len(value) < (SHORTEST_PASSWORD if is_literal else 10) or _says_where(value):
         return False
     value = value[:JUDGED]
@@ -164,7 +170,7 @@ def is_password(value: str, is_literal: bool) -> bool:
 
 
 def _is_chosen(value: str, is_literal: bool) -> bool:
-    """What a person makes up: words with digits or marks among them."""
+    """Recognise what a person makes up: words with digits or marks among them."""
     value = re.sub(_TECHNICAL, "term", value)
     if not re.search(r"[A-Za-z]{2}", value) or re.search(r"[\\{}\[\]]|%[sdr]\b|\w=\w", value):
         return False
@@ -182,7 +188,10 @@ def _is_chosen(value: str, is_literal: bool) -> bool:
 
 
 def _is_phrase(value: str) -> bool:
-    """A quoted text with spaces is as often a message about a password as a password."""
+    """Tell whether several words are a password.
+
+    A quoted text with spaces is as often a message about a password as a password.
+    """
     words = value.split()
     if re.search(r"\{[\w.]*\}|\{\{|%[sdr(]|\$[A-Z({]", value) and not _is_scrambled(words[0]):
         return False

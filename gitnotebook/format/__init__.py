@@ -1,1 +1,4 @@
-"""The files of a notebook as text: Markdown, front matter, the parsers and the packs. See docs/format.md."""
+"""This package handles the files of a notebook as text: Markdown, front matter, the parsers and the packs.
+
+See docs/format.md.
+"""

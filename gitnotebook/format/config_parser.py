@@ -1,4 +1,4 @@
-"""Reading config.toml. A value of the wrong type falls back to its default here; the schema is what reports it."""
+"""Read config.toml. A value of the wrong type falls back to its default here; the schema is what reports it."""
 
 import json
 import re
@@ -30,17 +30,27 @@ def parse_toml(path: str, text: str) -> dict[str, Any]:
         raise too_deep(path, text.count("\n", 0, long_key.start()) + 1)
     try:
         values = tomllib.loads(text)
-        repr(values)  # a number too long for Python to write is found now, and not wherever it is first shown
+        repr(values)  # This finds a number too long for Python to write now, and not wherever it is first shown.
     except RecursionError:
         raise too_deep(path) from None
     except ValueError as error:
-        cause, _, place = str(error).rpartition(" (at ") if " (at " in str(error) else ("a number is too long", "", "")
-        line, column = map(int, re.findall(r"\d+", place) or (text.rstrip().count("\n") + 1, len(text) + 1))
+        cause, line, column = _cause_and_place(error, text)
         fix = """Write `key = "value"`, with straight quotes; a value with a backslash needs 'single' ones."""
         fix = pasting_fix(text, line, column) or fix
         raise UnreadableError(path, line, "toml", f"this is not TOML: {cause}", fix) from None
     check_nesting(path, values)
     return values
+
+
+def _cause_and_place(error: ValueError, text: str) -> tuple[str, int, int]:
+    """Read the cause, line and column from tomllib's message. An error with no place is put at the end of the text."""
+    cause, has_place, place = str(error).rpartition(" (at ")
+    if not has_place:
+        cause = "a number is too long"
+    elif numbers := re.findall(r"\d+", place):
+        line, column = map(int, numbers)
+        return cause, line, column
+    return cause, text.rstrip().count("\n") + 1, len(text) + 1
 
 
 def parse_config(path: str, content: bytes) -> Config:
@@ -51,8 +61,10 @@ def parse_config(path: str, content: bytes) -> Config:
 
     def string(table: dict[str, Any], key: str, *choices: str) -> str:
         value = table.get(key)
-        is_text = isinstance(value, str) and "\0" not in value  # no command or name can hold a NUL
-        return str(value) if is_text and (value in choices or not choices) else "".join(choices[:1])
+        is_text = isinstance(value, str) and "\0" not in value  # No command or name can hold a NUL.
+        if is_text and (value in choices or not choices):
+            return str(value)
+        return choices[0] if choices else ""
 
     def validator(position: int, table: dict[str, Any]) -> Validator:
         timeout = table.get("timeout")
@@ -126,12 +138,18 @@ def _places(text: str, key: str) -> list[int]:
 
 
 def line_of(text: str, keys: Keys) -> int:
-    """Where a key is written. No TOML library keeps positions, so each key is looked for after the one before."""
+    """Return the line where a key is written.
+
+    No TOML library keeps positions, so each key is looked for after the one before.
+    """
     position = 0
     for key, following in zip(keys, [*keys[1:], None], strict=False):
         if isinstance(key, str):
             places = _places(text, key)
             first = bisect_left(places, position)
-            wanted = first + following if isinstance(following, int) and first + following < len(places) else first
-            position = places[wanted] if wanted < len(places) else position
+            wanted = first
+            if isinstance(following, int) and first + following < len(places):
+                wanted += following
+            if wanted < len(places):
+                position = places[wanted]
     return text.count("\n", 0, position) + 1

@@ -1,4 +1,4 @@
-"""Times as they are written: in front matter, in a file's name, or after `--since`."""
+"""Read times as they are written: in front matter, in a file's name, or after `--since`."""
 
 import re
 import time
@@ -11,7 +11,7 @@ _NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?:[-_T]((?:[01]\d|2[0-3])[0-5]\d(?:[0-5]\
 
 
 def parse_time(text: str) -> tuple[int, bool] | None:
-    """Seconds since 1970, and whether only a date was given. A time with no zone is UTC."""
+    """Return seconds since 1970, and whether only a date was given. A time with no zone is UTC."""
     text = re.sub(r"(?i)\s{0,9}(?:UTC|GMT|Z)$", "Z", text.strip())
     is_bare = re.fullmatch(r"\d{4}-\d\d-\d\d", text) is not None
     try:
@@ -31,12 +31,17 @@ def time_in_name(name: str) -> tuple[int, bool] | None:
 
 def parse_since(typed: str) -> float:
     text = typed.strip().lower()
-    if text in ("today", "yesterday"):
-        return (time.time() // 86400 - (text == "yesterday")) * 86400
+    midnight = time.time() // 86400 * 86400
+    if text == "today":
+        return midnight
+    if text == "yesterday":
+        return midnight - 86400
     if span := re.fullmatch(r"(\d{1,6})[ .]*([a-z]+?)s?(?:[ .]+ago)?", text):
         for unit, seconds in _SECONDS.items():
             if unit.startswith(span[2]):
                 return time.time() - int(span[1]) * seconds
     if moment := parse_time(typed):
-        return moment[0] - 86399 * moment[1]  # a bare date counts from its start
+        seconds, is_bare_date = moment
+        # A bare date is read as its last second, but here it counts from its first.
+        return seconds - 86399 if is_bare_date else seconds
     raise UsageError(f"{typed} is not a date", "Give one such as 2026-12-01, yesterday or '2 weeks ago'.")

@@ -1,4 +1,4 @@
-"""Bytes into text, in the one way that the format allows."""
+"""Turn bytes into text, in the one way that the format allows."""
 
 import unicodedata
 
@@ -7,7 +7,7 @@ from gitnotebook.model.layout import MAX_BYTES
 
 
 def decode(path: str, content: bytes, limit: int = MAX_BYTES) -> str:
-    """UTF-8, with or without a byte-order mark. Every kind of line end becomes LF."""
+    """Decode UTF-8, with or without a byte-order mark. Every kind of line end becomes LF."""
     if len(content) > limit:
         fix = "Shorten it; keep logs and data in a file of their own."
         raise UnreadableError(path, 1, "too-large", f"the file is larger than {limit >> 20} MiB", fix)
@@ -23,7 +23,7 @@ def decode(path: str, content: bytes, limit: int = MAX_BYTES) -> str:
 
 
 def pasting_fix(text: str, line: int, column: int) -> str:
-    """For a syntax error: what to do if it is at something that came along from a web page or a chat."""
+    """Return the fix for a syntax error at something that came along from a web page or a chat, or an empty string."""
     rest = "".join(text.split("\n")[line - 1 : line])[column - 1 :]
     if rest.startswith("```"):
         return "Take out the lines of the code fence."

@@ -1,4 +1,4 @@
-"""A Markdown file with front matter, and edits to it that keep every other byte."""
+"""Parse a Markdown file with front matter, and edit it while keeping every other byte."""
 
 import codecs
 import re
@@ -11,7 +11,7 @@ from gitnotebook.format.front_matter import FrontMatter, parse_front_matter
 from gitnotebook.format.markdown import Block, parse_blocks
 from gitnotebook.format.state_seal import named_digest
 
-# Replace the lines from the first number up to the second, counted from 0.
+# An edit replaces the lines from the first number up to the second, counted from 0.
 Edit = tuple[int, int, list[str]]
 
 
@@ -44,7 +44,10 @@ def refuse_conflicts(path: str, lines: Sequence[str], blocks: Sequence[Block]) -
 
 
 def apply_edits(content: bytes, edits: Iterable[Edit]) -> bytes:
-    """New lines get the file's own line ends. Edits must not overlap; those at one place keep their order."""
+    """Apply edits, giving new lines the file's own line ends.
+
+    Edits must not overlap; those at one place keep their order.
+    """
     mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
     lines = content.removeprefix(mark).splitlines(keepends=True)
     first_end = re.search(rb"\r\n?|\n", content)

@@ -1,4 +1,4 @@
-"""Reading the bullets of one section: their text, checkbox, id and details."""
+"""Read the bullets of one section: their text, checkbox, id and details."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ _LABEL = re.compile(r"([*_]{0,2})([^\W\d_][^:*_\\`]{0,14}?)(?:\1 ?:|:\1)(?:\s+|$
 
 
 def parse_entries(section: str, blocks: Sequence[Block], lines: Sequence[str]) -> tuple[list[Entry], list[Block]]:
-    """A section's entries, and the blocks that are not entries. With no list, each paragraph is an entry."""
+    """Return a section's entries, and the blocks that are not entries. With no list, each paragraph is an entry."""
     has_list = any(block.kind == "list" for block in blocks)
     found: list[tuple[Entry, list[list[str]]]] = []
     others = []
@@ -48,25 +48,28 @@ def parse_entries(section: str, blocks: Sequence[Block], lines: Sequence[str]) -
 
 
 def _is_detail_of(entry: Entry, source: str) -> bool:
-    """For a bullet that is not indented. Among entries with ids, one with words and an id of its own is an entry."""
+    """Tell whether a bullet that is not indented is a detail of the entry above it.
+
+    Among entries with ids, one with words and an id of its own is an entry.
+    """
     detail, value = split_label(source)
     is_item = bool(entry.id) and detail != "replaces" and all(_split_id(value))
     return detail in OWN_DETAILS.get(entry.listed, ()) and not is_item
 
 
 def _read_bullet(bullet: Block, lines: Sequence[str]) -> tuple[str, list[str]]:
-    """The source of a bullet's first paragraph, and of everything below it, one line for each."""
+    """Return the source of a bullet's first paragraph, and of everything below it, one line for each."""
     sources = list(block_texts(bullet.children, lines))
     return (sources[0], sources[1:]) if sources else ("", [])
 
 
 def block_texts(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[str]:
-    """The source of each paragraph, fence or table, however deep, as one line."""
+    """Yield the source of each paragraph, fence or table, however deep, as one line."""
     for block in blocks:
         if block.kind in ("list", "item", "quote"):
             yield from block_texts(block.children, lines)
         elif block.kind == "heading" and block.markup.startswith("#"):
-            yield f"{block.markup} {block.text}"  # `- # of retries` is not meant as a heading
+            yield f"{block.markup} {block.text}"  # `- # of retries` is not meant as a heading.
         elif block.kind == "fence":
             # Run together, two commands would read as one, and someone would paste that.
             commands = " ".join(part.strip() for part in block.text.split("\\\n")).split("\n")
@@ -74,7 +77,7 @@ def block_texts(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[str]:
         elif block.kind == "table":
             yield one_line("\n".join(lines[block.start : block.end]))
         elif block.kind == "heading" and len(underline := lines[block.end - 1].strip()) < 3:
-            yield one_line(f"{block.text} {underline}")  # a last word such as `--`, wrapped to a line of its own
+            yield one_line(f"{block.text} {underline}")  # A last word such as `--` was wrapped to a line of its own.
         elif block.kind not in ("comment", "rule"):
             # mdformat writes a backslash for the two spaces that break a line.
             yield one_line(re.sub(r"(?<=[^\s\\])\\\n", "\n", block.text))
@@ -103,7 +106,7 @@ def ends_or_starts_with_id(source: str) -> bool:
 
 
 def split_label(source: str) -> tuple[str, str]:
-    """The detail that a line such as `**Why:** …` gives, and its value; no detail for any other line."""
+    """Split a line such as `**Why:** …` into its detail and its value. Any other line has no detail."""
     found = _LABEL.match(source)
     detail = detail_named(found[2]) if found else ""
     return (detail, source[found.end() :]) if found and detail else ("", source)
@@ -114,12 +117,16 @@ def _labelled(entry: Entry, sources: Sequence[str]) -> Iterator[tuple[str, str]]
     for source in sources:
         detail, value = ("", source) if entry.listed in ("next_steps", "risks") else split_label(source)
         # A label with nothing after it takes the bullets below it. Any other unlabelled text is context.
-        waiting = (detail if not value else "") if detail else waiting
+        if detail:
+            waiting = "" if value else detail
         yield detail or waiting or "context", value
 
 
 def _with_details(entry: Entry, groups: Sequence[Sequence[str]]) -> Entry:
-    """Each group is the lines of one bullet: first those under the entry's own, then details that were not indented."""
+    """Give an entry its details.
+
+    Each group is the lines of one bullet: first those under the entry's own, then details that were not indented.
+    """
     texts: dict[str, list[str]] = {}
     paths: list[str] = []
     replaces: list[Reference] = []

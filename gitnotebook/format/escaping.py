@@ -1,4 +1,4 @@
-"""Text into Markdown and back, so that what is written is what is read, also after a formatter has been over it.
+"""Turn text into Markdown and back, so that what is written is what is read, also after a formatter has been over it.
 
 Prettier keeps the escapes that it finds and mdformat writes its own, so only mdformat's spelling passes both.
 """
@@ -18,12 +18,12 @@ _ESCAPE_OR_CODE = re.compile(rf"\\(?P<escaped>{_PUNCTUATION})|(?:{_CODE_SPAN})")
 _TO_STAND_INS = str.maketrans(" \t", "\u2000\u2001")
 _FROM_STAND_INS = str.maketrans("\u2000\u2001", " \t")
 
-# What Prettier makes of a bare `__init__.py` or `*.py, docs/*.md`. Nobody means such emphasis, so it is read as it was.
+# Prettier respells a bare `__init__.py` or `*.py, docs/*.md`. Nobody means such emphasis, so it is read as it was.
 _RESPELLED_NAME = r"\*\*(?P<name>[a-z_]{1,40})\*\*(?=\.py[ci]?\b|\(\))|(?<=\w\.)\*\*(?P<member>[a-z_]{1,40})\*\*(?!\w)"
 _RESPELLED_GLOBS = r"(?<![\w.])_(?P<globs>\.\w[^_*`\\]{0,200}/)_(?=\.\w)"
 _TO_UNDO = rf"{_ESCAPE_OR_CODE.pattern}|{_RESPELLED_NAME}|{_RESPELLED_GLOBS}"
 
-# The forms of markup that both formatters leave as they are. They may stay, so that they still render.
+# Both formatters leave these forms of markup as they are. They may stay, so that they still render.
 _STEADY_CODE = r"`(?! .* `)[^`]+`|`` (?=`|.*` ``)(?!.*``.*``).+ ``"
 _ADDRESS = r"[\w/:.~#?=&%+@,-]+"
 _STEADY_LINK = rf"(?a)(?<!!)\[(?![xX ]\]|\^)[^\[\]\n]+(\]\(({_ADDRESS})\))|(!\[[\w .,-]*\]\(({_ADDRESS})\))"
@@ -33,11 +33,11 @@ _STEADY_EMPHASIS = (
     r"(?![^ \n.,:;!?)\"'”/—–-]|\.\w)"
 )
 
-# Whatever would make a line something other than the start of a paragraph. The escape goes where the match ends.
+# These would make a line something other than the start of a paragraph. The escape goes where the match ends.
 _BLOCK_START = (
     r"[0-9]+(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|~~~|[-+](?: |$)|-+$|(?:- ?){3,}$|=+$)|(?=.*[|:])[|: ]*(?=-[-|: ]*$)"
 )
-# The starts of a line that no one spelling gets past all formatters: math, a fence, a checkbox, a table's rule.
+# No one spelling gets these starts of a line past all formatters: math, a fence, a checkbox, a table's rule.
 _DISPUTED_START = r"\$\$|~~~|\[[ xX]\](?![:(])|(?=.*[|:])[-|: ]+$"
 
 
@@ -57,7 +57,7 @@ def _undone(found: re.Match[str]) -> str:
 
 
 def escape_inline(text: str) -> str:
-    """For text that does not start a line. How a character is spelt depends on its neighbours, so give it all."""
+    """Escape text that does not start a line. How a character is spelt depends on its neighbours, so give it all."""
     if not re.search(r"[\\*_\[\]<`&~\t]|\s\s", text):
         return text
     pieces = []
@@ -69,7 +69,7 @@ def escape_inline(text: str) -> str:
 
 
 def _markup_to_keep(text: str) -> Iterator[tuple[int, int]]:
-    """Where each line break, code span and mark of a link or of emphasis starts and ends."""
+    """Yield where each line break, code span and mark of a link or of emphasis starts and ends."""
     # What has been found is blotted out with backticks, so that nothing is found inside it.
     blotted = list(text)
 
@@ -83,7 +83,12 @@ def _markup_to_keep(text: str) -> Iterator[tuple[int, int]]:
             blot(*found.span())
     for found in re.finditer(_STEADY_LINK, "".join(blotted)):
         if _is_steady_address(found[2] or found[4]):
-            yield from [found.span()] if found[3] else [(found.start(), found.start() + 1), found.span(1)]
+            is_image = bool(found[3])
+            if is_image:
+                yield found.span()
+            else:
+                yield found.start(), found.start() + 1
+                yield found.span(1)
             blot(*found.span())
     for found in re.finditer(_STEADY_AUTOLINK, "".join(blotted)):
         if _is_steady_address(found[1]):
@@ -103,7 +108,7 @@ def _is_steady_address(address: str) -> bool:
 
 
 def _escape_plain(text: str) -> str:
-    """A stretch of a line in which nothing is meant as markup."""
+    """Escape a stretch of a line in which nothing is meant as markup."""
     # No line is wrapped at a stand-in, and tildes that were wrapped to the start of one would open a fence.
     text = re.sub(r"\s{2,}|\t|(?<!^\[.\]) (?=~~~)", lambda blanks: blanks[0].translate(_TO_STAND_INS), text)
     text = text.replace("\\", "\\\\")
@@ -116,7 +121,10 @@ def _escape_plain(text: str) -> str:
 
 
 def _escape_emphasis_mark(found: re.Match[str]) -> str:
-    """It is harmless between blanks, and an underscore also inside a word."""
+    """Escape an asterisk or underscore unless it is harmless.
+
+    Both are between blanks, and an underscore is inside a word.
+    """
     text, at = found.string, found.start()
     sides = {_kind_of(text[at - 1 : at]), _kind_of(text[at + 1 : at + 2])}
     is_harmless = sides == {"blank"} or (sides == {"letter"} and found[0] == "_")
@@ -139,7 +147,7 @@ def _escape_reference(found: re.Match[str]) -> str:
 
 
 def escape_line(text: str) -> str:
-    """For the lines of a paragraph."""
+    """Escape the lines of a paragraph."""
     return "\n".join(map(_escape_start, escape_inline(text).split("\n")))
 
 
@@ -150,7 +158,7 @@ def _escape_start(line: str) -> str:
 
 
 def starts_in_dispute(text: str) -> bool:
-    """Whether some formatter would change the start of this line, however it is escaped."""
+    """Tell whether some formatter would change the start of this line, however it is escaped."""
     return re.match(_DISPUTED_START, text) is not None
 
 
@@ -165,7 +173,10 @@ def code_span(text: str) -> str:
 
 
 def value_span(text: str) -> str:
-    """A code span for `code_spans` to read. Around a backtick, the formatters agree only on two spaces of padding."""
+    """Make a code span for `code_spans` to read.
+
+    Around a backtick, the formatters agree only on two spaces of padding.
+    """
     return code_span(f"  {text}  " if "`" in text else text)
 
 

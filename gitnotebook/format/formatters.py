@@ -1,4 +1,4 @@
-"""Telling what a formatter did to a file from what a person did."""
+"""Tell what a formatter did to a file from what a person did."""
 
 import html
 import re
@@ -20,12 +20,12 @@ _OUR_KEYS = r"(?<!\S)(?:started|author|session|imported|created|kind|paths|comma
 
 @cache
 def _parser() -> MarkdownIt:
-    """Plain CommonMark, since what it shows is what formatters promise to keep."""
+    """Return a parser of plain CommonMark, since what it shows is what formatters promise to keep."""
     return MarkdownIt("commonmark", {"maxNesting": 2 * MAX_NESTING + 10})
 
 
 def letters_shown(markdown: str) -> str:
-    """The letters and digits of some Markdown, in order. No formatter changes them."""
+    """Return the letters and digits of some Markdown, in order. No formatter changes them."""
     shown = "".join(_shown(_parser().parse(markdown)))
     return re.sub(r"[\W_]+", "", shown).casefold()
 
@@ -35,26 +35,26 @@ def _shown(tokens: Sequence[Token]) -> Iterator[str]:
         if token.children:
             yield from _shown(token.children)
         elif token.type == "fence" and token.info:
-            yield re.sub("0+", "", token.content)  # Prettier pads and trims the numbers in code
+            yield re.sub("0+", "", token.content)  # Prettier pads and trims the numbers in code.
         else:
             yield token.content
         yield str(token.attrs.get("href") or token.attrs.get("src") or "")
 
 
 def without_style(text: str) -> str:
-    """Text that has been read, in a form that its spellings by different formatters share."""
+    """Put text that has been read into a form that its spellings by different formatters share."""
     spaced = " ".join(html.unescape(text).replace("\\\n", "\n").split())
     return re.sub(r" ?`+ ?", "`", spaced).replace("*", "_")
 
 
 def without_layout(prose: str) -> str:
-    """The same for a passage, whose bullets, numbers, fences and dividers may also have changed."""
+    """Do as `without_style` for a passage, whose bullets, numbers, fences and dividers may also have changed."""
     marks = r"(?m)^[ \t>]*(?:(?:[-+*•◦▪‣●·–]|\d+[.)]|#+)\s+|(?:```|~~~).*|[-=_*|: ]+$)*|<!-- prettier-ignore-\w+ -->"
     return without_style(re.sub(marks, "", prose))
 
 
 def with_original_spelling(edited: Handover, original: Handover) -> Handover:
-    """The edited document, with the original's text wherever the two differ only in style."""
+    """Return the edited document, with the original's text wherever the two differ only in style."""
     by_id = {entry.id: entry for entry in original.entries if entry.id}
     by_heading = {section.heading: section for section in original.sections}
 
@@ -80,7 +80,7 @@ def with_original_spelling(edited: Handover, original: Handover) -> Handover:
 
 
 def refuse_mangled_front_matter(path: str, document: Document) -> None:
-    """mdformat takes front matter that it does not know for a divider and a heading, and runs its lines together."""
+    """Refuse front matter that mdformat took for a divider and a heading, because it has run the lines together."""
     if document.front.end:
         return
     for rule, below in zip(document.blocks[:2], document.blocks[1:], strict=False):

@@ -1,4 +1,4 @@
-"""YAML front matter. Every value is read as a string, so `no`, `007` and `1e3` stay as typed."""
+"""Read and edit YAML front matter. Every value is read as a string, so `no`, `007` and `1e3` stay as typed."""
 
 import re
 from collections import deque
@@ -23,13 +23,17 @@ _QUOTE_IT = "Put a value that starts with * & [ { or holds `: ` in single quotes
 
 
 class FrontMatter(NamedTuple):
-    """The fences are at lines `start` and `end - 1`. `spans` gives the lines of each key, counted from 0."""
+    """This holds the parsed keys and where they stand.
+
+    The fences are at lines `start` and `end - 1`. `spans` gives the lines of each key, counted from 0.
+    """
 
     values: dict[str, Any]
     spans: dict[str, tuple[int, int]]
     start: int = 0
     end: int = 0
-    is_text_on_top: bool = False  # with no front matter, so that a new one needs a blank line below it
+    # This is set where there is no front matter, and a new one would need a blank line below it.
+    is_text_on_top: bool = False
 
 
 def parse_front_matter(path: str, lines: Sequence[str]) -> FrontMatter:
@@ -54,10 +58,15 @@ def parse_front_matter(path: str, lines: Sequence[str]) -> FrontMatter:
 
 
 def _fences(lines: Sequence[str]) -> tuple[int, int] | None:
-    """Front matter comes first, or after a title. There, and if it opens like Markdown, `---` is only a divider."""
+    """Find the lines of the two fences.
+
+    Front matter comes first, or after a title. There, and if it opens like Markdown, `---` is only a divider.
+    """
     filled = [at for at, line in enumerate(lines) if line.strip()]
     after_title = bool(filled) and lines[filled[0]].strip() != "---"
-    start, *rest = filled[after_title:] or [0]
+    if after_title:
+        del filled[0]
+    start, *rest = filled or [0]
     if not rest or lines[start].strip() != "---":
         return None
     end = next((at for at in rest if lines[at].rstrip() in ("---", "...")), None)
@@ -70,7 +79,7 @@ def _fences(lines: Sequence[str]) -> tuple[int, int] | None:
 
 
 def _read_keys(path: str, events: Iterator[Any], offset: int) -> tuple[dict[str, Any], dict[str, int]]:
-    """Built from the parser's events, so that an alias or a deep nest is refused before anything is expanded."""
+    """Read the keys from the parser's events, so that an alias or a deep nest is refused before it is expanded."""
 
     def refuse(event: Any, problem: str, fix: str, rule: str = "front-matter") -> NoReturn:
         raise UnreadableError(path, offset + event.start_mark.line + 1, rule, problem, fix)
@@ -99,12 +108,12 @@ def _read_keys(path: str, events: Iterator[Any], offset: int) -> tuple[dict[str,
         if name in values:
             refuse(key, f"`{name}` is given twice", "Keep one of them.")
         values[name], starts[name] = value_of(next(events), 1), offset + key.start_mark.line
-    deque(events, maxlen=0)  # an error may still lie after the last key
+    deque(events, maxlen=0)  # An error may still lie after the last key.
     return values, starts
 
 
 class _StringDumper(yaml.SafeDumper):
-    """Keeps every value on one line, and indents and quotes as Prettier and mdformat do."""
+    """This dumper keeps every value on one line, and indents and quotes as Prettier and mdformat do."""
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
 
@@ -117,7 +126,7 @@ class _StringDumper(yaml.SafeDumper):
         return self.represent_scalar("tag:yaml.org,2002:str", data, style=style)
 
     def write_double_quoted(self, text: str, split: bool = True) -> None:
-        """PyYAML would also escape an emoji, and mdformat would undo that."""
+        """Write a quoted string with few escapes. PyYAML would also escape an emoji, and mdformat would undo that."""
 
         def escaped(found: re.Match[str]) -> str:
             code = ord(found[0])
@@ -141,13 +150,15 @@ def _dump(key: str, value: object) -> list[str]:
 
 
 def front_matter_edits(front: FrontMatter, changes: Mapping[str, object]) -> list[tuple[int, int, list[str]]]:
-    """The line replacements that set some keys, or remove those set to None, and leave the other lines alone."""
+    """Return the line replacements that set some keys, or remove those set to None, and leave the other lines alone."""
     if len(set(front.spans.values())) < len(front.spans) or not front.end:
-        # No front matter yet, or a flow mapping with several keys on a line.
+        # There is no front matter yet, or it is a flow mapping with several keys on a line.
         merged = {**front.values, **changes}
         lines = [line for key, value in merged.items() if value is not None for line in _dump(key, value)]
         gap = [""] if front.is_text_on_top else []
-        return [(front.start, front.end, ["---", *lines, "---", *gap])] if lines or front.end else []
+        if not lines and not front.end:
+            return []
+        return [(front.start, front.end, ["---", *lines, "---", *gap])]
     edits = []
     for key, value in changes.items():
         if front.values.get(key) != value:

@@ -1,4 +1,4 @@
-"""Reading a handover: its date, its title and its sections."""
+"""Read a handover: its date, its title and its sections."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -37,7 +37,10 @@ class _Part(NamedTuple):
 
 
 def parse_handover(path: str, content: bytes) -> Handover:
-    """Raises UnreadableError when nothing can be made of the file. Lesser faults are in the result's findings."""
+    """Parse a handover, and raise UnreadableError when nothing can be made of the file.
+
+    Lesser faults are in the result's findings.
+    """
     return handover_from(path, read_handover_document(path, content))
 
 
@@ -54,7 +57,9 @@ def read_handover_document(path: str, content: bytes) -> Document:
 def _informal_headings(blocks: Sequence[Block], lines: Sequence[str]) -> Iterator[tuple[int, str]]:
     for block in blocks:
         yield from _informal_headings(block.children, lines)
-        for at in range(block.start, block.end) if block.kind == "paragraph" else ():
+        if block.kind != "paragraph":
+            continue
+        for at in range(block.start, block.end):
             found = _INFORMAL_HEADING.fullmatch(lines[at].rstrip())
             if found and section_named(found[1] or found[2]):
                 yield at, f"{'#' * _INFORMAL_LEVEL} {found[1] or found[2]}"
@@ -88,7 +93,10 @@ def handover_from(path: str, document: Document, derive_ids: bool = True) -> Han
 
 
 def parse_undated(name: str, content: bytes) -> tuple[Handover, Document]:
-    """A document in a handover's form that is not one yet: it needs no date, and has only the ids that it states."""
+    """Parse a document that has a handover's form but is not one yet.
+
+    It needs no date, and has only the ids that it states.
+    """
     document = read_handover_document(name, content)
     dated = document.front._replace(values={**document.front.values, "started": "2000-01-01"})
     return handover_from(name, document._replace(front=dated), derive_ids=False), document
@@ -127,7 +135,10 @@ def _split_title(document: Document) -> tuple[str, list[Block]]:
 
 
 def _is_heading(block: Block, lines: Sequence[str]) -> bool:
-    """Text above a `---` divider, and a `# comment` in indented code, are headings only if they name a section."""
+    """Tell whether a block is meant as a heading.
+
+    Text above a `---` divider, and a `# comment` in indented code, are headings only if they name a section.
+    """
     if block.kind != "heading":
         return False
     is_plain = block.markup.startswith("#") and not lines[block.start].startswith(("    ", "\t"))
@@ -135,7 +146,10 @@ def _is_heading(block: Block, lines: Sequence[str]) -> bool:
 
 
 def _parts(blocks: Sequence[Block], lines: Sequence[str]) -> list[_Part]:
-    """A section runs to the next heading that names a section, is no deeper than its own, or has level 1 or 2."""
+    """Split blocks into sections.
+
+    A section runs to the next heading that names a section, is no deeper than its own, or has level 1 or 2.
+    """
     parts = [_Part(None, "", [])]
     for block in blocks:
         current = parts[-1].heading
@@ -193,7 +207,7 @@ def _with_derived_ids(handover_id: str, entries: Sequence[Entry]) -> tuple[Entry
         again = ["again"] if entry.section not in CLOSING_SECTIONS and text in closed_here else []
         like = likeness(entry.section, entry.text, entry.paths)
         if entry.section not in CLOSING_SECTIONS and like != last_like[text]:
-            again += like[1:]  # the same text in another kind, or with other paths, is another item
+            again += like[1:]  # The same text in another kind, or with other paths, is another item.
         replaces = (old._replace(id=old.id or derived_id(handover_id, normalise(old.text))) for old in entry.replaces)
         return entry._replace(id=entry.id or derived_id(handover_id, text, *again), replaces=tuple(replaces))
 

@@ -1,4 +1,4 @@
-"""Reading the manual: free Markdown, split at the places where the briefing may cut it."""
+"""Read the manual: free Markdown, split at the places where the briefing may cut it."""
 
 import re
 
@@ -8,7 +8,10 @@ from gitnotebook.format.markdown import Block, meant_lines, parse_blocks
 
 
 def parse_manual(path: str, content: bytes) -> list[str]:
-    """Paragraphs and bullets as written. A heading goes with the text below it, and is dropped if it has none."""
+    """Return the manual's paragraphs and bullets as written.
+
+    A heading goes with the text below it, and is dropped if it has none.
+    """
     lines = decode(path, content).split("\n")
 
     def sources(block: Block) -> list[str]:
@@ -32,7 +35,10 @@ def parse_manual(path: str, content: bytes) -> list[str]:
 
 
 def _without_formatting(line: str) -> str:
-    """Indented code, and a line with a backslash that no formatter writes, such as in `a\\.b`, are meant as typed."""
+    """Undo a formatter's escapes.
+
+    Indented code, and a line with a backslash that no formatter writes, such as in `a\\.b`, are meant as typed.
+    """
     is_code = re.match(r"(?: {4}|\t)\s*(?![-+*] |\d+[.)] )\S", line)
     escaped = re.findall(r"(?<!\d)\\(.)|\\([^.)])", line)
     is_typed = any("".join(groups) not in "\\*_[]<>`&#+-=~" for groups in escaped)

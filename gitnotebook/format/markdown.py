@@ -1,4 +1,4 @@
-"""Markdown as a tree of blocks with their lines. markdown-it decides what each line is."""
+"""Parse Markdown as a tree of blocks with their lines. markdown-it decides what each line is."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -12,12 +12,12 @@ from gitnotebook.errors import UnreadableError
 from gitnotebook.format.escaping import unescape
 from gitnotebook.model.layout import MAX_NESTING
 
-# The name on a fence that only keeps formatters away from its lines, and is no part of the text.
+# A fence with this name only keeps formatters away from its lines, and is no part of the text.
 AS_TYPED = "as-typed"
 
-# Bullets from word processors and chat windows. A dash is one only at the margin: further in, it is wrapped prose.
+# Word processors and chat windows write these bullets. A dash is one only at the margin: further in, it is prose.
 _OTHER_BULLET = re.compile(r"^(?:([ \t]*)[•◦▪‣●·]|–)[ \t]", re.MULTILINE)
-# The indent and marker of a line, where a no-break space is a slip of the keyboard or comes from a web page.
+# In the indent and marker of a line, a no-break space is a slip of the keyboard or comes from a web page.
 _MARGIN = r"(?m)^[ \t\xa0]*(?:(?:#{1,6}|[-*+•◦▪‣●·–]|\d+[.)])[ \xa0]+)?"
 # Every rule is tried on every line. Most files show no sign of these, and are parsed faster without them.
 _RARE_RULES = ["table", "fence", "blockquote", "hr", "html_block", "lheading"]
@@ -37,7 +37,10 @@ _KINDS = {
 
 
 class Block(NamedTuple):
-    """Lines `start` up to `end`, counted from 0. `text` is the inline source of a paragraph or heading."""
+    """A block covers lines `start` up to `end`, counted from 0.
+
+    `text` is the inline source of a paragraph or heading.
+    """
 
     kind: str
     start: int
@@ -48,7 +51,7 @@ class Block(NamedTuple):
 
 
 def _comment_only(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Any other HTML is text. As a block it would swallow the heading on the line after it."""
+    """Accept an HTML block only if it is a comment. Any other would swallow the heading on the line after it."""
     opens_comment = state.src.startswith("<!--", state.bMarks[start] + state.tShift[start])
     return opens_comment and html_block(state, start, end, silent)
 
@@ -68,20 +71,24 @@ def _parser(has_rare_blocks: bool) -> MarkdownIt:
 
 
 def _with_plain_bullets(source: str, is_ours: bool) -> str:
-    """The tool writes no other bullets. Inside its own, one starts a line because a formatter has wrapped it there."""
+    """Turn other bullets into Markdown's.
+
+    The tool writes none, so inside one of its own items such a sign is text that a formatter has wrapped to the start
+    of a line.
+    """
     if not is_ours or not _OTHER_BULLET.search(source):
         return _OTHER_BULLET.sub(r"\1- ", source)
     lines = []
     is_in_item = False
     for line in source.split("\n"):
         is_in_item = bool(re.match(r"\s*(?:[-+*]|\d+[.)])\s", line)) or (is_in_item and line[:1].isspace())
-        is_wrapped = is_in_item and not re.match(r"\s*\S\s+[\w*]+:", line)  # a label shows a detail added by hand
+        is_wrapped = is_in_item and not re.match(r"\s*\S\s+[\w*]+:", line)  # A label shows a detail added by hand.
         lines.append(line if is_wrapped else _OTHER_BULLET.sub(r"\1- ", line))
     return "\n".join(lines)
 
 
 def parse_blocks(path: str, lines: Sequence[str], is_ours: bool = False) -> list[Block]:
-    """`is_ours` says that the tool wrote the file."""
+    """Parse lines into blocks. `is_ours` says that the tool wrote the file."""
     source = "\n".join(lines) + "\n"
     if "\xa0" in source:
         source = re.sub(_MARGIN, lambda margin: margin[0].replace("\xa0", " "), source)
@@ -114,7 +121,7 @@ def parse_blocks(path: str, lines: Sequence[str], is_ours: bool = False) -> list
 
 
 def is_unclosed(block: Block, lines: Sequence[str]) -> bool:
-    """A code fence or comment that runs on to the end of the file."""
+    """Tell whether a block is a code fence or comment that runs on to the end of the file."""
     last = lines[block.end - 1].strip(" \t")
     if block.kind == "comment":
         return "-->" not in last
@@ -123,7 +130,7 @@ def is_unclosed(block: Block, lines: Sequence[str]) -> bool:
 
 
 def verbatim_lines(blocks: Sequence[Block]) -> set[int]:
-    """The lines inside code fences, where a backslash is only a backslash."""
+    """Return the lines inside code fences, where a backslash is only a backslash."""
     lines: set[int] = set()
     for block in blocks:
         lines.update(range(block.start, block.end) if block.kind == "fence" else verbatim_lines(block.children))
@@ -131,7 +138,10 @@ def verbatim_lines(blocks: Sequence[Block]) -> set[int]:
 
 
 def meant_lines(lines: Sequence[str], block: Block, undo: Callable[[str], str] = unescape) -> list[str]:
-    """A block's lines without what is only there for Markdown or a formatter. `undo` takes the escapes out of one."""
+    """Return a block's lines without what is only there for Markdown or a formatter.
+
+    `undo` takes the escapes out of one.
+    """
     if block.kind == "fence" and lines[block.start] == block.markup + AS_TYPED and not is_unclosed(block, lines):
         return list(lines[block.start + 1 : block.end - 1])
     verbatim, numbers = verbatim_lines([block]), dict(_counted_up(block, lines))
@@ -140,7 +150,7 @@ def meant_lines(lines: Sequence[str], block: Block, undo: Callable[[str], str] =
 
 
 def _counted_up(block: Block, lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """The first lines of the items in lists that go 1, 1, 1, with the numbers that Markdown shows for them."""
+    """Yield the first lines of the items in lists that go 1, 1, 1, with the numbers that Markdown shows for them."""
     for child in block.children:
         yield from _counted_up(child, lines)
     if block.kind != "list" or block.markup not in (".", ")"):
@@ -153,7 +163,7 @@ def _counted_up(block: Block, lines: Sequence[str]) -> Iterator[tuple[int, str]]
 
 
 def prose(lines: Sequence[str], blocks: Sequence[Block]) -> str:
-    """The text of some blocks as their author meant it: escapes undone, comments left out, lines kept."""
+    """Return the text of some blocks as their author meant it: escapes undone, comments left out, lines kept."""
     shown = [block for block in blocks if block.kind != "comment" or not block.text.rstrip().endswith("-->")]
     while shown and shown[-1].kind == "rule":
         shown.pop()

@@ -1,4 +1,6 @@
-"""The limit on nesting, for values that TOML or JSON gave."""
+"""Limit how deep the values from TOML or JSON may nest."""
+
+from collections.abc import Iterable
 
 from gitnotebook.errors import UnreadableError
 from gitnotebook.model.layout import MAX_NESTING
@@ -9,10 +11,15 @@ def too_deep(path: str, line: int = 1) -> UnreadableError:
     return UnreadableError(path, line, "too-deep", problem, "Flatten them.")
 
 
+def _members(value: object) -> Iterable[object]:
+    if isinstance(value, dict):
+        return value.values()
+    return value if isinstance(value, list) else ()
+
+
 def check_nesting(path: str, value: object) -> None:
     level = [value]
     for _ in range(MAX_NESTING):
-        groups = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
-        level = [inner for group in groups for inner in group]
+        level = [inner for each in level for inner in _members(each)]
     if any(isinstance(each, dict | list) for each in level):
         raise too_deep(path)

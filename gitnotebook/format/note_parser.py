@@ -1,4 +1,4 @@
-"""Reading a field note: the rule is its first heading, and the episode is the rest."""
+"""Read a field note: the rule is its first heading, and the episode is the rest."""
 
 import re
 

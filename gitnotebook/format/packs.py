@@ -1,4 +1,4 @@
-"""A pack: old handovers in one text file, each word for word below a line that names it."""
+"""A pack holds old handovers in one text file, each word for word below a line that names it."""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +11,10 @@ _INDENT = b"  "
 
 
 def pack(files: Mapping[str, bytes]) -> bytes:
-    """Each content ends with a line end. It is indented, or git would take a small pack for a renamed handover."""
+    """Join handovers, each of which must end with a line end.
+
+    They are indented, or git would take a small pack for a renamed handover.
+    """
     parts = (
         b"%b%b\n%b" % (_MARK, name_of(path).encode(), re.sub(rb"(?m)^(?=.)", _INDENT, content))
         for path, content in files.items()
@@ -20,15 +23,18 @@ def pack(files: Mapping[str, bytes]) -> bytes:
 
 
 def unpack(content: bytes) -> dict[str, bytes]:
-    """The handovers by the paths that they had."""
+    """Return the handovers by the paths that they had."""
     files = {}
-    for part in (b"\n" + plain_lines(content).removesuffix(b"\n")).split(b"\n" + _MARK)[1:]:
+    lines = b"\n" + plain_lines(content).removesuffix(b"\n")
+    _first_line, *parts = lines.split(b"\n" + _MARK)
+    for part in parts:
         name, _, text = (part.replace(b"\n" + _INDENT, b"\n") + b"\n").partition(b"\n")
-        files[f"{HANDOVERS}/{name.decode(errors='replace').strip().replace('/', '-')}"] = text
+        file_name = name.decode(errors="replace").strip().replace("/", "-")
+        files[f"{HANDOVERS}/{file_name}"] = text
     return files
 
 
 def plain_lines(content: bytes) -> bytes:
-    """Without what a Windows checkout or editor adds."""
+    """Remove the byte-order mark and the carriage returns that a Windows checkout or editor adds."""
     content = content.removeprefix(b"\xef\xbb\xbf")
     return content.replace(b"\r\n", b"\n") if b"\r" in content else content

@@ -1,4 +1,4 @@
-"""The runs in a handover's Verification section, as Markdown and back. See docs/format.md."""
+"""Write and read the runs in a handover's Verification section. See docs/format.md."""
 
 import re
 from collections.abc import Sequence
@@ -35,12 +35,12 @@ def _parse_run(bullet: Block) -> Run | None:
 
 
 def parse_runs(blocks: Sequence[Block]) -> tuple[list[Run], list[Block]]:
-    """The runs, and whatever else someone wrote under the heading."""
+    """Return the runs, and whatever else someone wrote under the heading."""
     runs: list[Run] = []
     others = []
     for block in blocks:
         for part in block.children if block.kind == "list" else [block]:
-            if run := _parse_run(part) if part.kind == "item" else None:
+            if part.kind == "item" and (run := _parse_run(part)):
                 runs.append(run)
             else:
                 others.append(part)

@@ -1,4 +1,4 @@
-"""The digest in CURRENT_STATE.md's header, which tells a rendering from a file that someone has edited."""
+"""A digest in CURRENT_STATE.md's header tells a rendering from a file that someone has edited."""
 
 import re
 
@@ -22,7 +22,7 @@ def named_digest(text: str) -> str:
 
 
 def named_digests(text: str) -> list[str]:
-    """There are several where a union merge has fused two renderings."""
+    """Return every digest that the text names. There are several where a union merge has fused two renderings."""
     return re.findall(_SEAL, text)
 
 
@@ -36,7 +36,7 @@ def is_sealed(text: str) -> bool:
 
 
 def resealing(text: str) -> tuple[int, int, list[str]]:
-    """The line edit that makes the text match its digest."""
+    """Return the line edit that makes the text match its digest."""
     found = re.search(_SEAL, text)
     if not found:
         return 0, 0, [seal_line(text)]

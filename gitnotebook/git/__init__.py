@@ -1,1 +1,1 @@
-"""The only code that starts git or imports pygit2."""
+"""This is the only code that starts git or imports pygit2."""

@@ -1,4 +1,4 @@
-"""Reading the arguments of `git commit`, as git does."""
+"""Read the arguments of `git commit`, as git does."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -38,7 +38,7 @@ LONG_NAMES = {
 
 
 class Option(NamedTuple):
-    """An option under its full long name."""
+    """An option is kept under its full long name."""
 
     name: str
     value: str | None = None
@@ -69,7 +69,7 @@ class CommitArguments(NamedTuple):
 
 
 def read_option(word: str, following: Iterator[str]) -> list[Option]:
-    """The options in one word, such as `-qam`, taking a value from the following word where git would."""
+    """Read the options in one word, such as `-qam`, taking a value from the following word where git would."""
     if word.startswith("--"):
         typed, equals, value = word[2:].partition("=")
         completions = [name for name in LONG_NAMES if name.startswith(typed)]

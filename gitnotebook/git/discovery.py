@@ -1,10 +1,10 @@
-"""Finding a checkout without starting git, for the hook that runs before every tool call. Keep its imports light."""
+"""Find a checkout without starting git, for the hook that runs before every tool call. Keep its imports light."""
 
 import os
 
 
 def find_checkout(folder: str) -> tuple[str, str] | None:
-    """The root of the work tree that holds a folder, and its git directory."""
+    """Return the root of the work tree that holds a folder, and its git directory."""
     folder = os.path.realpath(folder)
     while True:
         marker = os.path.join(folder, ".git")

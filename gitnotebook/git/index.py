@@ -1,4 +1,4 @@
-"""The index and the work tree, always through the git program: pygit2 misreads too many kinds of index."""
+"""Read and change the index, always through the git program, because pygit2 misreads too many kinds of index."""
 
 import os
 import time
@@ -13,7 +13,7 @@ _LOCK_PATIENCE = 3.0
 
 
 class Status(NamedTuple):
-    """One line of `git status`: a letter for the index and one for the work tree."""
+    """This is one line of `git status`, with a letter for the index and one for the work tree."""
 
     path: str
     staged: str
@@ -44,7 +44,7 @@ def status(repository: Repository, untracked: str = "normal", under: str = ".") 
 
 
 def line_counts(repository: Repository, paths: Sequence[str]) -> dict[str, tuple[str, str]]:
-    """Lines added and removed since HEAD, for text files."""
+    """Count the lines added to and removed from each text file since HEAD."""
     listing = repository.git("diff-index", "--numstat", "-z", "--no-renames", "HEAD", "--", *paths, ok=(0, 128))
     rows = (row.split("\t", 2) for row in listing.split("\0") if row)
     return {path: (added, removed) for added, removed, path in rows if added != "-"}
@@ -60,7 +60,7 @@ def is_ignored(repository: Repository, path: str) -> bool:
 
 
 def ignore_rules(repository: Repository, paths: Sequence[str]) -> dict[str, str]:
-    """For each path that git ignores, tracked or not, the rule that says so, as `FILE:LINE:PATTERN`."""
+    """Return the rule that ignores each path, tracked or not, as `FILE:LINE:PATTERN`. Other paths are left out."""
     command = ("--no-literal-pathspecs", "check-ignore", "--no-index", "--verbose", "-z", "--stdin")
     fields = repository.git(*command, stdin="".join(path + "\0" for path in paths), ok=(0, 1, 128)).split("\0")
     rows = zip(fields[::4], fields[1::4], fields[2::4], fields[3::4], strict=False)
@@ -72,7 +72,7 @@ def empty_tree(repository: Repository) -> str:
 
 
 def staged_changes(repository: Repository, base: str) -> list[Change]:
-    """What the index changes from a commit or, with an empty `base`, from nothing."""
+    """Return what the index changes from a commit or, with an empty `base`, from nothing."""
     base = base or empty_tree(repository)
     options = ("--cached", "-z", "--no-renames", "--ita-invisible-in-index", "--ignore-submodules=none")
     return parse_changes(repository.git("diff-index", *options, base, "--"))
@@ -84,7 +84,7 @@ def stage(repository: Repository, paths: Sequence[str]) -> None:
 
 
 def stage_in_bulk(repository: Repository, paths: Sequence[str]) -> None:
-    """Additions and deletions alike. `git add` would match each path against every other."""
+    """Stage additions and deletions alike, in one pass. `git add` would match each path against every other."""
     command = ("-c", "core.safecrlf=false", "update-index", "--add", "--remove", "-z", "--stdin")
     _change_index(repository, *command, stdin="".join(path + "\0" for path in paths))
 
@@ -97,7 +97,10 @@ def put_back(repository: Repository, entries: Mapping[str, Blob | None]) -> None
 
 
 def _change_index(repository: Repository, *arguments: str, stdin: str = "") -> None:
-    """Editors and prompts hold the index's lock for a moment all the time, so wait for it a little."""
+    """Run a command that changes the index.
+
+    Editors and prompts hold its lock for a moment all the time, so this waits for it a little.
+    """
     deadline, was_locked = time.monotonic() + _LOCK_PATIENCE, True
     while True:
         try:
@@ -106,12 +109,14 @@ def _change_index(repository: Repository, *arguments: str, stdin: str = "") -> N
         except GitError as error:
             # A full disk also names the lock. One that was let go a moment ago is worth one more try.
             is_locked = repository.has_marker("index.lock")
-            if "index.lock" not in error.problem or not (is_locked or was_locked) or time.monotonic() > deadline:
+            is_worth_retrying = "index.lock" in error.problem and (is_locked or was_locked)
+            if not is_worth_retrying or time.monotonic() > deadline:
                 raise
             was_locked = is_locked
-            time.sleep(0.05 * is_locked)
+            if is_locked:
+                time.sleep(0.05)
 
 
 def index_name() -> str:
-    """Inside a hook, the name of the index being committed; it tells `commit -a` from `commit PATH`."""
+    """Return the name of the index that a hook is checking, which tells `commit -a` from `commit PATH`."""
     return os.path.basename(os.environ.get("GIT_INDEX_FILE", ""))

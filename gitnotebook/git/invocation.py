@@ -1,4 +1,4 @@
-"""What a hook can learn about the git command that started it."""
+"""Find out what a hook can learn about the git command that started it."""
 
 import os
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _OWN_COMMAND_LINE = "/proc/self/cmdline"
 
 
 class Invocation(NamedTuple):
-    """The commit being made. `base` will be its first parent, and `merging` its second."""
+    """This describes the commit being made. `base` will be its first parent, and `merging` its second."""
 
     head: str
     base: str
@@ -25,7 +25,7 @@ class Invocation(NamedTuple):
 
 
 def is_real_commit() -> bool:
-    """False when someone runs a hook by hand, or through `pre-commit run`."""
+    """Tell whether git is making a commit. It is not when someone runs a hook by hand, or through `pre-commit run`."""
     return "GIT_INDEX_FILE" in os.environ
 
 
@@ -34,7 +34,7 @@ def editor_opens() -> bool:
 
 
 def commit_author(repository: Repository) -> tuple[str, str]:
-    """The name and address that a commit would have. Git gives a hook both, after --author and an amend."""
+    """Return the name and address that a commit would have. Git gives a hook both, after --author and an amend."""
     name, email = os.environ.get("GIT_AUTHOR_NAME"), os.environ.get("GIT_AUTHOR_EMAIL")
     if name and email:
         return name, email
@@ -60,13 +60,16 @@ def current_invocation(repository: Repository) -> Invocation:
 
 
 def _looks_like_amend(repository: Repository) -> bool:
-    """For when git's command line is hidden. An amend keeps HEAD's author date."""
+    """Guess whether this is an amend when git's command line is hidden. An amend keeps HEAD's author date."""
     date = os.environ.get("GIT_AUTHOR_DATE", "").lstrip("@").partition(" ")[0]
     return date == repository.git("rev-list", "-1", "--format=%at", "HEAD", "--").split()[-1]
 
 
 def _commit_arguments(ancestors: Iterator[list[str]]) -> CommitArguments | None:
-    """Hook managers and shells may stand between git and us."""
+    """Find the `git commit` among our ancestors, and parse its arguments.
+
+    Hook managers and shells may stand between git and us.
+    """
     for program, *rest in ancestors:
         if os.path.basename(program) != "git":
             continue
@@ -94,7 +97,10 @@ def _ancestors_from_proc() -> Iterator[list[str]]:
 
 
 def _ancestors_from_psutil() -> Iterator[list[str]]:
-    """For a system with no /proc. Elsewhere the import would only slow each commit."""
+    """Yield our ancestors' command lines on a system with no /proc.
+
+    Elsewhere the import would only slow each commit.
+    """
     import psutil
 
     with suppress(psutil.Error, OSError):

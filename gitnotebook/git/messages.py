@@ -1,4 +1,4 @@
-"""Commit messages and their trailers, by git's rules."""
+"""Read and edit commit messages and their trailers, by git's rules."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from gitnotebook.git.repository import Repository
 
 _SCISSORS = " " + "-" * 24 + " >8 " + "-" * 24
-_SPACE = " \t\r"  # all that git takes for white space within a line
+_SPACE = " \t\r"  # Git takes only these for white space within a line.
 _AUTO_COMMENT_MARKS = "#;@!$%^&|:"
 
 
@@ -24,14 +24,14 @@ def write_message(path: str, message: str) -> None:
 
 
 def _split_at_scissors(message: str) -> tuple[str, str]:
-    """The second part starts with the scissors line, and is empty if there is none."""
+    """Split a message in two. The second part starts with the scissors line, and is empty if there is none."""
     found = re.search(rf"(?m)^\S{{1,8}}{_SCISSORS}\n", message) if _SCISSORS in message else None
     line = found.start() if found else len(message)
     return message[:line], message[line:]
 
 
 def _split_after_words(message: str, comment: str) -> tuple[str, str]:
-    """The second part starts at the end of the last line that the author wrote."""
+    """Split a message in two. The second part starts at the end of the last line that the author wrote."""
     lines = _split_at_scissors(message)[0].split("\n")
     while lines and (not lines[-1].strip(_SPACE) or (comment and lines[-1].startswith(comment))):
         lines.pop()
@@ -40,19 +40,28 @@ def _split_after_words(message: str, comment: str) -> tuple[str, str]:
 
 
 def strips_comments(repository: Repository, typed_mode: str, editor_opens: bool) -> bool:
-    """People who start their subjects with `#22` choose a cleanup mode that keeps such lines."""
+    """Tell whether git will strip comments.
+
+    People who start their subjects with `#22` choose a cleanup mode that keeps such lines.
+    """
     mode = typed_mode or repository.setting("commit.cleanup") or "default"
     return mode == "strip" or (mode == "default" and editor_opens)
 
 
 def _knows_comment_string(repository: Repository) -> bool:
-    """Since 2.45 it is another name for core.commentChar, and the later of the two wins. Older gits ignore it."""
+    """Tell whether core.commentString is set and counts.
+
+    Since git 2.45 it is another name for core.commentChar, and the later of the two wins. Older gits ignore it.
+    """
     return bool(repository.setting("core.commentstring")) and repository.git_version >= (2, 45)
 
 
 def comment_mark(repository: Repository, message: str) -> str:
-    """What starts a comment in a message that went through the editor."""
-    mark = repository.setting("core.commentchar", *["core.commentstring"] * _knows_comment_string(repository)) or "#"
+    """Return what starts a comment in a message that went through the editor."""
+    keys = ["core.commentchar"]
+    if _knows_comment_string(repository):
+        keys.append("core.commentstring")
+    mark = repository.setting(*keys) or "#"
     if mark != "auto":
         return mark
     above, below = _split_at_scissors(message)
@@ -61,27 +70,29 @@ def comment_mark(repository: Repository, message: str) -> str:
 
 
 def clean_message(message: str, comment: str) -> str:
-    """The message as git will store it. With no editor there is no comment mark: `-m '#22 x'` is a subject."""
+    """Return the message as git will store it. With no editor there is no comment mark: `-m '#22 x'` is a subject."""
     lines = _split_at_scissors(message)[0].split("\n")
     kept = (line.rstrip(_SPACE) for line in lines if not (comment and line.startswith(comment)))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip("\n")
 
 
 def trailer_values(message: str, key: str) -> list[str]:
-    """Found on any line, because a squash buries trailers in the body, where git's own parser does not look."""
+    """Find a trailer's values on any line, because a squash buries trailers in the body, where git's own parser does
+    not look.
+    """
     prefix = key.lower() + ":"
     lines = (line.strip() for line in message.split("\n"))
     return [line[len(prefix) :].strip() for line in lines if line[: len(prefix)].lower() == prefix]
 
 
 def without_trailers(message: str, *keys: str) -> str:
-    """From any line. This is for reading a message, never for storing one."""
+    """Remove some trailers from any line. This is for reading a message, never for storing one."""
     starts = tuple(key.lower() + ":" for key in keys)
     return "\n".join(line for line in message.split("\n") if not line.lower().startswith(starts))
 
 
 def without_last_lines(message: str, comment: str, is_unwanted: Callable[[str], bool]) -> str:
-    """Only the last paragraph, where the trailers are, is touched."""
+    """Remove unwanted lines from the last paragraph, where the trailers are."""
     words, rest = _split_after_words(message, comment)
     body, gap, last = words.rpartition("\n\n")
     kept = [line for line in last.split("\n") if not is_unwanted(line)]
@@ -89,7 +100,10 @@ def without_last_lines(message: str, comment: str, is_unwanted: Callable[[str], 
 
 
 def with_trailers(repository: Repository, message: str, trailers: Sequence[str], comment: str) -> str:
-    """Every byte of the message stays. `git interpret-trailers` would reformat any line that it takes for a trailer."""
+    """Append trailers, and keep every byte of the message.
+
+    `git interpret-trailers` would reformat any line that it takes for a trailer.
+    """
     words, rest = _split_after_words(message, comment)
     present = _trailers_in(repository, clean_message(words, comment))
     new = [trailer for trailer in trailers if trailer not in present]

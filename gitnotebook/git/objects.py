@@ -1,4 +1,4 @@
-"""Reading commits, trees and blobs: the interface, and its implementation on the git program."""
+"""Read commits, trees and blobs. This holds the interface, and its implementation on the git program."""
 
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
@@ -28,7 +28,7 @@ class Blob(NamedTuple):
 
 
 class Change(NamedTuple):
-    """One path in a diff. The status is A, M or D; renames are never detected."""
+    """A change is one path in a diff. The status is A, M or D; renames are never detected."""
 
     path: str
     status: str
@@ -59,28 +59,28 @@ class Commit(NamedTuple):
 
     @property
     def subject(self) -> str:
-        """To be shown, so without any secret."""
+        """Return the first line without any secret, since it is to be shown."""
         return masked(self.message.strip().partition("\n")[0].strip())
 
 
 class Reader(Protocol):
     def tree(self, commit: str, folder: str) -> dict[str, Blob]:
-        """Every file under a folder, by its path from the root."""
+        """Return every file under a folder, by its path from the root."""
 
     def blobs(self, ids: Iterable[str], limit: int) -> dict[str, bytes]:
-        """The first `limit` bytes of each blob. One that a partial clone lacks is left out."""
+        """Return the first `limit` bytes of each blob. One that a partial clone lacks is left out."""
 
     def commits(self, tip: str, limit: int, skip: int = 0) -> list[Commit]:
-        """History in the order of `git log`."""
+        """Return history in the order of `git log`."""
 
     def between(self, tip: str, excluded: Sequence[str]) -> list[Commit]:
-        """The commits that `tip` has and none of `excluded` has, newest first."""
+        """Return the commits that `tip` has and none of `excluded` has, newest first."""
 
     def count(self, tip: str, excluded: Sequence[str]) -> int:
-        """How many commits `tip` has that none of `excluded` has."""
+        """Return how many commits `tip` has that none of `excluded` has."""
 
     def changes_since_fork(self, base: str, tip: str) -> list[Change]:
-        """What `tip` changed since its merge base with `base`; nothing if they have none."""
+        """Return what `tip` changed since its merge base with `base`, or nothing if they have none."""
 
 
 def parse_change(header: str, path: str) -> Change:
@@ -94,14 +94,14 @@ def parse_changes(raw: str) -> list[Change]:
 
 
 class ProgramReader:
-    """Slower than pygit2 in bulk, but it costs no import and opens every repository that git does."""
+    """This reader is slower than pygit2 in bulk, but it costs no import and opens every repository that git does."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._read: dict[int, dict[str, bytes]] = {}
 
     def _as_far_as_fetched(self, *arguments: str, stdin: str = "") -> tuple[str, bool]:
-        """Git's output, and whether it is whole: git stops at the first tree that a partial clone lacks."""
+        """Return git's output, and whether it is whole: git stops at the first tree that a partial clone lacks."""
         try:
             return self._repository.git(*arguments, stdin=stdin), True
         except GitError as error:
@@ -134,8 +134,10 @@ class ProgramReader:
         return self.log(tip, "--not", *excluded, "--")
 
     def named(self, ids: Sequence[str], *paths: str) -> list[Commit]:
-        """In the order given. With paths, only the commits that change them, and only those changes."""
-        return self.log("--no-walk=unsorted", "--stdin", "--", *paths, stdin="\n".join(ids) + "\n") if ids else []
+        """Return commits in the order given. With paths, only the commits that change them, and only those changes."""
+        if not ids:
+            return []
+        return self.log("--no-walk=unsorted", "--stdin", "--", *paths, stdin="\n".join(ids) + "\n")
 
     def log(self, *selection: str, stdin: str = "") -> list[Commit]:
         listing, is_whole = self._as_far_as_fetched(*_PLAIN_LOG, "--raw", *selection, stdin=stdin)
@@ -146,13 +148,13 @@ class ProgramReader:
         return commits
 
     def touching(self, folder: str, limit: int, *revisions: str) -> list[Commit]:
-        """Among the newest commits of some revisions, those that change a folder, with only those changes."""
+        """Return those of the newest commits of some revisions that change a folder, with only those changes."""
         # `git log -N -- folder` would walk all of history to find N of them.
         newest = self._repository.git("rev-list", f"--max-count={limit}", "--no-merges", *revisions, "--")
         return self.named(newest.split(), folder)
 
     def additions(self, base: str, tips: Iterable[str], paths: Sequence[str]) -> dict[str, dict[str, Blob]]:
-        """For each tip, the files under some paths that `base` lacks."""
+        """Return, for each tip, the files under some paths that `base` lacks."""
         diff = ("diff-tree", "--stdin", "-r", "-z", "--no-renames", "--diff-filter=A", "--", *paths)
         listing, _ = self._as_far_as_fetched(*diff, stdin="".join(f"{tip} {base}\n" for tip in tips))
         fields = iter(listing.split("\0"))

@@ -1,4 +1,4 @@
-"""Starting the git program."""
+"""Start the git program."""
 
 import os
 import subprocess

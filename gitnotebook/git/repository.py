@@ -1,4 +1,4 @@
-"""Where a repository is, and what its config and refs say."""
+"""Find out where a repository is, and what its config and refs say."""
 
 import os
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Branch(NamedTuple):
 
     @property
     def name(self) -> str:
-        """As typed: `main` or `origin/main`."""
+        """Return the name as it is typed, such as `main` or `origin/main`."""
         return self.ref.split("/", 2)[2]
 
     @property
@@ -33,7 +33,10 @@ class Branch(NamedTuple):
 
 
 class Repository:
-    """One checkout, or a bare repository. Answers are remembered, so make a new one after git changes anything."""
+    """This stands for one checkout, or a bare repository.
+
+    Answers are remembered, so make a new one after git changes anything.
+    """
 
     def __init__(self, folder: str = ".") -> None:
         self.start_folder = os.path.realpath(folder)
@@ -52,11 +55,11 @@ class Repository:
         self.has_work_tree = inside == "true"
         self.is_shallow = shallow == "true"
         self.root = top if self.has_work_tree else self.git_dir
-        # Set by the commands that are asked about history: a partial clone then fetches what it lacks, as for git.
+        # Commands that are asked about history set this. A partial clone then fetches what it lacks, as for git.
         self.may_fetch = False
 
     def afresh(self) -> "Repository":
-        """The same place, with nothing remembered of its config or refs."""
+        """Return the same place, with nothing remembered of its config or refs."""
         fresh = object.__new__(Repository)
         fresh.__dict__.update((name, value) for name, value in vars(self).items() if not hasattr(Repository, name))
         return fresh
@@ -71,12 +74,12 @@ class Repository:
         return self.holds(relative) and os.path.lexists(self.path(relative))
 
     def holds(self, path: str) -> bool:
-        """Whether a path, with its links followed, is in the work tree: not outside it, nor in any git directory."""
+        """Tell whether a path, with its links followed, is in the work tree and not in any git directory."""
         parts = os.path.relpath(os.path.realpath(self.path(path)), self.root).lower().split(os.sep)
         return parts[0] != ".." and ".git" not in parts
 
     def relative(self, typed: str) -> str:
-        """A path as the user typed it, from the root of the work tree."""
+        """Return a path as the user typed it, from the root of the work tree."""
         return os.path.relpath(os.path.realpath(os.path.join(self.start_folder, typed)), self.root)
 
     def require_work_tree(self) -> None:
@@ -89,11 +92,11 @@ class Repository:
         return [(key, value) for key, _, value in entries]
 
     def forget_config(self) -> None:
-        """After another program has changed it."""
+        """Forget the config, so that it is read again after another program has changed it."""
         self.__dict__.pop("_config", None)
 
     def setting(self, *keys: str) -> str:
-        """The value in force. Give the key, and any other name that it has, in lower case."""
+        """Return the value in force. Give the key, and any other name that it has, in lower case."""
         return next((value for name, value in reversed(self._config) if name in keys), "")
 
     @cached_property
@@ -106,7 +109,7 @@ class Repository:
 
     @property
     def single_branch_remote(self) -> str:
-        """The remote from which only named branches are fetched, if there is no better-informed one."""
+        """Return the remote from which only named branches are fetched, if there is no better-informed one."""
         specs = [(key, spec) for key, spec in self._config if key.startswith("remote.") and key.endswith(".fetch")]
         if not specs or any("*" in spec for _, spec in specs):
             return ""
@@ -129,32 +132,32 @@ class Repository:
 
     @cached_property
     def branches(self) -> list[Branch]:
-        """Local and remote branches, most recently committed first."""
+        """Return local and remote branches, most recently committed first."""
         return [branch for branch in self._refs if not branch.ref.startswith(_REPLACE)]
 
     @property
     def is_grafted(self) -> bool:
-        """Whether replace refs or grafts make git show another history than the objects hold."""
+        """Tell whether replace refs or grafts make git show another history than the objects hold."""
         return len(self._refs) > len(self.branches) or os.path.exists(os.path.join(self.common_dir, "info", "grafts"))
 
     @property
     def is_history_fixed(self) -> bool:
-        """Whether a commit's id is enough to know what git will say of it and of its ancestors."""
+        """Tell whether a commit's id is enough to know what git will say of it and of its ancestors."""
         return not (self.is_shallow or self.is_grafted or self.is_partial)
 
     @cached_property
     def branch(self) -> str:
-        """The current branch, even before its first commit; empty when HEAD is detached."""
+        """Return the current branch, even before its first commit. It is empty when HEAD is detached."""
         listed = next((branch.name for branch in self.branches if branch.is_current), "")
         return listed or self.git("symbolic-ref", "-q", "HEAD", ok=(0, 1)).strip().removeprefix("refs/heads/")
 
     @cached_property
     def head(self) -> str:
-        """HEAD's commit; empty before the first one."""
+        """Return HEAD's commit, or an empty string before the first one."""
         return next((branch.commit for branch in self.branches if branch.is_current), "") or self.resolve("HEAD")[0]
 
     def resolve(self, *revisions: str) -> list[str]:
-        """The commit that each revision names, or an empty string."""
+        """Return the commit that each revision names, or an empty string."""
         asked = "".join(" ".join(revision.split()) + "^{commit}\n" for revision in revisions)
         # Git dies, rather than answer "missing", for a revision such as `@{upstream}` that it cannot even look up.
         answers = self.git("cat-file", "--batch-check=%(objectname)", stdin=asked, ok=(0, 128)).split("\n")
@@ -165,12 +168,12 @@ class Repository:
         return self.git("merge-base", tip, commit, ok=(0, 1, 128)).strip() == commit
 
     def earlier_tips(self, ref: str) -> list[str]:
-        """Where a ref has lately pointed, newest first, by its reflog."""
+        """Return where a ref has lately pointed, newest first, by its reflog."""
         listed = self.git("rev-list", "--walk-reflogs", f"--max-count={_MOST_TIPS}", ref, "--", ok=(0, 128))
         return list(dict.fromkeys(listed.split()))
 
     def has_worktree(self, name: str) -> bool:
-        """Whether the linked worktree of that name is still on disk."""
+        """Tell whether the linked worktree of that name is still on disk."""
         folder = os.path.join(self.common_dir, "worktrees", name)
         try:
             with open(os.path.join(folder, "gitdir"), "rb") as file:
@@ -180,11 +183,14 @@ class Repository:
 
     @property
     def runs_hooks(self) -> bool:
-        """An empty core.hooksPath switches them off, though git then names a folder all the same."""
+        """Tell whether git runs hooks.
+
+        An empty core.hooksPath switches them off, though git then names a folder all the same.
+        """
         return bool(self.setting("core.hookspath")) or all(key != "core.hookspath" for key, _ in self._config)
 
     def has_marker(self, *names: str) -> bool:
-        """Whether one of git's state files, such as MERGE_HEAD, exists."""
+        """Tell whether one of git's state files, such as MERGE_HEAD, exists."""
         return any(os.path.exists(os.path.join(self.git_dir, name)) for name in names)
 
     @property
@@ -193,7 +199,7 @@ class Repository:
 
     @property
     def operation(self) -> str:
-        """The git command that has stopped halfway, and waits for `--continue`."""
+        """Return the git command that has stopped halfway, and waits for `--continue`."""
         if self.is_rebasing:
             return "am" if self.has_marker("rebase-apply/applying") else "rebase"
         if not self.has_marker("MERGE_MSG"):

@@ -1,4 +1,4 @@
-"""A folder that holds what is staged, so that a command can run on that while the work tree stays untouched."""
+"""Make a folder that holds what is staged, so that a command can run on that while the work tree stays untouched."""
 
 import os
 import shutil
@@ -23,7 +23,7 @@ def staged_copy(repository: Repository) -> Iterator[str]:
 
 
 def _link_the_rest(repository: Repository, folder: str) -> None:
-    """Tools need what git does not hold here, such as `node_modules` and the submodules."""
+    """Link in what git does not hold here, such as `node_modules` and the submodules, because tools need it."""
     untracked = repository.git("ls-files", "--others", "--directory", "-z").split("\0")
     submodules = [path for path, blob in staged_files(repository).items() if blob.mode == _SUBMODULE]
     for path in filter(None, (*untracked, *submodules)):
@@ -35,7 +35,10 @@ def _link_the_rest(repository: Repository, folder: str) -> None:
 
 
 def _add_git_directory(repository: Repository, git_dir: str) -> None:
-    """Like a linked worktree's, with an index of its own. Git then works there, and cannot change the commit."""
+    """Add a git directory like a linked worktree's, with an index of its own.
+
+    Git then works there, and cannot change the commit.
+    """
     os.makedirs(git_dir)
     index = repository.git("rev-parse", "--path-format=absolute", "--git-path", "index").strip()
     shutil.copy(index, os.path.join(git_dir, "index"))

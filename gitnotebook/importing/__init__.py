@@ -1,1 +1,1 @@
-"""Bringing what people already keep into the notebook: find it, read it, plan what is new, write that."""
+"""Bring what people already keep into the notebook: find it, read it, plan what is new, and write that."""

@@ -1,4 +1,4 @@
-"""Reading architecture decision records, in Nygard's form or MADR's, one or several to a file."""
+"""Read architecture decision records, in Nygard's form or MADR's, one or several to a file."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from gitnotebook.importing.items import reason_in, take_entries
 from gitnotebook.importing.material import NOT_RECORDED, Material, item_id
 from gitnotebook.importing.outline import Node, Outline, table_rows
 from gitnotebook.importing.sources import Source
-from gitnotebook.importing.wording import bold_line, first_sentence, joined, labelled, unbolded, words_of
+from gitnotebook.importing.wording import bold_line, first_sentence, labelled, run_together, unbolded, words_of
 from gitnotebook.model.handover import Entry, Reference
 from gitnotebook.model.state import State
 from gitnotebook.model.vocabulary import is_placeholder
@@ -51,13 +51,19 @@ def _part_named(heading: str) -> str:
 
 
 def is_adr(outline: Outline) -> bool:
-    """A handover may have a Status and Decisions too, but seldom one Decision with its Context."""
+    """Tell whether a document is a decision record.
+
+    A handover may have a Status and Decisions too, but seldom one Decision with its Context.
+    """
     parts = {_part_named(node.title) for node in outline.root.children if words_of(node.title) != "decisions"}
     return ("decision" in parts and bool(parts & {"context", "drivers"})) or words_of(outline.title).startswith("adr ")
 
 
 def read_adrs(sources: Sequence[Source], state: State) -> list[Material]:
-    """Read together, because they supersede one another. The whole text of each is kept beside its decision."""
+    """Read the records together, because they supersede one another.
+
+    The whole text of each is kept beside its decision.
+    """
     materials, records = {}, []
     for source in sources:
         outline = Outline(source, lambda line: bold_line(line) if _part_named(bold_line(line)) else "")
@@ -73,7 +79,7 @@ def read_adrs(sources: Sequence[Source], state: State) -> list[Material]:
 
 
 def _listed(outline: Outline, records: Sequence[Node]) -> Iterator[Entry]:
-    """A log may have a bullet or a row for each decision."""
+    """Take the decisions of a log that has a bullet or a row for each."""
     inside = {inner for record in records for inner in record.walk()}
     for node in outline.root.walk():
         lists = [block for block in node.content if block.kind in ("list", "table")]
@@ -83,7 +89,7 @@ def _listed(outline: Outline, records: Sequence[Node]) -> Iterator[Entry]:
 
 
 def _record_nodes(outline: Outline, node: Node) -> Iterator[Node]:
-    """The headings that each are one decision."""
+    """Yield the headings that each are one decision."""
     parts = [child for child in node.children if _part_named(child.title)]
     holds_records = any(
         _NUMBERED_TITLE.match(inner.title) and inner.children for inner in node.walk() if inner is not node
@@ -99,24 +105,24 @@ def _record_nodes(outline: Outline, node: Node) -> Iterator[Node]:
         for child in node.children:
             if not _part_named(child.title) or child.children:
                 yield from _record_nodes(outline, child)
-    elif (
-        node.title
-        and node.content
-        and (_parts(outline, node) or all(block.kind not in ("list", "table") for block in node.content[:2]))
-    ):
-        yield node
+    elif node.title and node.content:
+        opens_with_list = any(block.kind in ("list", "table") for block in node.content[:2])
+        if not opens_with_list or _parts(outline, node):
+            yield node
 
 
 def _parts(outline: Outline, node: Node) -> dict[str, list[str]]:
-    """From the front matter, from headings, and from `Status: …` lines or rows."""
+    """Collect a record's parts from the front matter, from headings, and from `Status: …` lines or rows."""
     front = outline.front.items() if node is outline.root else ()
     pairs = [(key, [value] if isinstance(value, str) else list(map(str, value))) for key, value in front]
     for inner in node.walk():
+        if inner is node:
+            continue
         label, value = labelled(inner.title)
-        below = [
-            text for deeper in inner.walk() for text in outline.texts(b for b in deeper.content if b.kind != "fence")
-        ]
-        pairs += [(label or inner.title, [value] * bool(label and value) + below)] if inner is not node else []
+        texts = outline.texts(block for deeper in inner.walk() for block in deeper.content if block.kind != "fence")
+        if label and value:
+            texts.insert(0, value)
+        pairs.append((label or inner.title, texts))
     for block in node.content:
         rows = [": ".join(row) for row in table_rows(block)] if block.kind == "table" else []
         lines = [block._replace(text=line) for line in re.split(r"\n(?=[^\n:]{1,25}:)", block.text)]
@@ -131,7 +137,7 @@ def _parts(outline: Outline, node: Node) -> dict[str, list[str]]:
 
 
 def _bare(text: str, part: str) -> str:
-    """Without a template's comments, or a second `Status:` under the heading that says so."""
+    """Remove a template's comments, and a second `Status:` under the heading that says so."""
     text = re.sub(r"\s*<!--.*?-->", "", text).strip()
     label, value = labelled(text)
     return value if part == "status" == _part_named(label) else text
@@ -139,34 +145,48 @@ def _bare(text: str, part: str) -> str:
 
 def _record(outline: Outline, node: Node) -> _Record:
     source, parts = outline.source, _parts(outline, node)
-    is_whole = node is outline.root
+    is_whole_file = node is outline.root
     stem = os.path.splitext(source.file_name)[0]
-    title = unbolded(parts["title"][0] if "title" in parts and _says_only_adr(node.title) else node.title or stem)
-    numbered = _NUMBERED_TITLE.match(title)
-    title = title[numbered.end() :] if numbered else re.sub(r"^(?:ADR:|\[ADR\]) ", "", title)
-    number = int(numbered[1] or numbered[2]) if numbered else _number_in_name(source.file_name) if is_whole else None
-    said = parts.get("decision", []) or ([] if parts else outline.texts(node.content))
+    if "title" in parts and _says_only_adr(node.title):
+        number, title = _number_and_title(parts["title"][0])
+    else:
+        number, title = _number_and_title(node.title or stem)
+    if number is None and is_whole_file:
+        number = _number_in_name(source.file_name)
+    said = parts.get("decision", []) if parts else outline.texts(node.content)
     chosen = next(filter(None, map(_CHOSEN.fullmatch, said)), None)
-    reasons = (
-        chosen[2] if chosen else "",
-        joined(parts.get("rationale", ())),
-        first_sentence(reason_in("decisions", joined(said))),
-        joined(parts.get("drivers", ())),
-        joined(parts.get("context", ())),
-    )
-    details = {
-        "why": next(filter(None, reasons), NOT_RECORDED),
-        "context": "" if chosen else first_sentence(joined(said)),
-    }
-    text = ": ".join(filter(None, [title, chosen[1].strip('"“”*. ') if chosen else ""])) or stem
-    key = "" if is_whole else str(number or title)
-    details = {name: clip(value, _DETAIL_BYTES) for name, value in details.items() if value}
+    option = chosen[1].strip('"“”*. ') if chosen else ""
+    text = ": ".join(filter(None, [title, option])) or stem
+    key = "" if is_whole_file else str(number or title)
+    decision = Entry("decisions", text, item_id(source.name, key), _details(parts, said, chosen))
     status = " ".join(parts.get("status", ())).removeprefix("[x] ")
     links = [*parts.get("status", ()), *outline.texts(node.content)]
     for relation, words in (("supersedes", "supersedes"), ("superseded", "superseded by")):
         links += [f"{words} {one}" for text in parts.get(relation, ()) for one in re.split(r",|\band\b", text)]
-    decision = Entry("decisions", text, item_id(source.name, key), details)
     return _Record(source, number, decision, status, _cited("supersedes", links), _cited("superseded", links))
+
+
+def _number_and_title(heading: str) -> tuple[int | None, str]:
+    heading = unbolded(heading)
+    if numbered := _NUMBERED_TITLE.match(heading):
+        return int(numbered[1] or numbered[2]), heading[numbered.end() :]
+    return None, re.sub(r"^(?:ADR:|\[ADR\]) ", "", heading)
+
+
+def _details(parts: dict[str, list[str]], said: list[str], chosen: re.Match[str] | None) -> dict[str, str]:
+    """Find a decision's reason and context. `said` is its text, and `chosen` is MADR's `Chosen option` line in that."""
+    reasons = (
+        chosen[2] if chosen else "",
+        run_together(parts.get("rationale", ())),
+        first_sentence(reason_in("decisions", run_together(said))),
+        run_together(parts.get("drivers", ())),
+        run_together(parts.get("context", ())),
+    )
+    details = {
+        "why": next(filter(None, reasons), NOT_RECORDED),
+        "context": "" if chosen else first_sentence(run_together(said)),
+    }
+    return {name: clip(value, _DETAIL_BYTES) for name, value in details.items() if value}
 
 
 def _says_only_adr(title: str) -> bool:
@@ -179,14 +199,17 @@ def _number_in_name(name: str) -> int | None:
 
 
 def _cited(relation: str, texts: Sequence[str]) -> list[int]:
-    """A record that is superseded only in part still stands."""
+    """Return the numbers of the records that the texts cite in a relation.
+
+    A record that is superseded only in part still stands.
+    """
     pattern = rf"(?i)(?<!partially )(?<!partly )\b(?:{_PARTS[relation]})\b[\s:*\[]*(?:adr)?[ #_-]*(\d{{1,5}})\b"
     linked = rf"(?i)(?<!partially )(?<!partly )\b(?:{_PARTS[relation]})\b[\s:*]*\[[^\]]*\]\([^)\d]*(\d{{1,5}})"
     return [int(number) for text in texts for number in re.findall(pattern, text) or re.findall(linked, text)]
 
 
 def _link(records: Sequence[_Record], state: State) -> set[str]:
-    """Gives each accepted record what it replaces, whichever of the two says so. Returns the ids of those."""
+    """Give each accepted record what it replaces, whichever of the two says so. Return the ids of the replaced ones."""
     replaced: set[str] = set()
     for new in records:
         if _UNDECIDED.match(words_of(new.status)) or words_of(new.status).startswith(("reject", "withdrawn")):
@@ -198,7 +221,8 @@ def _link(records: Sequence[_Record], state: State) -> set[str]:
             if os.path.dirname(old.source.name) == folder
             and (old.number in new.replaces or new.number in old.replaced_by)
         }
-        for name in os.listdir(os.path.dirname(new.source.location)) if new.replaces else ():
+        neighbours = os.listdir(os.path.dirname(new.source.location)) if new.replaces else []
+        for name in neighbours:
             earlier = state.with_id(item_id(os.path.join(folder, name), ""))
             if earlier and _number_in_name(name) in new.replaces:
                 olds.setdefault(earlier.id, earlier.text)

@@ -1,4 +1,4 @@
-"""Reading the issues that beads exports, one JSON object to a line."""
+"""Read the issues that beads exports, one JSON object to a line."""
 
 import re
 from collections import Counter
@@ -21,14 +21,14 @@ _CONTEXT_BYTES = 200
 
 
 def is_beads(record: _Issue) -> bool:
-    is_issue = (
-        bool(text_in(record, "title")) and "id" in record and bool({"status", "issue_type", "priority"} & set(record))
-    )
-    return is_issue or record.get("_type") == "memory"
+    if record.get("_type") == "memory":
+        return True
+    is_tracked = any(key in record for key in ("status", "issue_type", "priority"))
+    return is_tracked and "id" in record and bool(text_in(record, "title"))
 
 
 def read_beads(source: Source) -> Material:
-    """An item for each issue, with the issue's whole record kept below."""
+    """Make an item for each issue, with the issue's whole record kept below."""
     material = Material()
     issues: dict[str, _Issue] = {}
     for record in source.records:
@@ -53,7 +53,10 @@ def read_beads(source: Source) -> Material:
 
 
 def _prominence(issue: _Issue) -> tuple[bool, int, str]:
-    """The briefing prefers the newest items, so the last closed and the most urgent go last."""
+    """Return an issue's sort key.
+
+    The briefing prefers the newest items, so the last closed and the most urgent go last.
+    """
     if issue.get("status") in _ENDED:
         return False, 0, text_in(issue, "closed_at")
     priority = text_in(issue, "priority")
@@ -62,12 +65,15 @@ def _prominence(issue: _Issue) -> tuple[bool, int, str]:
 
 def _entry(issue: _Issue, issues: Mapping[str, _Issue]) -> Entry:
     status, priority = text_in(issue, "status"), text_in(issue, "priority")
-    about = [text_in(issue, "id"), text_in(issue, "issue_type"), f"P{priority}" * priority.isdecimal()]
+    about = [text_in(issue, "id"), text_in(issue, "issue_type")]
+    if priority.isdecimal():
+        about.append(f"P{priority}")
     if status in _ENDED:
         reason = one_line(text_in(issue, "close_reason") or text_in(issue, "delete_reason"))
         section = "dropped" if status == "tombstone" or _GIVEN_UP.match(reason) else "completed"
         return Entry(section, "", details={"context": _context(about, reason)})
-    about += [status.replace("_", " ")] if status not in ("open", "blocked") else []
+    if status not in ("open", "blocked"):
+        about.append(status.replace("_", " "))
     details = {"context": _context(about, text_in(issue, "description"))}
     needed = [
         text_in(link, "depends_on_id") for link in list_in(issue, "dependencies", dict) if link.get("type") == "blocks"
@@ -83,4 +89,6 @@ def _entry(issue: _Issue, issues: Mapping[str, _Issue]) -> Entry:
 
 
 def _context(about: list[str], text: str) -> str:
-    return one_line(". ".join(filter(None, [", ".join(filter(None, about)), clip(one_line(text), _CONTEXT_BYTES)])))
+    facts = ", ".join(filter(None, about))
+    description = clip(one_line(text), _CONTEXT_BYTES)
+    return one_line(". ".join(filter(None, [facts, description])))

@@ -1,4 +1,4 @@
-"""From the paths that the user names, or from the whole repository, to the files to import."""
+"""Find the files to import, among the paths that the user names or in the whole repository."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from gitnotebook.model.layout import FOLDER
 from gitnotebook.transcripts.hosts import claude_code
 
 _ENDINGS = (".md", ".markdown", ".jsonl")
-# Besides the notebook and other people's code: an agent's commands and skills tell how to write a handover.
+# These hold the notebook, other people's code, or an agent's commands and skills, which tell how to write a handover.
 _NEVER_ENTERED = (FOLDER, ".git", "node_modules", "vendor", "site-packages", "commands", "skills", "templates")
 _AGENT_FOLDERS = (".beads", ".mulch", ".claude")
 
@@ -48,7 +48,7 @@ def find_named(repository: Repository, paths: Sequence[str], chosen: str) -> tup
 
 
 def find_all(repository: Repository) -> list[Found]:
-    """By name and folder alone, and then Claude Code's memory of this repository."""
+    """Find sources by their name and folder alone, and then Claude Code's memory of this repository."""
     memory = os.path.join(claude_code.home(), re.sub("[^A-Za-z0-9]", "-", repository.root), "memory")
     paths = [os.path.relpath(path) for path in _files_under(repository, repository.root)]
     found = []
@@ -83,7 +83,8 @@ def _in_folder(repository: Repository, folder: str, chosen: str, skipped: list[S
         if os.path.islink(path):
             skipped.append(Skipped(path, "it is a symbolic link"))
         elif is_front_page(path):
-            skipped += [Skipped(path, "it is an index or a template")] * is_own
+            if is_own:
+                skipped.append(Skipped(path, "it is an index or a template"))
         elif is_known_by_path(location) or (chosen and not path.endswith(".jsonl")):
             source = Source(repository.root, path)
             found.append(Found(source, guessed_kind(source, "" if source.is_jsonl else chosen)))
@@ -95,7 +96,10 @@ def _in_folder(repository: Repository, folder: str, chosen: str, skipped: list[S
 
 
 def _files_under(repository: Repository, top: str) -> Iterator[str]:
-    """Older first, as far as names tell: subfolders, then files in order. People often have git ignore these."""
+    """Yield the files below a folder, older first as far as names tell.
+
+    Those that git ignores count, since people often have it ignore their notes.
+    """
     listing = repository.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     ignored = {repository.path(path.rstrip("/")) for path in listing.split("\0") if path.endswith("/")}
 
@@ -110,6 +114,9 @@ def _files_under(repository: Repository, top: str) -> Iterator[str]:
         folders[:] = [name for name in folders if is_entered(os.path.join(real, name))]
         paths += [os.path.normpath(os.path.join(folder, name)) for name in names if name.lower().endswith(_ENDINGS)]
     usable = (path for path in paths if os.path.isfile(path) or os.path.islink(path))
-    yield from sorted(
-        usable, key=lambda path: (-path.count(os.sep), re.sub(r"\d+", lambda run: run[0].zfill(12), path))
-    )
+    yield from sorted(usable, key=_oldest_first)
+
+
+def _oldest_first(path: str) -> tuple[int, str]:
+    """Sort deeper files first, and then by name, with each number compared by its value."""
+    return -path.count(os.sep), re.sub(r"\d+", lambda digits: digits[0].zfill(12), path)

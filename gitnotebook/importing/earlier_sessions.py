@@ -1,22 +1,26 @@
-"""Telling the latest session from those before it, where one file holds several."""
+"""Tell the latest session from those before it, where one file holds several."""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from gitnotebook.importing.cues import cue_of
 from gitnotebook.importing.outline import Node
+from gitnotebook.importing.section_words import guess_section
 from gitnotebook.importing.wording import date_in, words_of
 
+_UNDATED = ("", 0)
 _SAYS_SO = re.compile(
     r"\b(?:(?:previous|prior|older|earlier|past) (?:sessions?|hand ?o\w+)|archived?|session[ei] precedent[ei])\b"
 )
 
 
 def earlier_sessions(siblings: Sequence[Node]) -> list[Node]:
-    """Newest first. Of two with one date, the order of the whole file decides."""
+    """Return the headings of the earlier sessions, newest first.
+
+    Of two with one date, the order of the whole file decides.
+    """
     dated = [
-        node for node in siblings if _when(node) != ("", 0) and _plain_name(node) not in ("completed", "decisions")
+        node for node in siblings if _when(node) != _UNDATED and _plain_name(node) not in ("completed", "decisions")
     ]
     if dated and _when(dated[0]) < _when(dated[-1]):
         dated.reverse()
@@ -29,9 +33,16 @@ def earlier_sessions(siblings: Sequence[Node]) -> list[Node]:
 
 
 def _sections_beside(session: Node, siblings: Sequence[Node]) -> Iterator[Node]:
-    """Where a session's heading is no larger than its sections', they follow it, and every session repeats them."""
-    for node in takewhile(lambda node: _when(node) == ("", 0), siblings[siblings.index(session) + 1 :]):
-        if not session.children and _plain_name(node) and list(map(_plain_name, siblings)).count(_plain_name(node)) > 1:
+    """Yield the sections of a session that stand beside its heading.
+
+    Where a session's heading is no larger than its sections', they follow it, and every session repeats them.
+    """
+    if session.children:
+        return
+    following = siblings[siblings.index(session) + 1 :]
+    for node in takewhile(lambda node: _when(node) == _UNDATED, following):
+        name = _plain_name(node)
+        if name and list(map(_plain_name, siblings)).count(name) > 1:
             yield node
 
 
@@ -41,5 +52,5 @@ def _when(node: Node) -> tuple[str, int]:
 
 
 def _plain_name(node: Node) -> str:
-    cue = cue_of(node.title)
-    return cue.section if cue.is_plain and cue.section != "summary" else ""
+    guess = guess_section(node.title)
+    return guess.section if guess.is_plain and guess.section != "summary" else ""

@@ -1,4 +1,4 @@
-"""All the notes as one FIELD_NOTES.md, and back."""
+"""Write all the notes as one FIELD_NOTES.md, and read that back."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ _HEADING = re.compile(r"FIELD_NOTE #\d+: ")
 
 
 def field_notes_markdown(store: Store) -> str:
-    """Retired notes too. Each has its front matter in a fence below its heading."""
+    """Render every note, including the retired ones. Each has its front matter in a fence below its heading."""
     return "\n".join([f"# {_TITLE}", *(line for note in store.notes for line in _note_lines(store, note))])
 
 
@@ -41,7 +41,7 @@ def _note_lines(store: Store, note: Note) -> Iterator[str]:
 
 
 def note_body(path: str, content: bytes) -> str:
-    """A note's Markdown as written, without its front matter and its rule."""
+    """Return a note's Markdown as written, without its front matter and its rule."""
     document = parse_document(path, content)
     title = next(block for block in document.blocks if block.kind == "heading" and block.text)
     skipped = {*range(document.front.start, document.front.end), *range(title.start, title.end)}
@@ -64,7 +64,7 @@ def read_field_notes(source: Source) -> Material:
 
 
 def _lesson(outline: Outline, node: Node) -> Iterator[Lesson]:
-    """A heading that someone added by hand has no fence, and is a new lesson."""
+    """Read the note under one heading. A heading that someone added by hand has no fence, and is a new lesson."""
     number, rule = without_number(node.title)
     if is_placeholder(rule):
         return
@@ -77,7 +77,8 @@ def _lesson(outline: Outline, node: Node) -> Iterator[Lesson]:
     # Blank lines come first so that an error has the line's number in this file.
     padded = [*[""] * fence.start, "---", *fence.text.split("\n")[:-1], "---"]
     front = parse_front_matter(outline.source.shown, padded)
-    lines = "\n".join(outline.lines[fence.end if front.end else fence.start : node.end]).strip("\n").split("\n")
+    body_start = fence.end if front.end else fence.start
+    lines = "\n".join(outline.lines[body_start : node.end]).strip("\n").split("\n")
     outline.take_text(node.body, node.end)
     body = "\n".join([line[1:].removeprefix(" ") for line in lines] if _is_quoted(lines) else lines)
     yield Lesson(_HEADING.sub("", node.title, count=1), body, int(opening[1]), opening[2], dict(front.values))

@@ -1,4 +1,4 @@
-"""The handovers that a source's material becomes."""
+"""Plan the handovers that a source's material becomes."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -27,7 +27,7 @@ _BODY_BYTES = MAX_BYTES * 3 // 4
 
 
 class HandoverNews(NamedTuple):
-    """What the notebook lacks of a source. `gone` are the open items that the source no longer lists."""
+    """This is what the notebook lacks of a source. `gone` are the open items that the source no longer lists."""
 
     material: Material
     gone: list[Item]
@@ -60,12 +60,15 @@ def _as_read(markdown: str) -> str:
 
 
 def _words(text: str) -> str:
-    """An earlier import may have been laid out in another way, by an earlier release or by a formatter."""
+    """Reduce a text to its words.
+
+    An earlier import may have been laid out in another way, by an earlier release or by a formatter.
+    """
     return normalise(without_layout(text))
 
 
 def _heading(passage: Passage) -> str:
-    """Under the very name of a section, text would be read as its entries."""
+    """Choose a passage's heading. Under the very name of a section, text would be read as its entries."""
     return f"{passage.heading} (as imported)" if section_named(passage.heading) else passage.heading
 
 
@@ -75,7 +78,7 @@ class _Body(NamedTuple):
 
 
 class HandoverFiles:
-    """Gives each file of one import its own second, after every handover that there is."""
+    """This gives each file of one import its own second, after every handover that there is."""
 
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
@@ -84,7 +87,10 @@ class HandoverFiles:
         self.raises_format = False
 
     def of(self, source: Source, kind: str, material: Material, leads: bool) -> Iterator[tuple[str, str]]:
-        """Only the one that leads joins this session. The others would crowd its handover out of the briefing."""
+        """Yield the path and text of each handover for a source.
+
+        Only the one that leads joins this session, because the others would crowd its handover out of the briefing.
+        """
         now, seen = self._transaction.now, seen_by_import(self._state, material.entries)
         bodies = _bodies(material, seen)
         for body in bodies:
@@ -112,14 +118,17 @@ class HandoverFiles:
             self._count_in(Handover(path, front, self._stamp, False, now, "", tuple(body.entries), (), (), ()))
 
     def _count_in(self, handover: Handover) -> None:
-        """The next file of this import may close what this one opens."""
+        """Add a handover to the state, because the next file of this import may close what this one opens."""
         self._state.extend([handover])
         self.raises_format = self.raises_format or is_misread_as_format_1(handover, self._state)
         self._stamp += 1
 
 
 def _bodies(material: Material, seen: Mapping[str, str]) -> list[_Body]:
-    """As many as it takes to stay within the size limit. The last is the newest, and has the next steps."""
+    """Split material into as many bodies as it takes to stay within the size limit.
+
+    The last is the newest, and has the next steps.
+    """
     pieces = [
         _Body(entry_lines(entry, STEP_BULLET if section == "next_steps" else "- "), [entry])
         for section in SECTIONS
@@ -137,7 +146,9 @@ def _bodies(material: Material, seen: Mapping[str, str]) -> list[_Body]:
             bodies.append(_Body([], []))
             used, open_section = 0, ""
         is_first_in_section = section and section != open_section
-        bodies[-1].lines.extend(["", *section_lines(heading_of(section), lines)] if is_first_in_section else lines)
+        if is_first_in_section:
+            lines = ["", *section_lines(heading_of(section), lines)]
+        bodies[-1].lines.extend(lines)
         bodies[-1].entries.extend(entries)
         used, open_section = used + needed, section
     return bodies[::-1]

@@ -1,13 +1,16 @@
-"""The next steps of a file that has no heading for them. They are its author's words, and stay where they are too."""
+"""Find the next steps of a file that has no heading for them.
+
+They are its author's words, and stay where they are too.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from gitnotebook.format.markdown import Block
-from gitnotebook.importing.cues import Cue, cue_of, marked_status
 from gitnotebook.importing.earlier_sessions import earlier_sessions
 from gitnotebook.importing.items import make_entry
 from gitnotebook.importing.outline import Node, Outline
+from gitnotebook.importing.section_words import SectionGuess, guess_section, marked_status
 from gitnotebook.importing.wording import first_sentence, words_of
 from gitnotebook.model.handover import Entry
 from gitnotebook.text import one_line
@@ -26,14 +29,16 @@ _MOST_FROM_A_LIST = 3
 
 
 def steps_in_front_matter(outline: Outline) -> list[Entry]:
-    """Under a key such as `next_steps`."""
-    listed = next((value for key, value in outline.front.items() if cue_of(key) == Cue("next_steps", True)), None)
+    """Return the steps under a key such as `next_steps`."""
+    listed = next(
+        (value for key, value in outline.front.items() if guess_section(key) == SectionGuess("next_steps", True)), None
+    )
     texts = [text for text in (listed if isinstance(listed, list) else [listed]) if isinstance(text, str)]
     return [step for text in texts if (step := make_entry("next_steps", one_line(text)))]
 
 
 def step_in_prose(outline: Outline) -> list[Entry]:
-    """The first sentence such as `The next step is to…`."""
+    """Return the first sentence such as `The next step is to…`."""
     blocks = (block for node in _current(outline.root) for block in _paragraphs(node.content))
     for found in filter(None, map(_SAYS_WHAT_IS_NEXT.search, outline.texts(blocks))):
         step = make_entry("next_steps", first_sentence(found["step"]))
@@ -44,7 +49,7 @@ def step_in_prose(outline: Outline) -> list[Entry]:
 
 
 def steps_still_to_do(outline: Outline, entries: Sequence[Entry]) -> list[Entry]:
-    """The first open items under a heading such as `Remaining work`."""
+    """Return the first open items under a heading such as `Remaining work`."""
     lists = (node for node in _current(outline.root) if node.level and _TO_DO.search(words_of(node.title)))
     listed = words_of(" ".join(line for node in lists for line in outline.lines[node.body : node.end]))
     steps = [entry for entry in entries if entry.section == "pending" and words_of(entry.text) in listed]
@@ -61,4 +66,7 @@ def _current(node: Node) -> Iterator[Node]:
 
 def _paragraphs(blocks: Sequence[Block]) -> Iterator[Block]:
     for block in blocks:
-        yield from [block] if block.kind == "paragraph" else _paragraphs(block.children)
+        if block.kind == "paragraph":
+            yield block
+        else:
+            yield from _paragraphs(block.children)

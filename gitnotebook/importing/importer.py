@@ -1,4 +1,4 @@
-"""One import: read every source, plan what the notebook lacks, and write all of that or none."""
+"""Run one import: read every source, plan what the notebook lacks, and write all of that or none."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ from gitnotebook.store.store import Store
 
 @dataclass
 class Plan:
-    """What one source adds to the notebook. `material` is the part of it that goes into handovers."""
+    """A plan says what one source adds to the notebook. `material` is the part of it that goes into handovers."""
 
     source: Source
     kind: str
@@ -78,7 +78,7 @@ class Plan:
 
 
 def plan_import(transaction: Transaction, found: Sequence[Found]) -> list[Plan]:
-    """Nothing is written. Refuses whatever writing would refuse."""
+    """Plan an import without writing anything, and refuse whatever writing would refuse."""
     store = transaction.store
     plans = [Plan(*one) for one in sorted(found, key=lambda one: ORDER.index(one.kind))]
     materials = _read_all(store, plans)
@@ -95,8 +95,8 @@ def plan_import(transaction: Transaction, found: Sequence[Found]) -> list[Plan]:
             end = len(manual.splitlines())
             manual = plan.files[MANUAL] = apply_edits(manual, [(end, end, lines)])
             _require_valid(store, plan)
-    for plan in [plan for plan in plans if plan.next_steps][-1:]:
-        plan.leads = True
+    if with_steps := [plan for plan in plans if plan.next_steps]:
+        with_steps[-1].leads = True
     handovers = HandoverFiles(transaction)
     for plan in plans:
         if plan.material != Material():
@@ -127,14 +127,17 @@ def carry_out(transaction: Transaction, plans: Sequence[Plan], stage: bool) -> N
 
 
 def _is_from(file: Note | Handover, names: set[str], plans: Sequence[Plan]) -> bool:
-    """A note that `note list --markdown` printed comes back with no word of the source."""
+    """Tell whether a record came from one of the sources.
+
+    A note that `note list --markdown` printed comes back with no word of the source.
+    """
     if isinstance(file, Note) and not file.field("imported"):
         return any(f"```yaml note={file.id}" in plan.source.lines for plan in plans)
     return file.field("imported") in names
 
 
 def _manual_awaits_staging(transaction: Transaction, plans: Sequence[Plan]) -> bool:
-    """Whether all that the staged manual lacks is what these sources added to its end."""
+    """Tell whether all that the staged manual lacks is what these sources added to its end."""
     store = transaction.store
     staged, present = store.of(index_source(transaction.repository)).text(MANUAL), store.text(MANUAL)
     added = present.removeprefix(staged).lstrip() if present.startswith(staged) else ""
@@ -142,7 +145,9 @@ def _manual_awaits_staging(transaction: Transaction, plans: Sequence[Plan]) -> b
 
 
 def _prefer_stated_steps(materials: Sequence[Material]) -> None:
-    """One file's to-do list must not take the lead from another's next steps."""
+    """Drop the implied steps if any source states its own, so that one file's to-do list cannot take the lead from
+    another's next steps.
+    """
     stated = (entry for one in materials if not one.implied_steps for entry in one.entries)
     if any(entry.section == "next_steps" for entry in stated):
         for material in materials:
@@ -150,26 +155,32 @@ def _prefer_stated_steps(materials: Sequence[Material]) -> None:
 
 
 def _is_in_handovers(store: Store, plan: Plan) -> bool:
-    """Under any name, so that moving a file does not import it again. Only a wrong guess can be put right."""
+    """Tell whether a source was imported under any name, so that moving a file does not import it again.
+
+    Only a wrong guess can be put right.
+    """
     same = [file for file in store.handovers if file.field(DIGEST_KEY) == plan.source.digest]
     kinds = {file.field(KIND_KEY) for file in same if file.field("imported") == plan.source.name}
     return plan.kind in kinds if kinds else bool(same)
 
 
 def _read_all(store: Store, plans: Sequence[Plan]) -> dict[Source, Material]:
-    """Without the sources that are known by their digest. Lessons are known one by one."""
+    """Read the sources, except those that are known by their digest. Lessons are known one by one."""
     materials = {}
     manual = store.text(MANUAL)
     for plan in plans:
-        if plan.kind != "adr" and manual_mark(plan.source) not in (manual if plan.kind in ("manual", "memory") else ""):
+        is_in_manual = plan.kind in ("manual", "memory") and manual_mark(plan.source) in manual
+        if plan.kind != "adr" and not is_in_manual:
             materials[plan.source] = _read(plan.source, plan.kind)
     adrs = [plan.source for plan in plans if plan.kind == "adr" and not _is_in_handovers(store, plan)]
     return materials | dict(zip(adrs, read_adrs(adrs, store.state), strict=True))
 
 
 def _read(source: Source, kind: str) -> Material:
-    if kind in ("beads", "mulch"):
-        return read_beads(source) if kind == "beads" else read_mulch(source)
+    if kind == "beads":
+        return read_beads(source)
+    if kind == "mulch":
+        return read_mulch(source)
     if kind in ("handover", "state"):
         return read_handover(source, is_state=kind == "state")
     if kind == "notes" and is_field_notes(source):

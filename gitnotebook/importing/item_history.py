@@ -1,4 +1,4 @@
-"""Which of a source's entries are news, given what earlier imports of it recorded."""
+"""Find out which of a source's entries are news, given what earlier imports of it recorded."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from gitnotebook.text import normalise
 
 
 def identified(source: str, entries: Sequence[Entry], earlier: Sequence[Handover]) -> list[Entry]:
-    """Each item once and with its id, which comes from its text unless its reader knew better."""
+    """Return each item once and with its id, which comes from its text unless its reader knew better."""
     merged: dict[tuple[str, str], Entry] = {}
     for entry in entries:
         key = entry.section, entry.id or normalise(entry.text)
@@ -33,7 +33,10 @@ def identified(source: str, entries: Sequence[Entry], earlier: Sequence[Handover
 
 
 def seen_by_import(state: State, entries: Sequence[Entry]) -> dict[str, str]:
-    """The `seen` of an import. Its ids come from its source, so it also names the open items that say the same."""
+    """Work out the `seen` of an import.
+
+    Its ids come from its source, so it also names the open items that say the same.
+    """
     seen = {}
     for entry in (entry for entry in entries if entry.section in ITEM_SECTIONS):
         same_text = {old.id: state.closed_by(entry, old) for old in entry.replaces}
@@ -57,7 +60,10 @@ def _merged(first: Entry, second: Entry) -> Entry:
 
 
 def _current_id(first_id: str, known: dict[str, Entry], may_reopen: bool) -> str:
-    """Closing is final for an id, so an item that its source closed and opened again gets the next in a chain."""
+    """Return the id that an item has now.
+
+    Closing is final for an id, so an item that its source closed and opened again gets the next in a chain.
+    """
     current = first_id
     while (following := derived_id(current, "again")) in known:
         current = following
@@ -66,7 +72,10 @@ def _current_id(first_id: str, known: dict[str, Entry], may_reopen: bool) -> str
 
 
 def news(entries: Sequence[Entry], earlier: Sequence[Handover]) -> list[Entry]:
-    """What is unchanged is not said again, so that it undoes nothing that was recorded since."""
+    """Return the entries that have changed.
+
+    The others are not said again, so that they undo nothing that was recorded since.
+    """
 
     def said(entry: Entry) -> tuple[object, ...]:
         details = sorted((key, normalise(value)) for key, value in entry.details.items())
@@ -77,9 +86,8 @@ def news(entries: Sequence[Entry], earlier: Sequence[Handover]) -> list[Entry]:
 
     last = {key(entry): entry for file in earlier for entry in file.entries}
     steps = [said(entry) for entry in entries if entry.section == "next_steps"]
-    last_steps = [
-        step for file in [file for file in earlier if file.next_steps][-1:] for step in file.under("next_steps")
-    ]
+    with_steps = [file for file in earlier if file.next_steps]
+    last_steps = list(with_steps[-1].under("next_steps")) if with_steps else []
 
     def is_new(entry: Entry) -> bool:
         if entry.section == "next_steps":

@@ -1,4 +1,4 @@
-"""The fields of a JSON record as Markdown, so that none is lost."""
+"""Write the fields of a JSON record as Markdown, so that none is lost."""
 
 import json
 from collections.abc import Collection, Iterator, Mapping
@@ -20,7 +20,7 @@ def list_in(record: Mapping[str, Any], key: str, of: type) -> list[Any]:
 
 
 def fields_markdown(record: Mapping[str, Any], without: Collection[str]) -> str:
-    """A bullet for each short value, and then a quote for each text of several lines."""
+    """Write a bullet for each short value, and then a quote for each text of several lines."""
     fields = [pair for key, value in record.items() if key not in without for pair in _flattened(one_line(key), value)]
     bullets = "\n".join(f"- {escape_inline(f'{key}: {text}')}" for key, text in fields if "\n" not in text)
     quotes = ["\n".join(quoted_lines([f"{key}:", "", *text.split("\n")])) for key, text in fields if "\n" in text]

@@ -1,4 +1,4 @@
-"""Guessing what kind of file a source is, from its name, its folder and its shape."""
+"""Guess what kind of file a source is, from its name, its folder and its shape."""
 
 import os
 import re
@@ -6,18 +6,18 @@ import re
 from gitnotebook.errors import UsageError
 from gitnotebook.importing.adr_reader import is_adr
 from gitnotebook.importing.beads_reader import is_beads
-from gitnotebook.importing.cues import NEXT_TIERS, cue_of
 from gitnotebook.importing.field_notes import is_field_notes
 from gitnotebook.importing.lesson_reader import LESSON_WORDS
 from gitnotebook.importing.lesson_rules import is_declared
 from gitnotebook.importing.memory_reader import is_memory
 from gitnotebook.importing.mulch_reader import is_mulch
 from gitnotebook.importing.outline import Outline
+from gitnotebook.importing.section_words import NEXT_TIERS, guess_section
 from gitnotebook.importing.sources import Source
 from gitnotebook.importing.wording import words_of
 
 CHOICES = ("handover", "state", "notes", "adr", "manual")
-# The order of writing. The last handover with next steps leads the briefing.
+# Sources are written in this order. The last handover with next steps leads the briefing.
 ORDER = ("manual", "memory", "notes", "mulch", "adr", "beads", "state", "handover")
 
 _WORDS = {
@@ -57,7 +57,7 @@ def kind_of_folder(folder: str) -> str:
 
 
 def is_front_page(path: str) -> bool:
-    """A folder's README, index or template, which is no record."""
+    """Tell whether a file is a folder's README, index or template, which is no record."""
     return re.search(r"^(?:readme|index|toc)$|\btemplate$|^template\b", _stem_words(path)) is not None
 
 
@@ -76,7 +76,7 @@ def jsonl_kind(source: Source) -> str:
 
 
 def recognised_kind(source: Source) -> str:
-    """Empty if nothing about it says."""
+    """Return the kind of a source, or an empty string if nothing about it says."""
     if source.is_jsonl:
         return jsonl_kind(source)
     outline = Outline(source)
@@ -85,22 +85,36 @@ def recognised_kind(source: Source) -> str:
         return "notes"
     if is_memory(outline):
         return "memory"
-    named = "manual" if re.fullmatch(_INSTRUCTIONS, stem) else "notes" if stem == "memory" else _kind_in(stem)
+    named = _kind_by_name(stem)
     if folder == "adr" or (is_adr(outline) and named != "handover"):
         return "adr"
-    title = words_of(outline.title)
-    titled = _kind_in(title) or _kind_in(words_of(outline.title.partition(":")[0]))
-    titled = titled or ("state" if re.search(r"\b(?:status|state)$", title) else "")
-    return named or (folder if folder != "manual" else "") or titled or _kind_by_shape(outline) or folder
+    if named:
+        return named
+    # A memory bank holds files of several kinds, so its folder decides only when nothing else does.
+    if folder and folder != "manual":
+        return folder
+    return _kind_by_title(outline.title) or _kind_by_shape(outline) or folder
+
+
+def _kind_by_name(stem: str) -> str:
+    if re.fullmatch(_INSTRUCTIONS, stem):
+        return "manual"
+    return "notes" if stem == "memory" else _kind_in(stem)
+
+
+def _kind_by_title(title: str) -> str:
+    if kind := _kind_in(words_of(title)) or _kind_in(words_of(title.partition(":")[0])):
+        return kind
+    return "state" if re.search(r"\b(?:status|state)$", words_of(title)) else ""
 
 
 def _kind_by_shape(outline: Outline) -> str:
-    has_steps = any(cue_of(node.title).section in NEXT_TIERS for node in outline.root.walk())
+    has_steps = any(guess_section(node.title).section in NEXT_TIERS for node in outline.root.walk())
     return "notes" if not has_steps and any(is_declared(line.lstrip("#-* ")) for line in outline.lines) else ""
 
 
 def guessed_kind(source: Source, chosen: str) -> str:
-    """Failing all else it is a handover, which keeps any text."""
+    """Decide a source's kind. Failing all else it is a handover, which keeps any text."""
     if not source.is_jsonl:
         return chosen or recognised_kind(source) or "handover"
     if chosen:

@@ -1,4 +1,4 @@
-"""Reading a list of lessons or gotchas: one for each heading, each bullet or each row, as the file has them."""
+"""Read a list of lessons or gotchas: one for each heading, each bullet or each row, as the file has them."""
 
 import re
 from collections import Counter
@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from gitnotebook.format.markdown import Block
-from gitnotebook.importing.cues import is_part, says_none
 from gitnotebook.importing.items import labelled_lines, main_column, other_cells
 from gitnotebook.importing.lesson_rules import (
     is_declared,
@@ -19,6 +18,7 @@ from gitnotebook.importing.lesson_rules import (
 )
 from gitnotebook.importing.material import Lesson, Material
 from gitnotebook.importing.outline import LABEL, Node, Outline, table_rows
+from gitnotebook.importing.section_words import is_part, says_none
 from gitnotebook.importing.sources import Source
 from gitnotebook.importing.wording import (
     bold_lead,
@@ -55,18 +55,22 @@ def read_lessons(source: Source) -> Material:
     for lesson in lessons:
         if lesson.rule.startswith("~~"):
             lesson.front |= {"retired": "true", "why": f"It is struck through in {source.file_name}."}
-    if [lesson.number for lesson in lessons].count(1) > 1:  # each group counts from 1, so nobody cites the numbers
+    if [lesson.number for lesson in lessons].count(1) > 1:  # Each group counts from 1, so nobody cites the numbers.
         lessons = [replace(lesson, number=None) for lesson in lessons]
     if passages := outline.passages():
         return Material(outline.title, passages=passages, lessons=lessons)
     # With nothing else to keep, the file's title needs no handover of its own.
-    for lesson in lessons if outline.title else ():
-        lesson.front["source_title"] = outline.title
+    if outline.title:
+        for lesson in lessons:
+            lesson.front["source_title"] = outline.title
     return Material("" if lessons else outline.title, lessons=lessons)
 
 
 def _label_in(line: str) -> str:
-    """`FIELD_NOTE #7: …` opens a lesson even as a plain line, and so does a numbered line in bold."""
+    """Return the heading that a line stands in for.
+
+    `FIELD_NOTE #7: …` opens a lesson even as a plain line, and so does a numbered line in bold.
+    """
     bold = bold_line(line)
     if bold and (is_numbered(bold) or marked_number(bold) is not None):
         return bold
@@ -83,7 +87,9 @@ class _Reader:
         return [labelled(text)[0] for block in node.content for text, _ in labelled_lines(self._outline, block)]
 
     def _is_field(self, label: str) -> bool:
-        """A part of a lesson's account: by its name, or because the file has it under several headings."""
+        """Tell whether a label names a part of a lesson's account, by its words or because the file has it under
+        several headings.
+        """
         return is_part(label) or self._label_uses[words_of(label)] > 1
 
     def lessons(self, node: Node, groups: tuple[str, ...]) -> Iterator[Lesson]:
@@ -110,14 +116,16 @@ class _Reader:
         yield from (*own, *below)
 
     def _is_still_empty(self, node: Node) -> bool:
-        """Such as `(none yet)`, or a comment that says what belongs here."""
+        """Tell whether a heading has only filler below it, such as `(none yet)` or a comment that says what belongs
+        there.
+        """
         if node.children or not node.blocks or marked_number(node.title) is not None or is_numbered(node.title):
             return False
         texts = self._outline.texts(node.content)
         return len(texts) < 2 and all(says_none(text) and word_count(text) < 10 for text in texts)
 
     def _runs(self, node: Node) -> list[list[Block]]:
-        """Lessons of several blocks each, with no headings: dividers part them, or each opens in bold."""
+        """Find lessons of several blocks each, with no headings: dividers part them, or each opens in bold."""
         is_group = is_topic(node.title) or _COLLECTION.search(words_of(node.title))
         is_one = not is_group or is_numbered(node.title) or marked_number(node.title) is not None
         if node.children or (node.level and is_one):
@@ -130,7 +138,9 @@ class _Reader:
         starts = [at for at, block in enumerate(blocks) if self._opens_in_bold(block)]
         if len(starts) < 2 or (node.level and starts[0]) or any(map(_heads_a_list, blocks, blocks[1:])):
             return []
-        return [] if _bullets(blocks[: starts[0]]) else [blocks[at:end] for at, end in pairwise([*starts, len(blocks)])]
+        if _bullets(blocks[: starts[0]]):
+            return []
+        return [blocks[at:end] for at, end in pairwise([*starts, len(blocks)])]
 
     def _opens_in_bold(self, block: Block) -> bool:
         lead = bold_lead(block.text)[0] if block.kind == "paragraph" else ""
@@ -166,7 +176,7 @@ class _Reader:
         return "".join(self._outline.texts(bullet.children[:1])[:1])
 
     def _is_listing(self, node: Node, is_collection: bool = False) -> bool:
-        """Whether the bullets or rows under a heading are lessons, rather than the account of one."""
+        """Tell whether the bullets or rows under a heading are lessons, rather than the account of one."""
         kinds = [block.kind for block in node.content]
         texts = list(map(self._first_text, _bullets(node.content)))
         if not {"list", "table"} & set(kinds):
@@ -183,7 +193,7 @@ class _Reader:
         return is_collection or is_top_topic or are_titled
 
     def _listed_in_part(self, part: Node, groups: tuple[str, ...]) -> Iterator[Lesson]:
-        """One incident may teach several lessons, each with a title and an account of its own."""
+        """Yield the lessons that one part of an incident lists, each with a title and an account of its own."""
         bullets = _bullets(part.content)
         if LESSON_WORDS.fullmatch(words_of(labelled(part.title)[0])):
             yield from self._of_heading(part, part.end, groups)
@@ -196,11 +206,8 @@ class _Reader:
         texts = [text for inner in node.walk() if inner.start < end for text in self._labelled_texts(inner, node)]
         rule = rule_of_heading(without_date(title), [] if title and is_declared(node.title) else texts) or title
         # A plain line that opens a lesson may be only the first line of a paragraph.
-        runs_on = (
-            node.level >= LABEL
-            and bool(texts)
-            and "".join(self._outline.lines[node.body : node.body + 1])[:1].islower()
-        )
+        next_line = "".join(self._outline.lines[node.body : node.body + 1])
+        runs_on = node.level >= LABEL and bool(texts) and next_line[:1].islower()
         if runs_on:
             rule = first_sentence(f"{title} {texts[0]}")
         if not is_placeholder(rule):
@@ -233,7 +240,7 @@ class _Reader:
             if block.kind == "table":
                 has_bullets = True
                 yield from self._of_rows(block, groups)
-            for bullet in block.children if block.kind == "list" else ():
+            for bullet in _bullets([block]):
                 has_bullets = True
                 code = following if following and following.kind == "fence" and bullet is block.children[-1] else None
                 yield from self._of_bullet(bullet, groups, code)
@@ -244,7 +251,10 @@ class _Reader:
                 yield from self._of_text(block, "".join(self._outline.texts([block])), text, groups)
 
     def _of_fields(self, bullets: Sequence[Block], groups: tuple[str, ...]) -> Iterator[Lesson]:
-        """One form after another, with no headings: each starts where the first label comes again."""
+        """Read filled-in forms that follow one another with no headings.
+
+        Each starts where the first label comes again.
+        """
         labels = [words_of(labelled(self._first_text(bullet))[0]) for bullet in bullets]
         starts = [at for at, label in enumerate(labels) if label == labels[0]]
         for start, end in zip(starts, [*starts[1:], len(bullets)], strict=True):
@@ -260,7 +270,8 @@ class _Reader:
         example = f"\n\n{self._outline.left(code.start, code.end)}" if code else ""
         counted = re.match(r"\s*(\d{1,3})[.)]", self._outline.lines[bullet.start])
         for lesson in self._of_text(bullet, first, markdown + example, groups):
-            self._outline.take(*[code] if code else [])
+            if code:
+                self._outline.take(code)
             if lesson.number is None and counted:
                 lesson.number = int(counted[1])
             yield lesson

@@ -1,4 +1,4 @@
-"""A lesson's number, and the one line of it that the briefing shows. Always its author's words."""
+"""Find a lesson's number, and the one line of it that the briefing shows. That line is always in its author's words."""
 
 import re
 from collections.abc import Sequence
@@ -35,13 +35,13 @@ _RULE_BYTES = 240
 
 
 def marked_number(text: str) -> int | None:
-    """The number in `FIELD_NOTE #7: …`, `Lesson 7 — …` or `L-007: …`."""
+    """Return the number in `FIELD_NOTE #7: …`, `Lesson 7 — …` or `L-007: …`."""
     found = _MARKED.match(text)
     return int(found["number"]) if found else None
 
 
 def is_declared(text: str) -> bool:
-    """Whether it calls itself a numbered lesson. In running text, `#42:` or `Note 1:` is something else."""
+    """Tell whether a text calls itself a numbered lesson. In running text, `#42:` or `Note 1:` is something else."""
     return marked_number(text) is not None and re.match("field|lesson|gotcha|lezione", words_of(text)) is not None
 
 
@@ -56,13 +56,18 @@ def without_number(text: str) -> tuple[int | None, str]:
 
 
 def is_topic(title: str) -> bool:
-    """Such as `Authentication (OAuth)` or a dated entry, which say what lessons are about and not what they teach."""
+    """Tell whether a title only says what lessons are about, as `Authentication (OAuth)` or a date does, and not what
+    they teach.
+    """
     bare = re.sub(r"\(.*?\)", "", title)
     return bool(date_in(title)) or (word_count(bare) <= 4 and not _STATES_A_RULE.match(words_of(bare)))
 
 
 def rule_of_heading(title: str, texts: Sequence[str]) -> str:
-    """A title that is a bare topic or a symptom is followed by the rule that the text states."""
+    """Make a rule of a heading.
+
+    A title that is a bare topic or a symptom is followed by the rule that the text states.
+    """
     halves = zip(map(labelled, texts), [*texts[1:], ""], strict=False)
     pairs = [(words_of(label), value or following) for (label, value), following in halves if label]
     stated = (value for pattern in _RULE_LABELS for label, value in pairs if re.fullmatch(pattern, label))
@@ -75,7 +80,7 @@ def rule_of_heading(title: str, texts: Sequence[str]) -> str:
 
 
 def rule_of_bullet(text: str) -> str:
-    """Its bold lead if that says enough, else its first sentence."""
+    """Return a bullet's bold lead if that says enough, or else its first sentence."""
     lead, rest = bold_lead(text)
     is_whole = lead.endswith(".") or len(lead.split()) > 5 or _STATES_A_RULE.match(words_of(lead))
     is_cut_short = re.match(r"[`\"'\[]", rest) and not lead.endswith((".", "!"))

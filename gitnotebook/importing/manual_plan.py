@@ -1,4 +1,4 @@
-"""Adding a source's text to the end of the manual."""
+"""Add a source's text to the end of the manual."""
 
 from collections.abc import Iterator
 
@@ -17,9 +17,9 @@ def manual_mark(source: Source) -> str:
 
 
 def manual_addition(manual: str, source: Source, text: str) -> list[str]:
-    """The lines to append: all of a new source, and of a changed one the paragraphs and bullets that are new."""
+    """Return the lines to append: all of a new source, and of a changed one the paragraphs and bullets that are new."""
     opening = f"<!-- imported: {source.name.replace('-->', '')}, "
-    parse_blocks(source.shown, text.split("\n"))  # text that is nested too deep is refused, not cut short
+    parse_blocks(source.shown, text.split("\n"))  # This refuses text that is nested too deep, so none is cut short.
     lines = tidy_lines(closed_lines(text.split("\n")))
     present = {"", *(_words(piece) for _, piece in _pieces(source, manual.split("\n")))}
     pieces = list(_pieces(source, lines))
@@ -31,7 +31,9 @@ def manual_addition(manual: str, source: Source, text: str) -> list[str]:
             if block.kind == "heading":
                 heading = piece
             elif _words(piece) not in present:
-                lines += [*[heading, ""] * bool(heading), *piece.split("\n"), ""]
+                if heading:
+                    lines += [heading, ""]
+                lines += [*piece.split("\n"), ""]
                 heading = ""
     existing = manual.split("\n")
     ending = closed_lines(existing)[len(existing) :]
@@ -41,7 +43,7 @@ def manual_addition(manual: str, source: Source, text: str) -> list[str]:
 
 
 def _words(piece: str) -> str:
-    """The manual may have been formatted since."""
+    """Reduce a piece to its words, because the manual may have been formatted since it was imported."""
     return normalise(without_layout(unescape(piece)))
 
 

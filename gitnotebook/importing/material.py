@@ -1,4 +1,4 @@
-"""What a reader makes of a source, before it is compared with the notebook."""
+"""Material is what a reader makes of a source, before it is compared with the notebook."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,13 +7,13 @@ from gitnotebook.model.handover import Entry
 from gitnotebook.model.ids import derived_id
 
 NOT_RECORDED = "not recorded"
-# The front-matter keys, beside `imported`, by which a record is known again.
+# A record is known again by these front-matter keys, and by `imported`.
 DIGEST_KEY = "source_digest"
 KIND_KEY = "source_kind"
 
 
 class Passage(NamedTuple):
-    """Markdown that fits no section, with the heading that it had."""
+    """A passage is Markdown that fits no section, with the heading that it had."""
 
     heading: str
     text: str
@@ -21,7 +21,10 @@ class Passage(NamedTuple):
 
 @dataclass
 class Lesson:
-    """`body` is Markdown. One with a `suffix` was a note before, and is written back just as it was."""
+    """A lesson becomes a note, and its `body` is Markdown.
+
+    One with a `suffix` was a note before, and is written back just as it was.
+    """
 
     rule: str
     body: str = ""
@@ -48,5 +51,7 @@ class Material:
 
 
 def item_id(source: str, key: str) -> str:
-    """The same at every import, so that a changed source updates its items and a closed item stays closed."""
+    """Derive an id that is the same at every import, so that a changed source updates its items and a closed item stays
+    closed.
+    """
     return derived_id("import", source, key)

@@ -1,4 +1,4 @@
-"""Reading one file of Claude Code's memory folder: a name, a description and a type, then the memory."""
+"""Read one file of Claude Code's memory folder: a name, a description and a type, then the memory."""
 
 from gitnotebook.importing.material import Lesson, Material
 from gitnotebook.importing.outline import Outline
@@ -8,7 +8,7 @@ _TYPES = ("user", "feedback", "project", "reference")
 
 
 def _field(outline: Outline, key: str) -> str:
-    """Newer versions put the type under `metadata`."""
+    """Read a field of the front matter. Newer versions put the type under `metadata`."""
     nested = outline.front.get("metadata")
     value = outline.front.get(key) or (nested.get(key) if isinstance(nested, dict) else "")
     return one_line(value) if isinstance(value, str) else ""
@@ -19,10 +19,11 @@ def is_memory(outline: Outline) -> bool:
 
 
 def read_memory(outline: Outline) -> Material:
-    """What it knows of the user belongs in the manual. Any other memory is one note."""
+    """Read one memory. What it knows of the user belongs in the manual, and any other memory is one note."""
     name, kind = _field(outline, "name"), _field(outline, "type")
     rule = _field(outline, "description") or name
     body = "\n".join(outline.lines).strip()
     if kind == "user":
-        return Material(manual="\n\n".join(filter(None, [f"## {name or rule}", rule * bool(name), body])))
+        opening = [f"## {name}", rule] if name else [f"## {rule}"]
+        return Material(manual="\n\n".join(filter(None, [*opening, body])))
     return Material(lessons=[Lesson(rule, body, front={"memory": f"{name} ({kind})".strip()})])

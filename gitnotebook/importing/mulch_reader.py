@@ -1,4 +1,4 @@
-"""Reading mulch's expertise records, one JSON object to a line."""
+"""Read mulch's expertise records, one JSON object to a line."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -23,7 +23,7 @@ def is_mulch(record: _Record) -> bool:
 
 
 def read_mulch(source: Source) -> Material:
-    """Decisions become decisions, and the rest notes."""
+    """Read mulch's decisions as decisions, and its other records as notes."""
     material = Material()
     successors = {old: record for record in source.records for old in list_in(record, "supersedes", str)}
     decisions = {
@@ -69,12 +69,14 @@ def _lesson(record: _Record, ending: str) -> Lesson | None:
     rule = ": ".join(filter(None, [_title(record), rule_of_bullet(one_line(text))]))
     if is_placeholder(rule):
         return None
-    rule += f" Fix: {rule_of_bullet(one_line(resolution))}" if resolution else ""
+    if resolution:
+        rule += f" Fix: {rule_of_bullet(one_line(resolution))}"
     body = [*(prose_lines(text) if text else []), "", fields_markdown(record, (key, "recorded_at"))]
     front: dict[str, object] = {
         "created": text_in(record, "recorded_at"),
         "kind": _KINDS.get(text_in(record, "type")),
         "paths": list(_paths(record)),
-        **({"retired": text_in(record, "archived_at") or "true", "why": ending} if ending else {}),
     }
+    if ending:
+        front |= {"retired": text_in(record, "archived_at") or "true", "why": ending}
     return Lesson(rule, "\n".join(body).strip(), front={name: value for name, value in front.items() if value})

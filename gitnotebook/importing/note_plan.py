@@ -1,4 +1,4 @@
-"""The notes that lessons become: which are new, which have changed, and what each is numbered."""
+"""Plan the notes that lessons become: which are new, which have changed, and what each is numbered."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,7 +22,7 @@ from gitnotebook.text import normalise, utc
 
 
 class PlannedNote(NamedTuple):
-    """`wanted` is the number that it had in its source."""
+    """This is a note that is yet to be written. `wanted` is the number that it had in its source."""
 
     path: str
     text: str
@@ -38,12 +38,12 @@ class _Fingerprints(NamedTuple):
 
 
 def _fingerprint(rule: str, episode: str) -> str:
-    """Blind to layout, since a note is tidied on its way in and may be formatted later."""
+    """Make a fingerprint that is blind to layout, since a note is tidied on its way in and may be formatted later."""
     return digest(f"{normalise(without_style(rule))}\n{normalise(without_layout(episode))}", 16)
 
 
 def _exact_fingerprint(rule: str, episode: str) -> str:
-    """The one that the first release kept in its notes. A note's suffix still comes from it."""
+    """Make the fingerprint that the first release kept in its notes. A note's suffix still comes from it."""
     return digest(f"{normalise(rule)}\n{normalise(episode)}", 16)
 
 
@@ -58,7 +58,7 @@ def _fingerprints(lesson: Lesson) -> _Fingerprints:
 
 
 def _laid_out(lesson: Lesson) -> list[str]:
-    """One that was a note before stays just as it was."""
+    """Return the tidied lines of a lesson's body. One that was a note before stays just as it was."""
     lines = masked(lesson.body).split("\n") if lesson.body else []
     return lines if lesson.suffix else tidy_lines(lines)
 
@@ -74,7 +74,10 @@ def _text(front: dict[str, object], rule: str, body: str) -> str:
 
 
 class NotePlanner:
-    """A lesson is known by its words, as a note has them now or had them when it was imported."""
+    """This matches lessons to notes.
+
+    A lesson is known by its words, as a note has them now or had them when it was imported.
+    """
 
     def __init__(self, store: Store, now: int, lessons: Iterable[Lesson]) -> None:
         self._store = store
@@ -110,7 +113,10 @@ class NotePlanner:
         return [*planned, *self._new_notes(source, fresh)]
 
     def _same_note(self, lesson: Lesson, fingerprint: _Fingerprints) -> Note | None:
-        """A printed note is also the same as its original, if that has only grown since."""
+        """Find the note that already holds a lesson.
+
+        A printed note is also the same as its original, if that has only grown since.
+        """
         twins = (note for note in self._store.notes if note.suffix == lesson.suffix)
         is_same = (note for note in twins if normalise(note.rule) == normalise(lesson.rule))
         same = next((note for note in is_same if normalise(lesson.body) in self._body_of(note)), None)
@@ -126,7 +132,7 @@ class NotePlanner:
             yield PlannedNote(note.path, text, note.number, None, note.rule, is_update=True)
 
     def _update(self, note: Note, lesson: Lesson, fingerprint: str) -> PlannedNote:
-        """The new text replaces the old, unless someone has edited the note. Then it follows it."""
+        """Replace a note's text with the lesson's. If someone has edited the note, the new text follows theirs."""
         body = "\n".join(_laid_out(lesson))
         if not _is_as_imported(note):
             edited = note_body(note.path, self._store.content(note.path))

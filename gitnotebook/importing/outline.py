@@ -1,4 +1,4 @@
-"""A Markdown source as a tree of headings. Readers take lines from it, and what they leave is kept."""
+"""Read a Markdown source as a tree of headings. Readers take lines from it, and what they leave is kept."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,21 +12,21 @@ from gitnotebook.format.entry_parser import block_texts
 from gitnotebook.format.escaping import unescape
 from gitnotebook.format.front_matter import FrontMatter, parse_front_matter
 from gitnotebook.format.markdown import Block, parse_blocks
-from gitnotebook.importing.cues import cue_of, is_counted, is_part
 from gitnotebook.importing.material import Passage
+from gitnotebook.importing.section_words import guess_section, is_counted, is_part
 from gitnotebook.importing.sources import Source
 from gitnotebook.importing.wording import is_numbered, unbolded
 from gitnotebook.recording.rendering import quoted_lines
 from gitnotebook.text import one_line
 
-# The level of a line that only stands in for a heading, such as `**Next steps:**`.
+# This is the level of a line that only stands in for a heading, such as `**Next steps:**`.
 LABEL = 7
 _RULE = re.compile(r"\s*([-*_]\s*){3,}")
 
 
 @dataclass(eq=False)
 class Node:
-    """A heading at lines `start` to `body`, its own blocks, and the headings below it, which run to `end`."""
+    """A node is a heading at lines `start` to `body`, its own blocks, and the headings below it, which run to `end`."""
 
     title: str
     level: int
@@ -47,7 +47,10 @@ class Node:
 
 
 class Outline:
-    """`label_in` gives the heading that a line of a paragraph stands in for, if it does."""
+    """An outline is a document's tree of headings.
+
+    `label_in` gives the heading that a line of a paragraph stands in for, if it does.
+    """
 
     def __init__(self, source: Source, label_in: Callable[[str], str] = lambda line: "") -> None:
         self.source = source
@@ -68,7 +71,7 @@ class Outline:
         self._adopt_title()
 
     def _set_off(self, at: int) -> str:
-        """A few bare words right above a list read as they would with a colon."""
+        """Return a line, with a colon added if it is a few bare words right above a list."""
         line, below = self.lines[at], "".join(self.lines[at + 1 : at + 3])
         is_bare = line[:1].isupper() and re.fullmatch(r"[^\W\d]+(?:[ '’][^\W\d]+){0,4} *", line)
         return f"{line.rstrip()}:" if is_bare and re.match(r"(?:[-*+]|1[.)]) ", below) else line
@@ -88,16 +91,21 @@ class Outline:
         return path[0]
 
     def _level(self, block: Block) -> int:
-        """Neither a sentence above a `---` divider nor a `# comment` in indented code is a heading."""
+        """Return a heading's level, or 0 for any other block.
+
+        Neither a sentence above a `---` divider nor a `# comment` in indented code is a heading.
+        """
         if block.kind != "heading" or not block.text or self.lines[block.start].startswith(("    ", "\t")):
             return 0
         if block.markup.startswith("#"):
             return len(block.markup)
+        if block.markup == "=":
+            return 1
         is_prose = "\n" in block.text or block.text.endswith(".") or ":*" in block.text or len(block.text) > 80
-        return 1 if block.markup == "=" else 0 if is_prose else 2
+        return 0 if is_prose else 2
 
     def _adopt_title(self) -> None:
-        """A lone first-level heading is the file's title, and what stands under it belongs to the root."""
+        """Make a lone first-level heading the file's title, and give what stands under it to the root."""
         root = self.root
         if root.children and [node for node in root.children if node.level == 1] == root.children[:1]:
             title = root.children[0]
@@ -107,7 +115,7 @@ class Outline:
 
     @property
     def title(self) -> str:
-        """The root's, else the first of several first-level headings."""
+        """Return the root's title, or else the first of several first-level headings."""
         return self.root.title or next((node.title for node in self.root.children[:1] if node.level == 1), "")
 
     def take(self, *blocks: Block) -> None:
@@ -117,7 +125,7 @@ class Outline:
         self.taken.update(range(node.start, node.body))
 
     def left(self, start: int, end: int) -> str:
-        """The Markdown of some lines, without what was taken or the dividers at its ends."""
+        """Return the Markdown of some lines, without what was taken or the dividers at its ends."""
         lines = [self.lines[at] for at in range(start, end) if at not in self.taken]
         filled = [at for at, line in enumerate(lines) if line.strip() and not _RULE.fullmatch(line)]
         return "\n".join(lines[filled[0] : filled[-1] + 1]) if filled else ""
@@ -128,7 +136,7 @@ class Outline:
         return text
 
     def texts(self, blocks: Iterable[Block]) -> list[str]:
-        """One line for each paragraph, bullet, fence or table, with escapes undone."""
+        """Return one line for each paragraph, bullet, fence or table, with escapes undone."""
         return [unescape(text) for text in block_texts(list(blocks), self.lines) if text]
 
     def bullet_markdown(self, bullet: Block) -> str:
@@ -136,13 +144,13 @@ class Outline:
         return (re.sub(r"^\s*\S+\s*", "", first) + "\n" + dedent("\n".join(rest))).strip()
 
     def taken_headings(self) -> list[str]:
-        """The author's names for what the readers took."""
+        """Return the author's names for what the readers took."""
         nodes = (node for node in self.root.walk() if node.level)
         titles = (node.title for node in nodes if node.start in self.taken or not any(self._passages(node, ())))
         return list(dict.fromkeys(filter(None, [*titles, *self.column_names])))
 
     def passages(self) -> list[Passage]:
-        """All that no reader took, in order. Each passage is headed by the whole path of headings down to it."""
+        """Return all that no reader took, in order. Each passage is headed by the whole path of headings down to it."""
         front = [Passage("Front matter", "\n".join(quoted_lines(self.front_lines)))] if self.front_lines else []
         return [*front, *self._passages(self.root, ())]
 
@@ -160,28 +168,34 @@ class Outline:
 
 
 def table_rows(table: Block) -> list[list[str]]:
-    """The header first."""
+    """Return the cells of each row, starting with the header."""
     return [[unescape(cell.text) for cell in row.children] for part in table.children for row in part.children]
 
 
 def _label_level(label: str, above: Sequence[Node]) -> int:
-    """Below `**Issue 2: …**`, labels such as `**Impact:**` divide that issue."""
+    """Return a label's level. Below `**Issue 2: …**`, labels such as `**Impact:**` divide that issue."""
 
     def opens_item(text: str) -> bool:
         return is_counted(text) or is_numbered(text)
 
     is_in_item = any(node.level == LABEL and opens_item(node.title) for node in above)
-    stands_alone = opens_item(label) or (cue_of(label).is_plain and not is_part(label)) or "#" in label
+    stands_alone = opens_item(label) or (guess_section(label).is_plain and not is_part(label)) or "#" in label
     return LABEL + 1 if is_in_item and not stands_alone else LABEL
 
 
 def _paragraph_lines(blocks: Sequence[Block]) -> Iterator[int]:
     for block in blocks:
-        yield from range(block.start, block.end) if block.kind == "paragraph" else _paragraph_lines(block.children)
+        if block.kind == "paragraph":
+            yield from range(block.start, block.end)
+        else:
+            yield from _paragraph_lines(block.children)
 
 
 def _unwrapped(lines: Sequence[str]) -> list[str]:
-    """An agent that is asked for a Markdown file may save its whole answer, code fence and all."""
+    """Remove a fence around the whole file.
+
+    An agent that is asked for a Markdown file may save its whole answer, code fence and all.
+    """
     lines = list(lines)
     filled = [at for at, line in enumerate(lines) if line.strip()]
     opening = re.fullmatch(r"(`{3,})\s*(?:markdown|md)\s*", lines[filled[0]]) if filled else None
@@ -193,7 +207,10 @@ def _unwrapped(lines: Sequence[str]) -> list[str]:
 
 
 def _front_matter(path: str, lines: Sequence[str]) -> FrontMatter:
-    """Other tools write `key: value` lines that are not YAML, such as a value with a colon in it."""
+    """Read front matter leniently.
+
+    Other tools write `key: value` lines that are not YAML, such as a value with a colon in it.
+    """
     try:
         return parse_front_matter(path, lines)
     except UnreadableError:

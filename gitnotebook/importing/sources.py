@@ -1,4 +1,4 @@
-"""One file to import: its name in the notebook, and its text without secrets or the home folder."""
+"""A source is one file to import. It has a name in the notebook, and a text without secrets or the home folder."""
 
 import json
 import os
@@ -16,18 +16,18 @@ from gitnotebook.model.layout import in_notebook
 from gitnotebook.recording.update import storable
 from gitnotebook.text import one_line
 
-# Far more than a notebook's file may hold, because one source can become many of those.
+# This is far more than a notebook's file may hold, because one source can become many of those.
 _MAX_SOURCE_BYTES = 32 << 20
 
 
 def path_from(root: str, location: str) -> str:
-    """Empty for a place outside the root."""
+    """Return a location's path from the root, or an empty string if it is outside."""
     relative = os.path.relpath(location, root)
     return "" if relative.split(os.sep)[0] == os.pardir else relative
 
 
 def _name_outside(location: str) -> str:
-    """The file and its folder, which must not be the one that is named after the user."""
+    """Name a file and its folder, unless that is the folder that is named after the user."""
     return "/".join(without_home(location).split(os.sep)[-2:]).lstrip("/")
 
 
@@ -85,7 +85,7 @@ class Source:
 
     @cached_property
     def records(self) -> list[dict[str, Any]]:
-        """The objects of a JSONL file."""
+        """Return the objects of a JSONL file."""
         return list(map(_with_tilde, self._masked_records))
 
     @cached_property
@@ -94,7 +94,10 @@ class Source:
 
     @cached_property
     def digest(self) -> str:
-        """White space does not count, it is the same for every user, and a secret cannot be guessed from it."""
+        """Return a digest of the content.
+
+        White space does not count, it is the same for every user, and a secret cannot be guessed from it.
+        """
         text = json.dumps(self._masked_records, sort_keys=True) if self.is_jsonl else " ".join(self._masked_text)
         return digest(" ".join(text.split()), 16)
 
@@ -113,7 +116,7 @@ class Source:
             yield record
 
     def _without_secrets(self, value: Any, line: int, name: str = "") -> Any:
-        """`name` is the key that the value stands under."""
+        """Mask the secrets in a JSON value. `name` is the key that the value stands under."""
         if isinstance(value, dict):
             return {
                 self._without_secrets(key, line): self._without_secrets(inner, line, key)
@@ -129,7 +132,7 @@ class Source:
         return safe
 
     def _masked_together(self, values: list[Any], line: int) -> list[Any]:
-        """A list of strings may be the lines of one private key."""
+        """Mask a list of strings as one text, because they may be the lines of one private key."""
         if not all(isinstance(value, str) for value in values):
             return values
         text = "\n".join(values)

@@ -1,4 +1,7 @@
-"""What the agent hooks remember of each session. It is local, and never committed. Keep this module's imports light."""
+"""Keep what the agent hooks remember of each session.
+
+It is local, and never committed. Keep this module's imports light.
+"""
 
 import json
 import os
@@ -15,7 +18,7 @@ _KEPT = 20
 
 
 class AgentSession:
-    """A folder of small files, so that hooks that run at once need no lock."""
+    """A session is a folder of small files, so that hooks that run at once need no lock."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
@@ -43,14 +46,20 @@ class AgentSession:
         return True
 
     def time_of(self, name: str) -> float:
-        """By the file system's clock, which is the one that dates the work tree's files; 0 if there is no record."""
+        """Return when a record was written, or 0 if there is none.
+
+        The time is by the file system's clock, which also dates the work tree's files.
+        """
         try:
             return os.stat(os.path.join(self.folder, name)).st_mtime
         except OSError:
             return 0
 
     def first_time(self, kind: str, key: str) -> bool:
-        """True once for each key. Never where that cannot be remembered, or a denial would repeat for ever."""
+        """Return True once for each key.
+
+        Where that cannot be remembered it is never True, or a denial would repeat for ever.
+        """
         path = os.path.join(self.folder, f"{kind}-{digest(key, 16)}")
         try:
             clear_way(self._top, path)
@@ -73,7 +82,7 @@ def _listed(folder: str) -> list[str]:
 
 
 def agent_sessions(git_dir: str) -> list[AgentSession]:
-    """The most recently active first."""
+    """Return the remembered sessions, starting with the most recently active."""
     parents = [os.path.join(folder, "sessions") for folder in local_folders(git_dir)]
     sessions = [AgentSession(os.path.join(parent, name)) for parent in parents for name in _listed(parent)]
     return sorted(sessions, key=lambda session: -session.time_of("."))

@@ -1,4 +1,4 @@
-"""A local copy of each record that a writer wrote, kept until the file is seen in a commit."""
+"""Keep a local copy of each record that a writer wrote, until the file is seen in a commit."""
 
 import json
 import os
@@ -10,7 +10,10 @@ from gitnotebook.model.layout import FOLDER, HANDOVERS, RECORD_FOLDERS, name_of
 
 
 class Origin(NamedTuple):
-    """How the checkout stood when a draft was last written: `changed` are the tracked files with uncommitted work."""
+    """An origin says how the checkout stood when a draft was last written.
+
+    `changed` are the tracked files with uncommitted work.
+    """
 
     branch: str
     tip: str
@@ -20,7 +23,7 @@ class Origin(NamedTuple):
 
 
 class Copies:
-    """They are kept for the whole clone, because a linked worktree's own git directory is removed with it."""
+    """The copies are kept for the whole clone, because a linked worktree's own git directory is removed with it."""
 
     def __init__(self, repository: Repository, worktree: str = "") -> None:
         if not worktree and repository.git_dir != repository.common_dir:
@@ -47,7 +50,7 @@ class Copies:
 
     @property
     def unstaged(self) -> list[str]:
-        """The names of the records whose newest version could not be staged."""
+        """Return the names of the records whose newest version could not be staged."""
         return self._local.names(f"{self._top}unstaged")
 
     def note_staging(self, path: str, has_failed: bool) -> None:
@@ -62,7 +65,7 @@ class Copies:
 
     @property
     def origins(self) -> dict[str, Origin]:
-        """By each draft's path."""
+        """Return each draft's origin, by the draft's path."""
         names = self._local.names(f"{self._top}origins")
         records = {name: self._local.read_sealed(f"{self._top}origins/{name}") for name in names}
         return {f"{HANDOVERS}/{name}": Origin(*json.loads(record)) for name, record in records.items() if record}

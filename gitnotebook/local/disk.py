@@ -1,4 +1,4 @@
-"""Where local records go, and how a file is replaced. The agent hook loads this, so keep its imports light."""
+"""Choose where local records go, and replace files atomically. The agent hook loads this, so keep its imports light."""
 
 import os
 
@@ -8,12 +8,12 @@ _UNFINISHED = ".quaderno-tmp"
 
 
 def is_inside(path: str, folder: str) -> bool:
-    """By their spelling alone. A folder is inside itself."""
+    """Tell whether a path is inside a folder, by their spelling alone. A folder is inside itself."""
     return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def write_atomically(path: str, content: bytes, mode: int = 0o666, durable: bool = True, scratch: str = "") -> None:
-    """Until it is whole, the file is in `scratch`, or else beside its place."""
+    """Replace a file in one step. Until it is whole, the new one is in `scratch`, or else beside its place."""
     folder = os.path.dirname(path) or "."
     os.makedirs(folder, exist_ok=True)
     temporary = os.path.join(scratch or folder, f".{random_id()}{_UNFINISHED}")
@@ -34,7 +34,10 @@ def write_atomically(path: str, content: bytes, mode: int = 0o666, durable: bool
 
 
 def _sync_folder(folder: str) -> None:
-    """Or a power cut could undo the rename. Some file systems cannot do it, and the file is in place all the same."""
+    """Flush a folder, so that a power cut cannot undo a rename in it.
+
+    Some file systems cannot do it, and the file is in place all the same.
+    """
     try:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -46,12 +49,12 @@ def _sync_folder(folder: str) -> None:
 
 
 def is_unfinished(path: str) -> bool:
-    """What `write_atomically` leaves behind if it is killed."""
+    """Recognise what `write_atomically` leaves behind if it is killed."""
     return path.endswith(_UNFINISHED)
 
 
 def user_folder() -> str:
-    """For what belongs to no one checkout."""
+    """Return the folder for records that belong to no one checkout."""
     if chosen := os.environ.get("QUADERNO_STATE_DIR"):
         return os.path.abspath(chosen)
     from platformdirs import user_state_dir
@@ -60,10 +63,10 @@ def user_folder() -> str:
 
 
 def local_folders(git_dir: str) -> list[str]:
-    """Where a checkout's records may be. The last is the one to write in."""
-    inside = [] if os.environ.get("QUADERNO_STATE_DIR") else [os.path.join(git_dir, "quaderno")]
-    return (
-        inside
-        if inside and os.access(git_dir, os.W_OK)
-        else [*inside, os.path.join(user_folder(), digest(git_dir, 16))]
-    )
+    """Return the folders where a checkout's records may be. The last is the one to write in."""
+    inside = os.path.join(git_dir, "quaderno")
+    is_chosen = bool(os.environ.get("QUADERNO_STATE_DIR"))
+    if not is_chosen and os.access(git_dir, os.W_OK):
+        return [inside]
+    outside = os.path.join(user_folder(), digest(git_dir, 16))
+    return [outside] if is_chosen else [inside, outside]

@@ -1,4 +1,4 @@
-"""One writer at a time in each checkout.
+"""Let one writer at a time into each checkout.
 
 The lock is on the git directory itself, which every writer can open for reading. A lock file would have to be opened
 for writing, so an agent's sandboxed shell, which may not write in `.git`, could not share one with its MCP server.

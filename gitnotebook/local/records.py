@@ -1,4 +1,4 @@
-"""Records that belong to this checkout and never go in the work tree. Nothing fails for want of them."""
+"""Keep records that belong to this checkout and never go in the work tree. Nothing fails for want of them."""
 
 import os
 from contextlib import suppress
@@ -10,7 +10,9 @@ from gitnotebook.local.sealed import clear_way, read_sealed, seal, write_local
 
 
 class LocalRecords:
-    """Under QUADERNO_STATE_DIR if set, else the git directory or, where that is read-only, the user's state folder."""
+    """The records are under QUADERNO_STATE_DIR if that is set, or else in the git directory or, where that is read-
+    only, in the user's state folder.
+    """
 
     def __init__(self, repository: Repository, whole_clone: bool = False) -> None:
         self._folders = local_folders(repository.common_dir if whole_clone else repository.git_dir)

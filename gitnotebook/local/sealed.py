@@ -1,4 +1,4 @@
-"""Local records that carry a checksum, so that a damaged one counts as a missing one.
+"""These local records carry a checksum, so that a damaged one counts as a missing one.
 
 The agent hook loads this, so keep its imports light.
 """
@@ -16,7 +16,7 @@ def _first_line(body: bytes, key: bytes) -> bytes:
 
 
 def seal(body: bytes, key: bytes = b"") -> bytes:
-    """The record is good only for a reader who gives the same key."""
+    """Put a checksum before a body. The record is good only for a reader who gives the same key."""
     return _first_line(body, key) + body
 
 

@@ -1,4 +1,7 @@
-"""Which of the config's commands the user of this clone has approved. A cloned repository runs nothing before that."""
+"""Remember which of the config's commands the user of this clone has approved.
+
+A cloned repository runs nothing before that.
+"""
 
 import os
 from collections.abc import Iterable

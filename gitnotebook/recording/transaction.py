@@ -1,4 +1,4 @@
-"""Writing to the notebook: one writer at a time, each file whole, and all of it undone on failure."""
+"""Write to the notebook: one writer at a time, each file whole, and all of it undone on failure."""
 
 import os
 import stat
@@ -25,7 +25,7 @@ from gitnotebook.store.store import work_tree_store
 
 
 class Transaction:
-    """What a writer sees and does while it holds the lock. `store` is the notebook as it was found."""
+    """A transaction is what a writer sees and does while it holds the lock. `store` is the notebook as it was found."""
 
     def __init__(self, repository: Repository, session: str) -> None:
         self.repository = repository.afresh()
@@ -53,7 +53,7 @@ class Transaction:
         self.store = work_tree_store(self.repository, others)
 
     def write(self, path: str, content: bytes, new_mode: int = 0o666) -> None:
-        """Refuses content that the hook would refuse, except that a draft may be incomplete."""
+        """Write a file. Content that the hook would refuse is refused, except that a draft may be incomplete."""
         self.write_all({path: content}, new_mode)
 
     def write_all(self, files: Mapping[str, bytes], new_mode: int = 0o666) -> None:
@@ -83,7 +83,10 @@ class Transaction:
             self.copies.keep(path, content)
 
     def write_shared(self, path: str, content: bytes, new_mode: int = 0o666) -> None:
-        """For another tool's file. It is not staged if that would take along what is ignored, untracked or unstaged."""
+        """Write another tool's file.
+
+        It is not staged if that would take along what is ignored, untracked or unstaged.
+        """
         was_loose = any(entry.unstaged != " " for entry in index.status(self.repository, "all", under=path))
         self.write(path, content, new_mode)
         if not was_loose and not index.is_ignored(self.repository, path):
@@ -95,7 +98,7 @@ class Transaction:
         os.unlink(self.location(path))
 
     def replace_or_remove(self, path: str, content: bytes | None) -> None:
-        """For a file outside the records. The change is staged if git tracks the file."""
+        """Replace or remove a file outside the records. The change is staged if git tracks the file."""
         if content is None:
             self.remove(path)
             with suppress(OSError):
@@ -110,7 +113,7 @@ class Transaction:
         return list(self._files_before)
 
     def stage(self, paths: Sequence[str]) -> bool:
-        """A failure is only noted: the record is safe on disk, and `.git` may be read-only by design."""
+        """Stage paths. A failure is only noted: the record is safe on disk, and `.git` may be read-only by design."""
         before = index.staged_files(self.repository, *paths)
         is_staged = self._try_staging(index.stage, paths)
         for path in filter(layout.is_record, before):
@@ -122,13 +125,13 @@ class Transaction:
         return True
 
     def unstage(self, path: str) -> None:
-        """For a file that no commit holds."""
+        """Take a file that no commit holds out of the index."""
         if before := index.staged_files(self.repository, path):
             index.put_back(self.repository, {path: None})
             self._index_before.setdefault(path, before[path])
 
     def stage_finally(self, paths: Sequence[str]) -> None:
-        """For thousands of paths, as a writer's last step: it cannot be undone."""
+        """Stage thousands of paths. This cannot be undone, so it must be a writer's last step."""
         self.settle()
         self._try_staging(index.stage_in_bulk, paths)
 
@@ -146,15 +149,15 @@ class Transaction:
         return True
 
     def edited_by_others(self) -> list[str]:
-        """The notebook's files that a hook or a person has changed since they were written."""
+        """Return the notebook's files that a hook or a person has changed since they were written."""
         paths = list(filter(layout.in_notebook, self._as_written))
         found = WorkTreeSource(self.repository).read(paths)
         return [path for path in paths if isinstance(found[path], bytes) and found[path] != self._as_written[path]]
 
     def undo(self) -> None:
-        """Last things first, so that an undo that is cut short leaves a state that the writer went through."""
+        """Undo the last things first, so that an undo that is cut short leaves a state that the writer went through."""
         if self.edited_by_others():
-            return  # their edit stands on what was written, and would go with it
+            return  # Their edit stands on what was written, and would go with it.
         try:
             index.put_back(self.repository, self._index_before)
             for path, before in reversed(self._files_before.items()):
@@ -167,7 +170,7 @@ class Transaction:
         self.settle()
 
     def settle(self) -> None:
-        """What has been written so far stays, whatever fails later."""
+        """Keep what has been written so far, whatever fails later."""
         self._files_before, self._copies_before, self._index_before = {}, {}, {}
 
     def _put_back(self, path: str, before: bytes | None) -> None:
@@ -189,7 +192,10 @@ class Transaction:
                 os.unlink(self.repository.path(path))
 
     def location(self, path: str) -> str:
-        """Where a path is on disk. Refuses one that goes through a link, which could lead out of the repository."""
+        """Return where a path is on disk.
+
+        One that goes through a link is refused, since it could lead out of the repository.
+        """
         parts = path.split("/")
         for partial in ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1)):
             if os.path.islink(self.repository.path(partial)):
@@ -198,7 +204,7 @@ class Transaction:
 
     def _replace(self, location: str, content: bytes, new_mode: int = 0o666) -> None:
         mode = stat.S_IMODE(os.stat(location).st_mode) if os.path.exists(location) else new_mode
-        # Made in the git directory where it can be, so that a kill leaves nothing for `git add -A` to find.
+        # The file is made in the git directory where it can be, so that a kill leaves nothing for `git add -A` to find.
         try:
             write_atomically(location, content, mode, scratch=self.repository.git_dir)
         except OSError:

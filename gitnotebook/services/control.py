@@ -1,4 +1,4 @@
-"""Starting, stopping and resuming services. Each step holds the service's control lock, so any two may run at once."""
+"""Start, stop and resume services. Each step holds the service's control lock, so any two may run at once."""
 
 import fcntl
 import os
@@ -20,7 +20,7 @@ from gitnotebook.model.ids import random_id
 from gitnotebook.model.layout import CONFIG
 from gitnotebook.services.processes import TOKEN_VARIABLE, end_processes, processes_of
 from gitnotebook.services.records import ServiceFiles, files_of, service_folders, status_of, statuses
-from gitnotebook.services.sandbox import current_life, note_life
+from gitnotebook.services.sandbox import latest_sandbox_start, note_sandbox_start
 from gitnotebook.services.supervisor import AT_ONCE
 from gitnotebook.store.store import Store
 
@@ -44,9 +44,12 @@ def known_name(store: Store, name: str) -> str:
 
 
 def declared(store: Store, names: Sequence[str]) -> list[Service]:
-    """The services that are named, or with no name all of them. Only the config can say how to start one."""
+    """Return the services that are named, or with no name all of them. Only the config can say how to start one."""
     services = {service.name: service for service in store.config.services}
-    meant = [known_name(store, name) for name in names] or list(services) or [each.name for each in statuses(store)]
+    if names:
+        meant = [known_name(store, name) for name in names]
+    else:
+        meant = list(services) or [status.name for status in statuses(store)]
     for name in (name for name in meant if name not in services):
         fix = f"Declare it again: git quaderno service add {name} -- CMD\nOr end it: git quaderno service remove {name}"
         raise RefusedError(f"service {name} is no longer declared in {CONFIG}, so it cannot be started", fix)
@@ -75,7 +78,9 @@ def _launch(store: Store, service: Service) -> ServiceFiles:
         fcntl.flock(lock, fcntl.LOCK_EX)
         settings = {"run": service.run, "check": service.check, "restart": service.restart == "on-failure"}
         settings["folder"] = files.folder
-        files.write({**settings, "token": token, "life": current_life(), "restarts": 0, "heartbeat": time.time()})
+        files.write(
+            {**settings, "token": token, "life": latest_sandbox_start(), "restarts": 0, "heartbeat": time.time()}
+        )
         with suppress(FileNotFoundError):
             os.unlink(files.stop_request)
         with open(os.open(files.log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab", buffering=0) as log:
@@ -95,7 +100,7 @@ def _launch(store: Store, service: Service) -> ServiceFiles:
 
 
 def start(store: Store, services: Sequence[Service], only_orphans: bool = False) -> list[Outcome]:
-    """All are launched, and then watched together for a moment to catch one that dies at once."""
+    """Launch all the services, and then watch them together for a moment to catch one that dies at once."""
     trust, outcomes, launched = Trust(store.repository), [], {}
     for service in services:
         with _controlling(store, service.name):
@@ -109,21 +114,24 @@ def start(store: Store, services: Sequence[Service], only_orphans: bool = False)
             else:
                 outcomes.append(Outcome(service.name, "unapproved"))
     if launched:
-        note_life(store.local, only_if_unknown=True)
+        note_sandbox_start(store.local, only_if_unknown=True)
         deadline = time.monotonic() + AT_ONCE + 0.3
         while time.monotonic() < deadline and any(files.is_supervised for files in launched.values()):
             time.sleep(0.05)
-    for name, files in launched.items():
-        # It is masked before it is cut, or a long key would lose the start that gives it away.
-        last_run = masked(log_tail(files, 200)).rpartition("--- started ")[2].partition("\n")[2]
-        last_lines = "\n".join(last_run.splitlines()[-15:])
-        died = Outcome(name, "died", f"{status_of(store, name).detail}\n{last_lines}".strip())
-        outcomes.append(Outcome(name, "started") if files.is_supervised and not files.read().get("is_ending") else died)
-    return outcomes
+    return outcomes + [_outcome_of_launch(store, name, files) for name, files in launched.items()]
+
+
+def _outcome_of_launch(store: Store, name: str, files: ServiceFiles) -> Outcome:
+    if files.is_supervised and not files.read().get("is_ending"):
+        return Outcome(name, "started")
+    # The log is masked before it is cut, or a long key would lose the start that gives it away.
+    last_run = masked(log_tail(files, 200)).rpartition("--- started ")[2].partition("\n")[2]
+    last_lines = "\n".join(last_run.splitlines()[-15:])
+    return Outcome(name, "died", f"{status_of(store, name).detail}\n{last_lines}".strip())
 
 
 def stop(store: Store, name: str) -> bool:
-    """Says whether anything was running."""
+    """Stop a service, and say whether anything was running."""
     with _controlling(store, name):
         files = files_of(store, name)
         was_running, record = files.is_supervised, files.read()
@@ -145,15 +153,17 @@ def forget(store: Store, name: str) -> None:
 
 
 def log_tail(files: ServiceFiles, lines: int) -> str:
+    if not lines:
+        return ""
     content = b""
     for path in (files.log + ".1", files.log):
         with suppress(OSError), open(path, "rb") as file:
             content += file.read()
-    return b"".join(content.splitlines(keepends=True)[-lines:]).decode(errors="replace") if lines else ""
+    return b"".join(content.splitlines(keepends=True)[-lines:]).decode(errors="replace")
 
 
 def follow_log(files: ServiceFiles) -> Iterator[str]:
-    """Whole new lines, for ever, through rotations."""
+    """Yield whole new lines for ever, through rotations."""
     path, is_first, pending = files.log, True, b""
     while True:
         with suppress(FileNotFoundError), open(path, "rb") as file:

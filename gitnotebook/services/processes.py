@@ -1,4 +1,4 @@
-"""Finding and ending the processes of one service, and no others."""
+"""Find and end the processes of one service, and no others."""
 
 import os
 import time
@@ -22,7 +22,7 @@ def _token_of(process: psutil.Process) -> str | None:
 
 
 def _family(process: psutil.Process, token: str) -> Iterator[psutil.Process]:
-    """A process and its descendants, less any other service that one of them started."""
+    """Yield a process and its descendants, less any other service that one of them started."""
     if _token_of(process) in (None, token):
         yield process
         with suppress(psutil.Error):
@@ -30,7 +30,10 @@ def _family(process: psutil.Process, token: str) -> Iterator[psutil.Process]:
 
 
 def processes_of(files: ServiceFiles, record: dict[str, Any]) -> list[psutil.Process]:
-    """A pid may be reused, so each is known by a token in its environment, by its start time, or by descent."""
+    """Find a service's processes.
+
+    A pid may be reused, so each is known by a token in its environment, by its start time, or by descent.
+    """
     # A copy of the repository has the same record, and none of the processes.
     if record.get("folder") != files.folder:
         return []
@@ -51,7 +54,7 @@ def _is_alive(process: psutil.Process) -> bool:
 
 
 def end_processes(processes: Iterable[psutil.Process]) -> bool:
-    """Ask, wait, then insist. Says whether there was anything to end."""
+    """Ask processes to end, wait, and then kill them. Say whether there was anything to end."""
     alive = list(filter(_is_alive, processes))
     found_any = bool(alive)
     for action in (psutil.Process.terminate, psutil.Process.kill):

@@ -1,4 +1,7 @@
-"""One service's local files, and the status that they tell. No process is looked at: its pid may not be visible."""
+"""Read one service's local files, and the status that they tell.
+
+No process is looked at: its pid may not be visible.
+"""
 
 import fcntl
 import json
@@ -11,7 +14,7 @@ from typing import Any, NamedTuple
 from gitnotebook.local.disk import local_folders
 from gitnotebook.local.sealed import clear_way, read_sealed, seal, write_local
 from gitnotebook.model.config import Service
-from gitnotebook.services.sandbox import Life, current_life, is_temporary
+from gitnotebook.services.sandbox import SandboxStart, is_temporary, latest_sandbox_start
 from gitnotebook.store.store import Store
 
 HEARTBEAT = 2.0
@@ -42,7 +45,7 @@ class ServiceFiles:
 
     @property
     def is_supervised(self) -> bool:
-        # A shared lock, so that two who ask at once do not take each other for the supervisor.
+        # The lock is shared, so that two who ask at once do not take each other for the supervisor.
         try:
             with open(self.lock, "rb") as file:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -56,10 +59,15 @@ def service_folders(store: Store) -> list[str]:
 
 
 def files_of(store: Store, name: str) -> ServiceFiles:
-    """Where `.git` is read-only only to some commands, the service may have been started from either side."""
+    """Find a service's files.
+
+    Where `.git` is read-only only to some commands, the service may have been started from either side.
+    """
     places = [ServiceFiles(os.path.join(folder, name)) for folder in service_folders(store)]
     known = [files for files in reversed(places) if files.read() or files.is_supervised]
-    return next((files for files in known if files.is_supervised), known[0] if known else places[-1])
+    if not known:
+        return places[-1]
+    return next((files for files in known if files.is_supervised), known[0])
 
 
 class Status(NamedTuple):
@@ -81,7 +89,7 @@ def _judge(files: ServiceFiles, record: dict[str, Any], age: float | None) -> tu
         return ("unhealthy", record["trouble"]) if record.get("trouble") else ("running", "")
     if not record or os.path.exists(files.stop_request):
         return "stopped", "" if record else "never started here"
-    is_earlier = current_life().is_after(Life(*record["life"]))
+    is_earlier = latest_sandbox_start().is_after(SandboxStart(*record["life"]))
     exit_status = record.get("exit")
     # In a shutdown the command may be killed a moment before its supervisor, and that is no failure of its own.
     if exit_status is not None and not (is_earlier and exit_status > 128):
@@ -96,17 +104,17 @@ def status_of(store: Store, name: str) -> Status:
     status, detail = _judge(files, record, age)
     pid = record.get("pid") if status in ("running", "unhealthy") else None
     declared = next((service.run for service in store.config.services if service.name == name), "")
-    detail = detail if declared else ", ".join(filter(None, [detail, "no longer declared"]))
+    if not declared:
+        detail = ", ".join(filter(None, [detail, "no longer declared"]))
     return Status(name, status, detail, pid, age, record.get("restarts", 0), record["run"] if pid else declared)
 
 
 def statuses(store: Store) -> list[Status]:
-    """The declared services, and any that still runs though this branch does not declare it."""
+    """Return the declared services, and any that still runs though this branch does not declare it."""
     declared = [service.name for service in store.config.services]
     known = (name for name in store.local.names("services") if name not in declared)
-    return [
-        status_of(store, name) for name in (*declared, *(name for name in known if files_of(store, name).is_supervised))
-    ]
+    still_running = [name for name in known if files_of(store, name).is_supervised]
+    return [status_of(store, name) for name in (*declared, *still_running)]
 
 
 def _code_paths(root: str, service: Service) -> Iterator[str]:

@@ -1,9 +1,7 @@
-"""Noticing that the machine or container restarted, and what on it would not survive that."""
+"""Notice that the machine or container restarted, and what on it would not survive that."""
 
 import json
 import os
-import time
-from contextlib import suppress
 from typing import NamedTuple
 
 from gitnotebook.local.disk import is_inside
@@ -22,58 +20,65 @@ def _read(path: str) -> str:
         return ""
 
 
-class Life(NamedTuple):
-    """One life of the sandbox. `first_process` and `devices` date the container; either is empty if it cannot tell."""
+class SandboxStart(NamedTuple):
+    """This identifies one start of the sandbox.
+
+    `first_process` and `devices` date the container; either is empty if it cannot tell.
+    """
 
     boot: str
     first_process: str = ""
     devices: str = ""
 
-    def is_after(self, earlier: "Life") -> bool:
+    def is_after(self, earlier: "SandboxStart") -> bool:
         # Fresh namespaces for one command also bring a new first process, but they keep the container's /dev.
         pairs = ((self.first_process, earlier.first_process), (self.devices, earlier.devices))
         return self.boot != earlier.boot or all(now and then and now != then for now, then in pairs)
 
 
-def current_life() -> Life:
+def latest_sandbox_start() -> SandboxStart:
     boot = os.environ.get("QUADERNO_BOOT_ID") or _read("/proc/sys/kernel/random/boot_id").strip()
     if not boot:
         import psutil
 
-        return Life(str(round(psutil.boot_time() / 60)))
+        return SandboxStart(str(round(psutil.boot_time() / 60)))
     name, _, fields = _read("/proc/1/stat").rpartition(")")
     # Bubblewrap makes both anew for every command.
     if not fields or name.endswith("(bwrap") or not os.path.lexists("/dev/stdin"):
-        return Life(boot)
-    return Life(boot, fields.split()[19], str(os.lstat("/dev/stdin").st_ctime_ns))
+        return SandboxStart(boot)
+    return SandboxStart(boot, fields.split()[19], str(os.lstat("/dev/stdin").st_ctime_ns))
 
 
 def restarted_at(local: LocalRecords) -> float | None:
-    """When the sandbox came up again, if that was after `note_life` was last called."""
-    life, known = current_life(), local.read_sealed(_RECORD)
-    if not known or not life.is_after(Life(*json.loads(known))):
+    """Return when the sandbox came up again, if that was after `note_sandbox_start` was last called."""
+    latest, known = latest_sandbox_start(), local.read_sealed(_RECORD)
+    if not known or not latest.is_after(SandboxStart(*json.loads(known))):
         return None
-    if uptime := _read("/proc/uptime").partition(" ")[0]:
-        return time.time() - float(uptime) + int(life.first_process or 0) / os.sysconf("SC_CLK_TCK")
     import psutil
 
-    return psutil.boot_time()
+    ticks_after_boot = int(latest.first_process or 0)
+    return psutil.boot_time() + ticks_after_boot / os.sysconf("SC_CLK_TCK")
 
 
-def note_life(local: LocalRecords, only_if_unknown: bool = False) -> None:
-    record, known = json.dumps(current_life()).encode(), local.read_sealed(_RECORD)
+def note_sandbox_start(local: LocalRecords, only_if_unknown: bool = False) -> None:
+    record, known = json.dumps(latest_sandbox_start()).encode(), local.read_sealed(_RECORD)
     if record != known and not (known and only_if_unknown):
         local.write_sealed(_RECORD, record, durable=True)
 
 
+def _mount_of(path: str) -> tuple[str, str]:
+    """Return the mount point that holds a path, and its kind of file system. A later mount hides an earlier one."""
+    mount, kind = "/", ""
+    for line in _read("/proc/self/mounts").splitlines():
+        fields = line.split()
+        if len(fields) > 2 and is_inside(path, fields[1]) and len(fields[1]) >= len(mount):
+            mount, kind = fields[1:3]
+    return mount, kind
+
+
 def is_temporary(path: str) -> bool:
     path = os.path.realpath(path)
-    mounts = [fields[1:3] for line in _read("/proc/self/mounts").splitlines() if len(fields := line.split()) > 2]
-    mount, kind = "/", ""
-    with suppress(ValueError):
-        mount, kind = max(
-            (pair for pair in reversed(mounts) if is_inside(path, pair[0])), key=lambda pair: len(pair[0])
-        )
+    mount, kind = _mount_of(path)
     # A volume that is mounted somewhere below /tmp outlives it.
     is_in_temporary_folder = any(is_inside(path, top) and len(mount) <= len(top) for top in _TEMPORARY_FOLDERS)
     return kind in _MEMORY_FILE_SYSTEMS or is_in_temporary_folder

@@ -1,4 +1,4 @@
-"""The process that watches one service. It inherits the lock, and the service is alive for as long as it holds that."""
+"""This process watches one service. It inherits the lock, and the service is alive for as long as it holds that."""
 
 import ctypes
 import os
@@ -53,7 +53,10 @@ class Supervisor:
             self._files.write(self._record, durable)
 
     def _goes_on(self) -> bool:
-        """One tick. A stop comes as a file, because the one who asks may not see our pid."""
+        """Wait for one tick, and say whether to go on.
+
+        A stop comes as a file, because the one who asks may not see our pid.
+        """
         time.sleep(_TICK)
         if self._is_signalled or os.path.exists(self._files.stop_request) or not os.path.exists(self._files.lock):
             return False
@@ -72,19 +75,20 @@ class Supervisor:
             if self._record["check"] and waited >= (AT_ONCE if self._record.get("trouble") else _CHECK_EVERY):
                 self._check, self._checked_at = self._shell(self._record["check"], subprocess.DEVNULL), time.monotonic()
         elif self._check.poll() is not None:
-            self._update(trouble=f"its check exits with status {self._check.returncode}" * bool(self._check.returncode))
+            status = self._check.returncode
+            self._update(trouble=f"its check exits with status {status}" if status else "")
             self._check = None
         elif waited > _CHECK_PATIENCE:
             os.killpg(self._check.pid, signal.SIGKILL)
 
     def _reap_adopted(self, own: "subprocess.Popen[bytes]") -> None:
         ours = (own.pid, self._check and self._check.pid)
-        with suppress(ChildProcessError, AttributeError):  # where there is no waitid, nothing is adopted either
+        with suppress(ChildProcessError, AttributeError):  # Where there is no waitid, nothing is adopted either.
             while (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)) and ended.si_pid not in ours:
                 os.waitpid(ended.si_pid, 0)
 
     def _run_once(self) -> int | None:
-        """The command's exit status; None if it was told to stop."""
+        """Run the command, and return its exit status, or None if it was told to stop."""
         child = self._shell(self._record["run"], subprocess.PIPE)
         copier = threading.Thread(target=_copy_to_log, args=(child.stdout, self._files.log), daemon=True)
         copier.start()
@@ -117,7 +121,8 @@ class Supervisor:
             # A command that has never worked is reported by `start`, and not tried again and again.
             if not self._record["restart"] or not status or (lasted < AT_ONCE and not back_off):
                 return self._update(durable=True, exit=status)
-            back_off = 1.0 if lasted > _LONGEST_BACK_OFF else min(max(2 * back_off, 1.0), _LONGEST_BACK_OFF)
+            starts_over = not back_off or lasted > _LONGEST_BACK_OFF
+            back_off = 1.0 if starts_over else min(2 * back_off, _LONGEST_BACK_OFF)
             trouble = f"it exited with status {status}, and restarts after {back_off:g} s"
             self._update(pid=None, is_ending=False, trouble=trouble, restarts=self._record["restarts"] + 1)
             if not all(self._goes_on() for _ in range(int(back_off / _TICK))):

@@ -138,7 +138,8 @@ def test_a_near_miss_is_an_error_with_a_suggestion(typed, meant):
 def test_short_aliases_and_imported_files_have_no_near_misses():
     assert not parse("## Goals\n- a\n## Goats\n- b\n").findings
     imported = parse("---\nimported: OLD.md\n---\n## Pendng\n- b\n")
-    assert not imported.findings and not imported.missing
+    assert not imported.findings
+    assert not imported.missing
 
 
 @pytest.mark.parametrize(

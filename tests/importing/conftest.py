@@ -8,7 +8,7 @@ from gitnotebook.store.store import work_tree_store
 
 
 class Importing:
-    """Imports in this process. Writing refuses whatever `check` would."""
+    """This imports in this process. Writing refuses whatever `check` would."""
 
     def __init__(self, repo):
         self.repo = repo
@@ -47,7 +47,7 @@ def importing(repo, monkeypatch):
 
 @pytest.fixture
 def source(tmp_path):
-    """Makes a source of some text, for the readers, which need no repository."""
+    """Make a source of some text, for the readers, which need no repository."""
     from gitnotebook.importing.sources import Source
 
     def make(text, name="FILE.md"):

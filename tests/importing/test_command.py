@@ -1,4 +1,4 @@
-"""`import` and `note list --markdown`, as a user runs them."""
+"""These tests run `import` and `note list --markdown` as a user does."""
 
 import re
 from pathlib import Path
@@ -14,11 +14,13 @@ def test_moving_in(repo):
     repo.quaderno("commit", "-qm", "Old notes", "--next", "An older step", QUADERNO_SESSION="one")
 
     planned = repo.quaderno("import", "--dry-run", ".").stdout
-    assert "Note #7     Never edit PHP with sed" in planned and not repo.git("status", "--porcelain")
+    assert "Note #7     Never edit PHP with sed" in planned
+    assert not repo.git("status", "--porcelain")
 
     repo.quaderno("import", ".", QUADERNO_SESSION="one")
     briefing = repo.boot(QUADERNO_SESSION="one")
-    assert "NEXT (written just now)\n1. Finire la città\n" in briefing and "Draft" not in briefing
+    assert "NEXT (written just now)\n1. Finire la città\n" in briefing
+    assert "Draft" not in briefing
 
     # This session's own handover does not overwrite the imported one.
     repo.quaderno("commit", "-qm", "Move in", "--next", "A newer step", QUADERNO_SESSION="one")

@@ -51,7 +51,8 @@ def test_nothing_is_dropped_and_no_kept_text_becomes_an_item(importing):
     handover = importing.store.handovers[-1]
     written = importing.repo.read(handover.path)
     assert set(re.findall(r"\w+", HANDOVER)) <= set(re.findall(r"\w+", written))
-    assert "   pytest  -k retry" in written and not handover.findings
+    assert "   pytest  -k retry" in written
+    assert not handover.findings
     assert [entry.text for entry in handover.under("pending")] == ["Honour Retry-After [q:bad]", "Add jitter"]
     assert handover.next_steps == ["Unskip the test (# then push; `pytest  -k retry`)"]
     assert importing.repo.read("HANDOVER.md") == HANDOVER
@@ -161,7 +162,8 @@ def test_one_bad_source_stops_the_whole_import(importing, name, content, cause):
     before = importing.notebook()
     with pytest.raises(QuadernoError) as caught:
         importing.files({"LESSONS.md": "- Rebase first", name: content})
-    assert name in caught.value.problem and cause in f"{caught.value.problem} {caught.value.findings}"
+    assert name in caught.value.problem
+    assert cause in f"{caught.value.problem} {caught.value.findings}"
     assert importing.notebook() == before
 
 
@@ -175,7 +177,8 @@ def test_a_failure_while_writing_undoes_everything(importing, monkeypatch):
     monkeypatch.setattr("gitnotebook.recording.transaction.write_atomically", full_disk)
     with pytest.raises(OSError, match="no space"):
         importing.files({"CLAUDE.md": "Run make.", "LESSONS.md": "- Rebase first", "HANDOVER.md": HANDOVER})
-    assert importing.notebook() == before and not importing.repo.git("diff", "--cached")
+    assert importing.notebook() == before
+    assert not importing.repo.git("diff", "--cached")
 
 
 def test_a_link_out_of_the_repository_is_not_followed(importing, tmp_path):

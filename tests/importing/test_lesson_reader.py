@@ -27,7 +27,8 @@ def test_numbered_lessons(source, form):
     wanted = [(3, "Never edit PHP with sed"), (7, "Quote every shell variable")]
     material = read_lessons(source("# Field notes\n\n" + "\n".join(form.format(*one) for one in wanted)))
     assert [(lesson.number, lesson.rule) for lesson in material.lessons] == wanted
-    assert all("It hurt." in lesson.body for lesson in material.lessons) and not material.passages
+    assert all("It hurt." in lesson.body for lesson in material.lessons)
+    assert not material.passages
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,8 @@ def test_a_tables_rows_keep_their_numbers_and_its_introduction_is_no_lesson(sour
         source("# Gotchas\nSkim these.\n\n| ID | Trap |\n|-|-|\n| G4 | Pin the compiler. It moves. |")
     ).lessons
     assert [(one.number, one.rule) for one in lessons] == [(4, "Pin the compiler.")]
-    assert "It moves." in lessons[0].body and lessons[0].front == {"source_column": "Trap"}
+    assert "It moves." in lessons[0].body
+    assert lessons[0].front == {"source_column": "Trap"}
 
 
 def test_a_struck_lesson_is_retired(source):

@@ -1,4 +1,4 @@
-"""ADRs, beads, mulch, a Cline memory bank and Claude Code's memory."""
+"""These tests import ADRs, beads, mulch, a Cline memory bank and Claude Code's memory."""
 
 import json
 
@@ -68,7 +68,8 @@ def test_beads(importing):
     assert (list(importing.items("completed")), list(importing.items("dropped"))) == (["Lex"], ["Port"])
     assert importing.rules() == {1: "Log in UTC."}
     newest = importing.store.handovers[-1]
-    assert not newest.next_steps and "a remark" in importing.repo.read(newest.path)
+    assert not newest.next_steps
+    assert "a remark" in importing.repo.read(newest.path)
 
     issues[0], issues[2] = issue(1, "Parse dates", "closed"), issue(3, "Lex")
     (plan,) = importing.files({".beads/issues.jsonl": jsonl(*issues)})
@@ -81,7 +82,8 @@ def test_a_source_over_the_size_limit_is_split(importing):
         {"id": f"bd-{at}", "title": f"Job {at}", "status": "open", "design": "word " * 20_000} for at in range(12)
     ]
     (plan,) = importing.files({"issues.jsonl": jsonl(*issues)})
-    assert len(plan.files) == 2 and len(importing.items("pending")) == 12
+    assert len(plan.files) == 2
+    assert len(importing.items("pending")) == 12
 
 
 def test_mulch(importing):
@@ -100,7 +102,8 @@ def test_mulch(importing):
         ("The pool hung. Fix: One port each.", "bug", []),
         ("retry: Back off.", "pattern", ["code.py"]),
     ]
-    assert "xdist" in notes.find("3").episode and "mx-2" in notes.find("1").field("why")
+    assert "xdist" in notes.find("3").episode
+    assert "mx-2" in notes.find("1").field("why")
     assert importing.items("decisions") == {"Use SQLite": {"why": "not recorded"}}
 
 

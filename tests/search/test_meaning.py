@@ -72,7 +72,9 @@ def test_the_model_finds_other_words_keeps_silent_on_other_matters_and_is_never_
     assert vectors.stat().st_mtime_ns == written
 
     imports = repo.work(PYTHONPROFILEIMPORTTIME="1").stderr + repo.quaderno("boot", PYTHONPROFILEIMPORTTIME="1").stderr
-    assert "gitnotebook" in imports and "numpy" not in imports and "huggingface" not in imports
+    assert "gitnotebook" in imports
+    assert "numpy" not in imports
+    assert "huggingface" not in imports
 
 
 @pytest.mark.parametrize(("status", "outcome"), [(404, pytest.fail.Exception), (503, pytest.skip.Exception)])
@@ -96,7 +98,9 @@ def test_without_its_model_a_search_says_so_and_uses_keywords(repo):
     os.environ["HF_HUB_OFFLINE"] = "1"
     write_notes(repo, ["Gli importi sono sempre in centesimi", "Non fare force push sul ramo principale"])
     result = repo.quaderno("search", "importo", "--semantic")
-    assert "centesimi" in result.stdout and "keywords alone" in result.stderr and MULTILINGUAL_MODEL in result.stderr
+    assert "centesimi" in result.stdout
+    assert "keywords alone" in result.stderr
+    assert MULTILINGUAL_MODEL in result.stderr
     repo.write("model/tokenizer.json", "{}")
     assert "no ONNX file" in repo.quaderno("search", "x", "--model", "model", status=2).stderr
     repo.write("model/model.onnx", "not a graph")

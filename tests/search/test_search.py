@@ -26,7 +26,7 @@ DOCUMENTS = [Document("note", str(number), "", rule, "", 0) for number, rule in 
 
 
 def found(repo, query, **filters):
-    """Each result as its kind, text and status."""
+    """Return each result as its kind, text and status."""
     results = search(*open_at(Repository(str(repo.path))), query, Settings(), **filters)
     return [(result.document.kind, result.document.title, result.document.status) for result in results]
 
@@ -84,12 +84,16 @@ def test_every_kind_is_found_marked_and_shown_by_its_reference(repo):
     texts = [result["text"] for result in results]
     assert texts.index("Use gateway v2") < texts.index("Use gateway v1")
     for result in results:
-        assert "gateway" in result["snippet"] and result["date"] > "2020"
+        assert "gateway" in result["snippet"]
+        assert result["date"] > "2020"
         assert result["text"] in repo.quaderno("show", result["ref"]).stdout
         if result["kind"] not in ("note", "manual"):
             assert repo.json("search", result["ref"], "--limit", 10**20)["results"][0]["id"] == result["id"]
     printed = repo.quaderno("search", "cold", "--kind", "notes").stdout
-    assert "note 1 " in printed and "(retired)" in printed and "…Filler" in printed and "It was cold." in printed
+    assert "note 1 " in printed
+    assert "(retired)" in printed
+    assert "…Filler" in printed
+    assert "It was cold." in printed
 
     assert found(repo, "gateway", paths=["b"]) == [
         ("decision", "Use gateway v2", ""),

@@ -12,7 +12,7 @@ import pytest
 from sandbox import Repo, eventually, kill_as_a_restart_would, service_status
 
 from gitnotebook.services.records import ServiceFiles
-from gitnotebook.services.sandbox import Life
+from gitnotebook.services.sandbox import SandboxStart
 
 
 def add(repo, name, command, *flags, start=True):
@@ -41,13 +41,16 @@ def test_it_outlives_its_shell_and_stop_ends_its_whole_tree_and_nothing_else(ser
         assert shell.stdout.readline() == b"Started worker.\n"
         os.killpg(shell.pid, signal.SIGKILL)
     status = service_status(repo, "worker")
-    assert status["status"] == "running" and status["heartbeat_age"] < 15
-    assert "already running" in repo.quaderno("service", "start").stdout and "Services: worker (running)" in repo.boot()
+    assert status["status"] == "running"
+    assert status["heartbeat_age"] < 15
+    assert "already running" in repo.quaderno("service", "start").stdout
+    assert "Services: worker (running)" in repo.boot()
     eventually(lambda: len(repo.quaderno("service", "logs", "worker").stdout.splitlines()) == 3)
     _, greeting, detached = repo.quaderno("service", "logs", "worker").stdout.splitlines()
     supervisor = psutil.Process(status["pid"]).parent()
     tree = [supervisor.pid, *(process.pid for process in supervisor.children(recursive=True))]
-    assert greeting == "ciao" and int(detached) in tree
+    assert greeting == "ciao"
+    assert int(detached) in tree
     repo.quaderno("service", "stop", "worker")
     eventually(lambda: all(map(is_gone, tree)))
     assert service_status(repo, "worker")["status"] == "stopped"
@@ -65,15 +68,18 @@ def test_after_a_restart_boot_tells_once_and_resume_brings_each_orphan_back_once
         kill_as_a_restart_would(repo, name)
     os.environ["QUADERNO_BOOT_ID"] = "later"
     lines = repo.boot().splitlines()
-    assert lines[2].startswith("! The sandbox restarted at ") and "temporary files" in lines[2]
+    assert lines[2].startswith("! The sandbox restarted at ")
+    assert "temporary files" in lines[2]
     assert lines[3:5] == [f"! Service {name} is an orphan: git quaderno service resume" for name in ("one", "two")]
-    assert "restarted" not in repo.boot() and "Service one is an orphan" in repo.boot()
+    assert "restarted" not in repo.boot()
+    assert "Service one is an orphan" in repo.boot()
     at_once = [subprocess.Popen(["git", "quaderno", "service", "resume"], cwd=repo.path, stdout=-3) for _ in range(2)]
     assert [process.wait() for process in at_once] == [0, 0]
     pids = [service["pid"] for service in repo.json("service", "status")["services"]]
     repo.quaderno("service", "resume")
     assert [service["pid"] for service in repo.json("service", "status")["services"]] == pids
-    assert sorted(repo.read(".git/starts").split()) == ["one", "one", "two", "two"] and pids[2] is None
+    assert sorted(repo.read(".git/starts").split()) == ["one", "one", "two", "two"]
+    assert pids[2] is None
 
 
 def test_the_agent_hook_resumes_the_approved_automatic_ones_and_says_so(services):
@@ -85,7 +91,8 @@ def test_the_agent_hook_resumes_the_approved_automatic_ones_and_says_so(services
         kill_as_a_restart_would(repo, name)
     repo.write(".quaderno/config.toml", repo.read(".quaderno/config.toml").replace(": changed", ": other"))
     briefing = repo.quaderno("hook", stdin=json.dumps({"hook_event_name": "SessionStart", "session_id": "s"})).stdout
-    assert "auto was an orphan, and has been started again" in briefing and "changed was not started again" in briefing
+    assert "auto was an orphan, and has been started again" in briefing
+    assert "changed was not started again" in briefing
     assert [service["status"] for service in repo.json("service", "status")["services"]] == [
         "running",
         "orphan",
@@ -115,15 +122,19 @@ def test_what_outlived_its_supervisor_is_ended_before_it_is_resumed(services):
     psutil.Process(survivor).parent().kill()
     eventually(lambda: service_status(services, "worker")["status"] == "orphan")
     services.quaderno("service", "resume")
-    assert is_gone(survivor) and service_status(services, "worker")["status"] == "running"
+    assert is_gone(survivor)
+    assert service_status(services, "worker")["status"] == "running"
 
 
 def test_one_that_dies_at_once_is_reported_with_its_output(services):
     add(services, "bad", "echo no such module; exit 3", "--restart", start=False)
     error = services.quaderno("service", "start", "bad", status=1).stderr
-    assert "status 3" in error and "no such module" in error and "Service bad is failed" in services.boot()
+    assert "status 3" in error
+    assert "no such module" in error
+    assert "Service bad is failed" in services.boot()
     services.quaderno("service", "remove", "bad")
-    assert "bad" not in services.read(".quaderno/config.toml") and services.quaderno("check")
+    assert "bad" not in services.read(".quaderno/config.toml")
+    assert services.quaderno("check")
     services.quaderno("service", "add", "../x", "--", "true", status=2)
 
 
@@ -143,7 +154,8 @@ def test_the_check_and_the_restart_on_failure(services):
     again = eventually(
         lambda: (status := service_status(repo, "web"))["restarts"] and status["status"] == "running" and status
     )
-    assert "check" in first["detail"] and again["pid"] != first["pid"]
+    assert "check" in first["detail"]
+    assert again["pid"] != first["pid"]
 
 
 def test_logs_are_rotated_and_followed(services):
@@ -151,16 +163,19 @@ def test_logs_are_rotated_and_followed(services):
     add(repo, "loud", "seq 900000; while sleep 0.1; do echo tick; done")
     eventually(lambda: "tick" in repo.quaderno("service", "logs", "loud", "-n", "1").stdout)
     logs = list((repo.path / ".git/quaderno/services/loud").glob("log*"))
-    assert len(logs) == 3 and all(log.stat().st_size < 1_200_000 for log in logs)
+    assert len(logs) == 3
+    assert all(log.stat().st_size < 1_200_000 for log in logs)
     with subprocess.Popen(["git-quaderno", "service", "logs", "loud", "-fn0"], cwd=repo.path, stdout=-1) as follower:
         assert b"tick\n" in [follower.stdout.readline() for _ in range(3)]
         follower.kill()
 
 
 def test_a_new_container_counts_and_fresh_namespaces_do_not():
-    before = Life("boot", "100", "dev")
-    assert Life("boot", "900", "new dev").is_after(before) and Life("other").is_after(before)
-    assert not Life("boot", "900", "dev").is_after(before) and not Life("boot").is_after(before)
+    before = SandboxStart("boot", "100", "dev")
+    assert SandboxStart("boot", "900", "new dev").is_after(before)
+    assert SandboxStart("other").is_after(before)
+    assert not SandboxStart("boot", "900", "dev").is_after(before)
+    assert not SandboxStart("boot").is_after(before)
 
 
 def test_temporary_storage_is_warned_of(repo):
@@ -175,7 +190,8 @@ def test_neither_a_copy_of_the_repository_nor_another_service_ends_it(services, 
     pid = eventually(lambda: service_status(services, "worker")["pid"])
     services.quaderno("service", "stop", "starter")
     Repo(shutil.copytree(services.path, tmp_path / "copy", symlinks=True)).quaderno("service", "stop")
-    assert service_status(services, "worker")["pid"] == pid and not is_gone(pid)
+    assert service_status(services, "worker")["pid"] == pid
+    assert not is_gone(pid)
 
 
 def test_adding_and_removing_keep_the_rest_of_the_config(repo):
@@ -187,7 +203,8 @@ def test_adding_and_removing_keep_the_rest_of_the_config(repo):
         ".quaderno/config.toml", repo.read(".quaderno/config.toml") + "\n# Why it is off\n[gate]\npolicy = 'off'\n"
     )
     repo.quaderno("service", "remove", "web")
-    assert "web" not in repo.read(".quaderno/config.toml") and "# Why it is off" in repo.read(".quaderno/config.toml")
+    assert "web" not in repo.read(".quaderno/config.toml")
+    assert "# Why it is off" in repo.read(".quaderno/config.toml")
 
 
 def test_one_that_is_no_longer_declared_is_listed_and_can_only_be_ended(services):

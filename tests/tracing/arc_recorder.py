@@ -1,4 +1,4 @@
-"""Records which line follows which in one process, with coverage's C tracer and nothing else of that library.
+"""Record which line follows which in one process, with coverage's C tracer and nothing else of that library.
 
 To import coverage, start it and save its database takes more than twice as long as a hook, and the tests start
 thousands of hooks and forks. So each process only dumps what the tracer saw, and `measuring.py` does the rest.

@@ -1,4 +1,4 @@
-"""Gathers the arcs of one pytest process, and of all that it starts, into a data file for `coverage combine`."""
+"""Gather the arcs of one pytest process, and of all that it starts, into a data file for `coverage combine`."""
 
 import marshal
 import os
@@ -16,7 +16,7 @@ _LINE_BITS = 28
 
 
 class Measurement:
-    """A pytest plugin. It must be made before any of the product is imported."""
+    """This pytest plugin must be made before any of the product is imported."""
 
     def __init__(self, data_file):
         from coverage import tracer

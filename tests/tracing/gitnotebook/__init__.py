@@ -1,4 +1,4 @@
-"""Starts the recorder in a process that a test has started, and then gives way to the real package.
+"""Start the recorder in a process that a test has started, and then give way to the real package.
 
 This is found first through PYTHONPATH. Python runs no `.pth` file or `sitecustomize` under `-S`, which the hooks use.
 """

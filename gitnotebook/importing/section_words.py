@@ -1,4 +1,7 @@
-"""The words by which people's own headings and status marks name a section. Wider than the format's closed table."""
+"""Recognise the words by which people's own headings and status marks name a section.
+
+They go beyond the format's closed table.
+"""
 
 import re
 from functools import cache
@@ -7,12 +10,12 @@ from typing import NamedTuple
 from gitnotebook.importing.wording import first_sentence, unnumbered, word_count, words_of
 from gitnotebook.model.vocabulary import TOOL_SECTIONS, section_named
 
-TEXT = "text"  # a heading that only seems to name a section
-# From the plainest to the vaguest. A file's steps come from the first of these that it has.
+TEXT = "text"  # This stands for a heading that only seems to name a section.
+# These go from the plainest to the vaguest. A file's steps come from the first of these that it has.
 NEXT_TIERS = ("next_steps", "next_session", "next_hint")
 
 # The first that matches wins. Each is searched for as whole words, in the form that `words_of` gives.
-_CUES = (
+_SECTION_WORDS = (
     (
         "next_steps",
         r"(?<!context for )next (?:\w+ ){0,2}(?:steps?|actions?|tasks?|priorit\w+|moves?|candidates?|todos?)"
@@ -104,7 +107,7 @@ _CUES = (
         r"|요약|현재 상태|최신 작업|概要|現状|当前状态",
     ),
 )
-# Words that qualify a heading without making it about anything in particular.
+# These words qualify a heading without making it about anything in particular.
 _FILLER = re.compile(
     r"\b(?:the|a|an|of|for|in|and|or|to|on|this|that|our|my|we|i|is|are|was|were|has|been|what|whats|known|key|primary"
     r"|main|major|critical|important|current|currently|active|immediate|immediately|recommended|suggested|proposed"
@@ -138,76 +141,84 @@ _STATUSES = (
 )
 
 
-class Cue(NamedTuple):
-    """`is_plain` if the heading names the section and nothing else: `Known issues`, but not `Fix the login issues`."""
+class SectionGuess(NamedTuple):
+    """`is_plain` says that the heading names the section and nothing else, as `Known issues` does and `Fix the login
+    issues` does not.
+    """
 
     section: str = ""
     is_plain: bool = False
 
 
 def remark_in(heading: str) -> str:
-    """What follows a colon, a dash or a bracket."""
+    """Return what follows a colon, a dash or a bracket."""
     found = _REMARK.search(unnumbered(heading))
     return found[0].strip(" :—–-") if found else ""
 
 
 @cache
-def cue_of(heading: str) -> Cue:
-    """The name counts before a remark after it, and a remark in brackets only hints at what comes next."""
+def guess_section(heading: str) -> SectionGuess:
+    """Guess which section a heading names.
+
+    The name counts before a remark after it, and a remark in brackets only hints at what comes next.
+    """
     name = _REMARK.sub("", unnumbered(heading))
     if known := section_named(name):
-        return Cue(TEXT if known in TOOL_SECTIONS else known, True)
-    cues = [_cue_in(name), _cue_in(re.sub(r"\(.*", "", heading)), _cue_in(heading)]
-    if cues[0].section == "pending" and cues[1].section in NEXT_TIERS:
-        return cues[1]
-    if cues[2].section in NEXT_TIERS:
-        cues[2] = Cue(NEXT_TIERS[-1])
-    return next((cue for cue in cues if cue.section), Cue())
+        return SectionGuess(TEXT if known in TOOL_SECTIONS else known, True)
+    by_name = _guess_from(name)
+    before_brackets = _guess_from(re.sub(r"\(.*", "", heading))
+    by_whole = _guess_from(heading)
+    if by_name.section == "pending" and before_brackets.section in NEXT_TIERS:
+        return before_brackets
+    if by_whole.section in NEXT_TIERS:
+        by_whole = SectionGuess(NEXT_TIERS[-1])
+    return next((guess for guess in (by_name, before_brackets, by_whole) if guess.section), SectionGuess())
 
 
-def _cue_in(text: str) -> Cue:
-    """A long heading is a sentence, in which a word such as `issues` names nothing."""
+def _guess_from(text: str) -> SectionGuess:
+    """Look for a section's words in a text.
+
+    A long heading is a sentence, in which a word such as `issues` names nothing.
+    """
     words, is_long = words_of(_NOT_NEXT.sub("", text)), word_count(text) > _MOST_WORDS
-    for section, pattern in _CUES:
+    for section, pattern in _SECTION_WORDS:
         rest, found = re.subn(rf"(?<!\w)(?:{pattern})(?!\w)", "", words)
         if found and is_long:
-            return Cue(NEXT_TIERS[-1] if section in NEXT_TIERS else "")
+            return SectionGuess(NEXT_TIERS[-1] if section in NEXT_TIERS else "")
         if found:
-            return Cue(section, is_generic(rest))
-    return Cue()
+            return SectionGuess(section, is_generic(rest))
+    return SectionGuess()
 
 
 def is_generic(heading: str) -> bool:
-    """One that only groups items, such as `Priority 1: Immediate`."""
+    """Tell whether a heading only groups items, as `Priority 1: Immediate` does."""
     return not _FILLER.sub("", words_of(re.sub(r"\(.*?\)", "", heading))).strip()
 
 
 def announces_steps(heading: str) -> bool:
-    """Such as `Next steps for the parser`, which is no part of whatever section it stands in."""
-    before, found, _ = re.sub(r"next (?:steps?|actions|tasks)\b|prossimi passi", "\0", words_of(heading)).partition(
-        "\0"
-    )
-    return bool(found) and is_generic(before)
+    """Recognise a heading such as `Next steps for the parser`, which is no part of whatever section it stands in."""
+    before, *after = re.split(r"next (?:steps?|actions|tasks)\b|prossimi passi", words_of(heading))
+    return bool(after) and is_generic(before)
 
 
 def is_counted(heading: str) -> bool:
-    """Such as `Issue 2: The pool hangs`."""
+    """Recognise a heading with a noun and a number, such as `Issue 2: The pool hangs`."""
     counted = r"(?:priority|priorità|step|passo|task|issue|bug|problema?|decisione?|option|adr|[pd]) ?\d+ \w"
     return re.match(counted, words_of(heading)) is not None and not is_generic(heading)
 
 
 def is_part(label: str) -> bool:
-    """One that divides the account of a single thing, such as `Symptom` or `Fix`."""
+    """Tell whether a label divides the account of a single thing, as `Symptom` or `Fix` does."""
     return _PART.fullmatch(words_of(label)) is not None
 
 
 def status_of(cell: str) -> str:
-    """The section that a status puts its row in; empty for words of the author's own."""
+    """Return the section that a status puts its row in, or an empty string for words of the author's own."""
     return next((section for section, pattern in _STATUSES if re.search(pattern, cell.casefold())), "")
 
 
 def marked_status(text: str) -> str:
-    """The section that a checkbox, a sign, a strike-through or a shouted DONE puts a bullet or a heading in."""
+    """Return the section that a checkbox, a sign, a strike-through or a shouted DONE puts a bullet or a heading in."""
     text = unnumbered(text).lstrip("*_ ")
     if struck := re.match(r"~~.+?~~(.*)", text):
         return "dropped" if status_of(struck[1]) == "dropped" else "completed"
@@ -220,7 +231,7 @@ def marked_status(text: str) -> str:
 
 
 def says_none(text: str) -> bool:
-    """Such as `None known in v0.8` or `No blockers.`"""
+    """Recognise text that lists nothing, such as `None known in v0.8` or `No blockers.`"""
     nothing = (
         r"none(?! of)\b|(?:nothing|nessun[oa]?|niente|nulla|keine?|ninguno|없음|なし|无)(?: \w+){0,3}$|(?:0|no|n a)$"
     )
@@ -229,12 +240,12 @@ def says_none(text: str) -> bool:
 
 
 def only_points(text: str) -> bool:
-    """Such as `See DECISIONS.md`."""
+    """Recognise text that only points elsewhere, such as `See DECISIONS.md`."""
     return re.fullmatch(r"(?i)(?:see|vedi) (?:above|below|\S+\.md\W*)", text) is not None
 
 
 def forbids(text: str) -> bool:
-    """Whether a paragraph leads up to a list of what is not to be done, as `Do not add:` does."""
+    """Tell whether a paragraph leads up to a list of what is not to be done, as `Do not add:` does."""
     last = words_of(re.split(r"[.;!] |\n", text)[-1])
     negative = r"(?:do not|dont|never|avoid|non)(?! forget| dimentic)\b|.*\b(?:out of scope|not to do)$"
     return text.rstrip("*_").endswith(":") and re.match(negative, last) is not None

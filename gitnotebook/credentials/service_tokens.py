@@ -1,4 +1,4 @@
-"""Tokens that say by their own shape whose they are."""
+"""Find tokens that say by their own shape whose they are."""
 
 import re
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ _SHORT_PREFIXES = {
         " pha_:30 phr_:30 aio_:28 odt_:30 unkey_:20 EAA:56 API-:26 rpa_:40"
     ),
 }
-# What each is called, text that the lower-cased input must hold, and its pattern. Group 1, if any, is the secret.
+# Each row gives a kind of token, text that the lower-cased input must hold, and the token's pattern.
 _SHAPES = (
     ("an API key", "sk-", r"(?<![\w-])sk-(?=[\w-]{0,40}?[A-Za-z0-9]{16})[\w-]{20,}+"),
     ("a JSON web token", "eyj", r"(?<![A-Za-z0-9_-])eyJ[\w-]{8,}+=*+(?:\.[\w+/-]*+=*+){1,3}\.[\w+/-]{8,}+=*"),
@@ -80,7 +80,7 @@ def service_tokens(plain: PlainText) -> Iterator[Secret]:
 
 @cache
 def _by_first_letters() -> dict[str, list[tuple[str, str, int]]]:
-    """Each prefix with its kind, and the length of the random text that must follow it at once."""
+    """List each prefix under its first two letters, with its kind and how much random text must follow."""
     entries = [(prefix, kind, 0) for kind, listed in _PREFIXES.items() for prefix in listed.split()]
     for kind, listed in _SHORT_PREFIXES.items():
         pairs = (entry.split(":") for entry in listed.split())
@@ -118,16 +118,20 @@ def _shaped(run: str) -> Iterator[Secret]:
         return
     lowered = run.lower()
     for kind, sign, pattern in _SHAPES:
-        for found in re.finditer(pattern, run) if sign in lowered else ():
+        if sign not in lowered:
+            continue
+        for found in re.finditer(pattern, run):
             if is_random(found[0].replace("-", "")) and not is_blank(found[0]):
                 yield Secret(kind, *found.span())
-    for found in re.finditer(_WEBHOOK, run) if "hook" in lowered else ():
+    if "hook" not in lowered:
+        return
+    for found in re.finditer(_WEBHOOK, run):
         if is_random(found[1]) and not is_blank(found[1]):
             yield Secret("a webhook's address", *found.span(1))
 
 
 def _aws_keys(text: str) -> Iterator[Secret]:
-    """The id is only half of the credential. The other half has no prefix, so it is known by standing near."""
+    """Find AWS key ids and their secrets. A secret has no prefix, so it is known by standing near an id."""
     for key_id in re.finditer(r"(?<![A-Za-z0-9])A[KS]IA[0-9A-Z]{16}(?![A-Za-z0-9])", text):
         if is_blank(key_id[0]):
             continue
