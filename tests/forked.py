@@ -1,4 +1,4 @@
-"""Running the command line in a fork of the test's process, which has already paid for the imports."""
+"""Run the command line in a fork of the test's process, which has already paid for the imports."""
 
 import importlib
 import os
@@ -11,7 +11,7 @@ import traceback
 from functools import cache
 
 PROGRAM = os.path.join(os.path.dirname(sys.executable), "git-quaderno")
-# Slow to import, and only needed by the commands that serve.
+# These are slow to import, and only the commands that serve need them.
 _LEFT_OUT = ("gitnotebook.__main__", "gitnotebook.agents.mcp_server", "gitnotebook.panel.")
 
 
@@ -22,7 +22,7 @@ def _load_everything():
     for module in pkgutil.walk_packages(gitnotebook.__path__, "gitnotebook."):
         if not module.name.startswith(_LEFT_OUT):
             importlib.import_module(module.name)
-    for library in ("pygit2", "pathspec.patterns.gitignore.spec"):
+    for library in ("filelock", "pygit2", "pathspec.patterns.gitignore.spec"):
         importlib.import_module(library)
 
 
@@ -54,7 +54,7 @@ def _be_the_program(arguments, folder, environment, descriptors, prepare):
 
 
 class Fork:
-    """`git-quaderno ARGUMENTS`, under way. `prepare` is called in the child, just before the program starts."""
+    """This starts `git-quaderno ARGUMENTS`. `prepare` is called in the child, just before the program starts."""
 
     def __init__(self, arguments, folder, environment, stdin="", prepare=lambda: None):
         _load_everything()

@@ -1,8 +1,9 @@
-"""Reading commits, trees and blobs: the interface, and its implementation on the git program."""
+"""Read commits, trees and blobs. This holds the interface, and its implementation on the git program."""
 
+import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import IO, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from gitnotebook.credentials import masked
 from gitnotebook.errors import GitError
@@ -27,7 +28,7 @@ class Blob(NamedTuple):
 
 
 class Change(NamedTuple):
-    """One path in a diff. The status is A, M or D; renames are never detected."""
+    """A change is one path in a diff. The status is A, M or D; renames are never detected."""
 
     path: str
     status: str
@@ -58,28 +59,28 @@ class Commit(NamedTuple):
 
     @property
     def subject(self) -> str:
-        """To be shown, so without any secret."""
+        """Return the first line without any secret, since it is to be shown."""
         return masked(self.message.strip().partition("\n")[0].strip())
 
 
 class Reader(Protocol):
     def tree(self, commit: str, folder: str) -> dict[str, Blob]:
-        """Every file under a folder, by its path from the root."""
+        """Return every file under a folder, by its path from the root."""
 
     def blobs(self, ids: Iterable[str], limit: int) -> dict[str, bytes]:
-        """The first `limit` bytes of each blob. One that a partial clone lacks is left out."""
+        """Return the first `limit` bytes of each blob. One that a partial clone lacks is left out."""
 
     def commits(self, tip: str, limit: int, skip: int = 0) -> list[Commit]:
-        """History in the order of `git log`."""
+        """Return history in the order of `git log`."""
 
     def between(self, tip: str, excluded: Sequence[str]) -> list[Commit]:
-        """The commits that `tip` has and none of `excluded` has, newest first."""
+        """Return the commits that `tip` has and none of `excluded` has, newest first."""
 
     def count(self, tip: str, excluded: Sequence[str]) -> int:
-        """How many commits `tip` has that none of `excluded` has."""
+        """Return how many commits `tip` has that none of `excluded` has."""
 
     def changes_since_fork(self, base: str, tip: str) -> list[Change]:
-        """What `tip` changed since its merge base with `base`; nothing if they have none."""
+        """Return what `tip` changed since its merge base with `base`, or nothing if they have none."""
 
 
 def parse_change(header: str, path: str) -> Change:
@@ -93,14 +94,14 @@ def parse_changes(raw: str) -> list[Change]:
 
 
 class ProgramReader:
-    """Slower than pygit2 in bulk, but it costs no import and opens every repository that git does."""
+    """This reader is slower than pygit2 in bulk, but it costs no import and opens every repository that git does."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._read: dict[int, dict[str, bytes]] = {}
 
     def _as_far_as_fetched(self, *arguments: str, stdin: str = "") -> tuple[str, bool]:
-        """Git's output, and whether it is whole: git stops at the first tree that a partial clone lacks."""
+        """Return git's output, and whether it is whole: git stops at the first tree that a partial clone lacks."""
         try:
             return self._repository.git(*arguments, stdin=stdin), True
         except GitError as error:
@@ -121,7 +122,7 @@ class ProgramReader:
         for first in waiting:
             with suppress(BrokenPipeError), program.start(root, ["cat-file", "--batch"], may_fetch) as process:
                 blob = first
-                while blob and (content := _request(process.stdin, process.stdout, blob, limit)) is not None:
+                while blob and (content := _request(process, blob, limit)) is not None:
                     found[blob] = content
                     blob = next(waiting, "")
         return {blob: found[blob] for blob in wanted if blob in found}
@@ -133,8 +134,10 @@ class ProgramReader:
         return self.log(tip, "--not", *excluded, "--")
 
     def named(self, ids: Sequence[str], *paths: str) -> list[Commit]:
-        """In the order given. With paths, only the commits that change them, and only those changes."""
-        return self.log("--no-walk=unsorted", "--stdin", "--", *paths, stdin="\n".join(ids) + "\n") if ids else []
+        """Return commits in the order given. With paths, only the commits that change them, and only those changes."""
+        if not ids:
+            return []
+        return self.log("--no-walk=unsorted", "--stdin", "--", *paths, stdin="\n".join(ids) + "\n")
 
     def log(self, *selection: str, stdin: str = "") -> list[Commit]:
         listing, is_whole = self._as_far_as_fetched(*_PLAIN_LOG, "--raw", *selection, stdin=stdin)
@@ -145,13 +148,13 @@ class ProgramReader:
         return commits
 
     def touching(self, folder: str, limit: int, *revisions: str) -> list[Commit]:
-        """Among the newest commits of some revisions, those that change a folder, with only those changes."""
+        """Return those of the newest commits of some revisions that change a folder, with only those changes."""
         # `git log -N -- folder` would walk all of history to find N of them.
         newest = self._repository.git("rev-list", f"--max-count={limit}", "--no-merges", *revisions, "--")
         return self.named(newest.split(), folder)
 
     def additions(self, base: str, tips: Iterable[str], paths: Sequence[str]) -> dict[str, dict[str, Blob]]:
-        """For each tip, the files under some paths that `base` lacks."""
+        """Return, for each tip, the files under some paths that `base` lacks."""
         diff = ("diff-tree", "--stdin", "-r", "-z", "--no-renames", "--diff-filter=A", "--", *paths)
         listing, _ = self._as_far_as_fetched(*diff, stdin="".join(f"{tip} {base}\n" for tip in tips))
         fields = iter(listing.split("\0"))
@@ -186,14 +189,17 @@ class ProgramReader:
         return parse_changes(self._repository.git(*diff, ok=(0, 128)))
 
 
-def _request(ask: IO[bytes], answer: IO[bytes], blob: str, limit: int) -> bytes | None:
-    ask.write(f"{blob}\n".encode())
-    header = answer.readline().split()
+def _request(cat_file: subprocess.Popen[bytes], blob: str, limit: int) -> bytes | None:
+    """Ask a running `git cat-file --batch` for the first `limit` bytes of a blob. Return None if git lacks it."""
+    assert cat_file.stdin and cat_file.stdout
+    cat_file.stdin.write(f"{blob}\n".encode())
+    cat_file.stdin.flush()
+    header = cat_file.stdout.readline().split()
     if len(header) != 3:
         return None
     length = int(header[2])
-    content = answer.read(min(length, limit))
+    content = cat_file.stdout.read(min(length, limit))
     unread = length + 1 - len(content)
-    while unread and (skipped := answer.read(min(unread, 1 << 20))):
+    while unread and (skipped := cat_file.stdout.read(min(unread, 1 << 20))):
         unread -= len(skipped)
     return content
