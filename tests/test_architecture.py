@@ -1,8 +1,13 @@
 """The rules in docs/architecture.md."""
 
 import ast
+import subprocess
+import sys
 
+import pytest
 from sandbox import PROJECT
+
+from gitnotebook.hosts.registry import LISTINGS
 
 LAYERS = [
     "errors",
@@ -13,6 +18,7 @@ LAYERS = [
     "model",
     "format",
     "local",
+    "hosts",
     "store",
     "history",
     "gate",
@@ -23,22 +29,91 @@ LAYERS = [
     "search",
     "briefing",
     "review",
+    "measures",
+    "panel",
+    "agents",
+    "install",
+    "api",
+    "cli",
 ]
-LAYERS += ["measures", "panel", "agents", "install", "api", "cli"]
-MODULES = sorted(path for path in (PROJECT / "gitnotebook").rglob("*.py") if not path.name.startswith("__"))
+ONLY_LAYER_TO_IMPORT = {"pygit2": "git", "click": "cli"}
+PACKAGE = PROJECT / "gitnotebook"
+HOST_MODULES = {f"gitnotebook.hosts.{listing.module}" for listing in LISTINGS if listing.module}
 
 
-def test_imports_point_one_way_and_only_the_edges_touch_git_or_the_terminal():
+@pytest.fixture(scope="module")
+def modules():
+    """Map each module's path within the package to the nodes of its syntax tree."""
+    paths = set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py", PACKAGE / "__main__.py"}
+    assert paths
+    return {path.relative_to(PACKAGE): list(ast.walk(ast.parse(path.read_text()))) for path in sorted(paths)}
+
+
+def layer_of(path):
+    return path.parts[0].removesuffix(".py")
+
+
+def imports_in(modules):
+    """Yield each module's path with each dotted name that it imports."""
+    for path, nodes in modules.items():
+        for node in nodes:
+            if isinstance(node, ast.ImportFrom):
+                yield from ((path, f"{node.module}.{alias.name}") for alias in node.names)
+            elif isinstance(node, ast.Import):
+                yield from ((path, alias.name) for alias in node.names)
+
+
+def modules_loaded_by(code):
+    program = f"import sys; {code}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-S", "-c", program], cwd=PROJECT, text=True).split())
+
+
+def test_imports_point_one_way(modules):
     faults = []
-    for path in MODULES:
-        layer = path.relative_to(PROJECT / "gitnotebook").parts[0].removesuffix(".py")
-        nodes = list(ast.walk(ast.parse(path.read_text())))
-        imported = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
-        imported += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-        for top, *rest in (name.split(".") for name in imported):
-            points_up = top == "gitnotebook" and rest and LAYERS.index(rest[0]) > LAYERS.index(layer)
-            if points_up or {"pygit2": "git", "click": "cli"}.get(top, layer) != layer:
-                faults.append(f"{path.name} imports {top}.{rest}")
-        if layer != "cli" and any(isinstance(node, ast.Name) and node.id == "print" for node in nodes):
-            faults.append(f"{path.name} prints")
-    assert MODULES and not faults
+    for path, name in imports_in(modules):
+        if name.startswith("gitnotebook.") and name != "gitnotebook.__version__":
+            imported_layer = name.split(".")[1]
+            if LAYERS.index(imported_layer) > LAYERS.index(layer_of(path)):
+                faults.append(f"{path} imports {name}")
+    assert not faults
+
+
+def test_only_the_edges_import_pygit2_or_click(modules):
+    faults = []
+    for path, name in imports_in(modules):
+        library = name.partition(".")[0]
+        if library in ONLY_LAYER_TO_IMPORT and layer_of(path) != ONLY_LAYER_TO_IMPORT[library]:
+            faults.append(f"{path} imports {name}")
+    assert not faults
+
+
+def test_only_the_command_line_prints(modules):
+    faults = []
+    for path, nodes in modules.items():
+        if layer_of(path) != "cli" and any(isinstance(node, ast.Name) and node.id == "print" for node in nodes):
+            faults.append(f"{path} prints")
+    assert not faults
+
+
+def test_other_layers_reach_a_host_only_through_the_registry(modules):
+    faults = []
+    for path, name in imports_in(modules):
+        if layer_of(path) != "hosts" and ".".join(name.split(".")[:3]) in HOST_MODULES:
+            faults.append(f"{path} imports {name}")
+    assert not faults
+
+
+def test_each_host_has_the_name_under_which_it_is_listed():
+    listed = [listing for listing in LISTINGS if listing.module]
+    assert [listing.load().name for listing in listed] == [listing.name for listing in listed]
+
+
+def test_finding_the_current_agent_loads_no_host():
+    loaded = modules_loaded_by("from gitnotebook.hosts.identity import current_agent; current_agent()")
+    assert not loaded & HOST_MODULES
+
+
+def test_a_hook_loads_only_the_host_that_called():
+    loaded = modules_loaded_by("from gitnotebook.hosts.registry import host_of; host_of({'hook_event_name': 'Stop'})")
+    assert loaded & HOST_MODULES == {"gitnotebook.hosts.claude_code"}
+    assert "typing" not in loaded

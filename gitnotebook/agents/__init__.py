@@ -1,1 +1,1 @@
-"""Coding agents: what each host's hooks mean and are told, and the MCP server."""
+"""What we do for a coding agent: answering its host's hooks, and the MCP server."""

@@ -6,7 +6,7 @@ import re
 import time
 
 import gitnotebook
-from gitnotebook.agents.events import Answer, Event
+from gitnotebook.hosts.common.hook_events import Answer, HookEvent
 from gitnotebook.local.agent_sessions import AgentSession
 from gitnotebook.local.disk import local_folders
 from gitnotebook.local.sealed import read_sealed, seal, write_local
@@ -76,7 +76,7 @@ def _by_path(index: "list[Lesson]", paths: list[str]) -> "Iterator[Lesson]":
 class Lessons:
     """Each is given once until the next compaction, to the session and to each of its subagents."""
 
-    def __init__(self, root: str, git_dir: str, event: Event) -> None:
+    def __init__(self, root: str, git_dir: str, event: HookEvent) -> None:
         self._root, self._git_dir, self._event = root, git_dir, event
 
     def _is_new(self, key: str) -> bool:

@@ -1,7 +1,5 @@
 """What the hooks do at a session's start, around a compaction, and at its stop."""
 
-from gitnotebook.agents.events import Answer, Event
-from gitnotebook.agents.hosts import Host
 from gitnotebook.briefing.compose import deliver
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET, labelled
@@ -10,13 +8,15 @@ from gitnotebook.credentials import masked
 from gitnotebook.errors import UpgradeNeededError
 from gitnotebook.gate.rule import gated_paths
 from gitnotebook.git.repository import Repository
+from gitnotebook.hosts.common.hook_events import Answer, HookEvent
+from gitnotebook.hosts.common.host import Host
 from gitnotebook.local.agent_sessions import AgentSession
 from gitnotebook.model.ids import digest
 from gitnotebook.text import clip, count
 from gitnotebook.transcripts.last_request import last_request
 
 
-def _facts(root: str, host: Host, event: Event, task: str = "") -> Facts:
+def _facts(root: str, host: Host, event: HookEvent, task: str = "") -> Facts:
     facts = Facts(Repository(root), task=task, session=event.session)
     facts.agent_session, facts.may_use_model = event.session, False
     # The handovers that this session writes from its shell carry the id only if the host tells the shell.
@@ -26,7 +26,7 @@ def _facts(root: str, host: Host, event: Event, task: str = "") -> Facts:
     return facts
 
 
-def brief(root: str, host: Host, event: Event, session: AgentSession, after_compaction: bool) -> Answer:
+def brief(root: str, host: Host, event: HookEvent, session: AgentSession, after_compaction: bool) -> Answer:
     try:
         if after_compaction and not session.get("checkpoint"):
             save_checkpoint(root, host, event, session)
@@ -58,7 +58,7 @@ def _resume_services(facts: Facts) -> list[str]:
     return [news[outcome.result].format(outcome.name) for outcome in outcomes]
 
 
-def save_checkpoint(root: str, host: Host, event: Event, session: AgentSession) -> None:
+def save_checkpoint(root: str, host: Host, event: HookEvent, session: AgentSession) -> None:
     facts = _facts(root, host, event)
     draft = next((file for file in reversed(facts.drafts) if facts.identity.owns(file.outline)), None)
     entries = (f"{entry.section}: {entry.with_details}" for entry in (draft.entries if draft else ()))
@@ -73,7 +73,7 @@ def save_checkpoint(root: str, host: Host, event: Event, session: AgentSession) 
     session.put("checkpoint", checkpoint)
 
 
-def remind(root: str, host: Host, event: Event, session: AgentSession) -> Answer | None:
+def remind(root: str, host: Host, event: HookEvent, session: AgentSession) -> Answer | None:
     """Once for each stretch of unrecorded work. It never asks for a field note, which would only breed filler."""
     facts = _facts(root, host, event)
     own = ("", facts.identity.session, digest(event.session, 10))

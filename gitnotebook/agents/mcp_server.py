@@ -18,10 +18,11 @@ from gitnotebook.errors import QuadernoError, UsageError
 from gitnotebook.git.repository import Repository
 from gitnotebook.history import why as reasons
 from gitnotebook.history.opening import open_at
+from gitnotebook.hosts.identity import current_agent
+from gitnotebook.hosts.registry import all_hosts
 from gitnotebook.local.agent_sessions import agent_sessions
 from gitnotebook.model.layout import JSON_FORMAT
 from gitnotebook.model.note import as_strings
-from gitnotebook.model.session import current_agent
 from gitnotebook.recording import handovers, notes
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.recording.update_input import update_from_mapping
@@ -93,12 +94,14 @@ def _opened(project: str) -> Iterator[Repository]:
 
 
 def _session(repository: Repository) -> str:
-    """Codex tells its shell the session's id and not its MCP servers, so there it comes from the hooks' record."""
+    """Return the session's id from the hooks' record, for a host that tells it to its shell and not to its servers."""
     if current_agent():
         return ""
     started = (session.get("started") for session in agent_sessions(repository.git_dir) if not session.get("ended"))
     newest: dict[str, str] = next(filter(None, started), {})
-    return str(newest["id"]) if newest.get("host") == "codex" else ""
+    if any(host.name == newest.get("host") and host.hides_session_from_mcp for host in all_hosts()):
+        return str(newest["id"])
+    return ""
 
 
 def _notices(transaction: Transaction) -> list[str]:

@@ -17,11 +17,12 @@ from gitnotebook.history.losses import Loss, deleted_by, dropped_from_branch
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.uncommitted import Vanished, drafts, untracked_records, vanished
 from gitnotebook.history.unmerged import Unmerged, unmerged_work
+from gitnotebook.hosts.identity import current_identity
 from gitnotebook.model.handover import Handover, Run
 from gitnotebook.model.layout import in_notebook
 from gitnotebook.model.note import Note
 from gitnotebook.model.note_matching import match_notes
-from gitnotebook.model.session import Session, current_identity
+from gitnotebook.model.session import Session
 from gitnotebook.services import records
 from gitnotebook.services.sandbox import restarted_at
 from gitnotebook.store.evidence import Verdict, held_runs, untouched_since_failing, verdicts

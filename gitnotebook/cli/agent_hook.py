@@ -7,7 +7,7 @@ import sys
 import time
 
 from gitnotebook.agents.dispatch import respond
-from gitnotebook.agents.hosts import HOSTS, host_of
+from gitnotebook.hosts.registry import host_of
 
 _PATIENCE = 1.0
 _LARGEST_PAYLOAD = 1 << 25
@@ -35,7 +35,7 @@ def run_agent_hook(arguments: list[str]) -> int:
     payload = _read_payload()
     if not isinstance(payload, dict):
         return 0
-    host = HOSTS.get(flags.get("--host", "")) or host_of(payload)
+    host = host_of(payload, flags.get("--host", ""))
     event = host.read(payload, flags.get("--event") or str(payload.get("hook_event_name")))
     if answer := respond(host, event):
         reply = json.dumps(host.write(event, answer), ensure_ascii=False)

@@ -8,7 +8,7 @@ from gitnotebook.cli.base import Command, examples
 from gitnotebook.cli.output import say
 from gitnotebook.cli.reports import report_notices
 from gitnotebook.git.repository import Repository
-from gitnotebook.install.agent_hosts import HOST_FILES
+from gitnotebook.install.agents import HOST_FILES
 from gitnotebook.install.doctor import MCP_FIX
 from gitnotebook.install.setup import set_up
 from gitnotebook.local.trust import Trust

@@ -6,11 +6,11 @@ from textwrap import indent
 
 from gitnotebook.cli.output import complain, say, warn
 from gitnotebook.errors import RefusedError
+from gitnotebook.hosts.common.transcript_events import Outcome
+from gitnotebook.hosts.registry import transcript_readers
 from gitnotebook.model.handover import short_id
 from gitnotebook.text import count, utc
 from gitnotebook.transcripts.episodes import Command, Episode
-from gitnotebook.transcripts.events import Outcome
-from gitnotebook.transcripts.hosts import HOSTS
 from gitnotebook.transcripts.redaction import in_brief
 from gitnotebook.transcripts.report import Report
 from gitnotebook.transcripts.sessions import Session
@@ -38,7 +38,7 @@ def say_report(report: Report) -> None:
     readable = report.files - len(report.failures)
     if not report.files:
         say("Found no transcript of this project in:")
-        say("\n".join(f"  {host.home()}" for host in HOSTS.values()))
+        say("\n".join(f"  {reader.home()}" for reader in transcript_readers().values()))
         say("If they are elsewhere, name them: git quaderno transcript index PATH")
     elif report.updated:
         records, files = count(report.lines["read"], "record"), count(readable - report.unchanged, "file")

@@ -11,8 +11,8 @@ from gitnotebook.gate.ranges import Range, gate_findings
 from gitnotebook.git.objects import ProgramReader
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.position import default_branch
+from gitnotebook.hosts.identity import current_agent
 from gitnotebook.model.config import Config
-from gitnotebook.model.session import current_agent
 from gitnotebook.store.sources import commit_source
 from gitnotebook.store.store import Store, work_tree_store
 

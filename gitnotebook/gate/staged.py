@@ -15,9 +15,9 @@ from gitnotebook.git.invocation import Invocation, commit_author, current_invoca
 from gitnotebook.git.objects import Change
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.position import Position, head_position
+from gitnotebook.hosts.identity import current_identity
 from gitnotebook.model.handover import Handover
 from gitnotebook.model.layout import CONFIG, STATE_FILE, is_handover, is_pack
-from gitnotebook.model.session import current_identity
 from gitnotebook.store.sources import commit_source, index_source
 from gitnotebook.store.store import Store
 from gitnotebook.text import clip

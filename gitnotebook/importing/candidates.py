@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from gitnotebook.errors import QuadernoError, UsageError
 from gitnotebook.git.repository import Repository
+from gitnotebook.hosts.registry import transcript_readers
 from gitnotebook.importing.kinds import guessed_kind, is_front_page, is_known_by_path, kind_of_folder, recognised_kind
 from gitnotebook.importing.sources import Source, path_from
 from gitnotebook.model.layout import FOLDER
-from gitnotebook.transcripts.hosts import claude_code
 
 _ENDINGS = (".md", ".markdown", ".jsonl")
 # Besides the notebook and other people's code: an agent's commands and skills tell how to write a handover.
@@ -49,7 +49,8 @@ def find_named(repository: Repository, paths: Sequence[str], chosen: str) -> tup
 
 def find_all(repository: Repository) -> list[Found]:
     """By name and folder alone, and then Claude Code's memory of this repository."""
-    memory = os.path.join(claude_code.home(), re.sub("[^A-Za-z0-9]", "-", repository.root), "memory")
+    projects = transcript_readers()["claude-code"].home()
+    memory = os.path.join(projects, re.sub("[^A-Za-z0-9]", "-", repository.root), "memory")
     paths = [os.path.relpath(path) for path in _files_under(repository, repository.root)]
     found = []
     for path in [*paths, *_files_under(repository, memory)]:

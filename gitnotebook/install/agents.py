@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from importlib.resources import files
+from typing import Any
 
 import tomlkit
 
@@ -15,14 +16,18 @@ from gitnotebook.format.document import apply_edits, lines_of
 from gitnotebook.format.formatters import letters_shown
 from gitnotebook.gate.wiring import read_project_file
 from gitnotebook.git.repository import Repository
-from gitnotebook.install.agent_hosts import HOST_FILES, SERVER, HostFiles
+from gitnotebook.hosts.common.host_files import HostFiles
+from gitnotebook.hosts.registry import all_hosts
 from gitnotebook.install.json_settings import JsonSettings
 from gitnotebook.install.marks import read_file
 from gitnotebook.recording.transaction import Transaction
 
+# These are the choices of `init --agent`. `generic` is for any other agent that reads AGENTS.md.
+HOST_FILES = {host.name: host.files() for host in all_hosts()} | {"generic": HostFiles(instructions="AGENTS.md")}
+
 _BEGIN = "<!-- git-quaderno begin -->"
 _END = "<!-- git-quaderno end -->"
-# In JSON or in TOML, however it is spaced and quoted.
+# This finds our server's key in JSON or in TOML, however it is spaced and quoted.
 _SERVER_KEY = r"""(?m)"quaderno"\s*:|servers["']?\s*\.\s*["']?quaderno|^\s*quaderno\s*[=.]"""
 _BLOCK = """\
 ## The project's notebook
@@ -43,56 +48,92 @@ def _skill() -> bytes:
     return (files("gitnotebook.install") / "templates/SKILL.md").read_bytes()
 
 
-def _real(repository: Repository, path: str) -> str:
-    """CLAUDE.md is often a link to AGENTS.md. A link that leaves the repository stays, and is refused."""
+def _link_target(repository: Repository, path: str) -> str:
+    """Follow a link inside the repository, since one host's instructions are often a link to another's.
+
+    A link that leaves the repository is returned as it is, and the transaction then refuses it.
+    """
     target = os.path.relpath(os.path.realpath(repository.path(path)), repository.root)
     return target if repository.holds(path) else path
 
 
-def _with_block(path: str, content: bytes, block: list[str]) -> bytes:
-    """With no lines, the block is taken out, along with the blank line that came with it."""
-    source = lines_of(path, content)
-    stripped = [line.strip() for line in source]
-    lines = [_BEGIN, "", *block, "", _END] if block else []
-    if _BEGIN not in stripped:
-        gap = [""] if lines and source and stripped[-1] else []
-        return apply_edits(content, [(len(source), len(source), [*gap, *lines])])
-    start = stripped.index(_BEGIN)
-    if _END not in stripped[start:]:
+def _block_span(path: str, lines: list[str]) -> tuple[int, int] | None:
+    """Return the first line of our block and the line after it, or None if the file has no block."""
+    if _BEGIN not in lines:
+        return None
+    start = lines.index(_BEGIN)
+    if _END not in lines[start:]:
         raise UnreadableError(path, start + 1, "unclosed", "our block has lost its end mark", f"Put {_END} after it.")
-    end = stripped.index(_END, start) + 1
-    if block and _has_same_words("\n".join(source[start + 1 : end - 1]), "\n".join(block)):
+    return start, lines.index(_END, start) + 1
+
+
+def _with_block(path: str, content: bytes, block: list[str]) -> bytes:
+    """Add our block at the end of a file of instructions, or replace the one that is there."""
+    source = lines_of(path, content)
+    span = _block_span(path, [line.strip() for line in source])
+    lines = [_BEGIN, "", *block, "", _END]
+    if span is None:
+        if source and source[-1].strip():
+            lines.insert(0, "")
+        return apply_edits(content, [(len(source), len(source), lines)])
+    start, end = span
+    if _has_same_words("\n".join(source[start + 1 : end - 1]), "\n".join(block)):
         return content
-    if not block and start > 0 and not stripped[start - 1]:
-        start -= 1
-    elif not block and start == 0 and stripped[end : end + 1] == [""]:
-        end += 1
     return apply_edits(content, [(start, end, lines)])
 
 
+def _without_block(path: str, content: bytes) -> bytes:
+    """Take our block out, along with the blank line that came with it."""
+    lines = [line.strip() for line in lines_of(path, content)]
+    span = _block_span(path, lines)
+    if span is None:
+        return content
+    start, end = span
+    if start > 0 and not lines[start - 1]:
+        start -= 1
+    elif start == 0 and end < len(lines) and not lines[end]:
+        end += 1
+    return apply_edits(content, [(start, end, [])])
+
+
+def _block_for(host: HostFiles, present: bytes, fallback: bytes) -> list[str]:
+    """Return the lines of our block, given what the host's instructions and its fallback file now hold.
+
+    Making the first file would hide the fallback from the host, so the block then imports the fallback.
+    """
+    block = _BLOCK.split("\n")
+    if not _without_block(host.fallback_instructions, fallback).strip():
+        return block
+    fallback_name = re.escape(host.fallback_instructions.removesuffix(".md"))
+    has_import = re.search(rf"{_BEGIN}\s*@{fallback_name}".encode(), present)
+    if has_import or not _without_block(host.instructions, present).strip():
+        return [f"@{host.fallback_instructions}", "", *block]
+    return block
+
+
 def _has_same_words(present: str, ours: str) -> bool:
-    """What a formatter has been over is still ours, and writing it afresh would only undo the formatter's work."""
+    """Compare two texts without their layout, because writing ours afresh would only undo a formatter's work."""
     return letters_shown(present) == letters_shown(ours)
 
 
-def _has_codex_server(path: str, content: bytes) -> bool:
+def _has_toml_server(path: str, content: bytes) -> bool:
     servers = parse_toml(path, decode(path, content)).get("mcp_servers")
     return isinstance(servers, dict) and "quaderno" in servers
 
 
-def _with_codex_server(path: str, content: bytes) -> bytes:
-    if _has_codex_server(path, content):
+def _with_toml_server(path: str, content: bytes, server: dict[str, Any]) -> bytes:
+    if _has_toml_server(path, content):
         return content
-    lines = ["[mcp_servers.quaderno]", *(f"{key} = {json.dumps(value)}" for key, value in SERVER.items())]
+    lines = ["[mcp_servers.quaderno]", *(f"{key} = {json.dumps(value)}" for key, value in server.items())]
     end = len(content.splitlines())
     added = apply_edits(content, [(end, end, lines)])
-    parse_toml(path, decode(path, added))
+    parse_toml(path, decode(path, added))  # This raises if our table clashes with what is there.
     return added
 
 
-def _without_codex_server(path: str, content: bytes) -> bytes:
-    """The whole table goes, with any key that someone added to it."""
-    if not _has_codex_server(path, content):
+def _without_toml_server(path: str, content: bytes) -> bytes:
+    """Remove our server's whole table, with any key that someone added to it."""
+    if not _has_toml_server(path, content):
         return content
     document = tomlkit.parse(decode(path, content))
     del document["mcp_servers"]["quaderno"]
@@ -100,16 +141,17 @@ def _without_codex_server(path: str, content: bytes) -> bytes:
 
 
 def add_agent(transaction: Transaction, name: str) -> list[str]:
-    """Returns the paths that changed."""
-    host, repository, changed = HOST_FILES[name], transaction.repository, []
+    """Set one host up, and return the paths that changed."""
+    host, repository = HOST_FILES[name], transaction.repository
+    changed = []
 
     def read(path: str) -> bytes:
-        return read_file(transaction, _real(repository, path))
+        return read_file(transaction, _link_target(repository, path))
 
     def save(path: str, content: bytes) -> None:
         if content != read(path):
-            transaction.write_shared(_real(repository, path), content)
-            changed.append(_real(repository, path))
+            transaction.write_shared(_link_target(repository, path), content)
+            changed.append(_link_target(repository, path))
 
     if host.hooks_file:
         settings = JsonSettings(host.hooks_file, read(host.hooks_file))
@@ -118,27 +160,26 @@ def add_agent(transaction: Transaction, name: str) -> list[str]:
         settings.add_hooks(host.hooks)
         save(host.hooks_file, settings.content)
     if host.mcp_file.endswith(".toml"):
-        save(host.mcp_file, _with_codex_server(host.mcp_file, read(host.mcp_file)))
+        save(host.mcp_file, _with_toml_server(host.mcp_file, read(host.mcp_file), host.server))
     elif host.mcp_file:
         settings = JsonSettings(host.mcp_file, read(host.mcp_file))
         settings.add_server(host.server)
         save(host.mcp_file, settings.content)
-    block, present = _BLOCK.split("\n"), read(host.instructions)
-    # Claude Code reads AGENTS.md only while there is no CLAUDE.md, so making one must not hide it.
-    if name == "claude-code" and _with_block("AGENTS.md", read("AGENTS.md"), []).strip():
-        has_import = re.search(rf"{_BEGIN}\s*@AGENTS".encode(), present)
-        block = ["@AGENTS.md", "", *block] if has_import or not _with_block("CLAUDE.md", present, []).strip() else block
-    save(host.instructions, _with_block(host.instructions, present, block))
+    present = read(host.instructions)
+    fallback = read(host.fallback_instructions) if host.fallback_instructions else b""
+    save(host.instructions, _with_block(host.instructions, present, _block_for(host, present, fallback)))
     if host.skills and not read(_skill_path(host)):
         save(_skill_path(host), _skill())
     return list(dict.fromkeys(changed))
 
 
 def remove_agents(transaction: Transaction) -> list[str]:
-    repository, changed = transaction.repository, []
+    """Take our entries out of every host's files, and return the paths that changed."""
+    repository = transaction.repository
+    changed = []
 
-    def present(*paths: str) -> Iterator[tuple[str, bytes]]:
-        for path in (_real(repository, path) for path in paths if path):
+    def mentioning_us(*paths: str) -> Iterator[tuple[str, bytes]]:
+        for path in (_link_target(repository, path) for path in paths if path):
             if "quaderno" in read_project_file(repository, path):
                 yield path, read_file(transaction, path)
 
@@ -148,24 +189,24 @@ def remove_agents(transaction: Transaction) -> list[str]:
             changed.append(path)
 
     for host in HOST_FILES.values():
-        for path, content in present(host.hooks_file, host.mcp_file):
+        for path, content in mentioning_us(host.hooks_file, host.mcp_file):
             if path.endswith(".toml"):
-                save(path, content, _without_codex_server(path, content))
+                save(path, content, _without_toml_server(path, content))
                 continue
             settings = JsonSettings(path, content)
             settings.remove_hooks()
             settings.remove_server()
             save(path, content, b"" if settings.data in ({}, {"version": 1}) else settings.content)
-        for path, content in present(host.instructions):
-            save(path, content, _with_block(path, content, []))
-        for path, content in present(host.skills and _skill_path(host)):
+        for path, content in mentioning_us(host.instructions):
+            save(path, content, _without_block(path, content))
+        for path, content in mentioning_us(host.skills and _skill_path(host)):
             if _has_same_words(content.decode(errors="replace"), _skill().decode()):
                 save(path, content, b"")
     return list(dict.fromkeys(changed))
 
 
 def missing_parts(repository: Repository, name: str) -> list[str] | None:
-    """What a host's set-up lacks; None if the host is not set up at all."""
+    """List what a host's set-up lacks. Return None if the host is not set up at all."""
     host = HOST_FILES[name]
 
     def text(path: str) -> str:
@@ -177,14 +218,15 @@ def missing_parts(repository: Repository, name: str) -> list[str] | None:
         hooked = JsonSettings(host.hooks_file, text(host.hooks_file).encode()).hooked_events()
     except UnreadableError as error:
         return [f"valid settings in {host.hooks_file} (line {error.finding.line})"]
-    unhooked = [event for event in host.hooks if event not in hooked]
-    lacks = {
-        "hooks that may run (`disableAllHooks` is set)": bool(
-            re.search(r'"disableAllHooks":\s*true', text(host.hooks_file))
-        ),
-        f"the hooks for {', '.join(unhooked)}": bool(unhooked),
-        f"the MCP server in {host.mcp_file}": not re.search(_SERVER_KEY, text(host.mcp_file)),
-        f"the block in {host.instructions}": _BEGIN not in text(host.instructions),
-        f"the skill {_skill_path(host)}": not text(_skill_path(host)),
-    }
-    return [part for part, is_lacking in lacks.items() if is_lacking]
+    missing = []
+    if re.search(r'"disableAllHooks":\s*true', text(host.hooks_file)):
+        missing.append("hooks that may run (`disableAllHooks` is set)")
+    if unhooked := [event for event in host.hooks if event not in hooked]:
+        missing.append(f"the hooks for {', '.join(unhooked)}")
+    if not re.search(_SERVER_KEY, text(host.mcp_file)):
+        missing.append(f"the MCP server in {host.mcp_file}")
+    if _BEGIN not in text(host.instructions):
+        missing.append(f"the block in {host.instructions}")
+    if not text(_skill_path(host)):
+        missing.append(f"the skill {_skill_path(host)}")
+    return missing

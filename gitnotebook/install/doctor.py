@@ -17,8 +17,7 @@ from gitnotebook.git.program import OLDEST_GIT
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.position import Position
-from gitnotebook.install.agent_hosts import HOST_FILES
-from gitnotebook.install.agents import missing_parts
+from gitnotebook.install.agents import HOST_FILES, missing_parts
 from gitnotebook.install.framework import formatter_warning
 from gitnotebook.install.native_hooks import is_private_hooks_folder
 from gitnotebook.install.setup import how_to_wire

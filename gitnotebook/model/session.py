@@ -1,24 +1,11 @@
 """Grouping handovers into sessions, and knowing which session this is."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gitnotebook.model.handover import Entry, Handover, Outline, Run, Section
-from gitnotebook.model.ids import digest
 
 SESSION_GAP = 8 * 3600
-
-# The variable that shows a host's shell, the host's name, and the variable that holds its session id.
-_HOSTS = (
-    ("CLAUDECODE", "claude-code", "CLAUDE_CODE_SESSION_ID"),
-    ("CODEX_THREAD_ID", "codex", "CODEX_THREAD_ID"),
-    ("CODEX_SESSION_ID", "codex", "CODEX_SESSION_ID"),
-    ("GEMINI_CLI", "gemini", ""),
-    ("CURSOR_AGENT", "cursor", ""),
-    ("COPILOT_CLI", "copilot", "COPILOT_AGENT_SESSION_ID"),
-    ("OPENCODE", "opencode", ""),
-)
 
 
 class Identity(NamedTuple):
@@ -33,16 +20,6 @@ class Identity(NamedTuple):
         if self.session or handover.session:
             return handover.session == self.session
         return handover.author in ("", self.author)
-
-
-def current_agent() -> str:
-    return next((name for sign, name, key in _HOSTS if os.environ.get(sign) or os.environ.get(key)), "")
-
-
-def current_identity(author: str, session: str = "") -> Identity:
-    variables = ("QUADERNO_SESSION", *(key for _, _, key in _HOSTS))
-    session = session or next(filter(None, map(os.environ.get, variables)), "")
-    return Identity(author, current_agent(), digest(session, 10) if session else "")
 
 
 class Session(NamedTuple):

@@ -13,12 +13,12 @@ from gitnotebook.git.objects import Blob, ProgramReader
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.left_behind import left_behind
 from gitnotebook.history.position import head_position
+from gitnotebook.hosts.identity import current_identity
 from gitnotebook.local.copies import Copies
 from gitnotebook.local.disk import is_unfinished, write_atomically
 from gitnotebook.local.lock import notebook_lock
 from gitnotebook.model import layout
 from gitnotebook.model.handover import Handover
-from gitnotebook.model.session import current_identity
 from gitnotebook.store.ignoring import ignoring_notebook
 from gitnotebook.store.sources import MemorySource, WorkTreeSource, not_a_file
 from gitnotebook.store.store import work_tree_store

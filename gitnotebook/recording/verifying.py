@@ -19,11 +19,12 @@ from gitnotebook.git.repository import Repository
 from gitnotebook.history.links import history_back_to, not_yet_covered, work_of
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.position import Position
+from gitnotebook.hosts.identity import current_identity
 from gitnotebook.local.trust import HOW_TO_APPROVE, Trust
 from gitnotebook.model.config import Validator
 from gitnotebook.model.handover import Run
 from gitnotebook.model.layout import CONFIG, in_notebook
-from gitnotebook.model.session import current_group, current_identity
+from gitnotebook.model.session import current_group
 from gitnotebook.recording.handovers import Recorded, own_draft, record
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.recording.update import Update, storable

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from gitnotebook.credentials import masked
 from gitnotebook.errors import RefusedError
 from gitnotebook.format.escaping import escape_inline, escape_line
+from gitnotebook.hosts.common.transcript_events import Outcome
+from gitnotebook.hosts.identity import current_identity
 from gitnotebook.model.layout import in_notebook
-from gitnotebook.model.session import current_identity
 from gitnotebook.text import count, utc
 from gitnotebook.transcripts.episodes import Command, Episode, Error
-from gitnotebook.transcripts.events import Outcome
 from gitnotebook.transcripts.redaction import in_brief
 from gitnotebook.transcripts.sessions import DRAFTED_FROM, NOTHING_INDEXED, Session
 from gitnotebook.transcripts.shell import job_of, only_looks

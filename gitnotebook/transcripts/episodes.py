@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+from gitnotebook.hosts.common.transcript_events import Kind, Outcome
 from gitnotebook.model.layout import in_notebook
 from gitnotebook.text import utc
 from gitnotebook.transcripts.database import Index
-from gitnotebook.transcripts.events import Kind, Outcome
 from gitnotebook.transcripts.output import headline
 from gitnotebook.transcripts.redaction import in_brief
 from gitnotebook.transcripts.sessions import Session

@@ -12,12 +12,12 @@ from typing import BinaryIO
 
 from gitnotebook.format.dates import parse_time
 from gitnotebook.git.repository import Repository
+from gitnotebook.hosts.common.json_lines import read_lines
+from gitnotebook.hosts.common.transcript_events import Context, Record, Told
+from gitnotebook.hosts.common.transcript_files import MISSHAPEN, Transcript
+from gitnotebook.hosts.registry import host_named, transcript_readers
 from gitnotebook.transcripts import database
-from gitnotebook.transcripts.events import Context, Record, Told
 from gitnotebook.transcripts.forgetting import is_forgotten, remember_again
-from gitnotebook.transcripts.hosts import HOSTS, MISSHAPEN
-from gitnotebook.transcripts.hosts.files import Transcript
-from gitnotebook.transcripts.lines import read_lines
 from gitnotebook.transcripts.project import Project
 from gitnotebook.transcripts.redaction import redacted
 from gitnotebook.transcripts.report import Report
@@ -69,6 +69,7 @@ class _FileReader:
         self._transcript, self._report = transcript, report
         self._context = Context(first_folder=transcript.folder, folder=transcript.folder)
         self._writers: dict[str, SessionWriter | None] = {}
+        self._readers = transcript_readers()
         self._source = self._start = 0
 
     def read(self, file: BinaryIO, advance: Progress) -> None:
@@ -129,7 +130,8 @@ class _FileReader:
             advance(line.end - end)
             end = line.end
         if end and self._transcript.is_named and not self._context.host:
-            self._report.failures[self._transcript.path] = "no line of it is a record of Claude Code, Codex or Gemini"
+            *others, last = (host_named(name).title for name in self._readers)
+            self._report.failures[self._transcript.path] = f"no line of it is a record of {', '.join(others)} or {last}"
             return end
         self._report.lines += counts
         self._report.bytes_read += end - self._start
@@ -137,9 +139,12 @@ class _FileReader:
 
     def _told_by(self, record: Record) -> Told | None:
         context = self._context
-        context.host = context.host or next((name for name, host in HOSTS.items() if host.wrote(record)), "")
+        if not context.host:
+            context.host = next((name for name, reader in self._readers.items() if reader.wrote(record)), "")
+        if not context.host:
+            return None
         try:
-            told = HOSTS[context.host].read(record, context) if context.host else None
+            told = self._readers[context.host].read(record, context)
         except MISSHAPEN:
             return None
         stamp = record.get("timestamp") or record.get("startTime")

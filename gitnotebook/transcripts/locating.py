@@ -4,15 +4,17 @@ import os
 from collections.abc import Iterator, Sequence
 
 from gitnotebook.errors import UsageError
-from gitnotebook.transcripts.hosts import HOSTS
-from gitnotebook.transcripts.hosts.files import Transcript, transcripts_under
+from gitnotebook.hosts.common.transcript_files import Transcript, transcripts_under
+from gitnotebook.hosts.registry import transcript_readers
 from gitnotebook.transcripts.project import Project
 
 
 def find_transcripts(project: Project, paths: Sequence[str]) -> list[Transcript]:
-    """The given files and those in the given folders; with no path, what the hosts hold for this project."""
-    given = [transcript for path in paths for transcript in _given(path)]
-    found = given if paths else [transcript for host in HOSTS.values() for transcript in host.find(project)]
+    """List the given files and those in the given folders. With no path, list what the hosts hold for this project."""
+    if paths:
+        found = [transcript for path in paths for transcript in _given(path)]
+    else:
+        found = [transcript for reader in transcript_readers().values() for transcript in reader.find(project)]
     # A named file goes first, because it lets its forgotten session's other files in.
     distinct: dict[str, Transcript] = {}
     for transcript in sorted(found, key=lambda transcript: not transcript.is_named):
@@ -25,8 +27,10 @@ def _given(path: str) -> Iterator[Transcript]:
     if os.path.isfile(path):
         yield Transcript(path, is_named=True)
         yield from map(Transcript, transcripts_under(os.path.join(path.removesuffix(".jsonl"), "subagents")))
+    elif not os.path.exists(path):
+        raise UsageError(f"{path} does not exist", fix)
     elif not os.path.isdir(path):
-        raise UsageError(f"{path} {'is not a regular file' if os.path.exists(path) else 'does not exist'}", fix)
+        raise UsageError(f"{path} is not a regular file", fix)
     elif inside := transcripts_under(path):
         yield from map(Transcript, inside)
     else:

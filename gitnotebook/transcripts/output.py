@@ -2,8 +2,8 @@
 
 import re
 
+from gitnotebook.hosts.common.transcript_events import Outcome, Result
 from gitnotebook.text import clip
-from gitnotebook.transcripts.events import Outcome, Result
 from gitnotebook.transcripts.redaction import redacted
 from gitnotebook.transcripts.shell import hides_status, may_commit, only_looks, quiet_commit_subject
 

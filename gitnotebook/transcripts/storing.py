@@ -1,10 +1,10 @@
 """Putting events in the index. Everything passes through here, and is redacted on the way."""
 
+from gitnotebook.hosts.common.transcript_events import Context, Event, Kind, Outcome, Result
 from gitnotebook.model.ids import digest, random_id
 from gitnotebook.model.layout import is_handover, stem
 from gitnotebook.text import clip, printable
 from gitnotebook.transcripts.database import Index
-from gitnotebook.transcripts.events import Context, Event, Kind, Outcome, Result
 from gitnotebook.transcripts.output import commits_in, handovers_in, judged, writes_handover
 from gitnotebook.transcripts.project import Project
 from gitnotebook.transcripts.redaction import in_brief, redacted

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gitnotebook.hosts.common.transcript_events import Kind, Outcome
 from gitnotebook.transcripts.database import Index
-from gitnotebook.transcripts.events import Kind, Outcome
 
 
 class Stored(NamedTuple):

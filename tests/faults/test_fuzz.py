@@ -7,13 +7,13 @@ import yaml
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from gitnotebook.agents.hosts import HOSTS, host_of
 from gitnotebook.credentials import masked
 from gitnotebook.errors import QuadernoError
 from gitnotebook.format.config_parser import parse_config
 from gitnotebook.format.handover_parser import parse_handover
 from gitnotebook.gate.file_rules import file_findings
-from gitnotebook.install.agent_hosts import HOST_FILES
+from gitnotebook.hosts.registry import all_hosts, host_of
+from gitnotebook.install.agents import HOST_FILES
 from gitnotebook.install.json_settings import JsonSettings
 from gitnotebook.install.marks import unmarked
 from gitnotebook.install.yaml_editing import YamlFile
@@ -241,7 +241,7 @@ def test_any_yaml_is_added_to_faithfully_or_known_not_to_be(text):
 
 
 @given(
-    st.sampled_from(sorted({name for host in HOSTS.values() for name in host.events})),
+    st.sampled_from(sorted({name for host in all_hosts() for name in host.events})),
     json_of(
         [
             "cwd",
@@ -260,7 +260,7 @@ def test_any_yaml_is_added_to_faithfully_or_known_not_to_be(text):
 @example("Stop", {"workspace_roots": True})
 @example("postToolUse", {"toolName": "bash", "toolResult": "failed"})
 def test_any_payload_is_an_event(name, payload):
-    for host in (host_of({**payload, "hook_event_name": name}), *HOSTS.values()):
+    for host in (host_of({**payload, "hook_event_name": name}), *all_hosts()):
         event = host.read(payload, name)
         assert all(isinstance(text, str) for text in (event.folder, event.command, event.failure, *event.edited))
 

@@ -1,7 +1,7 @@
 import pytest
 from made_transcripts import ClaudeCode, Codex, Gemini, busy_session
 
-from gitnotebook.transcripts.events import Result
+from gitnotebook.hosts.common.transcript_events import Result
 from gitnotebook.transcripts.output import commits_in, headline, judged
 
 

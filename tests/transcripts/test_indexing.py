@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from made_transcripts import HOSTS, ClaudeCode, Codex, busy_session
 
 from gitnotebook.git.repository import Repository
-from gitnotebook.transcripts import lines
+from gitnotebook.hosts.common import json_lines
 from gitnotebook.transcripts.searchable import episodes_of, session_versions
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -145,7 +145,7 @@ def test_shortening_a_line_keeps_it_json_wherever_the_cuts_fall(texts, padding, 
     before, repeated, after = texts
     record = {"before": before, "long": "x" * padding + (repeated + "b") * 700, "after": after}
     file = io.BytesIO(json.dumps(record, ensure_ascii=is_ascii).encode() + b'\n{"next": 1}\n')
-    with mock.patch.multiple(lines, LONGEST_LINE=500, _KEPT_AT_EACH_END=40):
-        long, following = (line.record for line in lines.read_lines(file))
+    with mock.patch.multiple(json_lines, LONGEST_LINE=500, _KEPT_AT_EACH_END=40):
+        long, following = (line.record for line in json_lines.read_lines(file))
     assert (long["before"], long["after"], following) == (before, after, {"next": 1})
     assert len(long["long"]) < 100

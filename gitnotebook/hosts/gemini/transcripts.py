@@ -1,4 +1,4 @@
-"""Gemini CLI: a log of updates, in which a message's id repeats and its last record wins."""
+"""Gemini CLI's transcripts: each is a log of updates, in which a message's id repeats and its last record wins."""
 
 import json
 import os
@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from gitnotebook.model.ids import digest
-from gitnotebook.transcripts.events import (
+from gitnotebook.hosts.common.transcript_events import (
     Context,
     Event,
     Kind,
@@ -19,9 +18,16 @@ from gitnotebook.transcripts.events import (
     plan_of,
     text_in,
 )
-from gitnotebook.transcripts.hosts.files import Transcript, names_in, opening_records, transcripts_under
-from gitnotebook.transcripts.project import Project
-from gitnotebook.transcripts.redaction import typed_by_the_user
+from gitnotebook.hosts.common.transcript_files import (
+    ProjectFolders,
+    Transcript,
+    TranscriptReader,
+    names_in,
+    opening_records,
+    transcripts_under,
+)
+from gitnotebook.hosts.common.users_turns import typed_by_the_user
+from gitnotebook.model.ids import digest
 
 _MESSAGES_REMEMBERED = 200
 # The host has the model say this after a compression.
@@ -46,19 +52,26 @@ def _folders_by_slug() -> dict[str, str]:
     return {}
 
 
-def find(project: Project) -> Iterator[Transcript]:
-    folders, hashes = _folders_by_slug(), {digest(root, 64): root for root in project.roots}
+def find(project: ProjectFolders) -> Iterator[Transcript]:
+    folders = _folders_by_slug()
+    roots_by_hash = {digest(root, 64): root for root in project.roots}
     for slug in names_in(home()):
         if slug in folders and not project.holds(folders[slug]):
             continue
         for path in transcripts_under(os.path.join(home(), slug, "chats")):
-            if folder := folders.get(slug) or hashes.get(text_in(next(opening_records(path), {}).get("projectHash"))):
+            if folder := folders.get(slug) or roots_by_hash.get(_project_hash(path)):
                 yield Transcript(path, folder)
 
 
+def _project_hash(path: str) -> str:
+    header = next(opening_records(path), {})
+    return text_in(header.get("projectHash"))
+
+
 def wrote(record: Record) -> bool:
-    is_header = "sessionId" in record and ("projectHash" in record or "startTime" in record)
-    return is_header if "type" not in record else record["type"] in ("user", "gemini") and "content" in record
+    if "type" in record:
+        return record["type"] in ("user", "gemini") and "content" in record
+    return "sessionId" in record and ("projectHash" in record or "startTime" in record)
 
 
 def read(record: Record, context: Context) -> Told | None:
@@ -122,10 +135,13 @@ def _call(call: Record, key: str) -> Told:
 
 
 def _exit_of(result: Result, arguments: Record) -> Result:
-    """A command that fails is still a tool call that succeeds."""
+    """Take a command's outcome from its output, because a command that fails is still a tool call that succeeds."""
     statuses = re.findall(r"(?m)^Exit Code: (-?\d{1,9})$", result.output.partition("<hook_context>")[0])
     if arguments.get("is_background") and result.outcome == Outcome.PASSED:
         return Result(result.call, Outcome.UNKNOWN)
     if not statuses and result.outcome != Outcome.PASSED:
         return result
     return Result.of_exit(result.call, int(statuses[-1]) if statuses else 0, _FRAME.sub("", result.output))
+
+
+READER = TranscriptReader(home, find, wrote, read)

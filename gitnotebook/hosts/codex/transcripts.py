@@ -1,4 +1,4 @@
-"""Codex: one tree for all projects. A file tells its session up to three times over, depending on the version."""
+"""Codex's transcripts: one tree for all projects. Depending on the version, a file tells its session up to 3 times."""
 
 import json
 import os
@@ -6,7 +6,8 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from gitnotebook.transcripts.events import (
+from gitnotebook.hosts.common.host import patched_paths
+from gitnotebook.hosts.common.transcript_events import (
     Context,
     Event,
     Kind,
@@ -18,22 +19,26 @@ from gitnotebook.transcripts.events import (
     plan_of,
     text_in,
 )
-from gitnotebook.transcripts.hosts.files import Transcript, opening_records, transcripts_under
-from gitnotebook.transcripts.project import Project
-from gitnotebook.transcripts.redaction import typed_by_the_user
+from gitnotebook.hosts.common.transcript_files import (
+    ProjectFolders,
+    Transcript,
+    TranscriptReader,
+    opening_records,
+    transcripts_under,
+)
+from gitnotebook.hosts.common.users_turns import typed_by_the_user
 
-# The streams, cleanest first: finished items, the events of older versions, and what the model saw.
+# The cleanest stream is that of finished items. Then come the events of older versions, and what the model saw.
 _ITEMS, _EVENTS, _MODELS_VIEW = range(3)
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
 _BOOKKEEPING = ("world_state", "token_usage_record")
-_PATCHED = re.compile(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+?)\r?$")
 
 
 def home() -> str:
     return os.path.join(os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex"), "sessions")
 
 
-def find(project: Project) -> Iterator[Transcript]:
+def find(project: ProjectFolders) -> Iterator[Transcript]:
     archive = os.path.join(os.path.dirname(home()), "archived_sessions")
     for path in (*transcripts_under(home()), *transcripts_under(archive)):
         opening = next(opening_records(path), {}).get("payload")
@@ -48,7 +53,7 @@ def wrote(record: Record) -> bool:
 def read(record: Record, context: Context) -> Told | None:
     match record.get("type"), record.get("payload"):
         case "session_meta", dict(payload):
-            # A fork goes on to repeat its parent's.
+            # The first id is kept, because a fork goes on to repeat its parent's record.
             context.session = context.session or text_in(payload.get("id") or payload.get("session_id"))
             context.move_to(payload.get("cwd"))
             context.branch = context.branch or text_in((payload.get("git") or {}).get("branch"))
@@ -77,12 +82,14 @@ def _finished(item: Record, stream: int) -> Told:
             return [Event(Kind.REPLY, text_in(words), stream=stream)]
         case "CommandExecution" | "exec_command_end":
             return [Event(Kind.COMMAND, _script(item["command"]), call=call, stream=stream), _exit_of(item, call)]
-        case "FileChange" | "patch_apply_end" if item.get("status") not in ("failed", "declined") and item.get(
-            "success", True
-        ):
+        case "FileChange" | "patch_apply_end" if _was_applied(item):
             paths = (path for old, change in item["changes"].items() for path in (old, change.get("move_path")))
             return [Event(Kind.EDIT, text_in(path), stream=stream) for path in paths]
     return []
+
+
+def _was_applied(change: Record) -> bool:
+    return change.get("status") not in ("failed", "declined") and bool(change.get("success", True))
 
 
 def _exit_of(item: Record, call: str) -> Result:
@@ -124,7 +131,7 @@ def _as_the_model_saw(item: Record) -> Told:
 def _call(call: str, tool: str, arguments: Record) -> Told:
     script = _script(arguments.get("cmd") or arguments["command"]) if tool in _SHELL_TOOLS else ""
     if tool == "apply_patch" or script.startswith("apply_patch"):
-        paths = _PATCHED.findall(script or text_in(arguments.get("input")))
+        paths = patched_paths(script or text_in(arguments.get("input")))
         return [Event(Kind.EDIT, path, call=call, stream=_MODELS_VIEW) for path in paths]
     if script:
         return [Event(Kind.COMMAND, script, call=call, stream=_MODELS_VIEW)]
@@ -142,3 +149,6 @@ def _result(call: str, output: str) -> Result:
         return Result.of_exit(call, int(status[1]), body if marker else output[status.end() :])
     never_ran = re.match(r"Command blocked|apply_patch verification failed|[^\n]*(?:rejected|aborted)", header[:500])
     return Result(call, Outcome.REFUSED if never_ran else Outcome.UNKNOWN, None, output)
+
+
+READER = TranscriptReader(home, find, wrote, read)

@@ -14,9 +14,9 @@ class Kind(StrEnum):
     COMMAND = "command"
     EDIT = "edit"
     COMPACTION = "compaction"
-    PLAN = "plan"  # the open steps of the agent's list, one to a line
-    TASK = "task"  # one step, open until it has a result
-    RECORDING = "recording"  # a call of our MCP tool that writes a handover
+    PLAN = "plan"  # Its text is the open steps of the agent's list, one to a line.
+    TASK = "task"  # It is one step, which stays open until it has a result.
+    RECORDING = "recording"  # The agent called our MCP tool that writes a handover.
     COMMIT = "commit"
     HANDOVER = "handover"
 
@@ -25,13 +25,14 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"
     PASSED = "passed"
     FAILED = "failed"
-    REFUSED = "refused"  # by the user or a hook, so it never ran
+    REFUSED = "refused"  # The user or a hook stopped the call, so it never ran.
 
 
 class Event(NamedTuple):
-    """A later event with the same `key` replaces this one, and a `Result` with the same `call` completes it.
+    """One thing that happened in a session.
 
-    Where a host tells the same thing several times, only the events of a kind's lowest `stream` count.
+    A later event with the same `key` replaces this one, and a `Result` with the same `call` completes it. Where a host
+    tells the same thing several times, only the events of a kind's lowest `stream` count.
     """
 
     kind: Kind
@@ -65,7 +66,7 @@ class Context:
     folder: str = ""
     branch: str = ""
     time: float = 0
-    # Digests of the latest messages, and whether the host is now writing old ones again.
+    # These digests of the latest messages show which ones a host repeats while it is replaying.
     messages: list[str] = field(default_factory=list)
     is_replaying: bool = False
 
@@ -75,16 +76,23 @@ class Context:
 
 
 def text_in(content: object) -> str:
-    """A string, or the text of a list of parts. Images and a model's thoughts are not text."""
+    """Return a string, or the text of a list of parts. Images and a model's thoughts are not text."""
     return "\n".join(parts_in(content))
 
 
 def parts_in(content: object) -> list[str]:
     parts = content if isinstance(content, list) else [content]
-    texts = (part.get("text") if isinstance(part, dict) and not part.get("thought") else part for part in parts)
-    return [text for text in texts if isinstance(text, str)]
+    texts = []
+    for part in parts:
+        if isinstance(part, str):
+            texts.append(part)
+        elif isinstance(part, dict) and not part.get("thought") and isinstance(part.get("text"), str):
+            texts.append(part["text"])
+    return texts
 
 
 def plan_of(steps: Iterable[Record], text_key: str, key: str = "") -> Event:
+    """Make an event of the open steps of an agent's list. Each step holds its words under `text_key`."""
     waiting = (step for step in steps if step.get("status") not in ("completed", "cancelled"))
-    return Event(Kind.PLAN, "\n".join(" ".join(text_in(step.get(text_key)).split()) for step in waiting), key)
+    lines = (" ".join(text_in(step.get(text_key)).split()) for step in waiting)
+    return Event(Kind.PLAN, "\n".join(lines), key)

@@ -6,7 +6,7 @@ import string
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
-from gitnotebook.transcripts.redaction import CUT
+from gitnotebook.hosts.common.long_text import CUT
 
 # Parsed JSON can take 25 times the room of its text.
 LONGEST_LINE = 1 << 20
@@ -15,7 +15,7 @@ _WORD = (string.ascii_letters + string.digits + "_-+/=.").encode()
 
 
 class Line(NamedTuple):
-    """`record` is None if the line is no JSON object. `end` is the offset of the next line."""
+    """One line of a file. `record` is None if it is no JSON object, and `end` is the offset of the next line."""
 
     record: dict[str, Any] | None
     end: int
@@ -23,7 +23,7 @@ class Line(NamedTuple):
 
 
 def read_lines(file: BinaryIO) -> Iterator[Line]:
-    """From where the file stands. Blank lines are passed over."""
+    """Yield the lines from the file's current position on, passing over blank ones."""
     while content := file.readline(LONGEST_LINE):
         if len(content) == LONGEST_LINE and not content.endswith(b"\n"):
             content = _with_strings_shortened(_rest_of_line(content, file))
@@ -33,7 +33,7 @@ def read_lines(file: BinaryIO) -> Iterator[Line]:
         is_unfinished = record is None and re.fullmatch(rb"\s*\{[^\r\n]*", content) is not None
         yield Line(record, file.tell(), is_unfinished)
         if not content.endswith(b"\n"):
-            return  # whatever the host adds meanwhile is the rest of this line
+            return  # Whatever the host adds meanwhile is the rest of this line.
 
 
 def _parsed(content: bytes) -> dict[str, Any] | None:
@@ -45,7 +45,7 @@ def _parsed(content: bytes) -> dict[str, Any] | None:
 
 
 def _rest_of_line(chunk: bytes, file: BinaryIO) -> Iterator[bytes]:
-    """In chunks where every quote opens or closes a string, and every backslash opens an escape."""
+    """Yield a long line in chunks where every quote opens or closes a string, and every backslash opens an escape."""
     while chunk:
         is_last = chunk.endswith(b"\n")
         chunk = chunk.replace(b"\\\\", b"\\u005c")
@@ -56,23 +56,31 @@ def _rest_of_line(chunk: bytes, file: BinaryIO) -> Iterator[bytes]:
 
 
 def _with_strings_shortened(chunks: Iterator[bytes]) -> bytes:
-    """What makes a line long is an image or a log, beside a request or an exit status that is worth having.
+    """Join the chunks of a long line, keeping only both ends of each long string.
 
-    Streaming JSON parsers hold each string whole, so they would not bound the memory.
+    What makes a line long is an image or a log, beside a request or an exit status that is worth having. Streaming
+    JSON parsers hold each string whole, so they would not bound the memory.
     """
-    kept, piece, is_string, chunk = bytearray(), b"", False, b""
+    kept = bytearray()
+    piece = b""  # This is the text since the last quote.
+    is_string = False
+    has_line_end = False
     for chunk in chunks:
-        for position, part in enumerate(chunk.split(b'"') if len(kept) + len(piece) <= LONGEST_LINE else ()):
+        has_line_end = chunk.endswith(b"\n")
+        if len(kept) + len(piece) > LONGEST_LINE:
+            continue
+        for position, part in enumerate(chunk.split(b'"')):
             if position:
                 kept += piece + b'"'
                 piece, is_string = b"", not is_string
-            piece = _both_ends(piece + part) if is_string else piece + part
+            piece = _shortened_string(piece + part) if is_string else piece + part
     if len(kept) + len(piece) > LONGEST_LINE:
-        return b"{" + b"\n" * chunk.endswith(b"\n")  # too many values: as good as unreadable
+        # The line holds too many values, so it is replaced by one that cannot be parsed.
+        return b"{\n" if has_line_end else b"{"
     return bytes(kept + piece)
 
 
-def _both_ends(text: bytes) -> bytes:
+def _shortened_string(text: bytes) -> bytes:
     if len(text) <= 2 * _KEPT_AT_EACH_END:
         return text
     # No cut falls inside an escape, or inside a word: half a secret would not be known for one.

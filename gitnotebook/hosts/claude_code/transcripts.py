@@ -1,11 +1,12 @@
-"""Claude Code: a folder for each working directory, a file for each session, and one more for each subagent."""
+"""Claude Code's transcripts: a folder for each working directory, and a file for each session and each subagent."""
 
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from gitnotebook.transcripts.events import (
+from gitnotebook.hosts.common.long_text import both_ends
+from gitnotebook.hosts.common.transcript_events import (
     Context,
     Event,
     Kind,
@@ -17,9 +18,15 @@ from gitnotebook.transcripts.events import (
     plan_of,
     text_in,
 )
-from gitnotebook.transcripts.hosts.files import Transcript, names_in, opening_records, transcripts_under
-from gitnotebook.transcripts.project import Project
-from gitnotebook.transcripts.redaction import both_ends, typed_by_the_user
+from gitnotebook.hosts.common.transcript_files import (
+    ProjectFolders,
+    Transcript,
+    TranscriptReader,
+    names_in,
+    opening_records,
+    transcripts_under,
+)
+from gitnotebook.hosts.common.users_turns import typed_by_the_user
 
 _LONGEST_SLUG = 200
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
@@ -38,15 +45,24 @@ def home() -> str:
     return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"), "projects")
 
 
-def find(project: Project) -> Iterator[Transcript]:
+def find(project: ProjectFolders) -> Iterator[Transcript]:
+    """Yield the project's transcripts.
+
+    The records decide, and not the folder's name: a path through a symbolic link has another slug, and many paths
+    have the same one.
+    """
     slugs = tuple(map(_slug, project.roots))
     for name in names_in(home()):
         paths = transcripts_under(os.path.join(home(), name))
-        # A path through a symbolic link has another slug, and many folders have the same one, so the records decide.
-        if _slug(name).startswith(slugs) or any(project.holds(_folder_of(path)) for path in paths[:1]):
-            for path, folder in zip(paths, map(_folder_of, paths), strict=True):
-                if project.holds(folder) if folder else _slug(name) in slugs:
-                    yield Transcript(path)
+        if not paths:
+            continue
+        if not _slug(name).startswith(slugs) and not project.holds(_folder_of(paths[0])):
+            continue
+        for path in paths:
+            folder = _folder_of(path)
+            is_this_projects = project.holds(folder) if folder else _slug(name) in slugs
+            if is_this_projects:
+                yield Transcript(path)
 
 
 def _slug(folder: str) -> str:
@@ -73,16 +89,19 @@ def read(record: Record, context: Context) -> Told | None:
     context.session = text_in(record.get("sessionId")) or context.session
     context.branch = text_in(record.get("gitBranch")) or context.branch
     context.move_to(record.get("cwd"))
-    # A resumed session's file may repeat the records of the one before.
-    key = f"{record['uuid']} {record.get('timestamp')}" if record.get("uuid") else ""
     told = list(_told_by(record))
-    if record.get("isSidechain"):  # a subagent's work counts, but its conversation is with the agent
+    if record.get("isSidechain"):
+        # A subagent's work counts, but its conversation is with the agent and not with the user.
         told = [one for one in told if isinstance(one, Result) or one.kind in (Kind.COMMAND, Kind.EDIT, Kind.RECORDING)]
-    return [_keyed(one, f"{key} {at}") if key and isinstance(one, Event) else one for at, one in enumerate(told)]
+    if not record.get("uuid"):
+        return told
+    # A resumed session's file may repeat the records of the one before, so each event gets a key.
+    key = f"{record['uuid']} {record.get('timestamp')}"
+    return [_keyed(one, f"{key} {at}") if isinstance(one, Event) else one for at, one in enumerate(told)]
 
 
 def _keyed(event: Event, place: str) -> Event:
-    """By its content too, or records that share an id would overwrite one another."""
+    """Give an event its key. The key includes the content, so that records that share an id do not collide."""
     return event._replace(key=f"{place} {event.kind} {event.call} {event.text[:200]}")
 
 
@@ -95,19 +114,23 @@ def _told_by(record: Record) -> Iterator[Event | Result]:
         if attached.get("type") == "queued_command" and attached.get("commandMode", "prompt") == "prompt":
             yield _request(attached.get("prompt"))
     else:
-        content = record["message"]["content"]
-        blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-        results = [block for block in blocks if block.get("type") == "tool_result"]
-        if record["type"] == "assistant" and not record.get("isApiErrorMessage"):
-            yield Event(Kind.REPLY, text_in(content))
-        elif record["type"] == "user" and not (results or record.get("isMeta") or record.get("isCompactSummary")):
-            yield _request(content)
-        for block in blocks:
-            if block.get("type") == "tool_use":
-                with suppress(KeyError):  # a call that lacks an argument never ran, but those beside it did
-                    yield from _call(text_in(block.get("id")), block["name"], block["input"])
-        for block in results:
-            yield _result(record, block)
+        yield from _told_by_message(record)
+
+
+def _told_by_message(record: Record) -> Iterator[Event | Result]:
+    content = record["message"]["content"]
+    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    results = [block for block in blocks if block.get("type") == "tool_result"]
+    if record["type"] == "assistant" and not record.get("isApiErrorMessage"):
+        yield Event(Kind.REPLY, text_in(content))
+    elif record["type"] == "user" and not (results or record.get("isMeta") or record.get("isCompactSummary")):
+        yield _request(content)
+    for block in blocks:
+        if block.get("type") == "tool_use":
+            with suppress(KeyError):  # A call that lacks an argument never ran, but those beside it did.
+                yield from _call(text_in(block.get("id")), block["name"], block["input"])
+    for block in results:
+        yield _result(record, block)
 
 
 def _request(content: object) -> Event:
@@ -121,9 +144,8 @@ def _request(content: object) -> Event:
 def _call(call: str, tool: str, arguments: Record) -> Iterator[Event | Result]:
     if tool in ("Bash", "PowerShell"):
         # What comes back from the background is only the news that it started.
-        yield Event(
-            Kind.COMMAND, text_in(arguments["command"]), call="" if arguments.get("run_in_background") else call
-        )
+        awaited_call = "" if arguments.get("run_in_background") else call
+        yield Event(Kind.COMMAND, text_in(arguments["command"]), call=awaited_call)
     elif tool in _EDIT_TOOLS:
         yield Event(Kind.EDIT, text_in(arguments.get("file_path") or arguments["notebook_path"]), call=call)
     elif tool == "TodoWrite":
@@ -145,6 +167,9 @@ def _result(record: Record, block: Record) -> Event | Result:
         return Result.of_exit(call, int(status[1]), output[status.end() :])
     decision = record.get("permissionDecision") or {}
     is_denied = decision.get("decision") == "reject" or decision.get("source") == "hook" or "toolDenialKind" in record
-    return Result(
-        call, Outcome.REFUSED if is_denied or _NEVER_RAN.match(output[:500]) else Outcome.FAILED, None, output
-    )
+    if is_denied or _NEVER_RAN.match(output[:500]):
+        return Result(call, Outcome.REFUSED, None, output)
+    return Result(call, Outcome.FAILED, None, output)
+
+
+READER = TranscriptReader(home, find, wrote, read)

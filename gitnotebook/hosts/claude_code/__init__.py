@@ -1,0 +1,52 @@
+"""Claude Code. Its hooks follow the defaults of `Host`."""
+
+from __future__ import annotations
+
+from gitnotebook.hosts.common.host import Host
+from gitnotebook.hosts.common.host_files import HostFiles, hook_group
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitnotebook.hosts.common.transcript_files import TranscriptReader
+
+
+class ClaudeCode(Host):
+    name = "claude-code"
+    title = "Claude Code"
+
+    own_turn_starts = (
+        "<command-",
+        "<local-command-",
+        "<system-reminder",
+        "<task-notification",
+        "[Request interrupted",
+        "Stop hook feedback",
+    )
+    unindexed_turn_starts = ("<bash-",)
+
+    def files(self) -> HostFiles:
+        return HostFiles(
+            instructions="CLAUDE.md",
+            fallback_instructions="AGENTS.md",
+            skills=".claude/skills",
+            hooks_file=".claude/settings.json",
+            hooks={
+                "SessionStart": hook_group(timeout=10),
+                "SubagentStart": hook_group(timeout=10),
+                "PreCompact": hook_group(timeout=10),
+                "Stop": hook_group(timeout=10),
+                "PreToolUse": hook_group("Bash|Edit|Write|NotebookEdit", timeout=10),
+                "PostToolUseFailure": hook_group("Bash", timeout=10),
+                "SessionEnd": hook_group(),
+            },
+            mcp_file=".mcp.json",
+            to_approve="trust the folder and approve the `quaderno` MCP server. Start it at the repository's root.",
+        )
+
+    def transcript_reader(self) -> TranscriptReader:
+        from gitnotebook.hosts.claude_code.transcripts import READER
+
+        return READER
+
+
+HOST = ClaudeCode()

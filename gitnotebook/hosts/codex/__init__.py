@@ -1,0 +1,68 @@
+"""Codex."""
+
+from __future__ import annotations
+
+from gitnotebook.hosts.common.host import Host, all_text
+from gitnotebook.hosts.common.host_files import HostFiles, hook_group
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from gitnotebook.hosts.common.host import Payload
+    from gitnotebook.hosts.common.transcript_files import TranscriptReader
+
+
+class Codex(Host):
+    name = "codex"
+    title = "Codex"
+
+    hides_session_from_mcp = True
+
+    own_turn_starts = ("<environment_context", "<hook_prompt", "# AGENTS.md")
+    unindexed_turn_starts = (
+        "<user_instructions",
+        "<user_shell_command",
+        "<turn_aborted",
+        "<skill>",
+        "<subagent_notification",
+    )
+    request_record_type = "event_msg"
+
+    def files(self) -> HostFiles:
+        return HostFiles(
+            instructions="AGENTS.md",
+            skills=".agents/skills",
+            hooks_file=".codex/hooks.json",
+            hooks={
+                "SessionStart": hook_group(timeout=10),
+                "SubagentStart": hook_group(timeout=10),
+                "PreCompact": hook_group(timeout=10),
+                "Stop": hook_group(timeout=10),
+                "PreToolUse": hook_group("Bash|apply_patch", timeout=10),
+                "PostToolUse": hook_group("Bash", timeout=10),
+                "SessionEnd": hook_group(),
+            },
+            mcp_file=".codex/config.toml",
+            to_approve=(
+                "trust the project, then approve each hook in /hooks. Until then Codex skips them without a word."
+            ),
+        )
+
+    def failure(self, payload: Payload) -> str:
+        # The payload has no exit status, so any output may be a failure's.
+        return all_text(payload.get("tool_response"))
+
+    def users_content(self, record: Payload) -> Any:
+        payload = record["payload"]
+        # Older versions put the message in the payload itself.
+        item = payload.get("item") or {"type": payload.get("type"), "content": payload.get("message")}
+        return item.get("content") if item.get("type") in ("UserMessage", "user_message") else None
+
+    def transcript_reader(self) -> TranscriptReader:
+        from gitnotebook.hosts.codex.transcripts import READER
+
+        return READER
+
+
+HOST = Codex()

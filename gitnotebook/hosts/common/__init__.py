@@ -1,0 +1,1 @@
+"""What the hosts share: the terms in which each one is described, and the tools for reading transcripts."""

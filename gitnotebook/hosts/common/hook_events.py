@@ -1,0 +1,33 @@
+"""What a hook call means and what we answer, in words that no host owns. Every tool call loads it, so keep it light."""
+
+
+class HookEvent:
+    """One call of our hook by a host.
+
+    `kind` is start, subagent, prompt, compacting, before_tool, after_tool, stop or end, and is empty for any other
+    event. `name` is the host's own name for the event, which some answers must repeat.
+    """
+
+    def __init__(self, kind: str, name: str, session: str, folder: str, transcript: str) -> None:
+        self.kind = kind
+        self.name = name
+        self.session = session
+        self.folder = folder
+        self.transcript = transcript
+        self.subagent = ""
+        self.follows_compaction = False
+        self.is_reminded = False
+        # This names another host that may have sent the event, through settings that are not its own.
+        self.possible_sender = ""
+        self.prompt = ""
+        self.command = ""
+        self.edited: list[str] = []
+        self.failure = ""
+
+
+class Answer:
+    """Our reply. `kind` is context (tell the model), deny (stop the tool call) or remind (take one more turn)."""
+
+    def __init__(self, kind: str, text: str) -> None:
+        self.kind = kind
+        self.text = text

@@ -1,0 +1,152 @@
+"""The class that describes a host. Every tool call loads this file, so keep its imports light."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from gitnotebook.hosts.common.hook_events import Answer, HookEvent
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, ClassVar
+
+    from gitnotebook.hosts.common.host_files import HostFiles
+    from gitnotebook.hosts.common.transcript_files import TranscriptReader
+
+    Payload = dict[str, Any]
+
+
+class Host:
+    """One agent host. The defaults are Claude Code's contract, because the other hosts copied it with changes."""
+
+    name: str
+    title: str
+
+    # These map the host's name for each event to our kind of event.
+    events: ClassVar[dict[str, str]] = {
+        "SessionStart": "start",
+        "SubagentStart": "subagent",
+        "UserPromptSubmit": "prompt",
+        "PreCompact": "compacting",
+        "PreToolUse": "before_tool",
+        "PostToolUse": "after_tool",
+        "PostToolUseFailure": "after_tool",
+        "Stop": "stop",
+        "SessionEnd": "end",
+    }
+    # The tools' names are in lower case, and are those of all hosts, because one may call through another's settings.
+    shell_tools: tuple[str, ...] = ("bash", "shell", "run_shell_command", "exec_command", "powershell")
+    edit_tools: tuple[str, ...] = ("edit", "write", "multiedit", "notebookedit", "replace", "write_file", "create")
+
+    takes_context_before_tool = True
+    starts_again_after_compaction = True
+    shell_knows_session = True
+    # Such a host gives its MCP servers none of its variables, although its shell has the session's id.
+    hides_session_from_mcp = False
+    # This names a host whose hooks this one also runs, so that an event may come twice.
+    also_runs_hooks_of = ""
+    # A host with no reliable event for a compaction leaves this text in its transcript.
+    compaction_mark = b""
+
+    # A user's turn that starts with one of these was written by the host.
+    own_turn_starts: tuple[str, ...] = ()
+    # The index of transcripts also leaves out the turns that start with one of these.
+    unindexed_turn_starts: tuple[str, ...] = ()
+    # A host that overrides `users_content` names the `type` of the transcript records that it understands.
+    request_record_type = ""
+
+    def files(self) -> HostFiles:
+        """Describe the project files that `init --agent` writes for this host."""
+        raise NotImplementedError
+
+    def read(self, payload: Payload, name: str) -> HookEvent:
+        """Turn a hook's payload into an event. `name` is the host's name for the event."""
+        session = payload.get("session_id") or payload.get("conversation_id") or payload.get("sessionId") or ""
+        folder = payload.get("cwd") or all_text(payload.get("workspace_roots")).partition("\n")[0] or "."
+        transcript = payload.get("transcript_path") or payload.get("transcriptPath") or ""
+        event = HookEvent(self.events.get(name, ""), name, str(session), str(folder), str(transcript))
+        event.subagent = str(payload.get("agent_id") or "")
+        event.follows_compaction = payload.get("source") == "compact"
+        was_cut_short = payload.get("status") in ("aborted", "error")
+        event.is_reminded = bool(payload.get("stop_hook_active") or payload.get("loop_count") or was_cut_short)
+        if name in Host.events and "timestamp" in payload and not transcript:
+            # Copilot sends this shape when it runs the hooks in Claude Code's settings.
+            event.possible_sender = "copilot"
+        event.prompt = all_text(payload.get("prompt"))
+        self._read_tool_call(payload, event)
+        return event
+
+    def _read_tool_call(self, payload: Payload, event: HookEvent) -> None:
+        tool, arguments = self.tool_call(payload)
+        tool = tool.lower()
+        if not isinstance(arguments, dict):
+            arguments = {"command": arguments}
+        if tool in self.shell_tools:
+            event.command = all_text(arguments.get("command") or arguments.get("cmd"))
+            if event.kind == "after_tool":
+                event.failure = self.failure(payload)
+        elif tool == "apply_patch":
+            event.edited = patched_paths(all_text(arguments))
+        elif tool in self.edit_tools:
+            path_keys = ("file_path", "path", "notebook_path")
+            event.edited = [all_text(arguments[key]) for key in path_keys if key in arguments]
+
+    def tool_call(self, payload: Payload) -> tuple[str, Any]:
+        """Return the tool's name and its arguments."""
+        return str(payload.get("tool_name", "")), unwrapped(payload.get("tool_input"))
+
+    def failure(self, payload: Payload) -> str:
+        """Return the output of a command that failed, or an empty string if it succeeded."""
+        return all_text(payload.get("error"))
+
+    def write(self, event: HookEvent, answer: Answer) -> Payload:
+        """Put our answer in the shape that the host expects."""
+        if answer.kind == "remind":
+            return {"decision": "block", "reason": answer.text}
+        # No other key may stand beside these: with one, Codex lets a denied command run.
+        if answer.kind == "deny":
+            body = {"permissionDecision": "deny", "permissionDecisionReason": answer.text}
+        else:
+            body = {"additionalContext": answer.text}
+        return {"hookSpecificOutput": {"hookEventName": event.name, **body}}
+
+    def users_content(self, record: Payload) -> Any:
+        """Return the text or the list of parts of a transcript's record if it is a user's turn, and otherwise None."""
+        if "user" not in (record.get("type"), record.get("role")):
+            return None
+        if record.get("isMeta") or record.get("isCompactSummary"):
+            return None
+        return record.get("message", record).get("content")
+
+    def transcript_reader(self) -> TranscriptReader | None:
+        """Return the reader that `transcript index` uses, or None if we cannot index this host's transcripts."""
+        return None
+
+
+def all_text(value: object) -> str:
+    """Join all the strings in a JSON value, whatever its shape."""
+    if isinstance(value, dict):
+        return all_text(list(value.values()))
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(all_text, value)))
+    return value if isinstance(value, str) else ""
+
+
+def unwrapped(value: object) -> Any:
+    """Parse an object that came as a string of JSON, as some hosts send it. Any other value is returned as it is."""
+    if not isinstance(value, str) or not value.startswith("{"):
+        return value
+    try:
+        return json.loads(value)
+    except ValueError:
+        return value
+
+
+def patched_paths(patch: str) -> list[str]:
+    """List the files that a call of the `apply_patch` tool changes."""
+    return re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+?)\r?$", patch)
+
+
+def in_camel_case(event_name: str) -> str:
+    return event_name[0].lower() + event_name[1:]

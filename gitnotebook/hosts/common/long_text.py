@@ -1,0 +1,19 @@
+"""Dropping the middle of a very long text, so that the work of masking its secrets is bounded."""
+
+import re
+
+# This character stands where the middle of a text was dropped. No text holds it otherwise.
+CUT = "\ufdd0"
+_KEPT_AT_EACH_END = 16_000
+
+
+def both_ends(text: str) -> str:
+    """Keep the start and the end of a long text.
+
+    The words in which the cuts fall go too, because half a secret would not be recognised as one.
+    """
+    if len(text) <= 2 * _KEPT_AT_EACH_END:
+        return text
+    head, tail = text[:_KEPT_AT_EACH_END], text[-_KEPT_AT_EACH_END:]
+    last_word = re.split(r"[^!-~]", head[-500:])[-1]
+    return head.removesuffix(last_word) + CUT + re.sub(r"^[!-~]*", "", tail)

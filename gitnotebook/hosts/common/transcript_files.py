@@ -1,0 +1,63 @@
+"""Finding a host's transcripts, and what a reader of them must offer."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple, Protocol
+
+from gitnotebook.hosts.common.json_lines import read_lines
+from gitnotebook.hosts.common.transcript_events import Context, Record, Told
+
+# A reader raises one of these for a record of a known type that has an unexpected shape.
+MISSHAPEN = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
+_OPENING_LINES = 200
+
+
+class Transcript(NamedTuple):
+    """One file of a host's.
+
+    `folder` is where the session ran, for a file that does not say. `is_named` is true if the user named the file.
+    """
+
+    path: str
+    folder: str = ""
+    is_named: bool = False
+
+
+class ProjectFolders(Protocol):
+    """The checkouts whose transcripts are wanted."""
+
+    roots: list[str]
+
+    def holds(self, folder: str) -> bool: ...
+
+
+class TranscriptReader(NamedTuple):
+    """The functions that read one host's transcripts.
+
+    `home` returns the folder where the host keeps them, and `find` yields those of one project. `wrote` says whether
+    a record is in this host's format. `read` returns what a record tells, or None for a record that it does not
+    know: hosts call their formats unstable, so a reader never guesses.
+    """
+
+    home: Callable[[], str]
+    find: Callable[[ProjectFolders], Iterator[Transcript]]
+    wrote: Callable[[Record], bool]
+    read: Callable[[Record, Context], Told | None]
+
+
+def transcripts_under(folder: str) -> list[str]:
+    paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return sorted(path for path in paths if path.endswith(".jsonl") and os.path.isfile(path))
+
+
+def names_in(folder: str) -> list[str]:
+    with suppress(OSError):
+        return sorted(os.listdir(folder))
+    return []
+
+
+def opening_records(path: str) -> Iterator[Record]:
+    with suppress(OSError), open(path, "rb") as file:
+        yield from (line.record for line in islice(read_lines(file), _OPENING_LINES) if line.record)

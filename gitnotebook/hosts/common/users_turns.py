@@ -1,0 +1,42 @@
+"""Telling what the user typed from what a host or a hook put in the user's turn.
+
+Every host's marks are looked for in every turn, because a caller does not always know whose transcript it has.
+"""
+
+import re
+from functools import cache
+
+from gitnotebook.hosts.common.long_text import both_ends
+from gitnotebook.hosts.registry import all_hosts
+
+# Some hosts record our reminder as a turn of the user's.
+_OUR_REMINDER = "quaderno: "
+_INJECTED = (
+    r"(?s)<(hook_context|system-reminder|ide_opened_file|ide_selection)>(?:.*?</\1>|(?=QUADERNO ).*)"
+    r"|QUADERNO [^\n|]{1,200} \| [^\n]*(?=\n)(?:.*?\nBefore stopping: [^\n]*(?:\nLeft out: [^\n]*)?|.*)"
+)
+
+
+@cache
+def _own_turn_starts() -> tuple[str, ...]:
+    return _OUR_REMINDER, *(start for host in all_hosts() for start in host.own_turn_starts)
+
+
+@cache
+def _unindexed_turn_starts() -> tuple[str, ...]:
+    return *_own_turn_starts(), *(start for host in all_hosts() for start in host.unindexed_turn_starts)
+
+
+def is_hosts_own_turn(text: str) -> bool:
+    return text.startswith(_own_turn_starts())
+
+
+def without_injected(text: str) -> str:
+    """Take out our briefings, and the blocks that the hosts add to a text."""
+    return re.sub(_INJECTED, "", text)
+
+
+def typed_by_the_user(parts: list[str]) -> str:
+    """Join the parts of a message, leaving out those that a host or a hook put in the user's mouth."""
+    texts = (without_injected(both_ends(part)).strip() for part in parts)
+    return "\n".join(text for text in texts if text and not text.startswith(_unindexed_turn_starts()))

@@ -1,0 +1,83 @@
+"""GitHub Copilot CLI."""
+
+from __future__ import annotations
+
+import re
+
+from gitnotebook.hosts.common.host import Host, all_text, in_camel_case, unwrapped
+from gitnotebook.hosts.common.host_files import HostFiles, hook_command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, ClassVar
+
+    from gitnotebook.hosts.common.hook_events import Answer, HookEvent
+    from gitnotebook.hosts.common.host import Payload
+
+_HOOKED_EVENTS = (
+    "sessionStart",
+    "subagentStart",
+    "preCompact",
+    "preToolUse",
+    "postToolUse",
+    "sessionEnd",
+    "userPromptSubmitted",
+    "agentStop",
+)
+
+
+class Copilot(Host):
+    name = "copilot"
+    title = "Copilot"
+
+    events: ClassVar[dict[str, str]] = {
+        **{in_camel_case(name): kind for name, kind in Host.events.items()},
+        "userPromptSubmitted": "prompt",
+        "agentStop": "stop",
+    }
+    starts_again_after_compaction = False
+    also_runs_hooks_of = "claude-code"
+
+    request_record_type = "user.message"
+
+    def files(self) -> HostFiles:
+        return HostFiles(
+            instructions="AGENTS.md",
+            skills=".agents/skills",
+            hooks_file=".github/hooks/quaderno.json",
+            hooks={event: self._hook_entry(event) for event in _HOOKED_EVENTS},
+            is_versioned=True,
+            mcp_file=".github/mcp.json",
+            to_approve="trust the folder. For `copilot -p`, also set GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true.",
+        )
+
+    def _hook_entry(self, event: str) -> dict[str, Any]:
+        """Return one event's entry. Its command names the host and the event, because the payload names neither."""
+        entry: dict[str, Any] = {"type": "command"}
+        if event == "preToolUse":
+            entry["matcher"] = "bash|edit|create|apply_patch"
+        return {**entry, "bash": hook_command("--host", self.name, "--event", event), "timeoutSec": 10}
+
+    def tool_call(self, payload: Payload) -> tuple[str, Any]:
+        return str(payload.get("toolName", "")), unwrapped(payload.get("toolArgs"))
+
+    def failure(self, payload: Payload) -> str:
+        result = unwrapped(payload.get("toolResult"))
+        if not isinstance(result, dict):
+            result = {"textResultForLlm": result}
+        output = all_text([payload.get("error"), result.get("textResultForLlm")])
+        has_failed = result.get("resultType") != "success" or re.search(r"exit code -?[1-9]", output)
+        return output if has_failed else ""
+
+    def write(self, event: HookEvent, answer: Answer) -> Payload:
+        if answer.kind == "deny":
+            return {"permissionDecision": "deny", "permissionDecisionReason": answer.text}
+        if answer.kind == "remind":
+            return {"decision": "block", "reason": answer.text}
+        return {"additionalContext": answer.text}
+
+    def users_content(self, record: Payload) -> Any:
+        return record["data"]["content"]
+
+
+HOST = Copilot()

@@ -1,0 +1,73 @@
+"""Cursor."""
+
+from __future__ import annotations
+
+from gitnotebook.hosts.common.host import Host, all_text, in_camel_case, unwrapped
+from gitnotebook.hosts.common.host_files import SERVER, HostFiles, hook_command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, ClassVar
+
+    from gitnotebook.hosts.common.hook_events import Answer, HookEvent
+    from gitnotebook.hosts.common.host import Payload
+
+_HOOKED_EVENTS = (
+    "sessionStart",
+    "beforeSubmitPrompt",
+    "preCompact",
+    "beforeShellExecution",
+    "postToolUse",
+    "postToolUseFailure",
+    "stop",
+    "sessionEnd",
+)
+
+
+class Cursor(Host):
+    name = "cursor"
+    title = "Cursor"
+
+    events: ClassVar[dict[str, str]] = {
+        **Host.events,
+        **{in_camel_case(name): kind for name, kind in Host.events.items() if kind != "subagent"},
+        "beforeShellExecution": "before_tool",
+        "beforeSubmitPrompt": "prompt",
+    }
+    takes_context_before_tool = False
+    starts_again_after_compaction = False
+    shell_knows_session = False
+    also_runs_hooks_of = "claude-code"
+
+    def files(self) -> HostFiles:
+        return HostFiles(
+            instructions="AGENTS.md",
+            skills=".agents/skills",
+            hooks_file=".cursor/hooks.json",
+            hooks={event: {"command": hook_command(), "timeout": 10} for event in _HOOKED_EVENTS},
+            is_versioned=True,
+            mcp_file=".cursor/mcp.json",
+            server={"type": "stdio", **SERVER},
+            to_approve="trust the workspace, and enable the `quaderno` MCP server in the settings.",
+        )
+
+    def tool_call(self, payload: Payload) -> tuple[str, Any]:
+        if "command" in payload:
+            return "shell", payload
+        return super().tool_call(payload)
+
+    def failure(self, payload: Payload) -> str:
+        output = unwrapped(payload.get("tool_output"))
+        if isinstance(output, dict) and output.get("exitCode", output.get("exit_code")) == 0:
+            return ""
+        return all_text([payload.get("error_message"), output])
+
+    def write(self, event: HookEvent, answer: Answer) -> Payload:
+        if answer.kind == "deny":
+            return {"permission": "deny", "agent_message": answer.text, "user_message": answer.text}
+        if answer.kind == "remind":
+            return {"followup_message": answer.text}
+        return {"additional_context": answer.text}
+
+
+HOST = Cursor()

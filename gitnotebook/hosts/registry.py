@@ -1,0 +1,76 @@
+"""The list of hosts, and how to tell which of them is calling.
+
+Every hook loads this file, so it imports nothing, and loads a host's own module only when that host is asked for.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitnotebook.hosts.common.host import Host, Payload
+    from gitnotebook.hosts.common.transcript_files import TranscriptReader
+
+
+class Listing:
+    """One host's line in the registry.
+
+    `name` is what handovers give as their `agent`. `module` is the file or folder beside this one that defines the
+    host's `HOST`, if we know more of it than its variables. The host sets `marker` in the environment of its shell,
+    and puts the session's id in one of `session_variables`.
+    """
+
+    def __init__(self, name: str, module: str = "", marker: str = "", session_variables: tuple[str, ...] = ()) -> None:
+        self.name = name
+        self.module = module
+        self.marker = marker
+        self.session_variables = session_variables
+
+    def load(self) -> Host:
+        # `importlib.import_module` does the same, but importlib takes longer to load than a host does.
+        host: Host = __import__(f"gitnotebook.hosts.{self.module}", fromlist=["HOST"]).HOST
+        return host
+
+
+# Where one host was started from another's shell, the variables of both are set, and the earlier line wins.
+LISTINGS = (
+    Listing("claude-code", "claude_code", marker="CLAUDECODE", session_variables=("CLAUDE_CODE_SESSION_ID",)),
+    Listing("codex", "codex", session_variables=("CODEX_THREAD_ID", "CODEX_SESSION_ID")),
+    Listing("gemini", "gemini", marker="GEMINI_CLI"),
+    Listing("cursor", "cursor", marker="CURSOR_AGENT"),
+    Listing("copilot", "copilot", marker="COPILOT_CLI", session_variables=("COPILOT_AGENT_SESSION_ID",)),
+    Listing("opencode", marker="OPENCODE"),
+)
+_WITH_MODULE = {listing.name: listing for listing in LISTINGS if listing.module}
+
+
+def host_named(name: str) -> Host:
+    return _WITH_MODULE[name].load()
+
+
+def all_hosts() -> list[Host]:
+    return [listing.load() for listing in _WITH_MODULE.values()]
+
+
+def transcript_readers() -> dict[str, TranscriptReader]:
+    """Return the reader of each host that has one, under the host's name."""
+    return {host.name: reader for host in all_hosts() if (reader := host.transcript_reader())}
+
+
+def host_of(payload: Payload, name: str = "") -> Host:
+    """Return the host that sent a hook's payload. `name` is what the hook's command gave as `--host`, if anything.
+
+    Without a name the payload decides, because hosts load each other's settings and pass on each other's variables.
+    A host whose command names it needs no rule here.
+    """
+    if name in _WITH_MODULE:
+        return host_named(name)
+    if "cursor_version" in payload or "conversation_id" in payload:
+        return host_named("cursor")
+    claude_code = host_named("claude-code")
+    event_name = payload.get("hook_event_name")
+    could_be_geminis = event_name not in claude_code.events or "timestamp" in payload
+    if could_be_geminis and event_name in host_named("gemini").events:
+        return host_named("gemini")
+    if "turn_id" in payload or "/rollout-" in str(payload.get("transcript_path")):
+        return host_named("codex")
+    return claude_code
