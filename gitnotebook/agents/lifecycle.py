@@ -11,6 +11,7 @@ from gitnotebook.git.repository import Repository
 from gitnotebook.hosts.common.hook_events import Answer, HookEvent
 from gitnotebook.hosts.common.host import Host
 from gitnotebook.local.agent_sessions import AgentSession
+from gitnotebook.model.handover import Handover
 from gitnotebook.model.ids import digest
 from gitnotebook.text import clip, count
 from gitnotebook.transcripts.last_request import last_request
@@ -18,7 +19,8 @@ from gitnotebook.transcripts.last_request import last_request
 
 def _facts(root: str, host: Host, event: HookEvent, task: str = "") -> Facts:
     facts = Facts(Repository(root), task=task, session=event.session)
-    facts.agent_session, facts.may_use_model = event.session, False
+    facts.agent_session = event.session
+    facts.may_use_model = False
     # The handovers that this session writes from its shell carry the id only if the host tells the shell.
     if not host.shell_knows_session and not any(map(facts.identity.owns, facts.store.ledger.newest_first())):
         facts.identity = facts.identity._replace(session="")
@@ -27,6 +29,7 @@ def _facts(root: str, host: Host, event: HookEvent, task: str = "") -> Facts:
 
 
 def brief(root: str, host: Host, event: HookEvent, session: AgentSession, after_compaction: bool) -> Answer:
+    """Answer with the briefing. After a compaction it includes what the session was doing before."""
     try:
         if after_compaction and not session.get("checkpoint"):
             save_checkpoint(root, host, event, session)
@@ -40,6 +43,7 @@ def brief(root: str, host: Host, event: HookEvent, session: AgentSession, after_
 
 
 def _resume_services(facts: Facts) -> list[str]:
+    """Start the orphaned services that ask for it, and return a line of news about each."""
     automatic = [service for service in facts.store.config.services if service.resume == "auto"]
     if not automatic:
         return []
@@ -59,36 +63,45 @@ def _resume_services(facts: Facts) -> list[str]:
 
 
 def save_checkpoint(root: str, host: Host, event: HookEvent, session: AgentSession) -> None:
+    """Note what the session is doing, so that the briefing after a compaction can tell it."""
     facts = _facts(root, host, event)
     draft = next((file for file in reversed(facts.drafts) if facts.identity.owns(file.outline)), None)
-    entries = (f"{entry.section}: {entry.with_details}" for entry in (draft.entries if draft else ()))
     earlier = session.get("checkpoint") or {}
     checkpoint = {
         "time": facts.now,
         "request": session.get("request") or last_request(event.transcript) or earlier.get("request", ""),
         "files": [masked(entry.path) for entry in facts.uncommitted[:200]],
         "draft": draft.id if draft else "",
-        "draft_lines": [clip(masked(text), 600) for text in (draft.summary, *entries) if text][:40] if draft else [],
+        "draft_lines": _draft_lines(draft) if draft else [],
     }
     session.put("checkpoint", checkpoint)
 
 
+def _draft_lines(draft: Handover) -> list[str]:
+    texts = [draft.summary, *(f"{entry.section}: {entry.with_details}" for entry in draft.entries)]
+    return [clip(masked(text), 600) for text in texts if text][:40]
+
+
 def remind(root: str, host: Host, event: HookEvent, session: AgentSession) -> Answer | None:
-    """Once for each stretch of unrecorded work. It never asks for a field note, which would only breed filler."""
+    """Ask for a handover, once for each stretch of unrecorded work.
+
+    It never asks for a field note, which would only breed filler.
+    """
     facts = _facts(root, host, event)
     own = ("", facts.identity.session, digest(event.session, 10))
     newest = facts.store.ledger.newest_where(lambda file: file.has_next_steps and file.session in own)
     work = unrecorded(facts.store, newest, facts.uncommitted, facts.unexplained, session.time_of("started"))
     files = gated_paths(facts.store.config, work.files)
-    if not (files or work.commits) or not session.first_time("reminded", "".join(file.id for file in newest)):
+    untold = []
+    if files:
+        untold.append(f"changes to {clip(', '.join(files), 300)}")
+    if work.commits:
+        untold.append(count(len(work.commits), "commit"))
+    if not untold or not session.first_time("reminded", "".join(file.id for file in newest)):
         return None
-    what = [f"changes to {clip(', '.join(files), 300)}"] * bool(files) + [count(len(work.commits), "commit")] * bool(
-        work.commits
-    )
+    what = " and ".join(untold)
     lines = [
-        labelled(
-            f"quaderno: no handover tells of this session's {' and '.join(what)}, so the next session would not know."
-        ),
+        labelled(f"quaderno: no handover tells of this session's {what}, so the next session would not know."),
         "This records it, and commits nothing:",
         "git quaderno handover --summary '<what happened>' --next '<the next step>'",
         "This reminder comes once.",

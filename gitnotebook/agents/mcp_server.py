@@ -27,7 +27,7 @@ from gitnotebook.recording import handovers, notes
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.recording.update_input import update_from_mapping
 from gitnotebook.search import lookup
-from gitnotebook.search import query as finding
+from gitnotebook.search import query as searching
 from gitnotebook.search.documents import KINDS
 from gitnotebook.search.settings import Settings
 from gitnotebook.store.projects import project_folder
@@ -68,12 +68,13 @@ Strings = str | list[str] | None
 
 class _Server(MCPServer):
     async def call_tool(self, name: str, arguments: dict[str, Any], *more: Any, **options: Any) -> Any:
-        """The SDK drops an argument that it does not know, and what the model meant to record with it."""
-        known = next(
-            (tool.input_schema["properties"] for tool in await self.list_tools() if tool.name == name), arguments
-        )
-        if unknown := [key for key in arguments if key not in known]:
-            raise ToolError(f"{name} takes no {', '.join(unknown)}. Nothing was done. It takes: {', '.join(known)}.")
+        """Refuse an unknown argument, because the SDK would drop it along with what the model meant to record."""
+        for tool in await self.list_tools():
+            if tool.name != name:
+                continue
+            known = tool.input_schema["properties"]
+            if unknown := ", ".join(key for key in arguments if key not in known):
+                raise ToolError(f"{name} takes no {unknown}. Nothing was done. It takes: {', '.join(known)}.")
         return await super().call_tool(name, arguments, *more, **options)
 
 
@@ -82,7 +83,10 @@ server = _Server("quaderno", instructions=_INSTRUCTIONS, version=__version__)
 
 @contextmanager
 def _opened(project: str) -> Iterator[Repository]:
-    """Any other exception would reach the model as a bare "Error executing tool"."""
+    """Open a project, and turn our errors into the SDK's.
+
+    Any other exception would reach the model as a bare "Error executing tool".
+    """
     try:
         yield Repository(project_folder(project))
     except QuadernoError as error:
@@ -105,8 +109,11 @@ def _session(repository: Repository) -> str:
 
 
 def _notices(transaction: Transaction) -> list[str]:
-    unstaged = [f"Written, but not staged: {transaction.staging_failure}."] * bool(transaction.staging_failure)
-    return [*unstaged, *(f"{found.problem}. {found.fix}" for found in transaction.findings), *transaction.notices]
+    notices = []
+    if transaction.staging_failure:
+        notices.append(f"Written, but not staged: {transaction.staging_failure}.")
+    notices += [f"{found.problem}. {found.fix}" for found in transaction.findings]
+    return [*notices, *transaction.notices]
 
 
 # The tools are coroutines so that they run on the main thread, where a runaway regular expression can be interrupted.
@@ -214,15 +221,16 @@ async def search(
     kind: Annotated[Strings, Field(description=f"Only these: {', '.join(KINDS)}.")] = None,
     path: Annotated[str, Field(description="Only what concerns this file or folder, from the repository's root.")] = "",
     since: Annotated[str, Field(description="A date, or such as `2 weeks ago`.")] = "",
-    limit: Annotated[int, Field(ge=1)] = finding.DEFAULT_LIMIT,
+    limit: Annotated[int, Field(ge=1)] = searching.DEFAULT_LIMIT,
     project: Project = "",
 ) -> dict[str, Any]:
     """Find notes, decisions, items, handovers, manual passages and commits. `show` takes a result's `ref`."""
     with _opened(project) as repository:
         store, position = open_at(Repository(repository.root))
         notices: list[str] = []
-        settings, paths = Settings(tell=notices.append), [store.repository.relative(path)] if path else []
-        results = finding.search(store, position, query, settings, as_strings(kind), paths, since, limit)
+        settings = Settings(tell=notices.append)
+        paths = [store.repository.relative(path)] if path else []
+        results = searching.search(store, position, query, settings, as_strings(kind), paths, since, limit)
         return {"format": JSON_FORMAT, "results": [result.as_json() for result in results], "notices": notices}
 
 

@@ -18,7 +18,7 @@ _GITLAB_MAIN = ".gitlab-ci.yml"
 
 
 def _gitlab_stage(transaction: Transaction) -> str:
-    """A job must name one of the pipeline's stages."""
+    """Choose a stage for our job, because a job must name one that the pipeline has."""
     with suppress(UnreadableError):
         stages = YamlFile(_GITLAB_MAIN, read_file(transaction, _GITLAB_MAIN)).data.get("stages")
         usable = [stage for stage in stages if stage not in (".pre", ".post")] if isinstance(stages, list) else []
@@ -36,7 +36,7 @@ def _job(transaction: Transaction, forge: str, source: str) -> bytes:
 
 
 def _is_same_job(path: str, present: bytes, job: bytes) -> bool:
-    """With the same settings and the same words, which takes in the comments. A formatter changes neither."""
+    """Say whether a file has the job's settings and its words, comments included. A formatter changes neither."""
     if sorted(re.findall(rb"\w+", present)) != sorted(re.findall(rb"\w+", job)):
         return False
     with suppress(UnreadableError):
@@ -54,7 +54,7 @@ def forges_set_up(transaction: Transaction) -> list[str]:
 
 
 def add_ci(transaction: Transaction, forge: str, source: str) -> list[str]:
-    """Returns the paths that changed."""
+    """Write a forge's job, and return the paths that changed."""
     if not source:
         fix = "The tool is on no package index, so add --source URL, such as git+https://example.com/git-quaderno.git"
         raise UsageError("--ci needs to know where CI can install git-quaderno from", fix)
@@ -76,7 +76,8 @@ def add_ci(transaction: Transaction, forge: str, source: str) -> list[str]:
 
 
 def _included(transaction: Transaction, path: str) -> dict[str, bytes]:
-    with suppress(UnreadableError):  # GitLab has tags of its own, such as !reference
+    """Return GitLab's main file with our job included. If that cannot be done, tell the user and return nothing."""
+    with suppress(UnreadableError):  # GitLab has tags of its own, such as !reference.
         main = YamlFile(_GITLAB_MAIN, read_file(transaction, _GITLAB_MAIN))
         main.append("include", {"local": path}, [f"- local: {path}"])
         if main.is_faithful:

@@ -35,7 +35,10 @@ _INIT = "git quaderno init"
 
 
 class Diagnosis(NamedTuple):
-    """`level` is ok, warning or error. Only an inactive gate, an invalid notebook or too old a git is an error."""
+    """One line of the report.
+
+    `level` is ok, warning or error. Only an inactive gate, an invalid notebook or too old a git is an error.
+    """
 
     level: str
     subject: str
@@ -49,6 +52,7 @@ def diagnose(repository: Repository) -> list[Diagnosis]:
     return [
         *_git(repository),
         *_notebook(store, position),
+        *_hooks(store),
         *_gate(store),
         *_formatters(repository),
         *_validators(store),
@@ -80,33 +84,42 @@ def _notebook(store: Store, position: Position) -> Iterator[Diagnosis]:
         yield Diagnosis("warning", "local records", text, "Name a writable folder in QUADERNO_STATE_DIR.")
 
 
-def _gate(store: Store) -> Iterator[Diagnosis]:
+def _gating_hook(policy: str, ways: dict[str, str]) -> str:
+    """Name the hook that refuses. Without our commit-msg hook, that falls to pre-commit."""
+    if policy == "branch":
+        return "pre-push"
+    if ways["pre-commit"] and not ways["commit-msg"]:
+        return "pre-commit"
+    return "commit-msg"
+
+
+def _can_init_wire(repository: Repository) -> bool:
+    if is_private_hooks_folder(repository):
+        return True
+    return bool(scripts_folder(repository)) and os.path.isdir(repository.hooks_dir)
+
+
+def _hooks(store: Store) -> Iterator[Diagnosis]:
     repository, policy = store.repository, store.config.policy
     ways = {hook: wired_through(repository, hook) for hook in FRAMEWORK_IDS}
-    # Without our commit-msg, pre-commit gates.
-    gating = (
-        "pre-push"
-        if policy == "branch"
-        else "commit-msg"
-        if ways["commit-msg"] or not ways["pre-commit"]
-        else "pre-commit"
-    )
+    gating = _gating_hook(policy, ways)
     for hook, way in ways.items():
         level = "error" if hook == gating and policy != "off" else "warning"
-        if fault := _fault(repository, hook, way) if way else None:
+        if way and (fault := _fault(repository, hook, way)):
             yield Diagnosis(level, hook, *fault)
         elif way:
             yield Diagnosis("ok", hook, "wired by our own script" if way == "native" else f"wired through {way}")
         elif hook != "pre-push" or policy == "branch":
-            can_init = is_private_hooks_folder(repository) or (
-                scripts_folder(repository) and os.path.isdir(repository.hooks_dir)
-            )
-            fix = _INIT if can_init else how_to_wire(repository, [hook])
+            fix = _INIT if _can_init_wire(repository) else how_to_wire(repository, [hook])
             yield Diagnosis(level, hook, "not wired in this checkout", fix)
     if "native" in ways.values() and not _recorded_install_runs(repository) and shutil.which("git-quaderno"):
         text = "the install that wired the hooks is gone, so they work only where git-quaderno is on PATH"
         yield Diagnosis("warning", "hooks", text, _INIT)
-    if policy == "off":
+
+
+def _gate(store: Store) -> Iterator[Diagnosis]:
+    repository = store.repository
+    if store.config.policy == "off":
         yield Diagnosis("warning", "gate", 'switched off by `policy = "off"`', f"Remove that line from {CONFIG}.")
     elif rule := ignoring_handovers(repository):
         outcome = "no handover can be staged" if staged_files(repository, CONFIG) else "the hooks pass everything"
@@ -126,7 +139,7 @@ def _recorded_install_runs(repository: Repository) -> bool:
 
 
 def _fault(repository: Repository, hook: str, way: str) -> tuple[str, str] | None:
-    """Why a hook that is wired would still not check anything."""
+    """Say why a hook that is wired would still check nothing, and how to fix that. Return None if it works."""
     switch = {"husky": "HUSKY", "lefthook": "LEFTHOOK"}.get(way, "")
     if switch and os.environ.get(switch) in ("0", "false"):
         return f"switched off by {switch} in the environment", f"unset {switch}"
@@ -136,12 +149,11 @@ def _fault(repository: Repository, hook: str, way: str) -> tuple[str, str] | Non
         return "its helper, quaderno.sh, is missing", _INIT
     if runs_older_install(repository):
         return "wired to an earlier install, which passes every commit once it cannot read the notebook", _INIT
-    recorded = (
-        _recorded_install_runs(repository)
-        if way == "native"
-        else os.access(repository.setting("quaderno.program"), os.X_OK)
-    )
-    if not recorded and not shutil.which("git-quaderno"):
+    if way == "native":
+        finds_recorded_install = _recorded_install_runs(repository)
+    else:
+        finds_recorded_install = os.access(repository.setting("quaderno.program"), os.X_OK)
+    if not finds_recorded_install and not shutil.which("git-quaderno"):
         return "wired, but it cannot find git-quaderno", _INIT
     return None
 
@@ -163,12 +175,18 @@ def _validators(store: Store) -> Iterator[Diagnosis]:
 
 
 def _services(store: Store) -> Iterator[Diagnosis]:
-    fixes = {"orphan": "git quaderno service resume", "failed": "git quaderno service logs {}"}
     for service in statuses(store):
-        fix = fixes.get("failed" if service.status == "unhealthy" else service.status, "").format(service.name)
-        yield Diagnosis("warning" if fix else "ok", "service", f"{service.name}: {service.status}", fix)
-    for warning in storage_warnings(store) if store.config.services else ():
-        yield Diagnosis("warning", "storage", warning, "Keep it on storage that is mounted from outside the sandbox.")
+        text = f"{service.name}: {service.status}"
+        if service.status == "orphan":
+            yield Diagnosis("warning", "service", text, "git quaderno service resume")
+        elif service.status in ("failed", "unhealthy"):
+            yield Diagnosis("warning", "service", text, f"git quaderno service logs {service.name}")
+        else:
+            yield Diagnosis("ok", "service", text)
+    if store.config.services:
+        fix = "Keep it on storage that is mounted from outside the sandbox."
+        for warning in storage_warnings(store):
+            yield Diagnosis("warning", "storage", warning, fix)
 
 
 def _agents(repository: Repository) -> Iterator[Diagnosis]:

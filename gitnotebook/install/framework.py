@@ -29,17 +29,27 @@ from gitnotebook.recording.transaction import Transaction
 
 _PRETTIER_WIDTH = 80
 _TYPES = "default_install_hook_types"
-# The hooks that the framework had installed in this clone before `init` added to them.
+# This git setting lists the hooks that the framework had installed in this clone before `init` added to them.
 _EARLIER_SETTING = "quaderno.earlierhooks"
 
 
 def _repository_lines(hooks: Sequence[str]) -> list[str]:
+    """Write our entry of the config's `repos` list.
+
+    Each hook is `verbose`, because the framework would otherwise hide the line that says the tool is missing.
+    """
     lines = ["- repo: local", "  hooks:"]
     for hook in hooks:
-        settings = [f"name: {FRAMEWORK_IDS[hook].replace('-', ' ')}", "entry: >-"]
-        settings += [*(f"  {line}" for line in portable_call(hook)), "language: system", f"stages: [{hook}]"]
-        # `verbose`, or the framework would hide the line that says the tool is missing.
-        settings += ["always_run: true", f"pass_filenames: {str(hook == 'commit-msg').lower()}", "verbose: true"]
+        settings = [
+            f"name: {FRAMEWORK_IDS[hook].replace('-', ' ')}",
+            "entry: >-",
+            *(f"  {line}" for line in portable_call(hook)),
+            "language: system",
+            f"stages: [{hook}]",
+            "always_run: true",
+            "pass_filenames: true" if hook == "commit-msg" else "pass_filenames: false",
+            "verbose: true",
+        ]
         lines += [f"    - id: {FRAMEWORK_IDS[hook]}", *(f"      {line}" for line in settings)]
     return lines
 
@@ -55,18 +65,19 @@ def _default_types(config: YamlFile) -> list[str]:
 
 
 def add_to_config(transaction: Transaction, hooks: Sequence[str]) -> list[str]:
-    """Returns the config's path if it had to change."""
+    """Add our hooks to the framework's config, and return its path if it had to change."""
     original = read_file(transaction, FRAMEWORK_CONFIG)
     config = YamlFile(FRAMEWORK_CONFIG, original)
     theirs = list(dict.fromkeys([*_default_types(config), *_installed(transaction.repository)]))
-    if set(hooks) - set(theirs) and "default_stages" not in config.data and _has_unstaged_hooks(config):
+    if set(hooks) - set(theirs) and "default_stages" not in config.data and _has_hooks_without_stages(config):
         # A hook that names no stage runs at every installed one, so theirs would now also run on each message.
         stages = [*theirs, "manual"]
         config.add_key("default_stages", stages, _list_lines("default_stages", stages), before="repos")
     if _TYPES not in config.data:
         config.add_key(_TYPES, list(hooks), [f"{_TYPES}: [{', '.join(hooks)}]"], before="repos")
-    for hook in (hook for hook in hooks if hook not in (config.data[_TYPES] or ())):
-        config.append(_TYPES, hook, [f"- {hook}"])
+    for hook in hooks:
+        if hook not in (config.data[_TYPES] or ()):
+            config.append(_TYPES, hook, [f"- {hook}"])
     if missing := [hook for hook in hooks if not framework_config_names(transaction.repository, hook)]:
         lines = _repository_lines(missing)
         config.append("repos", yaml.safe_load("\n".join(lines))[0], lines)
@@ -86,7 +97,10 @@ def remove_from_config(transaction: Transaction) -> list[str]:
 
 
 def _without_ours(config: dict[str, Any]) -> dict[str, Any]:
-    """`init` may have set `default_stages`, so only a list of them that has been cut off counts."""
+    """Return the config without anything that `init` may have added.
+
+    That includes `default_stages`. The key is kept only when it is empty, which shows that its list has been cut off.
+    """
     config = without_elements(config, _TYPES, lambda hook: hook in HOOKS)
     if config.get("default_stages"):
         config = {key: value for key, value in config.items() if key != "default_stages"}
@@ -104,7 +118,7 @@ def _hooks_of(entry: object) -> list[dict[str, Any]]:
 
 
 def formatter_warning(repository: Repository) -> str:
-    """What to say if the config has mdformat run on the notebook with no plugin for front matter."""
+    """Return a warning if the config has mdformat run on the notebook with no plugin for front matter."""
     text = read_project_file(repository, FRAMEWORK_CONFIG)
     if "mdformat" not in text:
         return ""
@@ -113,7 +127,10 @@ def formatter_warning(repository: Repository) -> str:
     except UnreadableError:
         return ""
     entries = config.get("repos")
-    for hook in (hook for entry in (entries if isinstance(entries, list) else ()) for hook in _hooks_of(entry)):
+    if not isinstance(entries, list):
+        return ""
+    hooks = [hook for entry in entries for hook in _hooks_of(entry)]
+    for hook in hooks:
         is_mdformat = re.search(r"\bmdformat\b", f"{hook.get('id')} {hook.get('entry')}")
         has_plugin = re.search(r"(?i)mdformat[-_](?:front[-_]?matter|myst)", str(hook))
         if is_mdformat and not has_plugin and _reaches_the_notebook(config) and _reaches_the_notebook(hook):
@@ -130,22 +147,22 @@ def _reaches_the_notebook(settings: dict[str, Any]) -> bool:
     return any(searches(files, path) and not searches(exclude, path) for path in paths)
 
 
-def _has_unstaged_hooks(config: YamlFile) -> bool:
+def _has_hooks_without_stages(config: YamlFile) -> bool:
     try:
         return any("stages" not in hook for entry in config.data.get("repos") or () for hook in entry["hooks"])
     except (KeyError, TypeError):
-        return False  # the framework reports a config of the wrong shape itself
+        return False  # The framework itself reports a config of the wrong shape.
 
 
 def _installed(repository: Repository) -> dict[str, str]:
-    """Each of our hook types that the framework or prek has a script for, and which of the two it is."""
+    """Map each of our hook types that `pre-commit` or `prek` has installed to the one that did."""
     managers = {hook: manager_of(os.path.join(repository.hooks_dir, hook)) for hook in HOOKS}
     managers |= {hook: "prek" for hook in HOOKS if has_prek_in_config(repository, hook)}
     return {hook: manager for hook, manager in managers.items() if manager in ("pre-commit", "prek")}
 
 
 def runner(repository: Repository) -> str:
-    """`pre-commit` or `prek`, whichever is installed in this clone."""
+    """Return `pre-commit` or `prek`, whichever is installed in this clone, or an empty string for neither."""
     return next(iter(_installed(repository).values()), "")
 
 
@@ -167,11 +184,14 @@ def install(repository: Repository, hooks: Sequence[str]) -> None:
 
 
 def uninstall(repository: Repository) -> list[str]:
-    """The scripts that only our hooks needed. With no config left, they would refuse every commit."""
+    """Remove the framework's scripts that only our hooks needed, and say what was done.
+
+    With no config left they all go, because they would refuse every commit.
+    """
     content = read_project_file(repository, FRAMEWORK_CONFIG)
-    wanted = repository.setting(_EARLIER_SETTING).split() or _default_types(
-        YamlFile(FRAMEWORK_CONFIG, content.encode())
-    )
+    wanted = repository.setting(_EARLIER_SETTING).split()
+    if not wanted:
+        wanted = _default_types(YamlFile(FRAMEWORK_CONFIG, content.encode()))
     spare = [hook for hook in _installed(repository) if hook not in wanted or not content]
     if spare:
         _run(repository, "uninstall", spare)

@@ -18,13 +18,14 @@ class _Old(NamedTuple):
 
 
 def relaid(text: str, data: Any) -> str:
+    """Write the data as JSON, keeping the given text of each value that has not changed."""
     indent = re.search(r"(?m)^[ \t]+(?=\")", text)
     old = _Old(json.loads(text), text.strip()) if text.strip() else None
     return _laid_out(data, old, "", indent[0] if indent else "  ", _WIDTH)
 
 
 def _members(parent: _Old) -> list[tuple[str, _Old]]:
-    """The members of an object, or of an array with empty keys."""
+    """List an object's members with their keys, or an array's with empty keys."""
     text, members = parent.text, []
 
     def after_gap(at: int) -> int:
@@ -44,7 +45,7 @@ def _members(parent: _Old) -> list[tuple[str, _Old]]:
 
 
 def _paired(value: dict[str, Any] | list[Any], old: _Old | None) -> list[tuple[str, Any, _Old | None]]:
-    """What goes before each member, its value, and what it was."""
+    """List each member's label, its value, and what the file had in its place."""
     earlier = _members(old) if old and type(old.value) is type(value) else []
     if isinstance(value, dict):
         by_key = dict(earlier)
@@ -54,10 +55,12 @@ def _paired(value: dict[str, Any] | list[Any], old: _Old | None) -> list[tuple[s
 
 
 def _laid_out(value: Any, old: _Old | None, margin: str, indent: str, room: int) -> str:
-    """`room` is what is left of the line on which the value starts."""
-    # A comma after it can push a line over the width.
-    if old and old.value == value and not (isinstance(value, dict | list) and len(old.text) == room + 1):
-        return old.text
+    """Write one value. `room` is what is left of the line on which it starts."""
+    if old and old.value == value:
+        # A new comma after a list or an object can push its line over the width.
+        no_longer_fits = isinstance(value, dict | list) and len(old.text) == room + 1
+        if not no_longer_fits:
+            return old.text
     if not isinstance(value, dict | list) or not value:
         return json.dumps(value, ensure_ascii=False)
     members, inner_margin = _paired(value, old), margin + indent

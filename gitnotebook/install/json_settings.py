@@ -3,7 +3,7 @@
 import json
 import re
 from copy import deepcopy
-from typing import Any
+from typing import Any, cast
 
 from gitnotebook.errors import UnreadableError
 from gitnotebook.format.decoding import decode
@@ -20,8 +20,15 @@ def _is_ours(hook: object) -> bool:
 
 
 def _handlers(entry: Any) -> list[Any]:
-    """Some hosts group the handlers under a matcher, and others list them flat."""
-    return entry["hooks"] if isinstance(entry, dict) and isinstance(entry.get("hooks"), list) else [entry]
+    """List the handlers in an event's entry. Some hosts group them under a matcher, and others list them flat."""
+    if isinstance(entry, dict) and isinstance(entry.get("hooks"), list):
+        return cast(list[Any], entry["hooks"])
+    return [entry]
+
+
+def _is_wholly_ours(entry: Any) -> bool:
+    handlers = _handlers(entry)
+    return bool(handlers) and all(map(_is_ours, handlers))
 
 
 class JsonSettings:
@@ -42,6 +49,7 @@ class JsonSettings:
         self._original = deepcopy(self.data)
 
     def _part(self, parent: dict[str, Any], key: str, empty: Any) -> Any:
+        """Return a member of an object, making it if it is missing. It must have the type of `empty`."""
         if parent.get(key) is None:
             parent[key] = empty
         if not isinstance(parent[key], type(empty)):
@@ -51,30 +59,28 @@ class JsonSettings:
 
     def _events(self) -> dict[str, list[Any]]:
         hooks = self.data.get("hooks")
-        return (
-            {event: entries for event, entries in hooks.items() if isinstance(entries, list)}
-            if isinstance(hooks, dict)
-            else {}
-        )
+        if not isinstance(hooks, dict):
+            return {}
+        return {event: entries for event, entries in hooks.items() if isinstance(entries, list)}
 
     def hooked_events(self) -> list[str]:
-        events = self._events().items()
-        return [
-            event for event, entries in events if any(_is_ours(hook) for entry in entries for hook in _handlers(entry))
-        ]
+        hooked = []
+        for event, entries in self._events().items():
+            if any(_is_ours(hook) for entry in entries for hook in _handlers(entry)):
+                hooked.append(event)
+        return hooked
 
     def add_hooks(self, hooks: dict[str, dict[str, Any]]) -> None:
-        """An entry of ours that is there stays as it is: Codex would ask for approval again after any change."""
-        for event in (event for event in hooks if event not in self.hooked_events()):
-            self._part(self._part(self.data, "hooks", {}), event, []).append(deepcopy(hooks[event]))
+        """Add the entries that are missing. One that is there stays, since a change would need approving again."""
+        hooked = self.hooked_events()
+        for event, entry in hooks.items():
+            if event not in hooked:
+                events = self._part(self.data, "hooks", {})
+                self._part(events, event, []).append(deepcopy(entry))
 
     def remove_hooks(self) -> None:
         for event in self.hooked_events():
-            entries = [
-                entry
-                for entry in self.data["hooks"][event]
-                if not _handlers(entry) or not all(map(_is_ours, _handlers(entry)))
-            ]
+            entries = [entry for entry in self.data["hooks"][event] if not _is_wholly_ours(entry)]
             for entry in entries:
                 _handlers(entry)[:] = [hook for hook in _handlers(entry) if not _is_ours(hook)]
             self.data["hooks"][event] = entries
@@ -99,9 +105,10 @@ class JsonSettings:
 
     @property
     def content(self) -> bytes:
-        """Unchanged to the byte if the data is. Otherwise with the file's own layout and line ends."""
+        """Return the file's bytes, in its own layout and line ends. If the data is unchanged, so is every byte."""
         if self.data == self._original:
             return self._content
         text = relaid(self._text, self.data)
-        lines = text.encode(errors="backslashreplace").decode().split("\n")  # half a surrogate pair stays an escape
+        # Half a surrogate pair cannot be encoded, so it stays an escape.
+        lines = text.encode(errors="backslashreplace").decode().split("\n")
         return apply_edits(self._content, [(0, len(self._content.splitlines()), lines)])

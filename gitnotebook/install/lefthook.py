@@ -27,7 +27,7 @@ def _extension(hooks: Sequence[str]) -> bytes:
 
 
 def add_to_lefthook(transaction: Transaction, hooks: Sequence[str]) -> list[str]:
-    """Returns the paths that changed."""
+    """Write our file, have the user's config extend it, and return the paths that changed."""
     path = lefthook_config(transaction.repository)
     original = read_file(transaction, path)
     extension = read_file(transaction, LEFTHOOK_EXTENSION).decode(errors="replace")
@@ -49,7 +49,10 @@ def add_to_lefthook(transaction: Transaction, hooks: Sequence[str]) -> list[str]
 
 
 def install_lefthook(repository: Repository) -> None:
-    """Only where the user has installed it, and only a lefthook on PATH, never one that came with the repository."""
+    """Have lefthook write its scripts again, if the user has installed it in this clone.
+
+    Only a lefthook on PATH is run, and never one that came with the repository.
+    """
     scripts = glob.glob(glob.escape(repository.hooks_dir) + "/*")
     if shutil.which("lefthook") and "lefthook" in map(manager_of, scripts):
         subprocess.run(["lefthook", "install"], cwd=repository.root, capture_output=True, check=False)

@@ -20,7 +20,10 @@ _ONE_LINE = r"\s#\s*git-quaderno\s*$"
 
 
 def portable_call(hook: str) -> list[str]:
-    """A shell command, in three lines, that may be committed: it holds no path, and passes if the tool is missing."""
+    """Return a shell command, in three lines, that may be committed.
+
+    It holds no path, and passes if the tool is missing.
+    """
     return [
         """sh -c 'tool=$(git config quaderno.program); test -x "$tool" || tool=$(command -v git-quaderno) ||""",
         '{ echo "quaderno: the check did not run: git-quaderno is missing. See .quaderno/README.md"; exit 0; };',
@@ -30,12 +33,12 @@ def portable_call(hook: str) -> list[str]:
 
 def read_file(transaction: Transaction, path: str) -> bytes:
     with suppress(FileNotFoundError), open(transaction.location(path), "rb") as file:
-        return file.read(MAX_BYTES + 1)  # `decode` then refuses it
+        return file.read(MAX_BYTES + 1)  # One byte too many is enough for `decode` to refuse it.
     return b""
 
 
 def _regions(source: list[str]) -> list[tuple[int, int]]:
-    """From the first line of each marked place to the line after it."""
+    """List the marked places, each as its first line and the line after it."""
     regions, begin = [], None
     for at, line in enumerate(source):
         if re.fullmatch(_BEGIN_LINE, line):
@@ -49,7 +52,7 @@ def _regions(source: list[str]) -> list[tuple[int, int]]:
 
 
 def _whole_setting(source: list[str], at: int) -> tuple[int, int]:
-    """The marked line, and the rest of a YAML setting that a formatter has spread over several lines."""
+    """Widen a marked line to the whole YAML setting, which a formatter may have spread over several lines."""
     start, end = at, at + 1
     if re.match(r"\s+(?:\[.*)?\]\s*#", source[at]):
         while start > 0 and source[start][:1].isspace():
@@ -61,15 +64,17 @@ def _whole_setting(source: list[str], at: int) -> tuple[int, int]:
 
 
 def marked(source: list[str], start: int, end: int, lines: list[str]) -> Edit:
-    """The edit, with marks, and with the lines that it replaces kept in a comment."""
-    if any(first < start < after or first <= start < end <= after for first, after in _regions(source)):
-        return start, end, lines
-    indent = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
+    """Return an edit that puts marks round our lines, and keeps the lines that they replace in a comment."""
+    for first, after in _regions(source):
+        if first < start < after or first <= start < end <= after:
+            return start, end, lines  # The place already has our marks round it.
+    indent = lines[0].removesuffix(lines[0].lstrip())
     replaced = ((indent + _WAS + line).rstrip() for line in source[start:end])
     return start, end, [indent + _BEGIN, *replaced, *lines, indent + _END]
 
 
 def unmarked(path: str, content: bytes) -> bytes:
+    """Take our marked lines out, and put back those that they replaced."""
     source = decode(path, content).split("\n")
     edits = []
     for start, end in _regions(source):

@@ -18,7 +18,10 @@ _EARLIER = ".before-quaderno"
 
 
 def is_private_hooks_folder(repository: Repository) -> bool:
-    """A folder outside the git directory is committed, or serves other repositories, so no local path may go in it."""
+    """Say whether the hooks folder is inside the git directory.
+
+    Any other folder is committed or serves other repositories, so no local path may go in it.
+    """
     return os.path.realpath(repository.hooks_dir).startswith(os.path.realpath(repository.common_dir) + os.sep)
 
 
@@ -31,20 +34,25 @@ def has_earlier_hooks(repository: Repository) -> bool:
 
 
 def _slot(repository: Repository, hook: str) -> str:
-    """The pre-commit framework and prek keep their own place, and run `HOOK.legacy` first."""
+    """Return where our script for a hook goes.
+
+    The pre-commit framework and prek keep their own place, and run `HOOK.legacy` first.
+    """
     path = os.path.join(repository.hooks_dir, hook)
     return path + ".legacy" if manager_of(path) in ("pre-commit", "prek") else path
 
 
 def _library_folders() -> list[str]:
-    """Where this install finds itself and its libraries, leaving out what only this run was given."""
+    """List where this install finds itself and its libraries, leaving out what only this run was given."""
     given = [os.path.abspath(folder) for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep)]
-    folders = (folder for folder in sys.path[not sys.flags.safe_path :] if os.path.abspath(folder) not in given)
+    # Unless it runs with -P, Python puts the script's folder or the current one first.
+    searched = sys.path if sys.flags.safe_path else sys.path[1:]
+    folders = [folder for folder in searched if os.path.abspath(folder) not in given]
     return list(dict.fromkeys([*folders, os.path.dirname(os.path.dirname(gitnotebook.__file__))]))
 
 
 def install_native_hooks(repository: Repository, hooks: Sequence[str] = HOOKS) -> list[str]:
-    """Returns a line for each hook that was there first."""
+    """Write our scripts, and return a notice for each hook that was there first."""
     slots = {hook: _slot(repository, hook) for hook in hooks}
     foreign = {
         hook: slot for hook, slot in slots.items() if os.path.lexists(slot) and OUR_MARK not in read_script(slot)
@@ -60,7 +68,10 @@ def install_native_hooks(repository: Repository, hooks: Sequence[str] = HOOKS) -
 
 
 def _set_aside(repository: Repository, foreign: dict[str, str]) -> list[str]:
-    """Many hooks act on their own name and find helpers beside themselves. A sibling folder keeps both true."""
+    """Keep other people's hooks in a sibling folder, and return a notice for each.
+
+    Many hooks act on their own name and find helpers beside themselves, and in that folder both still work.
+    """
     folder = repository.hooks_dir
     earlier = glob.glob(glob.escape(folder + _EARLIER) + "*")
 
@@ -78,7 +89,7 @@ def _set_aside(repository: Repository, foreign: dict[str, str]) -> list[str]:
         if not name.endswith((".sample", ".legacy")):
             os.symlink(os.path.join("..", os.path.basename(folder), name), os.path.join(aside, name))
     for hook, slot in moving.items():
-        # Not moved: it stays in its place until ours is there to run it.
+        # It is linked and not moved, so that it stays in its place until ours is there to run it.
         os.link(slot, os.path.join(aside, hook), follow_symlinks=False)
     shown = os.path.relpath(aside, repository.start_folder)
     return [f"Your {hook} hook moved to {shown}/, and still runs first." for hook in moving]
@@ -92,21 +103,28 @@ def remove_native_hooks(repository: Repository) -> list[str]:
     for hook in HOOKS:
         slot = _slot(repository, hook)
         # Lefthook, installed after us, renames our script.
-        for script in (path for path in (slot, slot + ".old") if OUR_MARK in read_script(path)):
-            os.unlink(script)
-            undone.append(f"removed our {hook} hook")
+        for script in (slot, slot + ".old"):
+            if OUR_MARK in read_script(script):
+                os.unlink(script)
+                undone.append(f"removed our {hook} hook")
         earlier = sorted(glob.glob(f"{glob.escape(repository.hooks_dir + _EARLIER)}*/{hook}"))
         if earlier and not os.path.lexists(slot):
             os.rename(earlier.pop(), slot)
             undone.append(f"put your own {hook} hook back")
         undone += (f"left {path}, which no longer runs: its place is taken" for path in earlier)
     for aside in glob.glob(glob.escape(repository.hooks_dir + _EARLIER) + "*"):
-        if not set(HOOKS) & set(os.listdir(aside)):
-            for name in os.listdir(aside):
-                if os.path.islink(os.path.join(aside, name)):
-                    os.unlink(os.path.join(aside, name))
-            if not os.listdir(aside):
-                os.rmdir(aside)
+        _remove_if_unused(aside)
     if os.path.exists(library := os.path.join(repository.hooks_dir, _LIBRARY)):
         os.unlink(library)
     return undone
+
+
+def _remove_if_unused(aside: str) -> None:
+    """Remove a folder that `_set_aside` made, once it holds no hook. A file that is not our link keeps it there."""
+    if set(HOOKS) & set(os.listdir(aside)):
+        return
+    for name in os.listdir(aside):
+        if os.path.islink(os.path.join(aside, name)):
+            os.unlink(os.path.join(aside, name))
+    if not os.listdir(aside):
+        os.rmdir(aside)

@@ -61,7 +61,10 @@ def _readme(source: str) -> str:
 
 
 def _config(transaction: Transaction, project: str, source: str) -> str:
-    """Comments and layout survive, and so does every byte when nothing changes."""
+    """Return the config as it should be, or an empty string if the flags ask for no change.
+
+    Comments and layout survive, and so does every byte when nothing changes.
+    """
     store = transaction.store
     if store.exists and not project and not source:
         return ""
@@ -69,7 +72,10 @@ def _config(transaction: Transaction, project: str, source: str) -> str:
         raise RefusedError("cannot change the config", findings=[store.unreadable[layout.CONFIG]])
     document = tomlkit.parse(store.text(layout.CONFIG) or f"format = {layout.FORMAT}\n")
     name = real_line(project, "--project") if project else store.project_name
-    for key, value in (("name", name if project or not store.exists else ""), ("install", source)):
+    wanted = {"name": name, "install": source}
+    if store.exists and not project:
+        del wanted["name"]
+    for key, value in wanted.items():
         if value and value != getattr(store.config, key):
             if not isinstance(document.setdefault("project", tomlkit.table()), dict):
                 raise RefusedError(f"{layout.CONFIG}: `project` is not a table", "Write it as [project].")
@@ -78,11 +84,15 @@ def _config(transaction: Transaction, project: str, source: str) -> str:
 
 
 def _start(transaction: Transaction, project: str, source: str) -> list[str]:
-    """All but the config. An `init` that was cut short may have left some of it."""
+    """Write every first file but the config, and return their paths.
+
+    An `init` that was cut short may have left some of them.
+    """
     store = transaction.store
     starters = {_README_PATH: _readme(source), layout.MANUAL: _MANUAL, layout.ATTRIBUTES: _ATTRIBUTES}
-    for path in (path for path in starters if path not in store.source.paths):
-        transaction.write(path, starters[path].encode())
+    for path, text in starters.items():
+        if path not in store.source.paths:
+            transaction.write(path, text.encode())
     transaction.stage(list(starters))
     draft = own_draft(transaction)
     left_by_init = 1 if draft and draft.next_steps == [FIRST_STEP] else 0
@@ -108,7 +118,10 @@ def create_notebook(transaction: Transaction, project: str, source: str) -> list
     for path, text in files.items():
         transaction.write(path, text.encode())
     in_git = staged_files(transaction.repository, _README_PATH, layout.CONFIG)
-    changed = list(files) or [layout.CONFIG] * (list(in_git) == [_README_PATH])
+    changed = list(files)
+    if not changed and list(in_git) == [_README_PATH]:
+        # An `init` that was cut short wrote the config, and did not get to stage it.
+        changed = [layout.CONFIG]
     if changed:
         transaction.stage(changed)
     return [*changed, *started]

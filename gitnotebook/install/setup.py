@@ -44,7 +44,7 @@ from gitnotebook.store.projects import register, unregister
 
 
 class SetUp(NamedTuple):
-    """`hooks` is what the gate is wired through, or empty if it is not."""
+    """What `init` did. `hooks` names what the gate is wired through, and is empty if it is not wired."""
 
     transaction: Transaction
     is_new: bool
@@ -60,8 +60,13 @@ def set_up(
     forges: Sequence[str] = (),
     agents: Sequence[str] = (),
 ) -> SetUp:
-    """With `hooks` empty the way is chosen, and with None no hook is touched."""
-    typed, source = source, checked_source(source) if source else ""
+    """Make the notebook if there is none, and wire this clone.
+
+    `hooks` names the way to wire the hooks. If it is empty a way is chosen, and if it is None no hook is touched.
+    """
+    typed = source
+    if typed:
+        source = checked_source(typed)
     with writing(repository, needs_notebook=False) as transaction:
         if source != typed:
             transaction.notices.append("The config is committed, so the credentials in --source are left out of it.")
@@ -72,52 +77,71 @@ def set_up(
         if not source and not store.config.install and (forges or not store.exists):
             source = installed_source()
         # A new source also goes into the jobs that are already there.
-        jobs = dict.fromkeys([*forges, *(forges_set_up(transaction) if source else ())])
-        written = [path for name in jobs for path in add_ci(transaction, name, source or store.config.install)]
-        written += (path for agent in agents for path in add_agent(transaction, agent))
+        if source:
+            forges = [*forges, *forges_set_up(transaction)]
+        written = []
+        for forge in dict.fromkeys(forges):
+            written += add_ci(transaction, forge, source or store.config.install)
+        for agent in agents:
+            written += add_agent(transaction, agent)
         # In a committed file, pre-push is added only when it has work to do.
         needed = HOOKS if store.config.policy == "branch" else COMMIT_HOOKS
         way = None if hooks is None else _way(transaction, hooks)
-        written += _add_to_committed_files(transaction, way, needed) if way else []
+        if way:
+            written += _add_to_committed_files(transaction, way, needed)
         written += create_notebook(transaction, project, source)
     register(repository)
     if warning := framework.formatter_warning(repository):
         transaction.notices.append(f"{warning}\n{MDFORMAT_FIX}")
+    wired = ""
     if way:
         _wire_this_clone(transaction, way, needed)
-    return SetUp(
-        transaction,
-        not store.exists,
-        list(dict.fromkeys(written)),
-        wired_through(transaction.repository, "commit-msg") if way else "",
-    )
+        wired = wired_through(transaction.repository, "commit-msg")
+    return SetUp(transaction, is_new=not store.exists, written=list(dict.fromkeys(written)), hooks=wired)
 
 
 def _way(transaction: Transaction, asked: str) -> str:
+    """Choose how to wire the hooks: native, pre-commit, lefthook or scripts."""
     repository = transaction.repository
-    if not is_private_hooks_folder(repository) and not (
-        asked == "pre-commit" and framework.runner(repository) == "prek"
-    ):
-        return "pre-commit" if framework.runner(repository) and not asked else "scripts"
+    if not is_private_hooks_folder(repository):
+        return _way_in_shared_folder(repository, asked)
     if asked:
         return asked
     if lefthook_config(repository):
         # Lefthook switches off any other script in a place that it takes, and ours keep such a script running.
-        scripts = (os.path.join(repository.hooks_dir, hook) for hook in HOOKS)
-        has_others = any(
-            read_script(path) and OUR_MARK not in read_script(path) and manager_of(path) != "lefthook"
-            for path in scripts
-        )
-        return "native" if has_others or has_earlier_hooks(repository) else "lefthook"
+        return "native" if _has_users_own_hooks(repository) else "lefthook"
     if scripts_folder(repository):
         return "scripts"
-    # The framework where it is in use, unless the project committed its notebook without it.
+    return _framework_or_native(transaction)
+
+
+def _way_in_shared_folder(repository: Repository, asked: str) -> str:
+    runner = framework.runner(repository)
+    if runner and not asked:
+        return "pre-commit"
+    if runner == "prek" and asked == "pre-commit":
+        return "pre-commit"
+    return "scripts"
+
+
+def _has_users_own_hooks(repository: Repository) -> bool:
+    for hook in HOOKS:
+        path = os.path.join(repository.hooks_dir, hook)
+        script = read_script(path)
+        if script and OUR_MARK not in script and manager_of(path) != "lefthook":
+            return True
+    return has_earlier_hooks(repository)
+
+
+def _framework_or_native(transaction: Transaction) -> str:
+    """Choose the pre-commit framework where it is in use, unless the project set its notebook up without it."""
+    repository = transaction.repository
+    if not os.path.isfile(repository.path(FRAMEWORK_CONFIG)):
+        return "native"
+    if repository.setting("core.hookspath") and not framework.runner(repository):
+        return "native"
     is_committed = CONFIG in transaction.position.committed_files
     has_chosen = has_native_hooks(repository) or is_committed
-    if not os.path.isfile(repository.path(FRAMEWORK_CONFIG)) or (
-        repository.setting("core.hookspath") and not framework.runner(repository)
-    ):
-        return "native"
     if has_chosen and not framework_config_names(repository, "commit-msg"):
         return "native"
     if is_committed and not framework.runner(repository):
@@ -135,12 +159,16 @@ def _add_to_committed_files(transaction: Transaction, way: str, needed: Sequence
         return framework.add_to_config(transaction, needed)
     if way == "lefthook":
         return add_to_lefthook(transaction, needed)
-    folder = scripts_folder(transaction.repository) if way == "scripts" else ""
-    return add_to_scripts(transaction, folder, needed) if folder else []
+    if way == "scripts" and (folder := scripts_folder(transaction.repository)):
+        return add_to_scripts(transaction, folder, needed)
+    return []
 
 
 def _wire_this_clone(transaction: Transaction, way: str, needed: Sequence[str]) -> None:
-    """A failure is only a notice: the notebook is made, and `.git` may be read-only by design."""
+    """Install the hooks in this clone.
+
+    A failure is only a notice, because the notebook is made by then, and `.git` may be read-only by design.
+    """
     repository = transaction.repository
     keep_state_file_whole(repository)
     try:
@@ -189,7 +217,10 @@ def how_to_wire(repository: Repository, hooks: Sequence[str]) -> str:
 
 
 def uninstall(repository: Repository) -> tuple[Transaction, list[str]]:
-    """Returns what was undone. The notebook stays, and so do the local copies of uncommitted records."""
+    """Undo `init`, and return a line for each thing undone.
+
+    The notebook stays, and so do the local copies of uncommitted records.
+    """
     with writing(repository, needs_notebook=False) as transaction:
         was_managed = framework_config_names(repository, "commit-msg")
         changed = [*framework.remove_from_config(transaction), *remove_from_lefthook(transaction)]

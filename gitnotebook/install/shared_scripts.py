@@ -17,7 +17,7 @@ _SHEBANG = "#!/bin/sh"
 
 
 def scripts_folder(repository: Repository) -> str:
-    """From the root; empty if the hooks are not kept in the work tree."""
+    """Return the folder of committed hooks, from the root, or an empty string if the work tree has none."""
     if is_private_hooks_folder(repository):
         return HUSKY if repository.holds(HUSKY) and os.path.isdir(repository.path(HUSKY)) else ""
     folder = os.path.dirname(repository.hooks_dir) if is_husky(repository) else repository.hooks_dir
@@ -34,7 +34,7 @@ def script_lines(hook: str) -> list[str]:
 
 
 def _can_be_added_to(repository: Repository, path: str) -> bool:
-    """Only a shell script that is someone's own work, and that is not switched off."""
+    """Say whether a hook's file is missing, or is someone's own shell script that is not switched off."""
     location = repository.path(path)
     if not os.path.lexists(location):
         return True
@@ -46,8 +46,19 @@ def _can_be_added_to(repository: Repository, path: str) -> bool:
     return is_shell and runs and not manager_of(location) and "\ufffd" not in read_script(location)
 
 
+def _place_for_our_lines(source: list[str]) -> int:
+    for at, line in enumerate(source):
+        # Husky before version 9 runs the script again from its first line, through this one.
+        if "_/husky.sh" in line:
+            return at + 1
+    return 1 if source[0].startswith("#!") else 0
+
+
 def add_to_scripts(transaction: Transaction, folder: str, hooks: Sequence[str]) -> list[str]:
-    """Our lines go first, since a script may end in `exit` or `exec`. Returns the paths that changed."""
+    """Add our lines to the scripts, and return the paths that changed.
+
+    Our lines go first, because a script may end in `exit` or `exec`.
+    """
     repository = transaction.repository
     written = []
     for hook in hooks:
@@ -56,8 +67,7 @@ def add_to_scripts(transaction: Transaction, folder: str, hooks: Sequence[str]) 
             continue
         content = read_file(transaction, path) or f"{_SHEBANG}\n".encode()
         source = decode(path, content).split("\n")
-        # Husky before version 9 runs the script again from its first line, through this one.
-        top = next((at + 1 for at, line in enumerate(source) if "_/husky.sh" in line), int(source[0].startswith("#!")))
+        top = _place_for_our_lines(source)
         transaction.write_shared(path, apply_edits(content, [marked(source, top, top, script_lines(hook))]), 0o777)
         written.append(path)
     return written
@@ -65,8 +75,11 @@ def add_to_scripts(transaction: Transaction, folder: str, hooks: Sequence[str]) 
 
 def remove_from_scripts(transaction: Transaction) -> list[str]:
     folder = scripts_folder(transaction.repository)
+    if not folder:
+        return []
     changed = []
-    for path in (f"{folder}/{hook}" for hook in HOOKS if folder):
+    for hook in HOOKS:
+        path = f"{folder}/{hook}"
         if re.search(r"#\s*git-quaderno", read_project_file(transaction.repository, path)):
             rest = unmarked(path, read_file(transaction, path))
             transaction.replace_or_remove(path, None if rest.strip() == _SHEBANG.encode() else rest)

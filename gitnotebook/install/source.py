@@ -11,7 +11,10 @@ _SHAREABLE = re.compile(r"(?:git\+)?(?:https?|ssh|git)://[^\s'\"`\\${}]+")
 
 
 def _without_credentials(url: str) -> str:
-    """The config is committed. In an SSH address the user name is no secret, and is needed."""
+    """Take the credentials out of a URL, because the config is committed.
+
+    The user name of an SSH address stays, since it is needed and is no secret.
+    """
     parts = urlsplit(url)
     user, _, host = parts.netloc.rpartition("@")
     kept = f"{user.partition(':')[0]}@" if user and parts.scheme.endswith("ssh") else ""
@@ -26,13 +29,14 @@ def checked_source(url: str) -> str:
 
 
 def installed_source() -> str:
-    """The URL that pip recorded for this install; empty if it was a local path or there is none."""
+    """Return the URL that pip recorded for this install, or an empty string if it was a local path or there is none."""
     try:
         origin = json.loads(distribution("git-quaderno").read_text("direct_url.json") or "{}")
     except PackageNotFoundError:
         return ""
     url, checkout = origin.get("url", ""), origin.get("vcs_info")
     if checkout:
-        revision = checkout.get("requested_revision")
-        url = f"{checkout['vcs']}+{url}" + (f"@{revision}" if revision else "")
+        url = f"{checkout['vcs']}+{url}"
+        if revision := checkout.get("requested_revision"):
+            url += f"@{revision}"
     return _without_credentials(url) if _SHAREABLE.fullmatch(url) else ""

@@ -21,7 +21,10 @@ _FAULTS = (yaml.YAMLError, ValueError, LookupError, AttributeError)
 
 
 def _refuse_a_bomb(path: str, text: str) -> None:
-    """These files may use aliases, but a few lines of them can stand for billions of values. Nothing is built here."""
+    """Count a file's values without building them, and raise if there are too many.
+
+    These files may use aliases, but a few lines of aliases can stand for billions of values.
+    """
     total = 0
     sizes: dict[str, int] = {}
     open_groups: list[tuple[str, int]] = []
@@ -30,7 +33,8 @@ def _refuse_a_bomb(path: str, text: str) -> None:
         total += sizes.get(event.anchor or "", 1) if isinstance(event, yaml.AliasEvent) else 1
         if isinstance(event, yaml.CollectionStartEvent):
             open_groups.append((event.anchor or "", total))
-            sizes[event.anchor or ""] = _MOST_VALUES  # until it ends: a group that holds itself has no end
+            # An open group counts as too large, because one that holds itself has no end.
+            sizes[event.anchor or ""] = _MOST_VALUES
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, start = open_groups.pop()
             sizes[anchor] = total - start
@@ -42,7 +46,7 @@ def _refuse_a_bomb(path: str, text: str) -> None:
 
 
 class _AnyTagLoader(yaml.SafeLoader):
-    """Reads a value with a tag of another tool's, such as GitLab's `!reference`, as that tag alone."""
+    """A loader that reads a value with another tool's tag, such as GitLab's `!reference`, as that tag alone."""
 
 
 _AnyTagLoader.add_multi_constructor("!", lambda loader, tag, node: tag)
@@ -60,9 +64,8 @@ class YamlFile:
         except _FAULTS as error:
             mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", error)
             fix = "Correct it, then run `git quaderno init` again."
-            raise UnreadableError(
-                path, mark.line + 1 if mark else 1, "yaml", f"this is not YAML: {cause}", fix
-            ) from None
+            line = mark.line + 1 if mark else 1
+            raise UnreadableError(path, line, "yaml", f"this is not YAML: {cause}", fix) from None
         if not isinstance(self.data, dict):
             raise UnreadableError(path, 1, "yaml", "this is not a list of keys", "Correct it, or remove the file.")
         if found := re.search("[\x85\u2028\u2029]", self._text):
@@ -86,7 +89,8 @@ class YamlFile:
         except yaml.YAMLError:
             return None
         pairs = root.value if isinstance(root, yaml.MappingNode) else ()
-        return next((pair for pair in reversed(pairs) if pair[0].value == key), None)  # of two, the last counts
+        # If a key is there twice, the last one counts.
+        return next((pair for pair in reversed(pairs) if pair[0].value == key), None)
 
     def _insert(self, line: int, lines: list[str]) -> None:
         self._replace(line, line, lines)
@@ -106,7 +110,7 @@ class YamlFile:
             self.add_key(key, [value], [f"{key}:", *(f"  {line}" for line in lines)])
             return
         known = self.data[key] or []
-        self.data[key] = [*(known if isinstance(known, list) else [known]), value]
+        self.data[key] = [*_as_list(known), value]
         name, node = entry
         source = self._text.split("\n")
         if not known:
@@ -121,22 +125,28 @@ class YamlFile:
             self._replace(name.start_mark.line, node.end_mark.line + 1, [header, *body])
         elif isinstance(node, yaml.SequenceNode):
             # The list's own end is the next key, past the comments that belong to that key.
-            after = node.end_mark.line + bool(node.end_mark.column)
+            after = node.end_mark.line
+            if node.end_mark.column:
+                after += 1
             while not source[after - 1].strip() or source[after - 1].startswith("#"):
                 after -= 1
             self._insert(after, [" " * node.start_mark.column + line for line in lines])
 
 
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def _key_line(source: list[str], name: yaml.Node, value: yaml.Node) -> str:
-    """The key without its value, and with the comment that followed that."""
+    """Return a key's line without its value, but with the comment that followed the value."""
     rest = source[value.end_mark.line][value.end_mark.column :]
     return source[name.start_mark.line][: name.end_mark.column] + ":" + rest
 
 
 def without_elements(data: dict[str, Any], key: str, is_ours: Callable[[Any], bool]) -> dict[str, Any]:
-    """Without our elements of one list, and without its key if no other is left."""
+    """Return the data without our elements of one list, and without the list's key if no other element is left."""
     given = data.get(key) or []
-    theirs = [element for element in (given if isinstance(given, list) else [given]) if not is_ours(element)]
+    theirs = [element for element in _as_list(given) if not is_ours(element)]
     others = {name: value for name, value in data.items() if name != key}
     return {**others, key: theirs} if theirs else others
 
@@ -144,7 +154,7 @@ def without_elements(data: dict[str, Any], key: str, is_ours: Callable[[Any], bo
 def remove_from_yaml(
     transaction: Transaction, path: str, without_ours: Callable[[dict[str, Any]], dict[str, Any]]
 ) -> list[str]:
-    """Take our marked lines out, unless a setting of the user's would go with them. Returns the path if it changed."""
+    """Take our marked lines out, unless a setting of the user's would go with them. Return the path if it changed."""
     original = read_file(transaction, path)
     rest = unmarked(path, original)
     if rest == original:

@@ -44,7 +44,9 @@ def _application(root: str, port: int) -> Flask:
             text = Site(Repository(root), is_served=True, asked=request.args).render(name)
         except QuadernoError as error:
             return Response(f"{error.problem}\n{error.fix}\n", 503, _HEADERS, mimetype="text/plain")
-        return abort(404) if text is None else Response(text, 200, _HEADERS, mimetype=_TYPES[os.path.splitext(name)[1]])
+        if text is None:
+            abort(404)
+        return Response(text, 200, _HEADERS, mimetype=_TYPES[os.path.splitext(name)[1]])
 
     application.url_map.redirect_defaults = False
     return application
@@ -52,7 +54,7 @@ def _application(root: str, port: int) -> Flask:
 
 def make_panel(repository: Repository, port: int) -> BaseWSGIServer:
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    # Bound here, because werkzeug would print its own advice and exit.
+    # We bind the port ourselves, because on a failure werkzeug would print its own advice and exit.
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
@@ -68,7 +70,7 @@ def make_panel(repository: Repository, port: int) -> BaseWSGIServer:
 
 
 def export(repository: Repository, folder: str) -> int:
-    """Returns how many files it wrote. Pages of an earlier export that no longer exist are removed."""
+    """Write the pages as files, and return how many. Pages of an earlier export that no longer exist are removed."""
     if os.path.lexists(folder) and not os.path.isdir(folder):
         raise RefusedError(f"{folder} is a file, and the export is a folder of pages", "Name a new or empty folder.")
     present = os.listdir(folder) if os.path.isdir(folder) else []

@@ -1,5 +1,6 @@
 """The panel's pages, by file name. The server and the export render the same ones."""
 
+import math
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -41,7 +42,8 @@ ASSETS = ("panel.css", "panel.js")
 
 
 def _with_code(text: str) -> Markup:
-    """Notebook text is escaped whole. Its code spans are the only Markdown that is shown as such."""
+    """Escape a notebook's text. Its code spans are the only Markdown that is shown as such."""
+    # The split leaves the code spans at the odd positions.
     pieces = re.split(r"`([^`\n]+)`", printable(text))
     return Markup().join(Markup("<code>%s</code>") % piece if at % 2 else piece for at, piece in enumerate(pieces))
 
@@ -78,6 +80,11 @@ def page_name(kind: str, number: int) -> str:
     return f"{kind}.html" if number == 1 else f"{kind}-{number}.html"
 
 
+def _on_page(listed: Sequence[Any], kind: str, number: int) -> Sequence[Any]:
+    start = (number - 1) * _PER_PAGE[kind]
+    return listed[start : start + _PER_PAGE[kind]]
+
+
 class Site:
     """The notebook as it is now or, for an export, as it is committed. Make a new one to see a change."""
 
@@ -106,25 +113,31 @@ class Site:
         }
 
     def _page_count(self, kind: str) -> int:
-        return max(-(-len(self._lists[kind]) // _PER_PAGE[kind]), 1) if kind in _PER_PAGE else 1
+        if kind not in _PER_PAGE:
+            return 1
+        return max(math.ceil(len(self._lists[kind]) / _PER_PAGE[kind]), 1)
 
     def names(self) -> Iterator[str]:
         yield from ASSETS
         yield from (page_name(kind, number + 1) for kind in TITLES for number in range(self._page_count(kind)))
 
     def render(self, name: str) -> str | None:
-        """None if there is no such page."""
+        """Return the text of a page or an asset, or None if there is none of that name."""
         if name in ASSETS:
             return (files("gitnotebook.panel") / "static" / name).read_text(encoding="utf-8")
         found = re.fullmatch(r"([a-z]+)(?:-([1-9]\d{0,6}))?\.html", name)
-        kind, number = (found[1], int(found[2] or 1)) if found else ("", 0)
+        if not found:
+            return None
+        kind, number = found[1], int(found[2] or 1)
         if kind not in (*self._titles, "services") or number > self._page_count(kind):
             return None
-        listed = self._lists[kind] if kind in _PER_PAGE else ()
-        shown = listed[(number - 1) * _PER_PAGE.get(kind, 0) :][: _PER_PAGE.get(kind, 0)]
-        facts = self._facts
+        listed: Sequence[Any] = ()
+        shown: Sequence[Any] = ()
+        if kind in _PER_PAGE:
+            listed = self._lists[kind]
+            shown = _on_page(listed, kind, number)
         return _TEMPLATES.get_template(f"{kind}.html").render(
-            facts=facts,
+            facts=self._facts,
             titles=self._titles,
             kind=kind,
             is_served=self._is_served,
@@ -139,11 +152,14 @@ class Site:
             self._facts.store, self._facts.position, self._facts.store.ledger.sessions(self._lists["sessions"])
         )
 
-    def _records(self, sessions: Sequence[list[Outline]], number: int) -> list[SessionRecord]:
-        """A served page reads history only as far back as it must. An export needs all of it, once."""
+    def _records(self, sessions: Sequence[list[Outline]], number: int) -> Sequence[SessionRecord]:
+        """Join one page's sessions to their commits.
+
+        A served page reads history only as far back as it must. An export needs all of it, and so reads it once.
+        """
         if self._is_served:
             return session_records(self._facts.store, self._facts.position, self._facts.store.ledger.sessions(sessions))
-        return self._all_records[(number - 1) * _PER_PAGE["sessions"] :][: len(sessions)]
+        return _on_page(self._all_records, "sessions", number)
 
     def _extras(self, kind: str) -> dict[str, Any]:
         facts = self._facts
@@ -162,9 +178,11 @@ class Site:
 
     def _search(self) -> dict[str, Any]:
         query, kind = self._asked.get("q", ""), self._asked.get("kind", "")
-        kinds, store, position = (*FROM_NOTEBOOK, "commit"), self._facts.store, self._facts.position
+        store, position = self._facts.store, self._facts.position
+        kinds = (*FROM_NOTEBOOK, "commit")
+        only = [kind] if kind in kinds else []
         notices: list[str] = []
         # Looking at a page never starts a download.
-        settings, only = Settings(may_download=False, tell=notices.append), [kind] if kind in kinds else []
+        settings = Settings(may_download=False, tell=notices.append)
         results = search(store, position, query, settings, only, limit=_MOST_RESULTS) if query.strip() else []
         return {"query": query, "only": kind, "kinds": kinds, "results": results, "notices": notices}

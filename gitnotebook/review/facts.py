@@ -21,7 +21,7 @@ from gitnotebook.store.staleness import item_patterns
 
 
 class ItemChange(NamedTuple):
-    """`was` is None for an item that the branch brings."""
+    """An item as the branch leaves it, and as it was. `was` is None for an item that the branch brings."""
 
     item: Item
     was: Item | None
@@ -46,7 +46,7 @@ class Review:
 
     @cached_property
     def _merged_state(self) -> State:
-        """As it will be once the branch is merged, which shows a disagreement with the base in time."""
+        """Compute the state as it will be after the merge, so that a disagreement with the base shows in time."""
         before, after = self.range.before.ledger, self.range.after.ledger
         touched = {
             file.path for file in (*before.outlines, *after.outlines) if {file.path, file.pack} & self._changed.keys()
@@ -66,7 +66,7 @@ class Review:
 
     @property
     def removed_items(self) -> list[Item]:
-        """Open items whose handovers the branch deletes, as a revert does."""
+        """List the open items whose handovers the branch deletes, as a revert does."""
         standing = self.range.before.state.open_items
         return [item for item in standing if not any(map(self._merged_state.with_id, item.ids))]
 
@@ -79,7 +79,8 @@ class Review:
     def notes(self) -> list[NoteChange]:
         changed = set(filter(is_part_of_note, self._changed))
         forked = self.range.after.of(commit_source(self.range.reader, self.range.fork if changed else ""))
-        was, now = ({note.path: note for note in store.notes} for store in (forked, self.range.after))
+        was = {note.path: note for note in forked.notes}
+        now = {note.path: note for note in self.range.after.notes}
         touched = (note for note in (*was.values(), *now.values()) if changed & {note.path, *note.amendments})
         return [NoteChange(was.get(path), now.get(path)) for path in sorted({note.path for note in touched})]
 
@@ -93,11 +94,9 @@ class Review:
 
     @cached_property
     def archived(self) -> set[str]:
-        """The handovers that the branch moves into the archive, word for word."""
-        after, deleted = (
-            self.range.after,
-            {change.path: change.old for change in self.range.changes if change.status == "D"},
-        )
+        """Return the paths of the handovers that the branch moves into the archive, word for word."""
+        after = self.range.after
+        deleted = {change.path: change.old for change in self.range.changes if change.status == "D"}
         packed = after.ledger.archive.contents(set(after.ledger.archive.packs) & self._changed.keys())
         files = BlobSource(self.range.reader, deleted).read([path for path in deleted if path in packed])
         return {
@@ -120,7 +119,7 @@ class Review:
 
     @cached_property
     def sessions(self) -> list[tuple[Session, Work]]:
-        """Oldest first, each with only its part on this branch."""
+        """List the branch's sessions, oldest first, each with only its part on this branch."""
         added = {change.path for change in self.range.changes if change.status == "A"}
         ledger = self.range.after.ledger
         if packed := {file.path for file in ledger.outlines if file.pack in self._changed}:
@@ -135,15 +134,13 @@ class Review:
 
     @property
     def governed(self) -> list[tuple[Item, list[str]]]:
-        """Each of the base's decisions and constraints that the branch leaves standing, with the files it governs."""
-        before = self.range.before.state
-        merged = (
-            self._merged_state.with_id(item.id)
-            for name in ("decisions", "constraints")
-            for item in before.section(name)
-        )
-        ruling = (item for item in merged if item and not item.closed and item.paths)
-        found = (
-            (item, list(filter(item_patterns(self.range.before, item.paths).match, self.files))) for item in ruling
-        )
-        return [(item, paths) for item, paths in found if paths]
+        """List the base's decisions and constraints that still stand, each with the changed files that it governs."""
+        before = self.range.before
+        governed = []
+        for standing in (*before.state.section("decisions"), *before.state.section("constraints")):
+            item = self._merged_state.with_id(standing.id)
+            if not item or item.closed or not item.paths:
+                continue
+            if paths := list(filter(item_patterns(before, item.paths).match, self.files)):
+                governed.append((item, paths))
+        return governed

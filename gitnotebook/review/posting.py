@@ -15,11 +15,11 @@ _MOST_PAGES = 30
 
 
 class _Thread(NamedTuple):
-    """The comments of one request. `one` is a comment's address, less its id."""
+    """The comments of one request. `list_path` is the address of them all, and `comment_path` lacks only an id."""
 
     api: str
-    all: str
-    one: str
+    list_path: str
+    comment_path: str
     edit_method: str
     token: str
 
@@ -33,20 +33,20 @@ class _Thread(NamedTuple):
 
     def comments(self) -> Iterator[dict[str, Any]]:
         for page in range(1, _MOST_PAGES + 1):
-            listed = self.call("GET", f"{self.all}?per_page={_PAGE}&page={page}")
+            listed = self.call("GET", f"{self.list_path}?per_page={_PAGE}&page={page}")
             yield from listed
             if len(listed) < _PAGE:
                 return
 
     def is_ours(self, comment: dict[str, Any]) -> bool:
-        """Anyone can paste the marker, and their comment is not ours to overwrite."""
+        """Say whether we wrote a comment. The marker alone does not tell, because anyone can paste it."""
         if not (comment.get("body") or "").startswith(MARKER):
             return False
         author = comment.get("user") or comment.get("author") or {}
         try:
             return author.get("type") == "Bot" or author.get("id") == self.call("GET", "/user").get("id")
         except HTTPError:
-            return False  # a workflow's own token is a bot's, and may not ask who it is
+            return False  # A workflow's own token is a bot's, and may not ask who it is.
 
 
 def _variable(name: str) -> str:
@@ -72,15 +72,15 @@ def _gitlab() -> _Thread:
 
 
 def post_review(forge: str, text: str) -> str:
-    """Says what it did, or raises RefusedError."""
+    """Post or update the review's comment, and return a line that says which. Any failure raises `RefusedError`."""
     try:
         thread = _github() if forge == "github" else _gitlab()
         existing = next(filter(thread.is_ours, thread.comments()), None)
         if existing is None:
-            thread.call("POST", thread.all, text)
+            thread.call("POST", thread.list_path, text)
             return "Posted the review as a comment."
         if existing["body"].strip() != text.strip():
-            thread.call(thread.edit_method, f"{thread.one}/{existing['id']}", text)
+            thread.call(thread.edit_method, f"{thread.comment_path}/{existing['id']}", text)
         return "The review's comment is up to date."
     except HTTPError as error:
         cause = " (a fork's token is read-only)" if error.code in (401, 403, 404) else ""

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from gitnotebook.git.objects import Commit
+from gitnotebook.errors import Finding
+from gitnotebook.git.objects import Change, Commit
 from gitnotebook.history.links import Work, commit_as_json, waiver_in
 from gitnotebook.model.handover import short_id
 from gitnotebook.model.item import Item
@@ -25,11 +26,16 @@ _ORDER = ("decisions", "constraints", "goals", "dependencies", "blocked", "pendi
 
 def _some(lines: Iterable[str], most: int) -> list[str]:
     listed = list(lines)
-    return listed[:most] + [f"- … and {len(listed) - most} more"] * (len(listed) > most)
+    if len(listed) <= most:
+        return listed
+    return [*listed[:most], f"- … and {len(listed) - most} more"]
 
 
 def _paths(paths: Sequence[str], most: int = 6) -> str:
-    return ", ".join(map(code, paths[:most])) + f" and {len(paths) - most} more" * (len(paths) > most)
+    named = ", ".join(map(code, paths[:most]))
+    if len(paths) <= most:
+        return named
+    return f"{named} and {len(paths) - most} more"
 
 
 def _details(details: dict[str, str]) -> str:
@@ -43,30 +49,35 @@ def _verb(change: ItemChange) -> str:
         return f"{kind} {item.closed}".strip().capitalize()
     if was and was.kind == item.kind:
         return f"{kind or 'item'} changed".capitalize()
-    return (
-        "Unblocked"
-        if was and (was.kind, item.kind) == ("blocked", "pending")
-        else _OPENED.get(item.kind, f"New {kind}")
-    )
+    if was and was.kind == "blocked" and item.kind == "pending":
+        return "Unblocked"
+    return _OPENED.get(item.kind, f"New {kind}")
 
 
 def _item_line(change: ItemChange) -> str:
     item, was = change
-    shown = {key: value for key, value in item.details.items() if key != "context" and item.closed in ("", "dropped")}
-    line = f"- **{_verb(change)}:** {words(item.text)}{_details(shown)}"
-    line += f"\n  - Dropped because: {words(item.dropped_why)}" if item.dropped_why else ""
-    line += f"\n  - Was: {words(was.text)}" if was and was.text != item.text else ""
+    line = f"- **{_verb(change)}:** {words(item.text)}"
+    if item.closed in ("", "dropped"):
+        line += _details({key: value for key, value in item.details.items() if key != "context"})
+    if item.dropped_why:
+        line += f"\n  - Dropped because: {words(item.dropped_why)}"
+    if was and was.text != item.text:
+        line += f"\n  - Was: {words(was.text)}"
     for old in item.replaces[:3]:
-        reason = f" (whose reason was: {words(old.details['why'], 200)})" if "why" in old.details else ""
-        line += f"\n  - Replaces: {words(old.text, 200)}{reason}"
-    return line + (f"\n  - Governs: {_paths(item.paths)}" if item.paths and not item.closed else "")
+        line += f"\n  - Replaces: {words(old.text, 200)}"
+        if "why" in old.details:
+            line += f" (whose reason was: {words(old.details['why'], 200)})"
+    if item.paths and not item.closed:
+        line += f"\n  - Governs: {_paths(item.paths)}"
+    return line
 
 
 def _state(review: Review, most: int) -> list[str]:
     def importance(change: ItemChange) -> tuple[int, bool]:
         item = change.item
-        is_task = item.kind not in _KINDS
-        return len(_ORDER) if item.closed and is_task else _ORDER.index(item.kind), bool(item.closed)
+        is_closed_task = item.closed and item.kind not in _KINDS
+        rank = len(_ORDER) if is_closed_task else _ORDER.index(item.kind)
+        return rank, bool(item.closed)
 
     # A replaced item is told under what replaced it.
     changes = sorted((change for change in review.items if change.item.closed != "replaced"), key=importance)
@@ -90,12 +101,12 @@ def _note_line(change: NoteChange) -> str:
         return f"- **Field note {note.number}** {what}{lost}: {words(note.rule)}"
     if was and not change.changed_triggers:
         return f"- **Field note {note.number}** is reworded: {words(note.rule)}"
-    triggers = "".join(
-        f"\n  - {name}: {_paths(now.trigger(name)) or 'none'}"
-        + (f", was {_paths(was.trigger(name)) or 'none'}" if was else "")
-        for name in change.changed_triggers
-    )
-    return f"- **Field note {note.number}** {'changes its' if was else 'brings'} triggers: {words(note.rule)}{triggers}"
+    line = f"- **Field note {note.number}** {'changes its' if was else 'brings'} triggers: {words(note.rule)}"
+    for name in change.changed_triggers:
+        line += f"\n  - {name}: {_paths(now.trigger(name)) or 'none'}"
+        if was:
+            line += f", was {_paths(was.trigger(name)) or 'none'}"
+    return line
 
 
 def _commit(commit: Commit) -> str:
@@ -103,22 +114,31 @@ def _commit(commit: Commit) -> str:
 
 
 def _second_look(review: Review, most: int) -> Iterator[str]:
-    yield from _some(
-        (f"- **Error** in {code(f'{error.path}:{error.line}')}: {words(error.problem)}" for error in review.errors),
-        most,
-    )
+    yield from _some(map(_error_line, review.errors), most)
     for path, name in ((MANUAL, "manual"), (CONFIG, "config")):
         if changed := review.patch_of(path):
             yield f"- **The {name} changes:**"
             yield from (f"  {line}" for line in fenced(_some(changed, most), "diff"))
     notes = (change for change in review.notes if change.was or change.changed_triggers)
     yield from _some(map(_note_line, notes), most)
-    rewritten = (
-        f"- **{'A pack of old handovers' if is_pack(change.path) else 'A merged handover'} is "
-        f"{'deleted' if change.status == 'D' else 'edited'}:** {code(name_of(change.path).removesuffix('.md'))}"
-        for change in review.rewritten_handovers
-    )
-    yield from _some(rewritten, most)
+    yield from _some(map(_rewritten_line, review.rewritten_handovers), most)
+    yield from _ungated_commits(review, most)
+    yield from _doubtful_verification(review, most)
+    yield from _some((_governed_line(item, paths) for item, paths in review.governed), most)
+
+
+def _error_line(error: Finding) -> str:
+    place = f"{error.path}:{error.line}"
+    return f"- **Error** in {code(place)}: {words(error.problem)}"
+
+
+def _rewritten_line(change: Change) -> str:
+    what = "A pack of old handovers" if is_pack(change.path) else "A merged handover"
+    how = "deleted" if change.status == "D" else "edited"
+    return f"- **{what} is {how}:** {code(name_of(change.path).removesuffix('.md'))}"
+
+
+def _ungated_commits(review: Review, most: int) -> Iterator[str]:
     waived = (
         f"- **Waived:** {_commit(commit)}. Reason: {words(waiver_in(commit.message), 200)}"
         for commit in review.range.waived
@@ -127,6 +147,9 @@ def _second_look(review: Review, most: int) -> Iterator[str]:
     yield from _some((f"- **In no handover:** {_commit(commit)}" for commit in review.uncovered), most)
     fixups = (commit for commit in review.range.commits if commit.subject.startswith(("fixup!", "squash!", "amend!")))
     yield from _some((f"- **Not gated, and still to be squashed:** {_commit(commit)}" for commit in fixups), most)
+
+
+def _doubtful_verification(review: Review, most: int) -> Iterator[str]:
     changed_files = {path: review.verification[path] for path in review.files}
     for (status, run), paths in doubts(changed_files)[:most]:
         assert run
@@ -136,7 +159,6 @@ def _second_look(review: Review, most: int) -> Iterator[str]:
             yield f"- **Verification is stale:** {_paths(paths)} changed after {code(run.label)} {run.result}"
     if untested := [path for path, verdict in changed_files.items() if verdict.status == NEVER_RUN]:
         yield f"- **Verification is missing:** never run on {_paths(untested)}"
-    yield from _some((_governed_line(item, paths) for item, paths in review.governed), most)
 
 
 def _governed_line(item: Item, paths: Sequence[str]) -> str:
@@ -164,30 +186,33 @@ def _session(review: Review, session: Session, work: Work, most: int) -> list[st
     for paragraph in _some((words(paragraph, 1000) for paragraph in paragraphs), most // 2):
         lines += [paragraph, ""]
     for heading, entries in lists.items():
-        lines += [f"**{heading}**", "", *_some(entries, most), ""] if entries else []
+        if entries:
+            lines += [f"**{heading}**", "", *_some(entries, most), ""]
     return [*lines, "</details>"]
 
 
 def _render(review: Review, most: int) -> str:
-    commits = sum(len(commit.parents) < 2 for commit in review.range.commits)
+    non_merges = [commit for commit in review.range.commits if len(commit.parents) < 2]
     totals = ", ".join(
-        (count(len(review.sessions), "session"), count(commits, "commit"), count(len(review.files), "file"))
+        (count(len(review.sessions), "session"), count(len(non_merges), "commit"), count(len(review.files), "file"))
     )
     lines = [MARKER, f"## Notebook review: {totals}", "", "### What it does to the state", "", *_state(review, most)]
     lines += ["", "### Needs a second look", "", *(list(_second_look(review, most)) or ["Nothing."])]
     lines += ["", "### Sessions", ""]
     earlier = len(review.sessions) - most
-    lines += [f"{count(earlier, 'earlier session')} left out: `git quaderno log`.", ""] if earlier > 0 else []
+    if earlier > 0:
+        lines += [f"{count(earlier, 'earlier session')} left out: `git quaderno log`.", ""]
     for session, work in review.sessions[-most:]:
         lines += [*_session(review, session, work, most), ""]
-    lines += [] if review.sessions else ["The branch adds no handover.", ""]
+    if not review.sessions:
+        lines += ["The branch adds no handover.", ""]
     if review.archived:
         lines += [f"It archives {count(len(review.archived), 'old handover')}, word for word.", ""]
     return "\n".join([*lines, "<sub>From the branch's own records. Verification is self-reported.</sub>"])
 
 
 def render_review(review: Review) -> str:
-    """Every list is shortened alike until the whole fits in a comment."""
+    """Render the review, shortening every list alike until the whole fits in a comment."""
     renderings = (_render(review, most) for most in (40, 20, 10, 5, 2, 1))
     return next(text for text in renderings if size(text) <= LIMIT)
 

@@ -1,4 +1,4 @@
-"""The index: one SQLite file that only its user can read, shared by a clone's worktrees."""
+"""The transcript index: one SQLite file that only its user can read, shared by a clone's worktrees."""
 
 import os
 import sqlite3
@@ -37,7 +37,7 @@ CREATE INDEX IF NOT EXISTS links ON events (text, session) WHERE kind = 'handove
 PRAGMA user_version = {_VERSION};
 COMMIT;
 """
-# The last is what a missing table gives.
+# SQLITE_ERROR is what a missing table gives.
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
 Index = sqlite3.Connection
@@ -91,11 +91,11 @@ def _connected(path: str) -> Iterator[Index]:
             try:
                 yield index
             except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
-                _require_sound(index, path)  # a damaged row shows first as a value that makes no sense
+                _require_sound(index, path)  # A damaged row shows first as a value that makes no sense.
                 raise
     except sqlite3.DatabaseError as error:
         raise _explained(path, error) from error
-    except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged bytes
+    except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged bytes.
         raise DamagedIndexError(path, "malformed database schema") from error
 
 
@@ -110,7 +110,7 @@ def _version_of(index: Index) -> int:
 
 @contextmanager
 def reading(repository: Repository) -> Iterator[Index]:
-    """Where there is no index, an empty one that is never written down."""
+    """Open the index to read it. Where there is none, open an empty one in memory."""
     if folder := existing_folder(repository):
         with _connected(os.path.join(folder, INDEX)) as index:
             if _version_of(index):
@@ -141,7 +141,10 @@ def transaction(index: Index) -> Iterator[None]:
 
 
 def set_aside(folder: str) -> str:
-    """It may hold sessions that the hosts have deleted, so it is kept for whoever can recover it."""
+    """Move a damaged index out of the way, and return its new path.
+
+    It is kept because it may hold sessions that the hosts have deleted.
+    """
     copy = os.path.join(folder, DAMAGED_COPY)
     os.replace(os.path.join(folder, INDEX), copy)
     return copy

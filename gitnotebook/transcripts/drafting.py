@@ -22,19 +22,22 @@ _MINUTE = "%Y-%m-%d %H:%MZ"
 
 
 def newest_without_handover(sessions: Sequence[Session]) -> Session:
-    """The session that is asking has not ended, so it comes last."""
-    asking = current_identity("").session
-    waiting = [session for session in sessions if not session.handovers]
+    """Choose the session to draft for. The one that is asking has not ended, so it is chosen last."""
     if not sessions:
         raise RefusedError("there is no session to draft a handover for", NOTHING_INDEXED)
+    waiting = [session for session in sessions if not session.handovers]
     if not waiting:
         fix = "Look for newer ones with `git quaderno transcript index`, or name one to draft it anyway."
         raise RefusedError("every indexed session has a handover", fix)
-    return min(waiting, key=lambda session: session.key == asking)
+    asking = current_identity("").session
+    return next((session for session in waiting if session.key != asking), waiting[0])
 
 
 def draft_handover(session: Session, episodes: Sequence[Episode]) -> str:
-    """Markdown for `handover --from`. It has no state section: only an author can say that an item is done."""
+    """Write the Markdown for `handover --from`.
+
+    It has no state section, because only an author can say that an item is done.
+    """
     errors = [error for episode in episodes for error in episode.errors]
     # A file that was looked for and not there is the least of a session's problems.
     errors = [error for error in errors if not only_looks(error.command)] or errors
@@ -57,7 +60,9 @@ def _quoted(text: str, limit: int) -> str:
 
 def _newest(lines: list[str]) -> list[str]:
     earlier = len(lines) - _MOST_LISTED
-    return [f"- {earlier} earlier ones are only in the transcript."] * (earlier > 0) + lines[-_MOST_LISTED:]
+    if earlier <= 0:
+        return lines
+    return [f"- {earlier} earlier ones are only in the transcript.", *lines[-_MOST_LISTED:]]
 
 
 def _summary(session: Session, episodes: Sequence[Episode]) -> Iterator[str]:
@@ -75,13 +80,13 @@ def _summary(session: Session, episodes: Sequence[Episode]) -> Iterator[str]:
         yield f"Ran {count(len(commands), 'command')}{_last_results(commands)}."
     if episodes[-1].replies:
         yield f"The agent last said: {_quoted(episodes[-1].replies[-1], 600)}"
-    branch = f" on {as_code(session.branch)}" * bool(session.branch)
+    branch = f" on {as_code(session.branch)}" if session.branch else ""
     ended = utc(session.ended, _MINUTE)
     yield f"Drafted from the transcript of a session in {session.host}{branch}, last active at {ended}."
 
 
 def _last_results(commands: Sequence[Command]) -> str:
-    """How the last few that do more than look ended, the last time that each ran."""
+    """Say how the last few commands ended on their last run, leaving out those that only look."""
     outcomes: dict[str, str] = {}
     for command, outcome, _ in reversed(commands):
         if len(outcomes) < _MOST_RESULTS and not only_looks(command):
@@ -91,15 +96,20 @@ def _last_results(commands: Sequence[Command]) -> str:
 
 
 def _problem(error: Error) -> str:
-    fix = f"\n  - Fix: {escape_inline(f'It {fix_in_words(error)}.')}" if error.fix else ""
-    return f"- {escape_line(failure_in_words(error))}{fix}"
+    line = f"- {escape_line(failure_in_words(error))}"
+    if error.fix:
+        line += "\n  - Fix: " + escape_inline(f"It {fix_in_words(error)}.")
+    return line
 
 
 def _next_steps(episodes: Sequence[Episode], errors: Sequence[Error]) -> list[str]:
     steps = [f"Open on the agent's list: {in_brief(step, 300)}" for step in episodes[-1].open_steps[:_MOST_LISTED]]
     failing = {job_of(error.command): error for error in errors if not error.fix and not only_looks(error.command)}
-    steps += [
-        f"Not seen to pass since {failure_in_words(error)}" for error in [*failing.values()][-_MOST_STILL_FAILING:]
-    ]
-    last = f" The user's last request was: {_quoted(episodes[-1].request, 300)}" * bool(episodes[-1].request)
-    return steps or [f"The session recorded no next step.{last}"]
+    for error in list(failing.values())[-_MOST_STILL_FAILING:]:
+        steps.append(f"Not seen to pass since {failure_in_words(error)}")
+    if steps:
+        return steps
+    step = "The session recorded no next step."
+    if request := episodes[-1].request:
+        step += f" The user's last request was: {_quoted(request, 300)}"
+    return [step]

@@ -73,7 +73,7 @@ class Episode:
     commits: list[Commit] = field(default_factory=list)
     compactions: int = 0
     replies: list[str] = field(default_factory=list)
-    # The steps that the agent's own list still held at the end.
+    # These are the steps that the agent's own list still held at the end.
     open_steps: list[str] = field(default_factory=list)
 
     @property
@@ -100,12 +100,12 @@ class Episode:
         }
 
 
-class _Troubles:
+class _OpenErrors:
     """The errors that no later run has cleared. A fix may come in a later episode than its error."""
 
     def __init__(self) -> None:
         self._changes: deque[tuple[int, Stored]] = deque(maxlen=_CHANGES_REMEMBERED)
-        # By job, then by episode and message: the error, and the moment at which it was last seen.
+        # Each error is kept with the moment at which it was last seen, by job and then by episode and message.
         self._open: dict[tuple[str, ...], dict[tuple[int, str], tuple[Error, int]]] = {}
         self._narrower: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
 
@@ -129,14 +129,16 @@ class _Troubles:
             self.changed(moment, event)
 
     def committed(self, command: str) -> None:
-        """A refused commit is seldom tried again in the same words."""
+        """Clear every failed commit, because a refused commit is seldom tried again in the same words."""
         for job in [job for job in self._open if may_commit(" ".join(job))]:
             self._clear(job, command)
 
     def _clear(self, job: tuple[str, ...], passed: str) -> None:
         alike = self._open.pop(job, {})
         for key, (error, last_seen) in alike.items():
-            if len({folder_of(error.command), folder_of(passed)} - {""}) > 1:
+            failed_in, passed_in = folder_of(error.command), folder_of(passed)
+            if failed_in and passed_in and failed_in != passed_in:
+                # A pass in another folder says nothing of this error.
                 self._open.setdefault(job, {})[key] = error, last_seen
                 continue
             since = [change for at, change in self._changes if at > last_seen and change.text != passed]
@@ -153,10 +155,12 @@ def _texts(events: Iterable[Stored], kind: Kind) -> list[str]:
 
 def read_episodes(index: Index, session: Session) -> list[Episode]:
     episodes: list[Episode] = []
-    troubles, steps = _Troubles(), list[str]()
+    open_errors = _OpenErrors()
+    steps: list[str] = []
     for moment, event in enumerate(stored_events(index, session.key)):
         if opens_episode(event, len(episodes)):
-            number, request = len(episodes) + 1, event.text if event.kind == Kind.REQUEST else ""
+            number = len(episodes) + 1
+            request = event.text if event.kind == Kind.REQUEST else ""
             episodes.append(Episode(f"{session.reference}/{number}", number, event.time or session.started, request))
         episode = episodes[-1]
         match event.kind:
@@ -164,17 +168,17 @@ def read_episodes(index: Index, session: Session) -> list[Episode]:
                 episode.replies.append(event.text)
             case Kind.EDIT:
                 episode.files[event.text] = None
-                troubles.changed(moment, event)
+                open_errors.changed(moment, event)
             case Kind.COMMAND:
                 episode.commands.append(Command(event.text, event.outcome, event.status))
                 if event.outcome == Outcome.FAILED:
-                    troubles.failed(moment, event, episode)
+                    open_errors.failed(moment, event, episode)
                 elif event.outcome == Outcome.PASSED:
-                    troubles.passed(moment, event)
+                    open_errors.passed(moment, event)
             case Kind.COMMIT:
                 episode.commits.append(Commit(event.output or None, event.text))
                 if episode.commands and episode.commands[-1].outcome == Outcome.PASSED:
-                    troubles.committed(episode.commands[-1].command)
+                    open_errors.committed(episode.commands[-1].command)
             case Kind.COMPACTION:
                 episode.compactions += 1
             case Kind.PLAN:

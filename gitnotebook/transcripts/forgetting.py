@@ -10,7 +10,7 @@ from gitnotebook.transcripts.searchable import SEARCH_COPY
 
 
 def _mark(folder: str, session: str) -> str:
-    """A file of its own, so that it outlasts a damaged index."""
+    """Return the path of the file that marks a session as forgotten. Being a file, it outlasts a damaged index."""
     return os.path.join(folder, f"forgotten-{session}")
 
 

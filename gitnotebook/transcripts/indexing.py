@@ -32,7 +32,7 @@ Progress = Callable[[int], object]
 def index_transcripts(
     repository: Repository, project: Project, transcripts: Sequence[Transcript], advance: Progress
 ) -> Report:
-    """`advance` is told of each stretch of bytes that is dealt with."""
+    """Read what is new in the transcripts. `advance` is told the size of each stretch of bytes that is dealt with."""
     folder = database.private_folder(repository)
     try:
         return _index_all(folder, project, transcripts, advance, Report())
@@ -56,9 +56,11 @@ def _index_all(
 
 
 def _fingerprint(file: BinaryIO, end: int) -> str:
-    """Of both ends of what was read, to tell a file that grew from one that was replaced."""
+    """Hash both ends of what was read, to tell a file that grew from one that was replaced."""
     length = min(end, _FINGERPRINTED)
-    return hashlib.sha256(b"".join(os.pread(file.fileno(), length, at) for at in (0, end - length))).hexdigest()
+    head = os.pread(file.fileno(), length, 0)
+    tail = os.pread(file.fileno(), length, end - length)
+    return hashlib.sha256(head + tail).hexdigest()
 
 
 class _FileReader:
@@ -92,7 +94,10 @@ class _FileReader:
             self._keep_place(file, stat, end)
 
     def _find_place(self, file: BinaryIO, stat: os.stat_result) -> bool:
-        """False if the file is as it was. One that has only grown is taken up where the last run stopped."""
+        """Find where to start reading, and return whether the file has changed.
+
+        One that has only grown is taken up where the last run stopped.
+        """
         path = os.fsencode(self._transcript.path)
         query = "SELECT id, size, modified, read_to, fingerprint, context FROM sources WHERE path = ?"
         known = self._index.execute(query, (path,)).fetchone()
@@ -100,7 +105,7 @@ class _FileReader:
             self._source = self._index.execute("INSERT INTO sources (path) VALUES (?)", (path,)).lastrowid or 0
             return True
         self._source, size, modified, read_to, fingerprint, context = known
-        with suppress(TypeError, ValueError):  # with no usable place, the file is read from its start
+        with suppress(TypeError, ValueError):  # With no usable place, the file is read from its start.
             if stat.st_size > size and fingerprint == _fingerprint(file, read_to):
                 self._start, self._context = read_to, Context(**json.loads(context))
         return (size, modified) != (stat.st_size, stat.st_mtime_ns)
@@ -113,20 +118,25 @@ class _FileReader:
         self._index.execute(f"UPDATE sources SET ({columns}) = (?, ?, ?, ?, ?, ?) WHERE id = ?", (*place, self._source))
 
     def _read_lines(self, file: BinaryIO, advance: Progress) -> int:
-        """Returns where the next run is to start."""
-        end, counts = file.seek(self._start), Counter[str]()
+        """Store what each new line tells, and return where the next run is to start."""
+        end = file.seek(self._start)
+        counts: Counter[str] = Counter()
         advance(end)
         for line in read_lines(file):
             if line.is_unfinished:
                 counts["unfinished"] += 1
                 break
-            told = None if line.record is None else self._told_by(line.record)
-            counts["unreadable" if line.record is None else "unknown" if told is None else "read"] += 1
+            told = None
+            if line.record is None:
+                counts["unreadable"] += 1
+            else:
+                told = self._told_by(line.record)
+                counts["unknown" if told is None else "read"] += 1
             if told and (writer := self._writer()):
                 for position, one in enumerate(told):
                     writer.add(one, self._context, f"{end} {position}")
             elif told and self._context.session[:8] in self._transcript.path:
-                return end  # the forgotten session's own file, so the rest is no better
+                return end  # This is the forgotten session's own file, so the rest of it is unwanted too.
             advance(line.end - end)
             end = line.end
         if end and self._transcript.is_named and not self._context.host:
@@ -158,7 +168,7 @@ class _FileReader:
         return self._context.session or next(iter(re.findall(_UUID, name)), name)
 
     def _writer(self) -> SessionWriter | None:
-        """None for a session that the user had us forget."""
+        """Return the current session's writer, or None if the user had us forget that session."""
         session = self._context.session
         if session not in self._writers:
             writer = SessionWriter(self._index, self._project, self._source, self._host_id())
@@ -166,7 +176,9 @@ class _FileReader:
                 remember_again(self._folder, writer.key)
             if not self._start:
                 writer.clear()
-            is_unwanted = is_forgotten(self._folder, writer.key)
-            self._writers[session] = None if is_unwanted else writer
-            self._report.forgotten.update([writer.key] * is_unwanted)
+            if is_forgotten(self._folder, writer.key):
+                self._writers[session] = None
+                self._report.forgotten.add(writer.key)
+            else:
+                self._writers[session] = writer
         return self._writers[session]

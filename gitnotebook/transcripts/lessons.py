@@ -17,7 +17,7 @@ from gitnotebook.transcripts.sessions import Session
 from gitnotebook.transcripts.shell import job_of, without_plumbing
 from gitnotebook.transcripts.wording import failure_in_words, fix_in_words
 
-# What differs between two sightings of one error, each with the pattern that stands for it.
+# The keys match what differs between two sightings of one error, and the values stand for that in a trigger.
 _VARYING = {
     rf"(?<![\w./])/(?:tmp|var/folders|private/var)/[^\s'\":,)]+|{re.escape(MASK)}": r"\S+",
     r"(?<![\w.:/])/(?:[^\s/'\":]+/)+": r"\S*/",
@@ -27,12 +27,12 @@ _VARYING = {
     r"(?<![\w.])(?<!Errno )(?![45]\d\d\b(?![.:]\d| ?m?s))\d+(?:[.:]\d+)*": r"\d[\d.:]*",
 }
 _ANY_VARYING = re.compile("|".join(f"({pattern})" for pattern in _VARYING))
-# Where or when it happened, as compilers, pytest, shells and logs put it first.
+# Compilers, pytest, shells and logs start a message with where or when it happened.
 _PLACE = re.compile(
     r"^(?:\S+:\d+(?::\d+)?: |\S+\(\d+,\d+\): |(?:FAILED|ERROR) \S+ - "
     r"|(?:\S*/)?(?:ba|z)?sh: (?:line )?(?:\d+: )?|\[?\d{4}-\d\d-\d\d[T ]\S+ )"
 )
-# Words that any failure may print. A trigger needs others, or it would fire on them all.
+# Any failure may print these words. A trigger needs others, or it would fire on every failure.
 _EMPTY_WORDS = re.compile(
     r"(?i)\b(?:assert(?:ionerror)?|errors?|fail(?:ed|ures?)?|passed|skipped|warnings?|tests?|^found|exit(?:ed)?|code"
     r"|status|command(?! not)|with|make|true|false|none|in|is|of)\b|[\W\d_]"
@@ -41,7 +41,7 @@ _FEWEST_LETTERS = 6
 
 
 class Lesson(NamedTuple):
-    """`sightings` are references to episodes, one for each session."""
+    """A proposed field note. `sightings` are references to episodes, one for each session."""
 
     rule: str
     episode: str
@@ -68,18 +68,24 @@ class _Sighting(NamedTuple):
 
 
 def _literally(text: str) -> str:
-    """`re.escape` also escapes spaces and dashes, which makes a pattern hard to read."""
+    """Escape a text for a pattern. Spaces and dashes are left bare, because `re.escape` makes them hard to read."""
     return re.sub(r"\\([ #&~-])", r"\1", re.escape(text))
 
 
 def trigger_for(message: str) -> str:
-    """A pattern for this error wherever it comes again; empty if the message says too little."""
+    """Return a pattern that matches this error wherever it comes again, or an empty string if the message says too
+    little.
+    """
     text = _PLACE.sub("", message).removesuffix("…")
-    if len(_EMPTY_WORDS.sub("", _ANY_VARYING.sub(" ", text))) < _FEWEST_LETTERS or text.startswith("quaderno: "):
+    telling_letters = _EMPTY_WORDS.sub("", _ANY_VARYING.sub(" ", text))
+    if len(telling_letters) < _FEWEST_LETTERS or text.startswith("quaderno: "):
         return ""
-    pieces, position, stand_ins = [], 0, list(_VARYING.values())
+    stand_ins = list(_VARYING.values())
+    pieces = []
+    position = 0
     for found in _ANY_VARYING.finditer(text):
-        if found.start() > position:  # a stand-in at the start, or beside another, would only slow the search
+        # A stand-in at the start, or beside another, would only slow the search.
+        if found.start() > position:
             pieces += [_literally(text[position : found.start()]), stand_ins[(found.lastindex or 1) - 1]]
         elif position:
             return "".join(pieces)
@@ -88,8 +94,8 @@ def trigger_for(message: str) -> str:
 
 
 def propose_lessons(index: Index, sessions: Sequence[Session], notes: Sequence[Note]) -> tuple[list[Lesson], int]:
-    """The most frequent first, and how many more a note already answers."""
-    # By trigger, then by session: one sighting, with a fix if any has one.
+    """Return the lessons, the most frequent first, and the number of further errors that a note already answers."""
+    # Each trigger keeps one sighting for each session, and prefers one that has a fix.
     seen: dict[str, dict[str, _Sighting]] = defaultdict(dict)
     for session in sessions:
         for episode in read_episodes(index, session):
@@ -111,7 +117,7 @@ def propose_lessons(index: Index, sessions: Sequence[Session], notes: Sequence[N
 def _lesson(trigger: str, sightings: Sequence[_Sighting]) -> Lesson:
     references, times, errors = zip(*sightings, strict=True)
     fixes = Counter(filter(None, map(fix_in_words, errors)))
-    # The fix that worked most often; of equals, the one with the least else in it.
+    # The best fix is the one that worked most often and, among equals, the shortest.
     best = min(fixes, key=lambda fix: (-fixes[fix], len(fix)), default="")
     error = next(error for error in errors if fix_in_words(error) == best)
     rule = failure_in_words(error) + (f"; it {best}" if best else "; no fix is known yet")
@@ -120,20 +126,28 @@ def _lesson(trigger: str, sightings: Sequence[_Sighting]) -> Lesson:
     told += [f"In {number} of them it {fix}." for fix, number in fixes.most_common(3)]
     commands = [_command_trigger(error.command)] if _is_a_trap(error) else []
     return Lesson(
-        masked(rule), masked(" ".join(told)), "workaround" if best else "bug", [trigger], commands, [*references]
+        rule=masked(rule),
+        episode=masked(" ".join(told)),
+        kind="workaround" if best else "bug",
+        errors=[trigger],
+        commands=commands,
+        sightings=list(references),
     )
 
 
 def _command_trigger(command: str) -> str:
-    """The home folder differs between clones, and is nobody else's business."""
+    """Return a pattern for a command. It leaves the home folder out, which is private and differs between clones."""
     pieces = without_home(without_plumbing(command)).split("~/")
     return "^" + r"\S+/".join(map(_literally, pieces)) + "$"
 
 
 def _is_a_trap(error: Error) -> bool:
-    """A `commands` trigger holds a command back, so it is only for one whose whole cure was to word it otherwise."""
+    """Say whether a command's whole cure was to word it otherwise.
+
+    Only such a command gets a `commands` trigger, because that trigger holds it back.
+    """
     if not error.fix or error.fix.files or error.fix.commands or "\n" in error.command or MASK in error.command:
         return False
     if re.search(r" (?:-f|--force\S*|--no-verify)\b", error.fix.passed):
-        return False  # to override a refusal is no habit to teach
+        return False  # Overriding a refusal is no habit to teach.
     return error.is_fixed_by_rewording and job_of(error.command) == job_of(error.fix.passed)

@@ -35,33 +35,46 @@ _WRITES_HANDOVER = re.compile(r"\bgit[ -]quaderno (?:commit|handover)\b")
 
 
 def judged(command: str, result: Result) -> Result:
-    """The outcome as a person would call it. Only a failure keeps any output."""
+    """Return the result as a person would call it, whatever the exit status. Only a failure keeps any output."""
     outcome, status = result.outcome, result.status
-    if outcome == Outcome.PASSED and hides_status(command) and not only_looks(command):
-        has_failed = _SURE_FAILURE.search(redacted(result.output))
-        outcome, status = (Outcome.FAILED, None) if has_failed else (outcome, status)
+    may_hide_failure = outcome == Outcome.PASSED and hides_status(command) and not only_looks(command)
+    if may_hide_failure and _SURE_FAILURE.search(redacted(result.output)):
+        outcome, status = Outcome.FAILED, None
     if outcome != Outcome.FAILED:
         return Result(result.call, outcome, status)
     output = redacted(result.output)
     if status == 1 and only_looks(command) and not re.search(r"(?m)^(?:\w+: .*: \w|fatal: )", output):
-        return Result(result.call, Outcome.PASSED, status)  # grep found nothing, or diff a difference
+        return Result(result.call, Outcome.PASSED, status)  # Either grep found nothing, or diff found a difference.
     return Result(result.call, outcome, status, _excerpt(output))
 
 
 def _excerpt(output: str) -> str:
-    """The line that tells most, with its neighbours, and the last few."""
+    """Keep the line that tells most, its neighbours and the last few lines. An ellipsis marks each gap."""
     lines = [clip(line.rstrip(), _LONGEST_LINE) for line in output.split("\n") if line.strip()]
     telling = _most_telling(lines)
-    kept = sorted({*range(max(telling - 2, 0), telling + 3), *range(len(lines))[-_LAST_LINES:]} & {*range(len(lines))})
-    return "\n".join("…\n" * (at > 0 and at - 1 not in kept) + lines[at] for at in kept)
+    kept = []
+    previous = -1
+    for at, line in enumerate(lines):
+        if abs(at - telling) <= 2 or at >= len(lines) - _LAST_LINES:
+            if at != previous + 1:
+                kept.append("…")
+            kept.append(line)
+            previous = at
+    return "\n".join(kept)
 
 
 def _most_telling(lines: list[str]) -> int:
+    """Return the position of the line that best says what went wrong."""
     candidates = [(at, line.strip()) for at, line in enumerate(lines) if not _TOTALS.search(line)]
-    # A traceback ends with its cause; a compiler starts with it.
-    searches = [(_EXCEPTION, candidates[::-1]), *((complaint, candidates) for complaint in _COMPLAINTS)]
-    found = (at for pattern, order in searches for at, line in order if pattern.search(line))
-    return next(found, len(lines) - 1)
+    # A traceback ends with its cause, and a compiler starts with it.
+    for at, line in reversed(candidates):
+        if _EXCEPTION.search(line):
+            return at
+    for complaint in _COMPLAINTS:
+        for at, line in candidates:
+            if complaint.search(line):
+                return at
+    return len(lines) - 1
 
 
 def headline(excerpt: str) -> str:
@@ -70,12 +83,14 @@ def headline(excerpt: str) -> str:
 
 
 def commits_in(command: str, result: Result) -> list[tuple[str, str]]:
-    """Each commit's id and subject. A quiet commit has no id."""
+    """List the id and the subject of each commit that a command made. A quiet commit has an empty id."""
     if not may_commit(command):
         return []
-    printed = _COMMIT.findall(redacted(result.output))
-    subject = quiet_commit_subject(command) if not printed and result.outcome == Outcome.PASSED else ""
-    return [(commit, clip(words, _LONGEST_LINE)) for commit, words in printed or [("", subject)] if commit or words]
+    if printed := _COMMIT.findall(redacted(result.output)):
+        return [(commit, clip(subject, _LONGEST_LINE)) for commit, subject in printed]
+    if result.outcome == Outcome.PASSED and (subject := quiet_commit_subject(command)):
+        return [("", clip(subject, _LONGEST_LINE))]
+    return []
 
 
 def writes_handover(command: str) -> bool:
@@ -83,5 +98,5 @@ def writes_handover(command: str) -> bool:
 
 
 def handovers_in(output: str) -> list[str]:
-    """The ids that one of our writers printed."""
+    """List the ids of the handovers that one of our writers printed."""
     return list(dict.fromkeys(_HANDOVER.findall(redacted(output))))

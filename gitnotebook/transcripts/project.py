@@ -12,14 +12,14 @@ class Project:
     def __init__(self, repository: Repository) -> None:
         listed = repository.git("worktree", "list", "--porcelain").split("\n")
         roots = {line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")}
-        # Longest first, because one checkout may lie inside another.
+        # The longest comes first, because one checkout may lie inside another.
         self.roots = sorted(map(os.path.realpath, {*roots, repository.root}), key=len, reverse=True)
 
     def _root_of(self, path: str) -> str:
         return next((root for root in self.roots if is_inside(path, root)), "")
 
     def holds(self, folder: str) -> bool:
-        """A repository that lies inside this one is a project of its own."""
+        """Say whether a folder is this project's. A repository that lies inside this one is a project of its own."""
         if not os.path.isabs(folder) or "\0" in folder:
             return False
         folder = os.path.realpath(folder)
@@ -29,13 +29,18 @@ class Project:
         return folder == root
 
     def relative(self, path: str, folder: str, first_folder: str) -> str:
-        """From the project's root; for a transcript made elsewhere, from where it started. Else absolute."""
+        """Make a path relative to the project's root or, for a transcript made elsewhere, to where its session started.
+
+        A path that lies outside both stays absolute.
+        """
         path = os.path.normpath(os.path.join(folder, path))
         if not os.path.isabs(path):
             return path
-        root = self._root_of(path)
-        if not root and (root := self._root_of(real := os.path.realpath(path))):
-            path = real
-        if not root and first_folder and is_inside(path, first_folder):
-            root = first_folder
-        return os.path.relpath(path, root) if root else path
+        if root := self._root_of(path):
+            return os.path.relpath(path, root)
+        real_path = os.path.realpath(path)
+        if root := self._root_of(real_path):
+            return os.path.relpath(real_path, root)
+        if first_folder and is_inside(path, first_folder):
+            return os.path.relpath(path, first_folder)
+        return path

@@ -11,7 +11,7 @@ _SKIPPED = ("unknown", "unreadable", "unfinished")
 
 @dataclass
 class Report:
-    """`lines` counts those that were read, and those skipped for each cause."""
+    """The counts of one run. `lines` counts those that were read, and those that were skipped for each cause."""
 
     files: int = 0
     unchanged: int = 0

@@ -10,7 +10,7 @@ from gitnotebook.transcripts.episodes import Episode, read_episodes
 from gitnotebook.transcripts.sessions import session_with_key
 from gitnotebook.transcripts.wording import fix_in_words
 
-# Where `search` keeps its own index of the episodes.
+# `search` keeps its own copy of the episodes here.
 SEARCH_COPY = f"{FOLDER}/search"
 
 
@@ -23,7 +23,7 @@ class Searchable(NamedTuple):
 
 
 def session_versions(repository: Repository) -> dict[str, str]:
-    """For each session's key, a string that changes when its content does."""
+    """Map each session's key to a string that changes when the session's content does."""
     with suppress(QuadernoError), reading(repository) as index:
         return dict(index.execute("SELECT key, version FROM sessions"))
     return {}

@@ -12,7 +12,7 @@ from gitnotebook.text import utc
 from gitnotebook.transcripts.database import Index
 
 PREFIX = "t:"
-# The front-matter key by which a handover that was drafted later names its session.
+# A handover that was drafted later names its session under this key of its front matter.
 DRAFTED_FROM = "transcript"
 NOTHING_INDEXED = "No transcript is indexed yet. Find this project's: git quaderno transcript index"
 _SHORTEST_NAME = 4
@@ -20,7 +20,7 @@ _CLOCK_SLACK = 60
 
 
 class Session(NamedTuple):
-    """`key` is what handovers store as their `session`. `request` is the first one."""
+    """One indexed session. `key` is what handovers store as their `session`, and `request` is the user's first."""
 
     key: str
     host: str
@@ -61,12 +61,11 @@ def session_with_key(index: Index, key: str) -> Session | None:
 
 
 def list_sessions(index: Index, handovers: Sequence[Handover]) -> list[Session]:
-    """Newest first, each with its handovers."""
+    """List the sessions, newest first, each with the ids of its handovers."""
     sessions = {row[0]: Session(*row) for row in index.execute(f"{_SELECT} ORDER BY ended DESC, key")}
     writers: dict[str, set[str]] = {}
-    for handover_id, key in index.execute(
-        "SELECT text, session FROM events WHERE kind = 'handover' AND outcome != 'refused'"
-    ):
+    written = "SELECT text, session FROM events WHERE kind = 'handover' AND outcome != 'refused'"
+    for handover_id, key in index.execute(written):
         writers.setdefault(handover_id, set()).add(key)
     linked: dict[str, list[str]] = {}
     for handover in handovers:
@@ -78,7 +77,10 @@ def list_sessions(index: Index, handovers: Sequence[Handover]) -> list[Session]:
 
 
 def _running_at(handover: Handover, sessions: dict[str, Session]) -> list[str]:
-    """Gemini does not tell its shell the session's id, so its handovers have only the host's name and the time."""
+    """Find a handover's session by its host and its time, if only one session fits.
+
+    Some hosts do not tell their shell the session's id, so their handovers hold nothing better.
+    """
     if handover.field("session") or not handover.field("agent"):
         return []
     own = (session for session in sessions.values() if session.host == handover.field("agent"))
@@ -87,7 +89,7 @@ def _running_at(handover: Handover, sessions: dict[str, Session]) -> list[str]:
 
 
 def files_of(index: Index, session: Session) -> dict[str, int]:
-    """The host's files, each with the size that it had when it was read."""
+    """Map each of the session's files to the size that it had when it was read."""
     query = "SELECT path, size FROM sources WHERE id IN (SELECT source FROM events WHERE session = ?) ORDER BY path"
     return {os.fsdecode(path): size or 0 for path, size in index.execute(query, (session.key,))}
 
@@ -97,7 +99,10 @@ def has_grown(index: Index, session: Session) -> bool:
 
 
 def session_named(index: Index, handovers: Sequence[Handover], reference: str) -> tuple[Session, int | None]:
-    """By the start of its key or of its host's id, by its file, or by a handover. `/3` names an episode."""
+    """Find the session that a reference names, and the number of the episode if it ends in one, as in `/3`.
+
+    A reference is the start of the session's key or of its host's id, or its file, or one of its handovers.
+    """
     sessions = list_sessions(index, handovers)
     numbered = re.fullmatch(r"([^/]+)/([0-9]{1,9})", reference)
     name, number = (numbered[1], int(numbered[2])) if numbered else (reference, None)
@@ -122,9 +127,8 @@ def _matching(index: Index, sessions: list[Session], handovers: Sequence[Handove
     if name.endswith(".jsonl"):
         return [session for session in sessions if os.path.realpath(name) in files_of(index, session)]
     ids = {handover.id for handover in handovers_named(handovers, name)}
-    return [
-        session
-        for session in sessions
-        if ids.intersection(session.handovers)
-        or (len(start) >= _SHORTEST_NAME and (session.key.startswith(start) or session.host_id.startswith(start)))
-    ]
+    return [session for session in sessions if ids.intersection(session.handovers) or _starts_with(session, start)]
+
+
+def _starts_with(session: Session, start: str) -> bool:
+    return len(start) >= _SHORTEST_NAME and (session.key.startswith(start) or session.host_id.startswith(start))

@@ -24,12 +24,12 @@ _HERE_DOCUMENT = re.compile(r"""(?s)"\$\(cat <<-?'?(\w+)'?\n(.*?)\n\s*\1\s*\)\""
 
 
 def hides_status(command: str) -> bool:
-    """After `| tail`, the exit status is tail's."""
+    """Say whether a command ends in something like `| tail`, whose exit status replaces the command's own."""
     return _PAGER.search(command) is not None and "pipefail" not in command
 
 
 def only_looks(command: str) -> bool:
-    """Whether it changes nothing and builds nothing, like `ls` or `git diff`."""
+    """Say whether a command changes nothing and builds nothing, like `ls` or `git diff`."""
     bare = re.sub(r"""'[^']*'|"[^"]*"|\d?> ?(?:&\d|/dev/null)""", "", command)
     steps = [step.strip() for step in re.split(r"[;&|\n]+", bare) if step.strip()]
     return ">" not in bare and all(
@@ -38,33 +38,36 @@ def only_looks(command: str) -> bool:
 
 
 def without_plumbing(command: str) -> str:
-    """Agents start many a command with a `cd` to where they already are, and end it with a `| tail`."""
-    command = _MOVE_FIRST.sub("", command) if folder_of(command).startswith("/") else command
+    """Take off the `cd` to where they already are, and the `| tail`, that agents put round many a command."""
+    if folder_of(command).startswith("/"):
+        command = _MOVE_FIRST.sub("", command)
     return _PAGER.sub("", command).replace(" 2>&1", "").strip()
 
 
 def folder_of(command: str) -> str:
-    """Where the command moves to first, if anywhere."""
+    """Return the folder to which a command moves first, or an empty string if it stays."""
     found = _MOVE_FIRST.match(command)
     return found[1].strip("'\"").rstrip("/") if found else ""
 
 
 def jobs_done_by(command: str) -> set[tuple[str, ...]]:
-    """If a chain of `&&` passes, so does each of its links."""
+    """Return the jobs that passed if this command did. When a chain of `&&` passes, so does each of its links."""
     links = command.split(" && ") if not re.search(r"[;\n]|\|\|", command) else []
     return set(map(job_of, [command, *links]))
 
 
 @lru_cache(maxsize=1024)
 def job_of(command: str) -> tuple[str, ...]:
-    """The same for two commands that differ only in options, environment, launcher or plumbing."""
-    program, *words = _LAUNCHER.sub("", _MOVE_FIRST.sub("", without_plumbing(command))).split() or [""]
+    """Reduce a command to its job, which is the same whatever the options, environment, launcher or plumbing."""
+    bare = _LAUNCHER.sub("", _MOVE_FIRST.sub("", without_plumbing(command)))
+    program, *words = bare.split() or [""]
     operands = (word for word in words if not word.startswith("-") or _EVASIONS.fullmatch(word))
-    return re.sub(r"(?<=[a-z])[\d.]+$", "", os.path.basename(program)), *operands
+    without_version = re.sub(r"(?<=[a-z])[\d.]+$", "", os.path.basename(program))
+    return without_version, *operands
 
 
 def wider_job(job: tuple[str, ...]) -> tuple[str, ...]:
-    """A run of all the tests, for a run of some of them."""
+    """Widen a run of some tests to a run of them all. Any other job is returned as it is."""
     if not any("test" in word and "/" not in word and "." not in word for word in job[:3]):
         return job
     return job[0], *(word for word in job[1:] if not re.search(r"/|::|\.\w+$", word))
@@ -75,7 +78,7 @@ def may_commit(command: str) -> bool:
 
 
 def quiet_commit_subject(command: str) -> str:
-    """The subject of a commit that printed none, if the command's exit status was the commit's."""
+    """Return the subject of a commit that printed none, if the command's exit status was the commit's."""
     command = _HERE_DOCUMENT.sub(lambda found: shlex.quote(found[2]), command)
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True

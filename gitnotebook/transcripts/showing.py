@@ -34,7 +34,10 @@ def look_up_transcript(store: Store, reference: str) -> TranscriptRecord:
 
 
 def transcripts_of(store: Store, handovers: Sequence[Handover]) -> list[str]:
-    """References. An index that cannot be read has none, so that the handover is still shown."""
+    """List the references of the sessions that wrote these handovers.
+
+    An index that cannot be read gives none, so that the handovers are still shown.
+    """
     ids = {handover.id for handover in handovers}
     if existing_folder(store.repository):
         with suppress(QuadernoError), reading(store.repository) as index:

@@ -16,12 +16,12 @@ _WORDLESS = (Kind.COMPACTION, Kind.PLAN, Kind.RECORDING)
 
 
 def key_of(host_id: str) -> str:
-    """The same as a handover's `session`."""
+    """Return a session's key, which is the same as its handovers' `session`."""
     return digest(redacted(host_id), 10)
 
 
 class SessionWriter:
-    """Stores what one file tells of one session."""
+    """The writer of what one file tells of one session."""
 
     def __init__(self, index: Index, project: Project, source: int, host_id: str) -> None:
         self._index, self._project, self._source = index, project, source
@@ -31,12 +31,13 @@ class SessionWriter:
         self._context = Context()
 
     def clear(self) -> None:
-        """For a file that was rewritten."""
+        """Delete the events that came from this file, because it is being read from its start."""
         gone = self._index.execute("DELETE FROM events WHERE session = ? AND source = ?", (self.key, self._source))
-        self.is_changed |= gone.rowcount > 0
+        if gone.rowcount > 0:
+            self.is_changed = True
 
     def add(self, told: Event | Result, context: Context, place: str) -> None:
-        """`place` stands in for the key of an event that has none."""
+        """Store an event, or complete one with its result. `place` stands in for the key of an event that has none."""
         self._context = context
         if isinstance(told, Result):
             self._complete(told)
@@ -45,7 +46,7 @@ class SessionWriter:
         if text and told.kind == Kind.EDIT:
             text = redacted(self._project.relative(text, printable(context.folder), printable(context.first_folder)))
         if text or told.kind in _WORDLESS:
-            event = told._replace(text=text, key=_short(told.key or f"{place} {told.text[:200]}"))
+            event = told._replace(text=text, key=_hashed(told.key or f"{place} {told.text[:200]}"))
             self._insert(event, context.time)
             if told.kind == Kind.EDIT and is_handover(text):
                 self._insert(event._replace(kind=Kind.HANDOVER, text=stem(text), key=f"{event.key} id"), context.time)
@@ -56,22 +57,24 @@ class SessionWriter:
             """INSERT INTO events (session, key, source, call, stream, time, kind, text, output)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT (session, key) DO UPDATE SET text = excluded.text WHERE text != excluded.text""",
-            (self.key, event.key, self._source, _short(event.call), event.stream, time, event.kind, text, output),
+            (self.key, event.key, self._source, _hashed(event.call), event.stream, time, event.kind, text, output),
         )
-        self.is_changed |= changed.rowcount > 0
+        if changed.rowcount > 0:
+            self.is_changed = True
 
     def _complete(self, result: Result) -> None:
         calls = self._index.execute(
             """SELECT rowid, key, stream, time, kind, text FROM events
             WHERE session = ? AND call = ? AND call != '' AND outcome = 'unknown'""",
-            (self.key, _short(result.call)),
+            (self.key, _hashed(result.call)),
         )
         for row, key, stream, time, kind, text in calls.fetchall():
             if kind == Kind.COMMAND:
                 kept = judged(text, result)
                 for position, (commit, subject) in enumerate(commits_in(text, result)):
                     self._insert(Event(Kind.COMMIT, subject, f"{key} {position}", stream=stream), time, commit)
-            else:  # an edit that fails changes nothing
+            else:
+                # An edit that fails changes nothing, so it counts as one that never ran.
                 kept = Result("", Outcome.REFUSED if result.outcome == Outcome.FAILED else result.outcome)
             if kind == Kind.RECORDING or (kind == Kind.COMMAND and writes_handover(text)):
                 for handover in handovers_in(result.output):
@@ -84,11 +87,15 @@ class SessionWriter:
 
     def finish(self, file_time: float) -> None:
         """Sum the session up, so that listing it reads no events."""
-        started, ended, request, episodes = 0.0, self._context.time, "", 0
+        started, ended = 0.0, self._context.time
+        request = ""
+        episodes = 0
         for event in stored_events(self._index, self.key):
             started, ended = started or event.time, max(ended, event.time)
-            request = request or (event.text if event.kind == Kind.REQUEST else "")
-            episodes += opens_episode(event, episodes)
+            if not request and event.kind == Kind.REQUEST:
+                request = event.text
+            if opens_episode(event, episodes):
+                episodes += 1
         if not episodes:
             self._index.execute("DELETE FROM sessions WHERE key = ?", (self.key,))
             return
@@ -110,6 +117,6 @@ class SessionWriter:
         )
 
 
-def _short(name: str) -> str:
-    """A host's names for things are its own text too, and may be long."""
+def _hashed(name: str) -> str:
+    """Hash one of a host's ids, because it is the host's own text too, and may be long."""
     return digest(ascii(name), 16) if name else ""

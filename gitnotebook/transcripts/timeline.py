@@ -19,7 +19,7 @@ class Stored(NamedTuple):
 
 
 def _time_of_upgrade(index: Index, session: str) -> float:
-    """When a later version of the host resumed the session, and began to write stream 0. It is 0 if none did."""
+    """Return when a later version of the host resumed the session and began to write stream 0, or 0 if none did."""
     requests = "FROM events WHERE session = ? AND kind = 'request'"
     first = index.execute(f"SELECT time, text {requests} AND stream = 0 ORDER BY time LIMIT 1", (session,)).fetchone()
     if not first:
@@ -27,13 +27,12 @@ def _time_of_upgrade(index: Index, session: str) -> float:
     # The other streams tell of that request too, a moment earlier.
     echoes = index.execute(f"SELECT max(time) {requests} AND time <= ? AND text = ? GROUP BY stream", (session, *first))
     began: float = min(time for (time,) in echoes)
-    return (
-        began if index.execute(f"SELECT 1 {requests} AND stream = 1 AND time < ?", (session, began)).fetchone() else 0
-    )
+    older_request = index.execute(f"SELECT 1 {requests} AND stream = 1 AND time < ?", (session, began)).fetchone()
+    return began if older_request else 0
 
 
 def stored_events(index: Index, session: str) -> Iterator[Stored]:
-    """In order, and each only once."""
+    """Yield a session's events in order, each only once however many streams told it."""
     upgraded = _time_of_upgrade(index, session)
     lowest = "SELECT kind, time >= ?, min(stream) FROM events WHERE session = ? GROUP BY 1, 2"
     streams = set(index.execute(lowest, (upgraded, session)))
@@ -45,5 +44,5 @@ def stored_events(index: Index, session: str) -> Iterator[Stored]:
 
 
 def opens_episode(event: Stored, episodes_so_far: int) -> bool:
-    """Work that comes before any request has an episode of its own."""
+    """Say whether an event starts an episode. Work that comes before any request has an episode of its own."""
     return event.kind == Kind.REQUEST or not episodes_so_far

@@ -13,7 +13,7 @@ _MOST_NAMED = 4
 
 def first_line(text: str, limit: int) -> str:
     line, _, rest = without_home(text).partition("\n")
-    return clip(line + " …" * bool(rest), limit)
+    return clip(f"{line} …" if rest else line, limit)
 
 
 def as_code(text: str, limit: int = 200) -> str:
@@ -21,22 +21,35 @@ def as_code(text: str, limit: int = 200) -> str:
 
 
 def some_of(texts: Sequence[str], most: int = _MOST_NAMED) -> str:
-    more = len(texts) - most
-    return ", ".join(map(as_code, texts[:most])) + f" and {more} more" * (more > 0)
+    named = ", ".join(map(as_code, texts[:most]))
+    if len(texts) <= most:
+        return named
+    return f"{named} and {len(texts) - most} more"
 
 
 def failure_in_words(error: Error) -> str:
     command = as_code(without_plumbing(error.command) or error.command)
     if error.message:
         return f"{command} failed with {as_code(error.message, 300)}"
-    return f"{command} failed" + f" with exit status {error.exit}" * bool(error.exit)
+    if error.exit:
+        return f"{command} failed with exit status {error.exit}"
+    return f"{command} failed"
 
 
 def fix_in_words(error: Error) -> str:
-    """To follow "it"; empty if the command never passed."""
+    """Say how a command came to pass, in words that follow "it". Return an empty string if it never passed."""
     if not error.fix:
         return ""
-    done = [f"editing {some_of(error.fix.files)}"] * bool(error.fix.files)
-    done += [f"running {some_of(error.fix.commands)}"] * bool(error.fix.commands)
-    reworded = f" as {as_code(without_plumbing(error.fix.passed))}" * error.is_fixed_by_rewording
-    return f"passed{reworded}" + (f" after {' and '.join(done)}" if done else "" if reworded else " when run again")
+    done = []
+    if error.fix.files:
+        done.append(f"editing {some_of(error.fix.files)}")
+    if error.fix.commands:
+        done.append(f"running {some_of(error.fix.commands)}")
+    if not done and not error.is_fixed_by_rewording:
+        return "passed when run again"
+    words = "passed"
+    if error.is_fixed_by_rewording:
+        words += f" as {as_code(without_plumbing(error.fix.passed))}"
+    if done:
+        words += f" after {' and '.join(done)}"
+    return words
