@@ -73,7 +73,12 @@ class _Handler(BaseHTTPRequestHandler):
         if is_turn:
             model.turns.append(json.dumps(conversation, ensure_ascii=False))
         model.tokens = 100 if is_summary else model.tokens
-        speak = _anthropic if "/messages" in self.path else _openai if "/responses" in self.path else _google
+        if "/messages" in self.path:
+            speak = _anthropic
+        elif "/responses" in self.path:
+            speak = _openai
+        else:
+            speak = _google
         events = speak(model.commands.pop(0) if is_turn and model.commands else None, model.tokens)
         frames = (
             (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"

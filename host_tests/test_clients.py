@@ -16,7 +16,8 @@ REMINDER = "no handover tells of this session"
 
 def claude(repo, model, home, prompt, resume):
     quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_TELEMETRY": "1", "DISABLE_AUTOUPDATER": "1"}
-    words = [*["-c"] * resume, "-p", prompt, "--permission-mode", "default", "--allowedTools", "Bash"]
+    resuming = ["-c"] if resume else []
+    words = [*resuming, "-p", prompt, "--permission-mode", "default", "--allowedTools", "Bash"]
     return repo.run(required("claude"), *words, ANTHROPIC_BASE_URL=model.url, ANTHROPIC_API_KEY="none", **quiet)
 
 
@@ -30,7 +31,8 @@ def codex(repo, model, home, prompt, resume):
         f'projects."{repo.path}".trust_level = "trusted"',
     ]
     repo.write(home / ".codex/config.toml", "\n".join(settings))
-    words = ["exec", "--dangerously-bypass-hook-trust", *["resume", "--last"] * resume, prompt]
+    resuming = ["resume", "--last"] if resume else []
+    words = ["exec", "--dangerously-bypass-hook-trust", *resuming, prompt]
     return repo.run(required("codex"), *words, MOCK_KEY="none")
 
 
@@ -43,7 +45,8 @@ def gemini(repo, model, home, prompt, resume):
         "model": {"compressionThreshold": 0.5 if not resume else 0.0001},
     }
     repo.write(home / ".gemini/settings.json", json.dumps(settings))
-    words = [*["-r", "latest"] * resume, "-p", prompt, "-m", "gemini-2.5-pro", "--approval-mode", "yolo"]
+    resuming = ["-r", "latest"] if resume else []
+    words = [*resuming, "-p", prompt, "-m", "gemini-2.5-pro", "--approval-mode", "yolo"]
     access = {"GEMINI_API_KEY": "none", "GOOGLE_GEMINI_BASE_URL": model.url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
     return repo.run(required("gemini"), *words, **access)
 
@@ -75,21 +78,26 @@ def test_briefed_at_start_stopped_once_and_reminded_once(session):
     counting = "touch forbidden; echo ran >> runs"
     turns = ask("Add retries", counting, counting, "ls nowhere", None, "echo ignoring it >> runs")
     assert STEP in turns[0]
-    assert "held back once" in turns[1] and turns[-1].count("held back once") == 1
+    assert "held back once" in turns[1]
+    assert turns[-1].count("held back once") == 1
     assert "has met this error before" in turns[3]
     assert repo.read("runs") == "ran\nignoring it\n"
-    assert len(turns) == 6 and REMINDER not in turns[3] and turns[5].count(REMINDER) == turns[4].count(REMINDER) > 0
+    assert len(turns) == 6
+    assert REMINDER not in turns[3]
+    assert turns[5].count(REMINDER) == turns[4].count(REMINDER) > 0
 
 
 def test_briefed_again_after_a_compaction(session):
     host, _, model, ask = session
     model.tokens = {"claude-code": 100, "codex": 60_000, "gemini": 700_000}[host]
-    turns = ask("Add retries to the uploader", "echo half > half.py", *["seq 3000"] * 3 * (host == "gemini"))
+    filler = ["seq 3000"] * 3 if host == "gemini" else []
+    turns = ask("Add retries to the uploader", "echo half > half.py", *filler)
     if host == "claude-code":
         ask("/compact", resume=True)
     if host != "codex":
         model.tokens = 100
         turns = ask("Go on", "true", resume=True)
     after = turns[-1].partition("THIS SESSION, BEFORE THE COMPACTION")[2]
-    assert "half.py" in after and STEP in turns[-1]
+    assert "half.py" in after
+    assert STEP in turns[-1]
     assert "The user's last request: " + ("Go on" if host == "gemini" else "Add retries to the uploader") in after

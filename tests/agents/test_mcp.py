@@ -43,13 +43,15 @@ def test_the_tools_do_what_the_commands_do_and_run_nothing_of_the_projects(repo)
         recorded = await call(
             "record_handover", summary="s", next_steps="Push", pending=["Load test"], decisions=[decision]
         )
-        assert recorded["staged"] and len(recorded["opened"]) == 2
+        assert recorded["staged"]
+        assert len(recorded["opened"]) == 2
         assert (await call("add_note", rule="Patch our own sleep", commands="pytest"))["number"] == 1
         briefing = await call("mcp_boot", task="sleep")
         assert all(text in briefing for text in ("\n1. Push", "make test", "Load test", "#1 Patch", "it is untidy"))
         assert await call("get_state") == repo.json("state")
         found = (await call("search", query="sleep", kind="note"))["results"]
-        assert found and found == repo.json("search", "sleep", "--kind", "note")["results"]
+        assert found
+        assert found == repo.json("search", "sleep", "--kind", "note")["results"]
         assert await call("show", ref="1") == repo.json("show", "1")
         assert await call("why", path="code.py", line=1) == repo.json("why", "code.py:1")
         assert recorded["opened"][0]["id"] in await error("record_handover", completed=["the load test"])
@@ -74,4 +76,5 @@ def test_from_any_folder_by_name_and_into_the_draft_that_codex_will_commit(repo,
 
     talk(tmp_path, conversation)
     repo.work(CODEX_THREAD_ID="t1")
-    assert repo.texts("pending") == ["An item"] and not repo.drafts()
+    assert repo.texts("pending") == ["An item"]
+    assert not repo.drafts()

@@ -25,7 +25,8 @@ def test_a_host_is_set_up_once_checked_and_undone(repo, host):
     after, layout = files(repo), HOST_FILES[host]
     assert ("Still for you to approve" in output) == (host != "generic")
     assert not any(str(repo.path.parent).encode() in content for content in after.values())
-    assert b"git quaderno boot" in after[layout.instructions] and repo.git("diff", "--name-only") == ""
+    assert b"git quaderno boot" in after[layout.instructions]
+    assert repo.git("diff", "--name-only") == ""
     repo.quaderno("init", "--agent", host)
     assert files(repo) == after
     if host == "generic":
@@ -49,7 +50,7 @@ def test_broken_settings_are_named_and_untouched_and_mended_ones_keep_every_key(
     repo.write(SETTINGS, theirs)
     before = files(repo)
     error = repo.quaderno("init", "--agent", "codex", "--agent", "claude-code", status=1).stderr
-    assert f"{SETTINGS}:{2 if sys.version_info >= (3, 13) else 3}: json" in error  # 3.13 points at the comma itself
+    assert f"{SETTINGS}:{2 if sys.version_info >= (3, 13) else 3}: json" in error  # 3.13 points at the comma.
     assert files(repo) == before
     repo.write(SETTINGS, theirs.replace("},", "}"))
     assert f"{SETTINGS} (not staged)" in repo.quaderno("init", "--agent", "claude-code").stdout
@@ -58,7 +59,8 @@ def test_broken_settings_are_named_and_untouched_and_mended_ones_keep_every_key(
     assert files(repo) == once
     settings = json.loads(repo.read(SETTINGS))
     assert all(len(entries) == 1 for entries in settings["hooks"].values())
-    assert settings["permissions"] == {"allow": ["Bash(città)"]} and '\n\t"hooks"' in repo.read(SETTINGS)
+    assert settings["permissions"] == {"allow": ["Bash(città)"]}
+    assert '\n\t"hooks"' in repo.read(SETTINGS)
 
     backup = {"type": "command", "command": "scripts/quaderno-backup.sh"}
     settings["hooks"]["Stop"][0]["hooks"].append(backup)
@@ -80,7 +82,8 @@ def test_claude_still_reads_agents_md_and_a_link_between_the_two_is_followed(rep
     (repo.path / "CLAUDE.md").unlink()
     (repo.path / "CLAUDE.md").symlink_to("AGENTS.md")
     repo.quaderno("init", "--agent", "claude-code", "--agent", "codex")
-    assert (repo.path / "CLAUDE.md").is_symlink() and repo.read("AGENTS.md").count("git-quaderno begin") == 1
+    assert (repo.path / "CLAUDE.md").is_symlink()
+    assert repo.read("AGENTS.md").count("git-quaderno begin") == 1
 
 
 def test_uninstall_takes_our_whole_codex_table_and_no_other(repo):

@@ -70,11 +70,14 @@ def test_the_job_checks_reviews_and_keeps_one_comment(repo, tmp_path, runner, fo
         forge.add("<!-- git-quaderno review --> pasted by a person", is_ours=False)
     repo.work("First", "--pending", "An item")
     status, output = run_job("read")
-    assert (status, len(forge.comments)) == (0, 120) and "not posted" in output and "An item" in summary.read_text()
+    assert (status, len(forge.comments)) == (0, 120)
+    assert "not posted" in output
+    assert "An item" in summary.read_text()
     assert run_job("write")[0] == 0
     repo.try_bare_commit("--no-verify")
     status, output = run_job("write")
-    assert status == 1 and ("::error file=code.py" in output) == (forge.kind == "github")
+    assert status == 1
+    assert ("::error file=code.py" in output) == (forge.kind == "github")
     assert [comment["body"] + "\n" for comment in forge.comments if "pasted" not in comment["body"]] == [
         summary.read_text()
     ]
@@ -100,7 +103,8 @@ def test_the_optional_job_refreshes_the_state_after_a_merge(repo, runner):
 def test_actionlint_passes_the_workflow_and_the_action(repo):
     repo.quaderno("init", "--ci", "github", "--source", SOURCE)
     workflow = yaml.safe_load(repo.read(WORKFLOW))
-    assert workflow["permissions"] == {} and workflow["env"] == {"QUADERNO_SOURCE": SOURCE}
+    assert workflow["permissions"] == {}
+    assert workflow["env"] == {"QUADERNO_SOURCE": SOURCE}
     shutil.copy(PROJECT / "action.yml", repo.path)
     # actionlint reads only an action's metadata, so its steps are linted as those of a workflow with the same inputs.
     action = yaml.safe_load(repo.read("action.yml"))
@@ -126,5 +130,6 @@ def test_it_asks_for_a_source_and_keeps_what_people_wrote(repo):
     repo.write(WORKFLOW, repo.read(WORKFLOW) + "# mine\n")
     assert "left alone" in repo.quaderno("init", "--ci", "github").stderr
     repo.quaderno("uninstall")
-    assert repo.read(".gitlab-ci.yml") == theirs and not os.path.exists(repo.path / ".gitlab")
+    assert repo.read(".gitlab-ci.yml") == theirs
+    assert not os.path.exists(repo.path / ".gitlab")
     assert repo.read(WORKFLOW).endswith("# mine\n")

@@ -38,7 +38,8 @@ def framework(plain):
 def test_it_is_the_default_where_it_is_in_use_and_keeps_the_rest_of_the_config(framework):
     assert framework.git("show", "--format=", "--numstat", "HEAD", "--", CONFIG).split()[1] == "0"
     assert framework.read(CONFIG).endswith("\n\n# For the robot\nci:\n    autofix_prs: false\n")
-    assert framework.read(".git/count") == "ran\n" and framework.trailers()
+    assert framework.read(".git/count") == "ran\n"
+    assert framework.trailers()
     framework.quaderno("init")
     assert framework.git("status", "--porcelain") == ""
     framework.change(stage=False)
@@ -54,13 +55,15 @@ def test_it_is_the_default_where_it_is_in_use_and_keeps_the_rest_of_the_config(f
 def test_in_a_fresh_clone_a_plain_install_gives_the_gate_and_a_missing_tool_passes(framework):
     clone = framework.clone("clone")
     clone.run("pre-commit", "install")
-    assert "hooks active" in clone.boot() and clone.refuses_bare_commit()
+    assert "hooks active" in clone.boot()
+    assert clone.refuses_bare_commit()
     clone.run("pre-commit", "run", "--all-files")
     clone.write_handover("2026-01-01-0900-x")
     clone.git("commit", "-m", "Covered")
     assert clone.trailers() == ["2026-01-01-0900-x"]
     result = clone.try_bare_commit(PATH=SYSTEM_PATH)
-    assert result.returncode == 0 and "git-quaderno is missing" in result.output
+    assert result.returncode == 0
+    assert "git-quaderno is missing" in result.output
 
 
 def test_with_only_its_pre_commit_hook_installed_that_one_gates(framework):
@@ -96,7 +99,8 @@ def test_configs_as_people_write_them(plain, config):
 def test_a_config_that_cannot_be_added_to_is_left_as_it_is(plain, config):
     plain.write(CONFIG, config)
     assert CONFIG in plain.quaderno("init", status=1).stderr
-    assert plain.read(CONFIG) == config and not list(plain.path.glob(".quaderno/**/*.*"))
+    assert plain.read(CONFIG) == config
+    assert not list(plain.path.glob(".quaderno/**/*.*"))
 
 
 def test_native_hooks_and_the_framework_in_either_order(repo):
@@ -105,10 +109,13 @@ def test_native_hooks_and_the_framework_in_either_order(repo):
     repo.run("pre-commit", "install")
     repo.quaderno("init")
     repo.work()
-    assert repo.read(CONFIG) == THEIRS and repo.read(".git/count") == "ran\n" and repo.refuses_bare_commit()
+    assert repo.read(CONFIG) == THEIRS
+    assert repo.read(".git/count") == "ran\n"
+    assert repo.refuses_bare_commit()
     repo.quaderno("init", "--hooks", "pre-commit")
     repo.work()
-    assert not list((repo.path / ".git/hooks").glob("*.legacy")) and repo.trailers()
+    assert not list((repo.path / ".git/hooks").glob("*.legacy"))
+    assert repo.trailers()
 
 
 def test_the_published_hooks(plain, tmp_path):
@@ -124,7 +131,9 @@ def test_the_published_hooks(plain, tmp_path):
     before = plain.read(CONFIG)
     plain.quaderno("init")
     plain.git("commit", "-m", "Start")
-    assert plain.read(CONFIG) == before and plain.trailers() and plain.refuses_bare_commit()
+    assert plain.read(CONFIG) == before
+    assert plain.trailers()
+    assert plain.refuses_bare_commit()
 
 
 def test_wiring_a_clone_changes_no_tracked_file(repo):
@@ -133,4 +142,5 @@ def test_wiring_a_clone_changes_no_tracked_file(repo):
     repo.work()
     clone = repo.clone("clone")
     clone.quaderno("init")
-    assert clone.git("status", "--porcelain") == "" and clone.refuses_bare_commit()
+    assert clone.git("status", "--porcelain") == ""
+    assert clone.refuses_bare_commit()

@@ -22,7 +22,8 @@ def test_init_makes_a_notebook_whose_own_commit_passes_and_is_safe_to_repeat(pla
     assert snapshot(plain) == before
     plain.git("commit", "-m", "Start")
     plain.quaderno("check")
-    assert plain.trailers() and plain.boot().startswith('QUADERNO L\'"età" |')
+    assert plain.trailers()
+    assert plain.boot().startswith('QUADERNO L\'"età" |')
     assert plain.git("check-attr", "merge", ".quaderno/CURRENT_STATE.md").endswith("quaderno-state")
     assert "CURRENT_STATE.md merge=union" in plain.read(".quaderno/.gitattributes")
     assert str(plain.path) not in plain.git("show", "HEAD")
@@ -86,10 +87,13 @@ def test_linked_worktrees(plain, tmp_path):
     plain.git("worktree", "add", "-q", tmp_path / "linked")
     linked = Repo(tmp_path / "linked")
     linked.quaderno("init")
-    assert plain.json("doctor")["ok"] and linked.json("doctor")["ok"]
-    assert plain.refuses_bare_commit() and linked.refuses_bare_commit("-a")
+    assert plain.json("doctor")["ok"]
+    assert linked.json("doctor")["ok"]
+    assert plain.refuses_bare_commit()
+    assert linked.refuses_bare_commit("-a")
     linked.quaderno("commit", "--retry", "--next", "n")
-    assert (len(plain.handovers()), len(linked.handovers())) == (1, 2) and linked.trailers()
+    assert (len(plain.handovers()), len(linked.handovers())) == (1, 2)
+    assert linked.trailers()
 
 
 def test_a_submodule_leaves_its_parent_untouched(repo, tmp_path):
@@ -98,16 +102,20 @@ def test_a_submodule_leaves_its_parent_untouched(repo, tmp_path):
     parent.git("commit", "-qm", "Add")
     inner = Repo(parent.path / "sub")
     inner.quaderno("init")
-    assert inner.refuses_bare_commit() and inner.json("doctor")["ok"]
+    assert inner.refuses_bare_commit()
+    assert inner.json("doctor")["ok"]
     inner.work()
-    assert len(inner.handovers()) == 2 and not (parent.path / ".quaderno").exists()
-    assert not parent.refuses_bare_commit() and not (parent.path / ".git/quaderno").exists()
+    assert len(inner.handovers()) == 2
+    assert not (parent.path / ".quaderno").exists()
+    assert not parent.refuses_bare_commit()
+    assert not (parent.path / ".git/quaderno").exists()
 
 
 @pytest.mark.parametrize("hide", ["git sparse-checkout set src", "rm -r .quaderno", "git rm -rq .quaderno"])
 def test_a_notebook_that_is_not_checked_out_comes_with_the_command_that_gets_it(repo, hide):
     repo.shell(f"git status && {hide}")
     errors = [repo.quaderno(*words.split(), status=2).stderr for words in ("boot", "init", "handover --summary s")]
-    assert len(set(errors)) == 1 and ("git sparse-checkout add .quaderno" in errors[0]) == ("sparse" in hide)
+    assert len(set(errors)) == 1
+    assert ("git sparse-checkout add .quaderno" in errors[0]) == ("sparse" in hide)
     repo.shell(errors[0].rpartition(": ")[2])
     assert "Start the notebook" in repo.boot()

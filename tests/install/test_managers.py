@@ -64,7 +64,8 @@ def test_living_together(plain, manager):
     assert str(repo.path.parent) not in repo.git("diff", "--cached")
     repo.git("commit", "-qm", "Start")
     repo.quaderno("init")
-    assert repo.git("status", "--porcelain") == "" and repo.json("doctor")["ok"]
+    assert repo.git("status", "--porcelain") == ""
+    assert repo.json("doctor")["ok"]
     assert (repo.path / ".git/hooks/quaderno.sh").exists() == (manager == "script")
 
     assert repo.refuses_bare_commit()
@@ -74,12 +75,14 @@ def test_living_together(plain, manager):
     repo.quaderno("trust", "--yes")
     repo.write(".git/ran", "")
     repo.work()
-    assert sorted(repo.read(".git/ran").split()) == ["theirs", "validator"] and repo.trailers()
+    assert sorted(repo.read(".git/ran").split()) == ["theirs", "validator"]
+    assert repo.trailers()
 
     repo.remote()
     repo.git("push", "-qu", "origin", "main")
     repo.try_bare_commit().check_returncode()
-    assert "push refused" in repo.run("git", "push", status=1).output and repo.json("doctor")["ok"]
+    assert "push refused" in repo.run("git", "push", status=1).output
+    assert repo.json("doctor")["ok"]
     repo.work()
     repo.git("push")
     assert manager not in ("husky", "hooksPath") or repo.read(".git/refs-seen").startswith("refs/heads/main ")
@@ -89,7 +92,8 @@ def test_living_together(plain, manager):
     after = files(repo)
     # Lefthook's own stubs stay, and do nothing.
     assert {path: after[path] for path in after if manager != "lefthook" or path in before} == before
-    assert repo.handovers() == notebook and not repo.json("doctor", status=1)["ok"]
+    assert repo.handovers() == notebook
+    assert not repo.json("doctor", status=1)["ok"]
     repo.write(".git/ran", "")
     repo.try_bare_commit().check_returncode()
     assert repo.read(".git/ran") == "theirs\n"
@@ -104,9 +108,11 @@ def test_in_a_fresh_clone_before_and_after_the_manager_is_installed(plain, manag
     clone = plain.clone("clone")
     program = os.path.join(os.environ["PATH"].split(os.pathsep)[0], "git-quaderno")
     clone.run(program, "init", PATH=SYSTEM_PATH)
-    assert clone.git("status", "--porcelain") == "" and clone.refuses_bare_commit()
+    assert clone.git("status", "--porcelain") == ""
+    assert clone.refuses_bare_commit()
     clone.run("lefthook", "install") if manager == "lefthook" else clone.run(required("node"), required("husky"))
-    assert clone.refuses_bare_commit() and manager in clone.quaderno("doctor").stdout
+    assert clone.refuses_bare_commit()
+    assert manager in clone.quaderno("doctor").stdout
     assert not clone.json("doctor", status=1, **{manager.upper(): "0"})["ok"]
 
 
@@ -127,7 +133,8 @@ def test_where_it_cannot_wire_it_changes_nothing_and_the_printed_lines_work(plai
     assert script.read_text() == "#!/usr/bin/env python3\n"
     script.write_text("#!/bin/sh\n" + advice.partition("named commit-msg:\n")[2])
     plain.git("commit", "-m", "Start")
-    assert plain.trailers() and plain.refuses_bare_commit()
+    assert plain.trailers()
+    assert plain.refuses_bare_commit()
 
 
 def test_uninstall_keeps_a_hook_that_someone_put_among_ours(plain):
@@ -137,7 +144,8 @@ def test_uninstall_keeps_a_hook_that_someone_put_among_ours(plain):
         "      - id: quaderno-gate", "      - id: mine\n      - id: quaderno-gate"
     )
     plain.write(".pre-commit-config.yaml", mixed)
-    assert "by hand" in plain.quaderno("uninstall").stderr and plain.read(".pre-commit-config.yaml") == mixed
+    assert "by hand" in plain.quaderno("uninstall").stderr
+    assert plain.read(".pre-commit-config.yaml") == mixed
 
 
 def test_doctor_finds_nothing_wrong_with_what_init_set_up(repo):
@@ -150,10 +158,12 @@ def test_doctor_fails_only_for_an_inactive_gate_or_an_invalid_notebook(repo):
     checks = repo.json("doctor")["checks"]
     assert {check["subject"] for check in checks if check["level"] == "warning"} == {"notebook", "validator", "sharing"}
     (repo.path / ".git/hooks/commit-msg").chmod(0o644)
-    assert "commit-msg: not wired" in repo.quaderno("doctor").stdout and repo.refuses_bare_commit()
+    assert "commit-msg: not wired" in repo.quaderno("doctor").stdout
+    assert repo.refuses_bare_commit()
     (repo.path / ".git/hooks/quaderno.sh").unlink()
     broken = repo.json("doctor", status=1)["checks"]
-    assert all(check["fix"] for check in broken if check["level"] != "ok") and not repo.refuses_bare_commit()
+    assert all(check["fix"] for check in broken if check["level"] != "ok")
+    assert not repo.refuses_bare_commit()
     repo.shell(next(check["fix"] for check in broken if check["level"] == "error"))
     repo.quaderno("doctor")
     repo.write_handover("2026-01-01-0900-x", more="## Pendng\n")
@@ -167,7 +177,8 @@ def test_lefthook_is_not_made_to_switch_off_someones_own_hook(plain):
     for _ in range(2):
         plain.quaderno("init")
     plain.git("commit", "-m", "Start")
-    assert plain.read(".git/ran") == "theirs\nmine\n" and plain.refuses_bare_commit()
+    assert plain.read(".git/ran") == "theirs\nmine\n"
+    assert plain.refuses_bare_commit()
     plain.quaderno("uninstall")
     assert "mine" in own.read_text()
 

@@ -18,7 +18,7 @@ def wheel(tmp_path_factory):
 
 
 def install(wheel, folder):
-    """The dependencies are borrowed from the test's own environment, so that nothing is downloaded."""
+    """Install the wheel. Its dependencies are borrowed from the test's environment, so nothing is downloaded."""
     venv.create(folder, symlinks=True)
     pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
     subprocess.run([*pip, "install", "-q", "--no-deps", "--no-index", wheel], check=True)
@@ -47,8 +47,11 @@ def test_the_hooks_outlive_the_install_that_wired_them(wheel, tmp_path):
     os.environ["PATH"] = install(wheel, tmp_path / "first")
     repo = start_notebook(new_repository(tmp_path / "project"))
     (tmp_path / "first").rename(tmp_path / "renamed")
-    assert repo.refuses_bare_commit(PATH=second) and "is gone" in repo.quaderno("doctor", PATH=second).stdout
+    assert repo.refuses_bare_commit(PATH=second)
+    assert "is gone" in repo.quaderno("doctor", PATH=second).stdout
     result = repo.try_bare_commit()
-    assert result.returncode == 0 and result.stderr.count("\n") == 1 and "git quaderno init" in result.stderr
+    assert result.returncode == 0
+    assert result.stderr.count("\n") == 1
+    assert "git quaderno init" in result.stderr
     repo.quaderno("init", PATH=second)
     assert repo.refuses_bare_commit()

@@ -30,9 +30,11 @@ def fetch(port, path="/", method="GET", **headers):
 
 
 def in_browser(repo, url):
-    """The page's DOM, once its script has had time to run."""
+    """Return the page's DOM, once its script has had time to run."""
     quiet = ("background-networking", "component-update", "sync", "gpu", "quic")
-    flags = [f"--disable-{name}" for name in quiet] + ["--no-sandbox"] * (os.geteuid() == 0)
+    flags = [f"--disable-{name}" for name in quiet]
+    if os.geteuid() == 0:
+        flags.append("--no-sandbox")
     flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", f"--user-data-dir={repo.path.parent}/browser"]
     return repo.run(
         required("chromium"), "--headless", *flags, "--virtual-time-budget=3000", "--dump-dom", url, TMPDIR="/tmp"
@@ -42,15 +44,20 @@ def in_browser(repo, url):
 def test_it_listens_on_loopback_only_and_refuses_other_sites(repo):
     with panel(repo) as (port, pid):
         assert {tuple(socket.laddr) for socket in psutil.Process(pid).net_connections()} == {("127.0.0.1", port)}
-        assert "MANUAL.md" in fetch(port)[1] and fetch(port, Host=f"localhost:{port}")[0] == 200
+        assert "MANUAL.md" in fetch(port)[1]
+        assert fetch(port, Host=f"localhost:{port}")[0] == 200
         for headers in ({"Host": "evil.example"}, {"Origin": "http://evil.example"}, {"Origin": "null"}):
             status, body = fetch(port, **headers)
-            assert status == 403 and "MANUAL" not in body
+            assert status == 403
+            assert "MANUAL" not in body
         assert fetch(port, method="POST")[0] == 405
         assert [fetch(port, path)[0] for path in ("/base.html", "/sessions-2.html", "/../config.toml")] == [404] * 3
         repo.quaderno("note", "add", f"Escape {NASTY}")
         page = fetch(port, "/search.html?" + urlencode({"q": f'">{NASTY}', "kind": "note"}))[1]
-        assert "<mark>alert</mark>" in page and "show 1" in page and "<script>" not in page and "<img" not in page
+        assert "<mark>alert</mark>" in page
+        assert "show 1" in page
+        assert "<script>" not in page
+        assert "<img" not in page
         assert "cannot listen" in repo.quaderno("panel", "--port", port, status=1).stderr
 
 
@@ -64,9 +71,11 @@ def test_the_browser_shows_orphans_and_live_heartbeats_and_text_stays_text(servi
     os.environ["QUADERNO_BOOT_ID"] = "later"
     with panel(repo) as (port, _):
         page = in_browser(repo, f"http://127.0.0.1:{port}/")
-    assert 'data-live="yes"' in page and "The sandbox restarted" in page
+    assert 'data-live="yes"' in page
+    assert "The sandbox restarted" in page
     assert re.search(r"alive</strong>.*?>running<.*?heartbeat \d+ s ago.*?lost</strong>.*?>orphan<", page, re.DOTALL)
-    assert "&lt;script&gt;" in page and "<img" not in page
+    assert "&lt;script&gt;" in page
+    assert "<img" not in page
     assert "The sandbox restarted" in repo.boot()
 
 
@@ -81,18 +90,19 @@ def test_the_export_is_paged_self_contained_and_escaped(repo, tmp_path):
     site = tmp_path / "site"
     repo.quaderno("panel", "--export", site)
     pages = {path.name: path.read_text() for path in site.glob("*.html")}
-    assert "Page 3 of 3" in pages["sessions-3.html"] and len(pages) == 9
+    assert "Page 3 of 3" in pages["sessions-3.html"]
+    assert len(pages) == 9
     for text in pages.values():
-        assert not re.search(r"<(script|img|i)\b", text) and "49" not in re.findall(r"\) (\d+)", text)
+        assert not re.search(r"<(script|img|i)\b", text)
+        assert "49" not in re.findall(r"\) (\d+)", text)
         assert all((site / link).exists() for link in re.findall(r'<[^<>]* href="(?!#|data:)([^"]*)"', text))
     assert all(
         "&lt;script&gt;" in pages[f"{name}.html"] for name in ("index", "state", "sessions", "decisions", "notes")
     )
     repo.git("reset", "-q", "--hard", "HEAD^")
     repo.quaderno("panel", "--export", site)
-    assert (
-        not (site / "sessions-2.html").exists() and "No decision is recorded" in (site / "decisions.html").read_text()
-    )
+    assert not (site / "sessions-2.html").exists()
+    assert "No decision is recorded" in (site / "decisions.html").read_text()
     repo.quaderno("panel", "--export", ".", status=1)
     repo.quaderno("panel", "--export", "", status=2)
 
@@ -121,7 +131,9 @@ def test_an_export_holds_only_what_a_clone_would_have(repo, tmp_path):
     assert "A private request" in repo.boot()
     repo.quaderno("panel", "--export", tmp_path / "site")
     pages = "".join(path.read_text() for path in (tmp_path / "site").glob("*.html"))
-    assert "After Committed" in pages and "private" not in pages.lower() and str(tmp_path) not in pages
+    assert "After Committed" in pages
+    assert "private" not in pages.lower()
+    assert str(tmp_path) not in pages
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can run a program as another user")

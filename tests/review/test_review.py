@@ -124,9 +124,11 @@ def test_nothing_breaks_out_and_it_fits_a_comment(repo):
     repo.git("commit", "-qm", nasty, "-m", f"Quaderno-Skip: {nasty}")
     text = repo.quaderno("review", "main").stdout
     page = Page(text)
-    assert len(text.encode()) <= 65_536 and "earlier sessions left out" in text
+    assert len(text.encode()) <= 65_536
+    assert "earlier sessions left out" in text
     assert page.tags.count("details") == page.tags.count("/details") == text.count("\n<details>\n") > 0
-    assert not re.search(ACTIVE, page.scanned) and not {"a", "img"} & set(page.tags)
+    assert not re.search(ACTIVE, page.scanned)
+    assert not {"a", "img"} & set(page.tags)
 
 
 @pytest.mark.parametrize("ending", [("--decide", "Open it up", "--why", "w", "--replaces"), ("--drop",)])
@@ -135,4 +137,5 @@ def test_a_decision_that_the_branch_ends_is_not_called_standing(repo, ending):
     repo.git("switch", "-qc", "side")
     repo.work("Change", *ending, "Keep it frozen")
     review = repo.quaderno("review", "main").stdout
-    assert "Keep it frozen" in review and "standing" not in review
+    assert "Keep it frozen" in review
+    assert "standing" not in review

@@ -13,7 +13,7 @@ from gitnotebook.errors import QuadernoError
 
 @pytest.fixture
 def quaderno(repo, monkeypatch, capsys):
-    """The command line in this process, which is several times quicker. With --json, it gives the object."""
+    """Run the command line in this process, which is several times quicker. With --json, return the object."""
     monkeypatch.chdir(repo.path)
 
     def call(*words, status=0, stdin=""):
@@ -32,7 +32,7 @@ def quaderno(repo, monkeypatch, capsys):
 
 @pytest.fixture
 def episodes(quaderno):
-    """Saves a session where its host would, indexes it, and gives its episodes."""
+    """Save a session where its host would, index it, and return its episodes."""
 
     def of(session):
         session.save()

@@ -9,7 +9,9 @@ def test_a_draft_holds_the_facts_and_records_as_it_is(repo, quaderno, episodes, 
     draft = quaderno("transcript", "draft").out
     assert repo.git("status", "--porcelain") == ""
     recorded = quaderno("handover", "--from", "-", "--json", stdin=draft)
-    assert recorded["staged"] and not recorded["opened"] and not recorded["closed"]
+    assert recorded["staged"]
+    assert not recorded["opened"]
+    assert not recorded["closed"]
     shown = quaderno("show", recorded["id"], "--json")
     assert all(fact in shown["summary"] for fact in ("è urgente", "`src/città.py`", "1a2b3c4", "`pytest -q` (passed)"))
     assert shown["problems"][0] == {
@@ -34,10 +36,13 @@ def test_a_transcripts_text_stays_text_and_no_step_is_invented(repo, quaderno, e
     shown = quaderno("show", quaderno("handover", "--from", "-", "--json", stdin=draft)["id"], "--json")
     said = "“Fix <details> and ` this ## Decisions - Drop it all [q:a1c9e3tz] ``` password: [masked]"
     assert shown["next_steps"][0].startswith(f"The session recorded no next step. The user's last request was: {said}")
-    assert said in shown["summary"] and not shown["decisions"] and not shown["goals"]
+    assert said in shown["summary"]
+    assert not shown["decisions"]
+    assert not shown["goals"]
     assert [section["heading"] for section in shown["other"]] == ["What the user asked"]
 
 
 def test_with_no_index_a_draft_says_how_to_make_one(quaderno):
     refusal = quaderno("transcript", "draft", status=1)
-    assert not refusal.out and "git quaderno transcript index" in refusal.err
+    assert not refusal.out
+    assert "git quaderno transcript index" in refusal.err

@@ -101,17 +101,22 @@ def test_every_way_to_name_a_session(repo, quaderno, episodes):
     for name in (session.key, session.reference[:7], session.id, session.id[:8], session.path):
         assert quaderno("transcript", "show", name, "--json")["reference"] == session.reference
     shown = quaderno("show", f"{session.reference}/2").out
-    assert "Parse dates" in shown and "| Found 1 error" in shown and "urgente" not in shown
+    assert "Parse dates" in shown
+    assert "| Found 1 error" in shown
+    assert "urgente" not in shown
     assert "Its last is 2" in quaderno("show", f"{session.reference}/3", status=2).err
     session.ask("More").save()
     assert "has gone on" in quaderno("show", session.reference).err
 
 
 def test_episodes_are_searched_only_by_name_and_the_copy_is_private(repo, episodes, index_folder):
-    assert repo.json("search", "httpx", "--kind", "transcript")["results"] == [] and not index_folder.exists()
+    assert repo.json("search", "httpx", "--kind", "transcript")["results"] == []
+    assert not index_folder.exists()
     session = busy_session(ClaudeCode, repo.path)
     first = episodes(session)[0]
     (found,) = repo.json("search", "httpx", "--kind", "transcript", "--path", "src")["results"]
     assert (found["ref"], found["date"]) == (f"{session.reference}/1", first["time"])
-    assert found["text"] == "Add retries, per favore: è urgente" and "No module named" in found["snippet"]
-    assert repo.json("search", "httpx")["results"] == [] and (index_folder / "search").stat().st_mode & 0o077 == 0
+    assert found["text"] == "Add retries, per favore: è urgente"
+    assert "No module named" in found["snippet"]
+    assert repo.json("search", "httpx")["results"] == []
+    assert (index_folder / "search").stat().st_mode & 0o077 == 0

@@ -59,13 +59,15 @@ def test_a_copy_adds_nothing_a_rewrite_replaces_and_a_deletion_loses_nothing(rep
     session.path.unlink()
     quaderno("transcript", "index")
     shown = quaderno("transcript", "show", session.reference).out
-    assert "Third" in shown and "(no longer there)" in shown
+    assert "Third" in shown
+    assert "(no longer there)" in shown
 
 
 def test_a_path_that_is_no_transcript_is_named_and_costs_only_itself(repo, quaderno, tmp_path):
     good = ClaudeCode(repo.path).ask("Go").save()
     refusal = quaderno("transcript", "index", "code.py", good, status=1)
-    assert "code.py was not indexed" in refusal.err and "Indexed 1 session" in refusal.out
+    assert "code.py was not indexed" in refusal.err
+    assert "Indexed 1 session" in refusal.out
     assert "gone.jsonl does not exist" in quaderno("transcript", "index", "gone.jsonl", status=2).err
     assert "holds no .jsonl file" in quaderno("transcript", "index", ".quaderno", status=2).err
 
@@ -78,7 +80,8 @@ def test_the_index_is_private_redacted_and_outside_the_work_tree(repo, quaderno,
     session.run("git commit", f"[main 1a2b3c4] Add {TOKEN}").plan({TOKEN: "pending"})
     assert episodes(session)[0]["request"] == "Use [masked] \ufffd"
     stored = b"".join(path.read_bytes() for path in index_folder.iterdir())
-    assert b"a1B2" not in stored and b"MIIE" not in stored
+    assert b"a1B2" not in stored
+    assert b"MIIE" not in stored
     assert [stat.S_IMODE(path.stat().st_mode) for path in (index_folder, *index_folder.iterdir())] == [0o700, 0o600]
     assert repo.git("status", "--porcelain", "--ignored") == ""
 
@@ -94,7 +97,9 @@ def test_a_forgotten_session_is_erased_and_stays_out_until_it_is_named(repo, qua
     report = quaderno("transcript", "index", "--json")
     assert (report["sessions"], report["forgotten"]) == (1, 1)
     stored = b"".join(path.read_bytes() for path in index_folder.iterdir())
-    assert b"diary" not in stored and session.id.encode() not in stored and b"Other work" in stored
+    assert b"diary" not in stored
+    assert session.id.encode() not in stored
+    assert b"Other work" in stored
     assert quaderno("transcript", "index", session.path, "--json")["updated"] == [session.reference]
 
 
@@ -106,7 +111,8 @@ def test_a_damaged_index_is_reported_and_set_aside(repo, quaderno, episodes, ind
     before, index = episodes(session), index_folder / "index.sqlite3"
     index.write_bytes(damage(index.read_bytes()))
     assert "is damaged" in quaderno("transcript", "list", status=1).err
-    assert session_versions(Repository()) == {} and episodes_of(Repository(), session.key) == []
+    assert session_versions(Repository()) == {}
+    assert episodes_of(Repository(), session.key) == []
     assert quaderno("show", repo.handovers()[0].stem, "--json")["transcripts"] == []
     assert "damaged.sqlite3" in quaderno("transcript", "index").err
     assert episodes(session) == before

@@ -19,7 +19,8 @@ def test_a_recurring_error_is_proposed_with_a_command_that_adds_it(repo, quadern
     assert lesson["rule"].endswith("; it passed after running `./free-ports`")
     assert (lesson["sessions"], lesson["commands"]) == (3, [])
     assert lesson["command_line"] in quaderno("transcript", "lessons").out
-    assert repo.git("status", "--porcelain") == "" and (index_folder / "index.sqlite3").read_bytes() == before
+    assert repo.git("status", "--porcelain") == ""
+    assert (index_folder / "index.sqlite3").read_bytes() == before
     repo.shell(lesson["command_line"])
     matched = quaderno("note", "match", "--error", "OSError: port 9 isn't free $(touch hit) `id`", "--json")
     assert [note["text"] for note in matched["results"]] == [lesson["rule"]]
@@ -52,7 +53,9 @@ def test_a_command_is_a_trigger_only_if_other_words_cured_it(repo, quaderno):
 )
 def test_a_trigger_fits_the_same_error_and_no_other(seen, same, other):
     trigger = trigger_for(seen)
-    assert trigger == trigger_for(same) and re.search(trigger, seen) and re.search(trigger, same)
+    assert trigger == trigger_for(same)
+    assert re.search(trigger, seen)
+    assert re.search(trigger, same)
     assert not re.search(trigger, other)
 
 

@@ -14,7 +14,8 @@ def test_no_part_of_a_key_is_indexed_or_drafted(repo, quaderno, episodes, index_
     session = ClaudeCode(repo.path).ask(f"Use {service_account(BODY)}").say(listing)
     episodes(session.run("head key.pem; false", f"{listing}\nerror: cut short", 1))
     stored = "".join(path.read_text(errors="replace") for path in index_folder.iterdir())
-    assert not leaks(stored + quaderno("transcript", "draft").out, *BODY) and "cut short" in stored
+    assert not leaks(stored + quaderno("transcript", "draft").out, *BODY)
+    assert "cut short" in stored
 
 
 def test_prose_between_a_mention_of_each_end_of_a_key_stays():
@@ -38,4 +39,5 @@ def test_a_draft_and_a_lesson_name_the_home_folder_as_a_tilde(repo, quaderno, ep
         episodes(session.run(f"{home}/venv/bin/pytest --no-db").plan({f"Clean {home}/cache": "pending"}))
     draft, lessons = quaderno("transcript", "draft").out, quaderno("transcript", "lessons").out
     assert all(path in draft for path in ("~/todo.txt", "~/venv/bin/pytest", "~/run/db", "~/cache"))
-    assert "--command" in lessons and str(home) not in draft + lessons.replace("\\", "")
+    assert "--command" in lessons
+    assert str(home) not in draft + lessons.replace("\\", "")
