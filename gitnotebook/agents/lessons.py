@@ -4,8 +4,8 @@ import os
 import re
 import time
 
-from gitnotebook.agents.events import Answer, Event
 from gitnotebook.agents.trigger_file import read_lessons
+from gitnotebook.hosts.common.hook_events import Answer, HookEvent
 from gitnotebook.local.agent_sessions import AgentSession
 from gitnotebook.model.path_rules import rules_match
 from gitnotebook.model.regexes import searches
@@ -43,7 +43,7 @@ def _by_path(lessons: "list[Lesson]", paths: list[str]) -> "Iterator[Lesson]":
 class Lessons:
     """Each is given once until the next compaction, to the session and to each of its subagents."""
 
-    def __init__(self, root: str, git_dir: str, event: Event) -> None:
+    def __init__(self, root: str, git_dir: str, event: HookEvent) -> None:
         self._root, self._git_dir, self._event = root, git_dir, event
 
     def _is_new(self, key: str) -> bool:

@@ -12,12 +12,12 @@ from typing import BinaryIO
 
 from gitnotebook.format.dates import parse_time
 from gitnotebook.git.repository import Repository
+from gitnotebook.hosts.common.json_lines import read_lines
+from gitnotebook.hosts.common.transcript_events import Context, Record, Told
+from gitnotebook.hosts.common.transcript_files import MISSHAPEN, Transcript
+from gitnotebook.hosts.registry import host_named, transcript_readers
 from gitnotebook.transcripts import database
-from gitnotebook.transcripts.events import Context, Record, Told
 from gitnotebook.transcripts.forgetting import is_forgotten, remember_again
-from gitnotebook.transcripts.hosts import HOSTS, MISSHAPEN
-from gitnotebook.transcripts.hosts.files import Transcript
-from gitnotebook.transcripts.lines import read_lines
 from gitnotebook.transcripts.project import Project
 from gitnotebook.transcripts.redaction import redacted
 from gitnotebook.transcripts.report import Report
@@ -32,7 +32,7 @@ Progress = Callable[[int], object]
 def index_transcripts(
     repository: Repository, project: Project, transcripts: Sequence[Transcript], advance: Progress
 ) -> Report:
-    """`advance` is told of each stretch of bytes that is dealt with."""
+    """Read what is new in the transcripts. `advance` is told the size of each stretch of bytes that is dealt with."""
     folder = database.private_folder(repository)
     try:
         return _index_all(folder, project, transcripts, advance, Report())
@@ -56,9 +56,11 @@ def _index_all(
 
 
 def _fingerprint(file: BinaryIO, end: int) -> str:
-    """Of both ends of what was read, to tell a file that grew from one that was replaced."""
+    """Hash both ends of what was read, to tell a file that grew from one that was replaced."""
     length = min(end, _FINGERPRINTED)
-    return hashlib.sha256(b"".join(os.pread(file.fileno(), length, at) for at in (0, end - length))).hexdigest()
+    head = os.pread(file.fileno(), length, 0)
+    tail = os.pread(file.fileno(), length, end - length)
+    return hashlib.sha256(head + tail).hexdigest()
 
 
 class _FileReader:
@@ -69,6 +71,7 @@ class _FileReader:
         self._transcript, self._report = transcript, report
         self._context = Context(first_folder=transcript.folder, folder=transcript.folder)
         self._writers: dict[str, SessionWriter | None] = {}
+        self._readers = transcript_readers()
         self._source = self._start = 0
 
     def read(self, file: BinaryIO, advance: Progress) -> None:
@@ -91,7 +94,10 @@ class _FileReader:
             self._keep_place(file, stat, end)
 
     def _find_place(self, file: BinaryIO, stat: os.stat_result) -> bool:
-        """False if the file is as it was. One that has only grown is taken up where the last run stopped."""
+        """Find where to start reading, and return whether the file has changed.
+
+        One that has only grown is taken up where the last run stopped.
+        """
         path = os.fsencode(self._transcript.path)
         query = "SELECT id, size, modified, read_to, fingerprint, context FROM sources WHERE path = ?"
         known = self._index.execute(query, (path,)).fetchone()
@@ -99,7 +105,7 @@ class _FileReader:
             self._source = self._index.execute("INSERT INTO sources (path) VALUES (?)", (path,)).lastrowid or 0
             return True
         self._source, size, modified, read_to, fingerprint, context = known
-        with suppress(TypeError, ValueError):  # with no usable place, the file is read from its start
+        with suppress(TypeError, ValueError):  # With no usable place, the file is read from its start.
             if stat.st_size > size and fingerprint == _fingerprint(file, read_to):
                 self._start, self._context = read_to, Context(**json.loads(context))
         return (size, modified) != (stat.st_size, stat.st_mtime_ns)
@@ -112,24 +118,30 @@ class _FileReader:
         self._index.execute(f"UPDATE sources SET ({columns}) = (?, ?, ?, ?, ?, ?) WHERE id = ?", (*place, self._source))
 
     def _read_lines(self, file: BinaryIO, advance: Progress) -> int:
-        """Returns where the next run is to start."""
-        end, counts = file.seek(self._start), Counter[str]()
+        """Store what each new line tells, and return where the next run is to start."""
+        end = file.seek(self._start)
+        counts: Counter[str] = Counter()
         advance(end)
         for line in read_lines(file):
             if line.is_unfinished:
                 counts["unfinished"] += 1
                 break
-            told = None if line.record is None else self._told_by(line.record)
-            counts["unreadable" if line.record is None else "unknown" if told is None else "read"] += 1
+            told = None
+            if line.record is None:
+                counts["unreadable"] += 1
+            else:
+                told = self._told_by(line.record)
+                counts["unknown" if told is None else "read"] += 1
             if told and (writer := self._writer()):
                 for position, one in enumerate(told):
                     writer.add(one, self._context, f"{end} {position}")
             elif told and self._context.session[:8] in self._transcript.path:
-                return end  # the forgotten session's own file, so the rest is no better
+                return end  # This is the forgotten session's own file, so the rest of it is unwanted too.
             advance(line.end - end)
             end = line.end
         if end and self._transcript.is_named and not self._context.host:
-            self._report.failures[self._transcript.path] = "no line of it is a record of Claude Code, Codex or Gemini"
+            *others, last = (host_named(name).title for name in self._readers)
+            self._report.failures[self._transcript.path] = f"no line of it is a record of {', '.join(others)} or {last}"
             return end
         self._report.lines += counts
         self._report.bytes_read += end - self._start
@@ -137,9 +149,12 @@ class _FileReader:
 
     def _told_by(self, record: Record) -> Told | None:
         context = self._context
-        context.host = context.host or next((name for name, host in HOSTS.items() if host.wrote(record)), "")
+        if not context.host:
+            context.host = next((name for name, reader in self._readers.items() if reader.wrote(record)), "")
+        if not context.host:
+            return None
         try:
-            told = HOSTS[context.host].read(record, context) if context.host else None
+            told = self._readers[context.host].read(record, context)
         except MISSHAPEN:
             return None
         stamp = record.get("timestamp") or record.get("startTime")
@@ -153,7 +168,7 @@ class _FileReader:
         return self._context.session or next(iter(re.findall(_UUID, name)), name)
 
     def _writer(self) -> SessionWriter | None:
-        """None for a session that the user had us forget."""
+        """Return the current session's writer, or None if the user had us forget that session."""
         session = self._context.session
         if session not in self._writers:
             writer = SessionWriter(self._index, self._project, self._source, self._host_id())
@@ -161,7 +176,9 @@ class _FileReader:
                 remember_again(self._folder, writer.key)
             if not self._start:
                 writer.clear()
-            is_unwanted = is_forgotten(self._folder, writer.key)
-            self._writers[session] = None if is_unwanted else writer
-            self._report.forgotten.update([writer.key] * is_unwanted)
+            if is_forgotten(self._folder, writer.key):
+                self._writers[session] = None
+                self._report.forgotten.add(writer.key)
+            else:
+                self._writers[session] = writer
         return self._writers[session]
