@@ -100,6 +100,10 @@ class Repository:
         return next((value for name, value in reversed(self._config) if name in keys), "")
 
     @cached_property
+    def object_format(self) -> str:
+        return self.setting("extensions.objectformat") or "sha1"
+
+    @cached_property
     def git_version(self) -> tuple[int, ...]:
         return tuple(map(int, self.git("version").split()[2].split(".")[:2]))
 

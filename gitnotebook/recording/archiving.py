@@ -1,5 +1,6 @@
 """Packing old handovers. Nothing is deleted until its pack is on disk, and the state is the same at every step."""
 
+import zlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from gitnotebook.git.index import status
 from gitnotebook.model import layout
 from gitnotebook.model.handover import Handover
 from gitnotebook.recording.transaction import Transaction
-from gitnotebook.store.archive import Archive, Shortcut, checksum
+from gitnotebook.store.archive import Archive, Shortcut
 from gitnotebook.store.parsing import parse
 from gitnotebook.store.sources import MemorySource
 from gitnotebook.text import count, one_line, printable, utc
@@ -37,6 +38,10 @@ class Archiving(NamedTuple):
     left: dict[str, str]
     written: dict[str, bytes]
     removed: list[str]
+
+
+def _checksum(content: bytes) -> str:
+    return f"{zlib.crc32(content):08x}"
 
 
 def _packable(transaction: Transaction, file: Handover, changed: set[str]) -> bytes | str:
@@ -67,7 +72,7 @@ def _packs(files: list[tuple[Handover, bytes]], number: int) -> dict[str, bytes]
         size += len(text)
     texts = [(group[0][0], pack({file.path: text for file, text in group})) for group in groups]
     return {
-        f"{layout.ARCHIVE}/{at:04}-{utc(max(first.started, 0), '%Y-%m-%d')}-{checksum(text)}.txt": text
+        f"{layout.ARCHIVE}/{at:04}-{utc(max(first.started, 0), '%Y-%m-%d')}-{_checksum(text)}.txt": text
         for at, (first, text) in enumerate(texts, number + 1)
     }
 
@@ -78,11 +83,11 @@ def _new_shortcut(transaction: Transaction, new_packs: Mapping[str, bytes], stay
     contents = store.source.read([*before.packs, *staying])
     files = {path: content for path, content in contents.items() if isinstance(content, bytes)}
     after = store.of(MemorySource({**files, **new_packs})).ledger
-    text = Shortcut(after.archive.checksums, after.handover_files.catalogue_from_nothing()).as_file()
+    text = after.archive.new_shortcut(after.handover_files.catalogue_from_nothing()).as_file()
     # An earlier shortcut is only emptied: git would see a rename, which conflicts if two branches both archive.
     written = dict.fromkeys((path for path in before.shortcut_paths if store.content(path)), b"")
     if after.archive.packs:
-        written[f"{layout.ARCHIVE}/state-{checksum(text)}.txt"] = text
+        written[f"{layout.ARCHIVE}/state-{_checksum(text)}.txt"] = text
     return written
 
 

@@ -1,7 +1,6 @@
 """The archive as read from one source: its packs, and the shortcut that was committed with them."""
 
 import json
-import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -20,17 +19,13 @@ REPAIR = "If that is damage, get the file back from git. If it was meant, run: g
 
 
 class Shortcut(NamedTuple):
-    """The catalogue as it was when `archive` last ran, with the checksum of each pack."""
+    """The catalogue as it was when `archive` last ran, with the version of each pack."""
 
     packs: dict[str, str]
     catalogue: Catalogue
 
     def as_file(self) -> bytes:
         return _SHORTCUT_FIRST_LINE + seal(json.dumps(self, separators=(",", ":"), sort_keys=True).encode() + b"\n")
-
-
-def checksum(content: bytes) -> str:
-    return f"{zlib.crc32(content):08x}"
 
 
 class Archive:
@@ -56,9 +51,17 @@ class Archive:
             return []
         return list(self._files.index.remember("packed paths", self.version, lambda: list(self.contents(self.packs))))
 
-    @cached_property
-    def checksums(self) -> dict[str, str]:
-        return {path: checksum(self._read(path)) for path in self.packs}
+    def changed_packs(self, shortcut: Shortcut) -> list[str]:
+        """List the packs that have changed or gone since a shortcut was made. To be saved on Windows is no change."""
+        doubtful = (pack for pack, version in shortcut.packs.items() if self.version.get(pack) != version)
+        return [
+            pack
+            for pack in doubtful
+            if pack not in self.packs or self._files.version_of(self._read(pack)) != shortcut.packs[pack]
+        ]
+
+    def new_shortcut(self, catalogue: Catalogue) -> Shortcut:
+        return Shortcut({pack: self._files.version_of(self._read(pack)) for pack in self.packs}, catalogue)
 
     @cached_property
     def shortcuts(self) -> dict[str, Shortcut | Finding | None]:
@@ -68,7 +71,8 @@ class Archive:
     def shortcut(self) -> Shortcut | None:
         """This is the one that stands for exactly the packs that are present."""
         whole = (shortcut for shortcut in self.shortcuts.values() if isinstance(shortcut, Shortcut))
-        return next((shortcut for shortcut in whole if shortcut.packs == self.checksums), None)
+        of_these_packs = (shortcut for shortcut in whole if sorted(shortcut.packs) == self.packs)
+        return next((shortcut for shortcut in of_these_packs if not self.changed_packs(shortcut)), None)
 
     def findings(self) -> list[Finding]:
         """Say what can be seen without reading the handovers."""
@@ -77,14 +81,17 @@ class Archive:
         return [Finding(*found) for found in self._files.index.remember("archive findings", self.version, self._judge)]
 
     def _judge(self) -> list[Finding]:
-        checksums, found = self.checksums, {}
+        found = {}
         for path, shortcut in self.shortcuts.items():
             if isinstance(shortcut, Finding):
                 found[path] = shortcut
             elif shortcut:
-                for pack in (pack for pack, then in shortcut.packs.items() if checksums.get(pack) != then):
-                    problem = f"this pack {'has changed' if pack in checksums else 'has gone'} since it was archived"
+                for pack in self.changed_packs(shortcut):
+                    problem = f"this pack {'has changed' if pack in self.packs else 'has gone'} since it was archived"
                     found[pack] = Finding(pack, 1, "changed-pack", problem, REPAIR)
+        # A pack that a sound shortcut vouches for need not be read.
+        for pack in () if self.shortcut else self.packs:
+            self._read(pack)
         return list((found | self._unreadable).values())
 
     def _read(self, path: str) -> bytes:

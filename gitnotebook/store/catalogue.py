@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from gitnotebook.model.handover import Handover, Outline
-from gitnotebook.store.threads import ListedItem, Thread, keys_of, threads_of, with_only
+from gitnotebook.store.threads import ITEM_ROW_TYPES, ItemRow, Thread, keys_of, sections_of, threads_of, with_only
 
 # So much of a blob's id tells the versions of one file apart. A false match only has one more handover read.
 BLOB_PREFIX = 8
@@ -14,66 +14,75 @@ BLOB_PREFIX = 8
 class Catalogue(NamedTuple):
     """It comes out the same for the same handovers, in whichever steps it was brought up to date."""
 
-    # The version of each file in handovers/, readable or not.
+    # This has the version of each file in handovers/, readable or not.
     files: dict[str, str]
-    # For each handover that cannot be read, its pack or an empty string.
+    # This has each handover that cannot be read, with its pack or an empty string.
     unreadable: dict[str, str]
-    # The readable handovers, oldest first.
+    # This lists the readable handovers, oldest first.
     outlines: list[Outline]
     threads: list[Thread]
-    # For each handover with runs, the files that they tested, each with the starts of its blob ids.
+    # This lists the items of each section of the state, oldest first.
+    sections: dict[str, list[ItemRow]]
+    # This has for each handover with runs the files that they tested, each with the starts of its blob ids.
     tested: dict[str, dict[str, list[str]]]
 
     @classmethod
     def empty(cls) -> "Catalogue":
-        return cls({}, {}, [], [], {})
+        return cls({}, {}, [], [], sections_of([]), {})
 
     @classmethod
     def revive(cls, plain: Sequence[Any]) -> "Catalogue":
-        files, unreadable, outlines, threads, tested = plain
-        revived = [Thread(keys, handovers, list(map(ListedItem._make, listed))) for keys, handovers, listed in threads]
-        return cls(files, unreadable, list(map(Outline._make, outlines)), revived, tested)
+        files, unreadable, outlines, threads, sections, tested = plain
+        return cls(files, unreadable, list(map(Outline._make, outlines)), threads, sections, tested)
 
     def changed(
         self, gone: Collection[str], added: Sequence[Handover], fetch: Callable[[Iterable[Outline]], list[Handover]]
     ) -> "Catalogue":
         """Take out the handovers at some paths, and add others. Only the threads that this touches are read again."""
         gone = {*gone, *(file.path for file in added)}
-        gone_ids = {outline.id for outline in self.outlines if outline.path in gone}
         staying = [outline for outline in self.outlines if outline.path not in gone]
         new_keys = {key for file in added for entry in file.item_entries for key in keys_of(file, entry)}
-        touched, untouched = [], []
+        untouched, touched_keys, touched_paths = [], set[str](), set[str]()
         for thread in self.threads:
-            if new_keys.isdisjoint(thread.keys) and gone_ids.isdisjoint(thread.handovers):
+            keys, paths = thread
+            if new_keys.isdisjoint(keys) and gone.isdisjoint(paths):
                 untouched.append(thread)
             else:
-                touched.append(thread)
-        keys = {key for thread in touched for key in thread.keys}
-        ids = {handover_id for thread in touched for handover_id in thread.handovers}
-        earlier = [
-            with_only(file, (entry for entry in file.item_entries if entry.id in keys), frozenset(file.derived_ids))
-            for file in fetch(outline for outline in staying if ids and outline.id in ids)
-        ]
-        tested = {handover_id: files for handover_id, files in self.tested.items() if handover_id not in gone_ids}
+                touched_keys.update(keys)
+                touched_paths.update(paths)
+        earlier = fetch(outline for outline in staying if outline.path in touched_paths)
+        handovers = [*(_with_only_keys(file, touched_keys) for file in earlier), *added]
+        sections = {
+            section: sorted([*(row for row in self.sections[section] if row[-1] not in touched_keys), *rows])
+            for section, rows in sections_of(handovers).items()
+        }
+        tested = {path: files for path, files in self.tested.items() if path not in gone}
         return self._replace(
             unreadable={path: pack for path, pack in self.unreadable.items() if path not in gone},
             outlines=_merged(staying, [file.outline for file in added]),
-            threads=sorted([*untouched, *threads_of([*earlier, *added])]),
-            tested=tested | {file.id: _tested_in(file) for file in added if file.runs},
+            threads=sorted([*untouched, *threads_of(handovers)], key=lambda thread: thread[0][0]),
+            sections=sections,
+            tested=tested | {file.path: _tested_in(file) for file in added if file.runs},
         )
 
     def is_well_formed(self) -> bool:
         """Say whether one that was read from the repository has the right types, and names only its own handovers."""
-        listed = [item for thread in self.threads for item in thread.listed]
-        tested = [blobs for files in self.tested.values() for blobs in files.values()]
-        keys = [thread.keys for thread in self.threads]
-        texts = chain(self.files.values(), self.unreadable.values(), *keys, *tested)
-        if not (_has_types(Outline, self.outlines) and _has_types(ListedItem, listed) and _are_all(str, texts)):
-            return False
-        if not all(keys) or not _are_all(list, keys):
-            return False
-        named = chain(self.tested, (item.handover for item in listed), *(thread.handovers for thread in self.threads))
-        return {outline.id for outline in self.outlines}.issuperset(named)
+        keys, paths = zip(*self.threads, strict=True) if self.threads else ((), ())
+        blobs = [prefixes for files in self.tested.values() for prefixes in files.values()]
+        return (
+            self.sections.keys() == sections_of([]).keys()
+            and _are_all(list, chain(keys, paths, blobs, self.sections.values(), *self.sections.values()))
+            and all(keys)
+            and _are_all(str, chain(self.files.values(), self.unreadable.values(), *keys, *blobs))
+            and _have_types(tuple(Outline.__annotations__.values()), self.outlines)
+            and all(_have_types(ITEM_ROW_TYPES, rows) for rows in self.sections.values())
+            and {outline.path for outline in self.outlines}.issuperset(chain(*paths))
+        )
+
+
+def _with_only_keys(handover: Handover, keys: set[str]) -> Handover:
+    entries = (entry for entry in handover.item_entries if entry.id in keys)
+    return with_only(handover, entries, frozenset(handover.derived_ids))
 
 
 def _merged(ordered: list[Outline], added: list[Outline]) -> list[Outline]:
@@ -95,6 +104,5 @@ def _are_all(kind: type, values: Iterable[object]) -> bool:
     return set(map(type, values)) <= {kind}
 
 
-def _has_types(row_type: type, rows: Sequence[tuple[object, ...]]) -> bool:
-    columns = zip(*rows, strict=True)
-    return all(map(_are_all, row_type.__annotations__.values(), columns))
+def _have_types(types: Sequence[type], rows: Sequence[Sequence[object]]) -> bool:
+    return not rows or all(_are_all(*pair) for pair in zip(types, zip(*rows, strict=True), strict=True))

@@ -16,6 +16,8 @@ UNREADABLE = ""
 # Fewer files than this are read sooner than their stamps are looked up.
 _WORTH_STAMPING = 20
 _FILES_AT_ONCE = 250
+_MOST_AT_HAND = 1000
+_LARGEST_AT_HAND = 10_000
 
 
 def _batches(paths: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -30,6 +32,8 @@ class Files:
         self.source = source
         self.index = index
         self._versions: dict[str, str] = {}
+        # What had to be read for its version is often needed next.
+        self._just_read: dict[str, bytes | Finding] = {}
 
     def of(self, source: Source) -> "Files":
         return Files(self.repository, source, self.index)
@@ -61,21 +65,24 @@ class Files:
 
     def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
         """Read files from which something is to be derived under their versions."""
-        versions, contents = self.versions(paths), self.source.read(paths)
+        versions = self.versions(paths)
+        at_hand = {path: self._just_read.pop(path) for path in paths if path in self._just_read}
+        contents = self.source.read([path for path in paths if path not in at_hand])
         for path, content in contents.items():
             # A blob cannot change, but a partial clone may lack it for now.
             is_fixed = isinstance(self.source, BlobSource) and isinstance(content, bytes)
-            if not is_fixed and self._version_of(content) != versions[path]:
+            if not is_fixed and self.version_of(content) != versions[path]:
                 self.index.stop_saving()
-        return contents
+        return at_hand | contents
 
-    def _version_of(self, content: bytes | Finding) -> str:
+    def version_of(self, content: bytes | Finding) -> str:
         if isinstance(content, Finding):
             return UNREADABLE
         # A Windows checkout has other line ends than its blobs, and reads the same.
         content = content.replace(b"\r\n", b"\n") if b"\r" in content else content
-        algorithm = hashlib.sha256 if self.repository.setting("extensions.objectformat") == "sha256" else hashlib.sha1
-        return algorithm(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
+        digest = hashlib.new(self.repository.object_format, b"blob %d\0" % len(content), usedforsecurity=False)
+        digest.update(content)
+        return digest.hexdigest()
 
     def _find_versions(self, paths: list[str]) -> dict[str, str]:
         if isinstance(self.source, BlobSource):
@@ -86,8 +93,13 @@ class Files:
         return self._versions_by_reading(paths)
 
     def _versions_by_reading(self, paths: list[str]) -> dict[str, str]:
-        read = (pair for batch in _batches(paths) for pair in self.source.read(batch).items())
-        return {path: self._version_of(content) for path, content in read}
+        versions = {}
+        for path in paths:
+            content = self.source.read([path])[path]
+            versions[path] = self.version_of(content)
+            if len(self._just_read) < _MOST_AT_HAND and len(content) < _LARGEST_AT_HAND:
+                self._just_read[path] = content
+        return versions
 
     def _versions_by_stamps(self, paths: list[str]) -> dict[str, str]:
         """Read only the files whose stamps have changed. Files are asked for by kind, so each folder has a list."""

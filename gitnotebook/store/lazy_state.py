@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, Protocol
 from gitnotebook.model.handover import Entry, Handover, Outline, Reference
 from gitnotebook.model.item import Item
 from gitnotebook.model.state import Disagreement, State, starting_with
+from gitnotebook.model.vocabulary import STATE_SECTIONS
 from gitnotebook.store.catalogue import Catalogue
-from gitnotebook.store.threads import DISPUTED, ListedItem, Thread, text_key, with_only
+from gitnotebook.store.threads import DISPUTED, Thread, text_key, with_only
 
 # The index remembers where to find so many of each section's newest items, which is more than a briefing holds.
 _NEWEST_REMEMBERED = 100
@@ -81,7 +82,7 @@ class LazyState(State):
         return (item for item in self._listed_in(section) if item.status == section)
 
     def count(self, section: str) -> int:
-        return int(self._newest.get(section, [0])[0])
+        return self._newest[section][0]
 
     @property
     def disagreements(self) -> list[Disagreement]:
@@ -110,60 +111,42 @@ class LazyState(State):
     # Where to look
 
     @cached_property
-    def _outlines_of(self) -> dict[str, list[Outline]]:
-        """Two files have one id if their names differ only in the case of `.md`."""
-        by_id: dict[str, list[Outline]] = {}
-        for outline in self._handovers.catalogue.outlines:
-            by_id.setdefault(outline.id, []).append(outline)
-        return by_id
+    def _outline_at(self) -> dict[str, Outline]:
+        return {outline.path: outline for outline in self._handovers.catalogue.outlines}
 
     @cached_property
     def _thread_of(self) -> dict[str, Thread]:
-        return {key: thread for thread in self._handovers.catalogue.threads for key in thread.keys}
+        return {key: thread for thread in self._handovers.catalogue.threads for key in thread[0]}
 
     @cached_property
     def _sorted_keys(self) -> list[str]:
         return sorted(self._thread_of)
 
-    def _reading(self, thread: Thread) -> _Reading:
-        return _Reading(thread.keys, [outline for name in thread.handovers for outline in self._outlines_of[name]])
+    def _readings(self, keys: Iterable[str]) -> list[_Reading]:
+        found = filter(None, map(self._thread_of.get, keys))
+        threads = {thread[0][0]: thread for thread in found}
+        return [_Reading(keys, [self._outline_at[path] for path in paths]) for keys, paths in threads.values()]
 
-    @cached_property
-    def _sections(self) -> dict[str, list[tuple[ListedItem, Thread]]]:
-        """This lists each section's items, newest first."""
-        sections: dict[str, list[tuple[ListedItem, Thread]]] = {}
-        for thread in self._handovers.catalogue.threads:
-            for item in thread.listed:
-                sections.setdefault(item.section, []).append((item, thread))
-        started = {name: outlines[0].started for name, outlines in self._outlines_of.items()}
-        for listed in sections.values():
-            listed.sort(key=lambda pair: (started[pair[0].handover], pair[0][2:]))
-            listed.reverse()
-        return sections
+    def _ids_in(self, section: str) -> list[str]:
+        """List the ids of a section's items, newest first."""
+        return [row[-1] for row in reversed(self._handovers.catalogue.sections[section])]
 
     @cached_property
     def _newest(self) -> dict[str, tuple[int, list[str], list[_Reading]]]:
         """This has for each section its size, the ids of its newest items, and what to read for them."""
 
-        def gather() -> dict[str, object]:
-            found: dict[str, object] = {}
-            for section, listed in self._sections.items():
-                newest = listed[:_NEWEST_REMEMBERED]
-                threads = {thread.keys[0]: thread for _, thread in newest}
-                found[section] = (
-                    len(listed),
-                    [item.id for item, _ in newest],
-                    list(map(self._reading, threads.values())),
-                )
-            return found
+        def gather(section: str) -> tuple[int, list[str], list[_Reading]]:
+            ids = self._ids_in(section)
+            return len(ids), ids[:_NEWEST_REMEMBERED], self._readings(ids[:_NEWEST_REMEMBERED])
 
-        return dict(self._handovers.remember("newest items", gather))
+        sections = (*STATE_SECTIONS, DISPUTED)
+        return dict(self._handovers.remember("newest items", lambda: {name: gather(name) for name in sections}))
 
     # Reading
 
     def _listed_in(self, section: str) -> Iterator[Item]:
         """Yield a section's items, newest first. They are read a few at a time, since a briefing soon has enough."""
-        size, ids, readings = self._newest.get(section, (0, [], []))
+        size, ids, readings = self._newest[section]
         reading_of = {key: reading for reading in readings for key in reading[0]}
         for start in range(0, len(ids), _READ_AHEAD):
             some = ids[start : start + _READ_AHEAD]
@@ -171,15 +154,14 @@ class LazyState(State):
             self._read(_Reading(keys, list(map(Outline._make, outlines))) for keys, outlines in plain)
             yield from filter(None, map(super().with_id, some))
         if size > len(ids):
-            rest = [item.id for item, _ in self._sections[section][len(ids) :]]
+            rest = self._ids_in(section)[len(ids) :]
             self._read_keys(rest)
             yield from filter(None, map(super().with_id, rest))
 
     def _read_keys(self, keys: Iterable[str]) -> None:
-        if not self._is_whole:
-            unread = (self._thread_of.get(key) for key in keys if key not in self._keys_read)
-            threads = {thread.keys[0]: thread for thread in unread if thread}
-            self._read(map(self._reading, threads.values()))
+        unread = [key for key in keys if key not in self._keys_read]
+        if unread and not self._is_whole:
+            self._read(self._readings(unread))
 
     def _read(self, readings: Iterable[_Reading]) -> None:
         unread = [reading for reading in readings if reading.keys[0] not in self._keys_read]

@@ -175,7 +175,7 @@ class Ledger:
         def find() -> list[Outline]:
             found, unseen = [], set(blobs)
             for outline in reversed(self.outlines):
-                tested = self.catalogue.tested.get(outline.id, {})
+                tested = self.catalogue.tested.get(outline.path, {})
                 paths = tested.keys() & blobs.keys()
                 if paths & unseen or any(blobs[path][:BLOB_PREFIX] in tested[path] for path in paths):
                     found.append(outline)

@@ -6,9 +6,10 @@ that way, directly or through others, so its items come out the same whether or 
 
 import zlib
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any
 
 from gitnotebook.model.handover import Entry, Handover, in_order
+from gitnotebook.model.item import Turn
 from gitnotebook.model.open_items import spelling
 from gitnotebook.model.state import State
 from gitnotebook.model.vocabulary import STATE_SECTIONS
@@ -17,23 +18,12 @@ from gitnotebook.model.vocabulary import STATE_SECTIONS
 DISPUTED = "disputed"
 
 
-class ListedItem(NamedTuple):
-    """Where an item stands in a section. The last four are its `Turn`, without the handover's date."""
-
-    id: str
-    section: str
-    handover: str
-    is_open: bool
-    line: int
-    replaces: int
-
-
-class Thread(NamedTuple):
-    """Its `keys` are the ids and the digests of the texts. It holds no text, only the ids of the handovers to read."""
-
-    keys: Sequence[str]
-    handovers: Sequence[str]
-    listed: Sequence[ListedItem]
+# A large notebook has tens of thousands of each of these, so they stay the plain sequences that JSON gives.
+# A thread is its keys, which are ids and digests of texts, and the paths of the handovers that have its mentions.
+Thread = Sequence[Sequence[str]]
+# An item is listed in its section by the fields of its turn, followed by its id, so that the rows sort by turn.
+ItemRow = list[Any]
+ITEM_ROW_TYPES = (*Turn.__annotations__.values(), str)
 
 
 def text_key(text: str) -> str:
@@ -68,17 +58,20 @@ def _linked_keys(mentions: Iterable[list[str]]) -> dict[str, list[str]]:
 
 
 def threads_of(handovers: Sequence[Handover]) -> list[Thread]:
-    mentions = [(file.id, keys_of(file, entry)) for file in in_order(handovers) for entry in file.item_entries]
+    mentions = [(file.path, keys_of(file, entry)) for file in in_order(handovers) for entry in file.item_entries]
     linked = _linked_keys(keys for _, keys in mentions)
     # A thread is known here by the first of its keys.
-    mentioned_in: dict[str, dict[str, None]] = {}
-    for handover_id, keys in mentions:
-        mentioned_in.setdefault(linked[keys[0]][0], {})[handover_id] = None
+    paths: dict[str, dict[str, None]] = {}
+    for path, keys in mentions:
+        paths.setdefault(linked[keys[0]][0], {})[path] = None
+    return [[sorted(linked[key]), list(own)] for key, own in paths.items()]
+
+
+def sections_of(handovers: Sequence[Handover]) -> dict[str, list[ItemRow]]:
     state = State(handovers)
-    listed = [ListedItem(item.id, item.status, *item.listed_in[1:]) for item in state.items]
-    listed += [ListedItem(old.id, DISPUTED, *old.first_turn[1:]) for old, _ in state.disagreements]
-    listed_in: dict[str, list[ListedItem]] = {}
-    for item in listed:
-        if item.section in (*STATE_SECTIONS, DISPUTED):
-            listed_in.setdefault(linked[item.id][0], []).append(item)
-    return [Thread(sorted(linked[key]), list(ids), listed_in.get(key, [])) for key, ids in mentioned_in.items()]
+    sections: dict[str, list[ItemRow]] = {section: [] for section in STATE_SECTIONS}
+    for item in state.items:
+        if item.status in sections:
+            sections[item.status].append([*item.listed_in, item.id])
+    sections[DISPUTED] = [[*replaced.first_turn, replaced.id] for replaced, _ in state.disagreements]
+    return sections
