@@ -10,8 +10,9 @@ from gitnotebook.local.sealed import clear_way, read_sealed, seal, write_local
 
 
 class LocalRecords:
-    """The records are under QUADERNO_STATE_DIR if that is set, or else in the git directory or, where that is read-
-    only, in the user's state folder.
+    """The records are under QUADERNO_STATE_DIR if that is set, or else in the git directory.
+
+    Where that is read-only, they are in the user's state folder.
     """
 
     def __init__(self, repository: Repository, whole_clone: bool = False) -> None:
