@@ -1,40 +1,42 @@
-"""The top of the command line."""
+"""List the commands, and run the one that is asked for."""
 
 import click
 
 from gitnotebook import __version__
-from gitnotebook.cli.base import Command, Group, examples
+from gitnotebook.cli.shared.options import examples
+from gitnotebook.cli.shared.parsing import Command, Group
 from gitnotebook.errors import UsageError
 
-_COMMANDS = {
-    "init": "init:init",
-    "boot": "reading:boot",
-    "commit": "writing:commit",
-    "handover": "writing:handover",
-    "note": "notes:note",
-    "state": "reading:state",
-    "log": "reading:log",
-    "show": "reading:show",
-    "search": "searching:search",
-    "why": "evidence:why",
-    "transcript": "transcripts:transcript",
-    "verify": "evidence:verify",
-    "check": "checking:check",
-    "review": "checking:review",
-    "trust": "setting_up:trust",
-    "doctor": "setting_up:doctor",
-    "import": "importing:import_files",
-    "restore": "writing:restore",
-    "archive": "archiving:archive",
-    "service": "services:service",
-    "panel": "watching:panel",
-    "stats": "watching:stats",
-    "projects": "agents:projects",
-    "mcp": "agents:mcp",
-    "completion": "completion:completion",
-    "uninstall": "setting_up:uninstall",
-    "hook": "checking:hook",
-}
+# The help lists them in this order. The command NAME is the function NAME in cli/NAME.py.
+_COMMANDS = (
+    "init",
+    "boot",
+    "commit",
+    "handover",
+    "note",
+    "state",
+    "log",
+    "show",
+    "search",
+    "why",
+    "transcript",
+    "verify",
+    "check",
+    "review",
+    "trust",
+    "doctor",
+    "import",
+    "restore",
+    "archive",
+    "service",
+    "panel",
+    "stats",
+    "projects",
+    "mcp",
+    "completion",
+    "uninstall",
+    "hook",
+)
 
 
 @click.group(

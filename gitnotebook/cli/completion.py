@@ -1,12 +1,13 @@
-"""`completion`. Click's own scripts would complete `git-quaderno`, and never `git quaderno`."""
+"""`completion` completes `git quaderno` in a shell. Click's own scripts would complete only `git-quaderno`."""
 
 from contextlib import suppress
 
 import click
 from click.shell_completion import ShellComplete
 
-from gitnotebook.cli.base import Command, examples
-from gitnotebook.cli.output import say
+from gitnotebook.cli.shared.options import examples
+from gitnotebook.cli.shared.output import say
+from gitnotebook.cli.shared.parsing import Command
 from gitnotebook.errors import QuadernoError
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
@@ -49,18 +50,29 @@ _TAKE_AN_ITEM = {
 }
 
 
+def _after_our_name(line: tuple[str, ...]) -> list[str]:
+    """Return the finished words that follow `git quaderno` or `git-quaderno`."""
+    finished = list(line[:-1])
+    for at, word in enumerate(finished):
+        if word.endswith("quaderno"):
+            return finished[at + 1 :]
+    return []
+
+
 def _offers(top: click.Command, line: tuple[str, ...]) -> list[tuple[str, str]]:
-    start = next((at + 1 for at, word in enumerate(line[:-1]) if word.endswith("quaderno")), len(line) - 1)
-    *before, typed = line[start:]
-    if before[:1] in (["commit"], ["handover"]) and before[-1] in _TAKE_AN_ITEM:
+    """Return each word that could complete the last one of the line, with its meaning."""
+    before, typed = _after_our_name(line), line[-1]
+    command = before[0] if before else ""
+    if command in ("commit", "handover") and before[-1] in _TAKE_AN_ITEM:
         with suppress(QuadernoError):
             state = open_at(Repository())[0].state
             items = (item for section in _TAKE_AN_ITEM[before[-1]] for item in state.section(section))
             return [(item.id, item.text) for item in items if item.id.startswith(typed)]
-    if before[:1] == ["search"] and before[-1] == "--kind":
+    if command == "search" and before[-1] == "--kind":
         return [(kind, "") for kind in KINDS if kind.startswith(typed)]
-    # `commit` and `search` read their words in their own way, and their flags are the same whatever came before.
-    before = before[:1] if before[:1] in (["commit"], ["search"]) else before
+    if command in ("commit", "search"):
+        # These two read their words in their own way, and their flags are the same whatever came before.
+        before = [command]
     found = ShellComplete(top, {}, "git quaderno", "").get_completions(before, typed)
     return [(offer.value, offer.help or "") for offer in found if offer.type == "plain"]
 
@@ -82,4 +94,4 @@ def completion(context: click.Context, shell: str, is_asked: bool, line: tuple[s
     offers = _offers(context.find_root().command, line)
     for word, meaning in offers:
         say(f"{word}\t{clip(one_line(meaning), 70)}")
-    return int(not offers)
+    return 0 if offers else 1

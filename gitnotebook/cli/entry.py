@@ -1,4 +1,4 @@
-"""The program's entry. Hooks and a plain `boot` never import click, which costs more than their whole job."""
+"""Start the program. Hooks and a plain `boot` never import click, which costs more than their whole job."""
 
 import gc
 import os
@@ -14,21 +14,22 @@ def main() -> None:
     is_hook = arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments)
     status = _run_hook(arguments[1:]) if is_hook else _run_command(arguments)
     if "click" not in sys.modules:
-        os._exit(status)  # the quick paths leave nothing to flush or close, and an orderly exit only costs time
+        # The paths without click leave nothing to flush or close, so an orderly exit would only cost time.
+        os._exit(status)
     gc.freeze()
     sys.exit(status)
 
 
 def _run_hook(arguments: list[str]) -> int:
-    """Git's hooks give their name. An agent host gives no argument, or only flags."""
+    """Run a hook of git's, which gives its name, or of an agent host, which gives only flags if anything."""
     try:
         if not arguments or arguments[0].startswith("-"):
-            from gitnotebook.cli.agent_hook import run_agent_hook
+            from gitnotebook.cli.clickless.agent_hook import run_agent_hook
 
             return run_agent_hook(arguments)
         if arguments[0] not in ("pre-commit", "commit-msg", "pre-push"):
             return _run_command(["hook", *arguments])
-        from gitnotebook.cli.hooks import run_hook
+        from gitnotebook.cli.clickless.git_hook import run_hook
 
         return run_hook(arguments[0], arguments[1:])
     except Exception as error:
@@ -40,14 +41,14 @@ def _run_hook(arguments: list[str]) -> int:
 
 
 def _run_command(arguments: list[str]) -> int:
-    from gitnotebook.cli.output import complain
+    from gitnotebook.cli.shared.output import complain
     from gitnotebook.errors import QuadernoError
 
     try:
         if arguments in (["boot"], ["boot", "--json"]):
-            from gitnotebook.cli.booting import print_briefing
+            from gitnotebook.cli.clickless.briefing import print_briefing
 
-            print_briefing(as_json=len(arguments) > 1)
+            print_briefing(as_json="--json" in arguments)
             return 0
         from gitnotebook.cli.app import run
 

@@ -1,12 +1,13 @@
-"""`init`."""
+"""`init` starts a notebook, and wires the hooks of this clone."""
 
 from importlib.util import find_spec
 
 import click
 
-from gitnotebook.cli.base import Command, examples
-from gitnotebook.cli.output import say
-from gitnotebook.cli.reports import report_notices
+from gitnotebook.cli.shared.options import examples
+from gitnotebook.cli.shared.output import say
+from gitnotebook.cli.shared.parsing import Command
+from gitnotebook.cli.shared.reports import report_notices
 from gitnotebook.git.repository import Repository
 from gitnotebook.install.agent_hosts import HOST_FILES
 from gitnotebook.install.doctor import MCP_FIX
@@ -59,9 +60,8 @@ def init(
     """
     if hooks and no_hooks:
         raise click.UsageError("--hooks and --no-hooks contradict each other.")
-    transaction, is_new, written, wired = set_up(
-        Repository(), project, source, None if no_hooks else hooks or "", forges, agents
-    )
+    wiring = None if no_hooks else (hooks or "")
+    transaction, is_new, written, wired = set_up(Repository(), project, source, wiring, forges, agents)
     say(("Started the notebook." if is_new else "The notebook is already here.", "bold"))
     for path in written:
         say(f"  staged {path}" if path in transaction.staged else f"  wrote  {path} (not staged)")
@@ -92,8 +92,7 @@ def _say_next(transaction: Transaction, written: list[str]) -> None:
         return
     if written:
         say("  Commit the change:   git quaderno commit -m 'Set up the notebook' --next same")
-    if any(
-        not Trust(transaction.repository).covers(validator.run) for validator in transaction.store.config.validators
-    ):
+    trust = Trust(transaction.repository)
+    if not all(trust.covers(validator.run) for validator in transaction.store.config.validators):
         say("  Approve validators:  git quaderno trust (for the user to run, not an agent)")
     say("  Read the briefing:   git quaderno boot")

@@ -1,4 +1,4 @@
-"""The man page and docs/commands.md, generated from the commands by `make reference`. A test fails on any drift."""
+"""Generate the man page and docs/commands.md from the commands, for `make reference`. A test fails on any drift."""
 
 import sys
 from collections.abc import Iterator
@@ -38,14 +38,17 @@ class _Page(NamedTuple):
 
 
 def commands(parent: click.Context | None = None) -> Iterator[click.Context]:
-    """The context of each command that does something, in the order of the help."""
+    """Yield the context of each command that is not hidden and is not a group, in the order of the help."""
     parent = parent or click.Context(app, info_name="git quaderno")
     assert isinstance(parent.command, click.Group)
     for name in parent.command.list_commands(parent):
         command = parent.command.get_command(parent, name)
         if command and not command.hidden:
             context = click.Context(command, parent, name)
-            yield from commands(context) if isinstance(command, click.Group) else [context]
+            if isinstance(command, click.Group):
+                yield from commands(context)
+            else:
+                yield context
 
 
 def _page(context: click.Context) -> _Page:
@@ -74,16 +77,17 @@ def _in_roff(page: _Page) -> Iterator[str]:
 
 
 def man_page() -> str:
-    pages = map(_page, commands())
-    lines = [
-        f'.TH GIT\\-QUADERNO 1 "" "git\\-quaderno {__version__}" "Git Manual"',
-        *(".SH NAME", r"git\-quaderno \- a notebook for coding agents, kept in the repository"),
-        *(".SH SYNOPSIS", r"\fBgit quaderno\fP COMMAND [OPTIONS]"),
-        *(".SH DESCRIPTION", *list(_in_roff(_page(click.Context(app, info_name="git quaderno"))))[1:]),
-        *(".SH COMMANDS", *(line for page in pages for line in (f'.SS "{_roff(page.usage)}"', *_in_roff(page)))),
-        *(".SH ENVIRONMENT", *_definitions(_ENVIRONMENT)),
-        *('.SH "EXIT STATUS"', *_definitions(_EXIT_STATUS)),
-    ]
+    top = _page(click.Context(app, info_name="git quaderno"))
+    lines = [f'.TH GIT\\-QUADERNO 1 "" "git\\-quaderno {__version__}" "Git Manual"']
+    lines += [".SH NAME", r"git\-quaderno \- a notebook for coding agents, kept in the repository"]
+    lines += [".SH SYNOPSIS", r"\fBgit quaderno\fP COMMAND [OPTIONS]"]
+    # A heading starts a paragraph, so the first `.PP` is left out.
+    lines += [".SH DESCRIPTION", *list(_in_roff(top))[1:]]
+    lines.append(".SH COMMANDS")
+    for page in map(_page, commands()):
+        lines += [f'.SS "{_roff(page.usage)}"', *_in_roff(page)]
+    lines += [".SH ENVIRONMENT", *_definitions(_ENVIRONMENT)]
+    lines += ['.SH "EXIT STATUS"', *_definitions(_EXIT_STATUS)]
     return "\n".join(lines) + "\n"
 
 
@@ -99,7 +103,9 @@ def markdown_page() -> str:
     parts.append(" · ".join(f"[{name}](#{name.replace(' ', '-')})" for name in pages))
     for name, page in pages.items():
         parts += [f"## {name}", f"`{page.usage}`", *page.paragraphs]
-        parts += [*[_table("Option", page.options)] * bool(page.options), f"```text\n{page.examples}\n```"]
+        if page.options:
+            parts.append(_table("Option", page.options))
+        parts.append(f"```text\n{page.examples}\n```")
     parts += ["## Environment", _table("Variable", _ENVIRONMENT), "## Exit status", _table("Status", _EXIT_STATUS)]
     return "\n\n".join(parts) + "\n"
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from gitnotebook.cli.app import run
-from gitnotebook.cli.output import complain
+from gitnotebook.cli.shared.output import complain
 from gitnotebook.errors import QuadernoError
 
 

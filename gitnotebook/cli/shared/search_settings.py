@@ -1,4 +1,4 @@
-"""Search settings for a terminal: a progress bar while text is embedded, and warnings on standard error."""
+"""Set search up for a terminal, with a progress bar while text is embedded and warnings on standard error."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -6,16 +6,15 @@ from functools import partial
 
 import click
 
-from gitnotebook.cli.output import say, warn
+from gitnotebook.cli.shared.output import say, warn
 from gitnotebook.search.settings import Settings
 
 _WORTH_A_BAR = 100
 
 
 def _with_bar(texts: Sequence[str]) -> Iterator[str]:
-    with click.progressbar(
-        texts, label="Reading for meaning", file=sys.stderr, hidden=len(texts) < _WORTH_A_BAR
-    ) as bar:
+    is_quick = len(texts) < _WORTH_A_BAR
+    with click.progressbar(texts, label="Reading for meaning", file=sys.stderr, hidden=is_quick) as bar:
         yield from bar
 
 

@@ -1,4 +1,4 @@
-"""`import`."""
+"""`import` brings in the handovers, lessons and decisions that a project keeps elsewhere."""
 
 import os
 import shlex
@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from gitnotebook.cli.base import Command, examples, json_option, stage_option
-from gitnotebook.cli.output import say, say_json, warn
-from gitnotebook.cli.reports import report_notices
+from gitnotebook.cli.shared.options import examples, json_option, stage_option
+from gitnotebook.cli.shared.output import say, say_json, warn
+from gitnotebook.cli.shared.parsing import Command
+from gitnotebook.cli.shared.reports import report_notices
 from gitnotebook.git.repository import Repository
 from gitnotebook.importing.candidates import Skipped, find_all, find_named
 from gitnotebook.importing.importer import Plan, carry_out, plan_import
@@ -33,7 +34,7 @@ _GONE_LISTED = 10
 @click.option("--dry-run", is_flag=True, help="Show what would be added, and write nothing.")
 @stage_option
 @json_option
-def import_files(paths: tuple[str, ...], kind: str | None, dry_run: bool, no_stage: bool, as_json: bool) -> None:
+def import_(paths: tuple[str, ...], kind: str | None, dry_run: bool, no_stage: bool, as_json: bool) -> None:
     """Bring in handovers, lessons and decisions that you keep elsewhere.
 
     It reads handover and status files, lists of lessons, ADRs, a Cline memory bank, Claude Code's memory folder,
@@ -90,15 +91,23 @@ def _additions(plan: Plan) -> Iterator[str]:
         yield f"{count(len(plan.material.passages), 'passage')} kept as text"
 
 
+def _what_it_adds(plan: Plan) -> str:
+    if additions := ", ".join(_additions(plan)):
+        return additions
+    if plan.files:
+        return "kept as text"
+    return "the file is empty" if plan.source.is_empty else "nothing new"
+
+
 def _say_plan(plan: Plan, in_full: bool) -> None:
-    unchanged = "the file is empty" if plan.source.is_empty else "nothing new"
-    added = ", ".join(_additions(plan)) or ("kept as text" if plan.files else unchanged)
+    added = _what_it_adds(plan)
     say((plan.source.shown, "bold"), (f" ({plan.kind})", "cyan"), f": {added}")
     for line in _details(plan) if in_full else filter(is_handover, plan.files):
         say(f"  {clip(line, _LINE_BYTES)}")
     if plan.missing_reasons:
         say(f'  The source gives no reason for {count(plan.missing_reasons, "item")}, marked "{NOT_RECORDED}".')
-    if moved := [f"#{note.wanted} is #{note.number}" for note in plan.notes if note.wanted not in (None, note.number)]:
+    moved = [f"#{note.wanted} is #{note.number}" for note in plan.notes if note.wanted not in (None, note.number)]
+    if moved:
         say(f"  Where its number was taken, {clip(', '.join(moved), 300)}")
     for item in plan.gone[:_GONE_LISTED]:
         say(

@@ -1,12 +1,13 @@
-"""`note add`, `list`, `retire` and `match`."""
+"""`note` adds, lists, retires and matches field notes."""
 
 import os
 
 import click
 
-from gitnotebook.cli.base import Group, examples, json_option, semantic_options, stage_option
-from gitnotebook.cli.output import say, say_json
-from gitnotebook.cli.views import say_note_line, warn_of_unreadable
+from gitnotebook.cli.shared.options import examples, json_option, semantic_options, stage_option
+from gitnotebook.cli.shared.output import say, say_json
+from gitnotebook.cli.shared.parsing import Group
+from gitnotebook.cli.shared.views import say_note_line, warn_of_unreadable
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
 from gitnotebook.model.note import KINDS, Notes
@@ -47,7 +48,7 @@ def add(
     **triggers: tuple[str, ...],
 ) -> None:
     """Record a lesson: RULE is what to do, in one line."""
-    from gitnotebook.cli.reports import report_notices
+    from gitnotebook.cli.shared.reports import report_notices
     from gitnotebook.recording.notes import add_note, retire_note
     from gitnotebook.recording.transaction import writing
 
@@ -104,7 +105,7 @@ def list_notes(everything: bool, markdown: bool, as_json: bool) -> None:
 @stage_option
 def retire(number: str, why: str, replaced_by: str | None, no_stage: bool) -> None:
     """Stop a note from being offered. Its file and its number stay."""
-    from gitnotebook.cli.reports import report_notices
+    from gitnotebook.cli.shared.reports import report_notices
     from gitnotebook.recording.notes import retire_note
     from gitnotebook.recording.transaction import writing
 
@@ -127,7 +128,7 @@ def match(
     task: str, paths: tuple[str, ...], command: str, error: str, semantic: bool | None, model: str, as_json: bool
 ) -> None:
     """Find the notes that bear on something, best first. It says nothing rather than offer a doubtful one."""
-    from gitnotebook.cli.search_settings import search_settings
+    from gitnotebook.cli.shared.search_settings import search_settings
     from gitnotebook.search.tasks import task_scores
 
     if not any((task, paths, command, error)):

@@ -1,12 +1,14 @@
-"""Transcripts as text for a person at a terminal."""
+"""Print transcripts, for `transcript` and `show`."""
 
 import os
 from collections.abc import Sequence
 from textwrap import indent
 
-from gitnotebook.cli.output import complain, say, warn
+from gitnotebook.cli.shared.output import complain, say, say_json, warn
+from gitnotebook.cli.shared.views import MINUTE
 from gitnotebook.errors import RefusedError
 from gitnotebook.model.handover import short_id
+from gitnotebook.store.store import Store
 from gitnotebook.text import count, utc
 from gitnotebook.transcripts.episodes import Command, Episode
 from gitnotebook.transcripts.events import Outcome
@@ -14,11 +16,10 @@ from gitnotebook.transcripts.hosts import HOSTS
 from gitnotebook.transcripts.redaction import in_brief
 from gitnotebook.transcripts.report import Report
 from gitnotebook.transcripts.sessions import Session
-from gitnotebook.transcripts.showing import TranscriptRecord
+from gitnotebook.transcripts.showing import TranscriptRecord, look_up_transcript
 from gitnotebook.transcripts.wording import failure_in_words, first_line, fix_in_words
 
-_MINUTE = "%Y-%m-%d %H:%MZ"
-_MOST_IN_OUTLINE = 8
+_MOST_LISTED_IN_BRIEF = 8
 _SKIPPED = {"unknown": "unknown record", "unreadable": "unreadable line", "unfinished": "half-written last line"}
 
 
@@ -46,7 +47,8 @@ def say_report(report: Report) -> None:
     elif readable:
         say(f"Nothing new in {count(readable, 'file')}.")
     skipped = [count(report.lines[cause], noun) for cause, noun in _SKIPPED.items() if report.lines[cause]]
-    skipped += [count(len(report.forgotten), "forgotten session")] * bool(report.forgotten)
+    if report.forgotten:
+        skipped.append(count(len(report.forgotten), "forgotten session"))
     if skipped:
         say(f"Skipped {', '.join(skipped)}.")
     if report.sessions:
@@ -55,7 +57,7 @@ def say_report(report: Report) -> None:
 
 def _say_header(session: Session) -> None:
     about = ", ".join(filter(None, (session.host, session.branch, count(session.episodes, "episode"))))
-    say((session.reference, "cyan"), (f"  {utc(session.ended, _MINUTE)}  {about}", "bold"))
+    say((session.reference, "cyan"), (f"  {utc(session.ended, MINUTE)}  {about}", "bold"))
 
 
 def say_sessions(sessions: Sequence[Session]) -> None:
@@ -70,31 +72,44 @@ def _say_handovers(session: Session, in_full: bool = False) -> None:
     names = session.handovers if in_full else [*map(short_id, session.handovers)]
     if names:
         say(("  Handovers: ", "dim"), ", ".join(names))
+    elif in_full:
+        say(("  No handover", "yellow"), f". Draft one: git quaderno transcript draft {session.reference}")
     else:
-        say(("  No handover", "yellow"), f". Draft one: git quaderno transcript draft {session.reference}" * in_full)
+        say(("  No handover", "yellow"))
 
 
-def say_transcript(record: TranscriptRecord) -> None:
+def show_transcript(store: Store, reference: str, as_json: bool) -> None:
+    record = look_up_transcript(store, reference)
+    if record.has_grown:
+        warn_of_growth(record.session)
+    if as_json:
+        say_json(record.as_json())
+    else:
+        _say_transcript(record)
+
+
+def _say_transcript(record: TranscriptRecord) -> None:
     _say_header(record.session)
     _say_handovers(record.session, in_full=True)
     for path in record.files:
-        say(("  From: ", "dim"), path, " (no longer there)" * (not os.path.exists(path)))
+        say(("  From: ", "dim"), path, "" if os.path.exists(path) else " (no longer there)")
     for episode in record.episodes:
         say()
-        say((episode.reference, "cyan"), (f"  {utc(episode.time, _MINUTE)}", "bold"))
+        say((episode.reference, "cyan"), (f"  {utc(episode.time, MINUTE)}", "bold"))
         _say_episode(episode, in_full=record.is_one_episode)
-    for last in record.episodes[-1:]:
+    if record.episodes:
+        last = record.episodes[-1]
         _say_list("To do", last.open_steps, last, in_full=True)
 
 
 def _say_labelled(label: str, text: str) -> None:
-    """Further lines are indented, so that a transcript's text cannot pass for a label."""
+    """Print a text after its label. Further lines are indented, so that they cannot pass for a label."""
     first, _, rest = text.partition("\n")
-    say((f"  {label:<8}", "dim"), first, "\n" * bool(rest), indent(rest, " " * 10))
+    say((f"  {label:<8}", "dim"), first, "\n" if rest else "", indent(rest, " " * 10))
 
 
 def _say_list(label: str, texts: Sequence[str], episode: Episode, in_full: bool) -> None:
-    shown = list(texts if in_full else texts[-_MOST_IN_OUTLINE:])
+    shown = list(texts if in_full else texts[-_MOST_LISTED_IN_BRIEF:])
     if len(shown) < len(texts):
         shown.insert(0, f"({len(texts) - len(shown)} earlier: git quaderno show {episode.reference})")
     if shown:
@@ -105,8 +120,11 @@ def _command_line(command: Command, in_full: bool) -> str:
     text = command.command.replace("\n", "\n  ") if in_full else first_line(command.command, 110)
     if command.outcome == Outcome.PASSED:
         return text
-    ending = "no result" if command.outcome == Outcome.UNKNOWN else f"exit {command.exit}" if command.exit else "failed"
-    return f"{text}  ({ending})"
+    if command.outcome == Outcome.UNKNOWN:
+        return f"{text}  (no result)"
+    if command.exit:
+        return f"{text}  (exit {command.exit})"
+    return f"{text}  (failed)"
 
 
 def _say_episode(episode: Episode, in_full: bool) -> None:
@@ -115,7 +133,8 @@ def _say_episode(episode: Episode, in_full: bool) -> None:
     _say_list("Edited", list(episode.files), episode, in_full)
     _say_list("Ran", [_command_line(command, in_full) for command in episode.commands], episode, in_full)
     for error in episode.errors:
-        _say_labelled("Error", failure_in_words(error) + f" ({error.times} times)" * (error.times > 1))
+        times = f" ({error.times} times)" if error.times > 1 else ""
+        _say_labelled("Error", failure_in_words(error) + times)
         if in_full and error.output != error.message:
             _say_labelled("", indent(error.output, "| "))
         _say_labelled("Fix", f"It {fix_in_words(error)}." if error.fix else "None seen.")
@@ -123,5 +142,8 @@ def _say_episode(episode: Episode, in_full: bool) -> None:
         _say_labelled("Commit", f"{commit.id or ''} {commit.subject}".strip())
     if episode.compactions:
         _say_labelled("Context", count(episode.compactions, "compaction"))
-    for reply in episode.replies if in_full else episode.replies[-1:]:
-        _say_labelled("Said", reply if in_full else in_brief(reply, 400))
+    if in_full:
+        for reply in episode.replies:
+            _say_labelled("Said", reply)
+    elif episode.replies:
+        _say_labelled("Said", in_brief(episode.replies[-1], 400))

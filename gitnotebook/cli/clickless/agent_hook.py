@@ -1,4 +1,4 @@
-"""What agent hosts call: `git quaderno hook`, with JSON on standard input. It always exits 0, and is quick to load."""
+"""Answer an agent host, which calls `git quaderno hook` with JSON on standard input. The exit status is always 0."""
 
 import json
 import os
@@ -9,15 +9,19 @@ import time
 from gitnotebook.agents.dispatch import respond
 from gitnotebook.agents.hosts import HOSTS, host_of
 
-_PATIENCE = 1.0
+_SECONDS_TO_WAIT = 1.0
 _LARGEST_PAYLOAD = 1 << 25
 
 
 def _read_payload() -> object:
-    """A host may leave the pipe open, with or without writing to it."""
+    """Read one JSON value without waiting for the end of the input, because a host may leave the pipe open."""
     received = bytearray()
-    deadline = time.monotonic() + _PATIENCE
-    while select.select([0], [], [], max(deadline - time.monotonic(), 0))[0] and (chunk := os.read(0, 1 << 20)):
+    deadline = time.monotonic() + _SECONDS_TO_WAIT
+    while True:
+        is_readable, _, _ = select.select([0], [], [], max(deadline - time.monotonic(), 0))
+        chunk = os.read(0, 1 << 20) if is_readable else b""
+        if not chunk:
+            break
         received += chunk
         if len(received) > _LARGEST_PAYLOAD:
             break

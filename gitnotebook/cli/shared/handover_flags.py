@@ -1,12 +1,15 @@
-"""The flags that `handover` and `commit` share. Their order matters: a detail belongs to the item before it."""
+"""Read the flags that `handover` and `commit` share. Their order matters: a detail belongs to the item before it."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import click
 
-from gitnotebook.cli.base import Command, Function, no_such_option, read_input, suggestion
-from gitnotebook.cli.output import warn
+from gitnotebook.cli.shared.input import read_input
+from gitnotebook.cli.shared.options import Function
+from gitnotebook.cli.shared.output import warn
+from gitnotebook.cli.shared.parsing import Command, no_such_option, suggestion
 from gitnotebook.credentials import masked
 from gitnotebook.git.commit_args import LONG_NAMES, CommitArguments, Option, lacks_value, read_option
 from gitnotebook.model.handover import Entry, Reference
@@ -15,7 +18,7 @@ from gitnotebook.recording.update import Update
 from gitnotebook.recording.update_input import update_from_file
 from gitnotebook.text import clip, one_line
 
-# Each flag's section or detail, then its metavar and help, in the order of the help.
+# Each flag has the section or detail that it fills, its metavar and its help. The help lists them in this order.
 _FLAGS = {
     "done": ("completed", "ID|TEXT", "Complete an open item, or record finished work."),
     "pending": ("pending", "ID|TEXT", "Open an item, or unblock one."),
@@ -64,7 +67,7 @@ def handover_flags(function: Function) -> Function:
 
 
 class OrderedFlags(Command):
-    """Click groups the values by flag, so the order in which the flags came is noted first."""
+    """This command notes the order in which its flags came, because click groups the values by flag."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         remaining = super().parse_args(ctx, list(args))
@@ -74,7 +77,10 @@ class OrderedFlags(Command):
 
 
 class WithGitArguments(OrderedFlags):
-    """Whatever is not ours is git's. Click cannot sort them, as it does not know that `-m` takes the next word."""
+    """This command sets aside for git whatever arguments are not ours.
+
+    Click cannot sort them, because it does not know that `-m` takes the next word.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ours = {name: param for param in self.get_params(ctx) for name in param.opts}
@@ -87,8 +93,10 @@ class WithGitArguments(OrderedFlags):
             if word == "--":
                 paths.extend(words)
             elif name in ours:
+                own.append(word)
                 takes_next = name == word and not getattr(ours[name], "is_flag", False)
-                own += [word, *(value for _, value in zip(range(takes_next), words, strict=False))]
+                if takes_next:
+                    own.extend(islice(words, 1))
             elif word.startswith("-") and word != "-":
                 options += self._git_options(ctx, word, words, list(ours))
             else:
@@ -120,26 +128,35 @@ def _entries(context: click.Context, values: dict[str, Any]) -> list[Entry]:
                 f"--{flag}" for flag, (section, _, _) in _FLAGS.items() if meaning in OWN_DETAILS.get(section, ())
             ]
             context.fail(f"--{name} belongs to the item before it, so it must follow {' or '.join(owners)}.")
-        entry = entries[-1]
-        if meaning == "paths":
-            entries[-1] = entry._replace(paths=(*entry.paths, value))
-        elif meaning == "replaces":
-            entries[-1] = entry._replace(replaces=(*entry.replaces, Reference("", value)))
-        else:
-            joined = f"{entry.details[meaning]}; {value}" if meaning in entry.details else value
-            entries[-1] = entry._replace(details={**entry.details, meaning: joined})
+        entries[-1] = _with_detail(entries[-1], meaning, value)
     return entries
 
 
+def _with_detail(entry: Entry, detail: str, value: str) -> Entry:
+    if detail == "paths":
+        return entry._replace(paths=(*entry.paths, value))
+    if detail == "replaces":
+        return entry._replace(replaces=(*entry.replaces, Reference("", value)))
+    if detail in entry.details:
+        value = f"{entry.details[detail]}; {value}"
+    return entry._replace(details={**entry.details, detail: value})
+
+
 def _last(flag: str, *values: str | None) -> str | None:
+    """Return the last value that was given, and warn of each different one that it replaces."""
     given = [value for value in values if value is not None]
-    for earlier in (value for value in given if value != given[-1]):
-        warn(f"A handover has one {flag}, so the last --{flag} replaces: {clip(one_line(masked(earlier)), 300)}")
-    return given[-1] if given else None
+    if not given:
+        return None
+    for earlier in given:
+        if earlier != given[-1]:
+            warn(f"A handover has one {flag}, so the last --{flag} replaces: {clip(one_line(masked(earlier)), 300)}")
+    return given[-1]
 
 
 def update_from_flags(context: click.Context, values: dict[str, Any]) -> Update:
     entries = _entries(context, values)
-    read = update_from_file(*read_input(values["source"])) if values["source"] else Update()
-    title, summary = _last("title", read.title, *values["title"]), _last("summary", read.summary, *values["summary"])
-    return read.followed_by(Update(title, summary, values["steps"], entries, close=values["close"], new=values["new"]))
+    from_file = update_from_file(*read_input(values["source"])) if values["source"] else Update()
+    title = _last("title", from_file.title, *values["title"])
+    summary = _last("summary", from_file.summary, *values["summary"])
+    from_flags = Update(title, summary, values["steps"], entries, close=values["close"], new=values["new"])
+    return from_file.followed_by(from_flags)

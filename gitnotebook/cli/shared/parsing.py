@@ -1,21 +1,15 @@
-"""What the click commands share: examples in their help, and a suggestion for a wrong call."""
+"""Extend click's command classes with examples in the help, and suggestions for a wrong call."""
 
-import os
-import sys
+import keyword
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
 from importlib import import_module
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import click
 
-from gitnotebook.errors import UsageError
-from gitnotebook.model.layout import MAX_BYTES
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-# What people type for a command or a flag, where no spelling rule would find the right one.
+# People type these for a command or a flag, and no spelling rule would find the right one.
 _OTHER_WORDS = {
     "status": "state",
     "notes": "note list",
@@ -54,19 +48,24 @@ _OTHER_WORDS = {
 
 
 def suggestion(typed: str, known: Sequence[str]) -> str:
+    """Return the known command or flag that was probably meant, or an empty string."""
     other = _OTHER_WORDS.get(typed, "")
-    return other if other.partition(" ")[0] in known else "".join(get_close_matches(typed, known, n=1, cutoff=0.7))
+    if other.partition(" ")[0] in known:
+        return other
+    closest = get_close_matches(typed, known, n=1, cutoff=0.7)
+    return closest[0] if closest else ""
 
 
 def no_such_option(context: click.Context, typed: str, meant: str) -> NoReturn:
-    context.fail(f"{typed} is not an option here." + f" Did you mean {meant}?" * bool(meant))
+    hint = f" Did you mean {meant}?" if meant else ""
+    context.fail(f"{typed} is not an option here.{hint}")
 
 
 class Command(click.Command):
-    """The epilog is a list of examples, one to a line."""
+    """This command prints its epilog as a list of examples, and suggests the right option for a wrong one."""
 
     def get_short_help_str(self, limit: int = 45) -> str:
-        """The whole first sentence, wrapped, where click would cut it."""
+        """Return the whole first sentence of the help, where click would cut it short."""
         return super().get_short_help_str(200)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -83,7 +82,7 @@ class Command(click.Command):
             no_such_option(ctx, error.option_name, suggestion(error.option_name, known))
 
     def _refuse_repeats(self, ctx: click.Context, args: list[str]) -> None:
-        """Click keeps only the last value of an option that takes one, and the others would be lost in silence."""
+        """Refuse a second value for an option that takes one, because click would silently keep only the last."""
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for option, times in Counter(given).items():
             if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
@@ -91,13 +90,13 @@ class Command(click.Command):
 
 
 class Group(Command, click.Group):
-    """`lazy` maps a command's name to `module:attribute`, so that one command does not pay for another's imports."""
+    """This group imports each command named in `lazy` on demand, so that none pays for another's imports."""
 
     command_class = Command
 
-    def __init__(self, *arguments: Any, lazy: dict[str, str] | None = None, **options: Any) -> None:
+    def __init__(self, *arguments: Any, lazy: Sequence[str] = (), **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._lazy = lazy or {}
+        self._lazy = lazy
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*self._lazy, *self.commands]
@@ -105,8 +104,8 @@ class Group(Command, click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self._lazy:
             return self.commands.get(cmd_name)
-        module, _, attribute = self._lazy[cmd_name].partition(":")
-        command: click.Command = getattr(import_module(f"gitnotebook.cli.{module}"), attribute)
+        name = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
+        command: click.Command = getattr(import_module(f"gitnotebook.cli.{name}"), name)
         return command
 
     def resolve_command(
@@ -114,44 +113,6 @@ class Group(Command, click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in self.list_commands(ctx) and not args[0].startswith("-") and not ctx.resilient_parsing:
             meant = suggestion(args[0], self.list_commands(ctx))
-            ctx.fail(f"'{args[0]}' is not a command." + f" Did you mean: {ctx.command_path} {meant}" * bool(meant))
+            hint = f" Did you mean: {ctx.command_path} {meant}" if meant else ""
+            ctx.fail(f"'{args[0]}' is not a command.{hint}")
         return super().resolve_command(ctx, args)
-
-
-def has_terminal() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
-
-
-def read_input(name: str) -> tuple[str, bytes]:
-    """What to call a file that a flag names, and its bytes up to just past the size limit. `-` is standard input."""
-    if name == "-":
-        return "<stdin>", sys.stdin.buffer.read(MAX_BYTES + 1)
-    try:
-        with open(name, "rb") as file:
-            return name, file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"cannot read {name}: {error.strerror}", "Give a file, or - for standard input.") from None
-
-
-def require_editor(context: click.Context) -> None:
-    if not has_terminal() and "GIT_EDITOR" not in os.environ:
-        context.fail("--edit needs a terminal. Without one, pipe the text to --from -")
-
-
-def examples(*lines: str) -> str:
-    return "\n".join(f"git quaderno {line}" for line in lines)
-
-
-def json_option(function: Function) -> Function:
-    return click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")(function)
-
-
-def stage_option(function: Function) -> Function:
-    return click.option("--no-stage", is_flag=True, help="Write the file, and leave it unstaged.")(function)
-
-
-def semantic_options(function: Function) -> Function:
-    switch = "Rank by meaning too, with a local model that is downloaded once. Default: `[search] semantic`."
-    model = "The model, by hub name or folder. Default: git config quaderno.model, else by the notebook's language."
-    function = click.option("--model", default="", metavar="NAME", help=model)(function)
-    return click.option("--semantic/--no-semantic", default=None, help=switch)(function)

@@ -1,4 +1,4 @@
-"""Printing. A terminal gets colour and a pipe plain text, and users' text never carries a control character out."""
+"""Print text and JSON. A terminal gets colour, and no control character in a user's text is passed on."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from gitnotebook.text import printable
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 
-# Text, or text with its style.
+# A piece is plain text, or a pair of text and its style.
 Piece = str | tuple[str, str]
 
 
@@ -22,7 +22,7 @@ def _has_colour(stream: TextIO) -> bool:
 
 
 def _write(stream: TextIO, text: str) -> None:
-    # Always UTF-8, whatever the locale: the briefing's budget is in those bytes.
+    # Output is UTF-8 in every locale, because the briefing's budget is in those bytes.
     try:
         stream.buffer.write(text.encode())
         stream.buffer.flush()
@@ -31,17 +31,18 @@ def _write(stream: TextIO, text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
+def _painted(piece: Piece, stream: TextIO) -> str:
+    if isinstance(piece, str):
+        return printable(piece)
+    text, style = piece
+    if text and style and _has_colour(stream):
+        return f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m"
+    return printable(text)
+
+
 def say(*pieces: Piece, to_stderr: bool = False) -> None:
     stream = sys.stderr if to_stderr else sys.stdout
-
-    def painted(text: str, style: str = "") -> str:
-        return (
-            f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m"
-            if text and style and _has_colour(stream)
-            else printable(text)
-        )
-
-    _write(stream, "".join(painted(piece) if isinstance(piece, str) else painted(*piece) for piece in pieces) + "\n")
+    _write(stream, "".join(_painted(piece, stream) for piece in pieces) + "\n")
 
 
 def warn(text: str) -> None:

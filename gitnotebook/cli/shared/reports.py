@@ -1,6 +1,9 @@
-"""What the writers print."""
+"""Print what a writer has done, and what it has to warn of."""
 
-from gitnotebook.cli.output import say, say_findings, warn
+from gitnotebook.cli.shared.output import say, say_findings, warn
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import open_at
+from gitnotebook.recording.closing import loose_ends
 from gitnotebook.recording.handovers import Recorded
 from gitnotebook.recording.transaction import Transaction
 
@@ -17,14 +20,21 @@ def report_notices(transaction: Transaction) -> None:
 
 def report_handover(transaction: Transaction, recorded: Recorded, is_committed: bool = False) -> None:
     handover = recorded.handover
-    state = "committed" if is_committed else "staged" if handover.path in transaction.staged else "not staged"
-    say(
-        "Handover ",
-        (handover.path, "cyan"),
-        f" ({state}{'' if recorded.is_changed or is_committed else ', unchanged'})",
-    )
+    if is_committed:
+        state = "committed"
+    else:
+        state = "staged" if handover.path in transaction.staged else "not staged"
+        if not recorded.is_changed:
+            state += ", unchanged"
+    say("Handover ", (handover.path, "cyan"), f" ({state})")
     for item in recorded.items:
         say(
             (f"  {_VERBS.get(item.status, item.status):<10}", "green" if item.closed else "yellow"),
             f" [q:{item.id}] {item.text}",
         )
+
+
+def warn_of_loose_ends() -> None:
+    _, position = open_at(Repository())
+    for warning in loose_ends(position):
+        warn(warning)

@@ -1,4 +1,4 @@
-"""`search`."""
+"""`search` finds records by their words or their meaning."""
 
 import re
 import shlex
@@ -7,21 +7,15 @@ from collections.abc import Iterator
 
 import click
 
-from gitnotebook.cli.base import (
-    Command,
-    examples,
-    json_option,
-    no_such_option,
-    read_input,
-    semantic_options,
-    suggestion,
-)
-from gitnotebook.cli.output import Piece, say, say_json
-from gitnotebook.cli.search_settings import search_settings
-from gitnotebook.cli.views import warn_of_unreadable
+from gitnotebook.cli.shared.input import read_input
+from gitnotebook.cli.shared.options import examples, json_option, semantic_options
+from gitnotebook.cli.shared.output import Piece, say, say_json
+from gitnotebook.cli.shared.parsing import Command, no_such_option, suggestion
+from gitnotebook.cli.shared.search_settings import search_settings
+from gitnotebook.cli.shared.views import warn_of_unreadable
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
-from gitnotebook.search import query as finding
+from gitnotebook.search import query as searching
 from gitnotebook.search.documents import KINDS
 from gitnotebook.text import utc
 
@@ -30,7 +24,10 @@ _LIKE_AN_OPTION = re.compile(r"--[a-z][a-z0-9-]*(?:=.*)?|-[a-zA-Z]")
 
 
 class _TakesAnyText(Command):
-    """Whatever is not an option is the query. What looks like one is a query only if it is alone, or follows `--`."""
+    """This command takes whatever is not an option as the query.
+
+    A word that looks like an option is a query only if it is alone, or follows `--`.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
@@ -43,13 +40,15 @@ class _TakesAnyText(Command):
             if argument == "--":
                 words += rest
             elif option := known.get(argument.partition("=")[0]):
-                takes_next = not option.is_flag and "=" not in argument
-                ours += [argument, *([next(rest, "")] if takes_next else [])]
+                ours.append(argument)
+                if not option.is_flag and "=" not in argument:
+                    ours.append(next(rest, ""))
             elif re.fullmatch(r"-n\d+", argument):
                 ours.append(argument)
             else:
                 words.append(argument)
-                unknown += [argument.partition("=")[0]] if _LIKE_AN_OPTION.fullmatch(argument) else []
+                if _LIKE_AN_OPTION.fullmatch(argument):
+                    unknown.append(argument.partition("=")[0])
         if unknown and len(words) > 1:
             if meant := suggestion(unknown[0], list(known)):
                 no_such_option(ctx, unknown[0], meant)
@@ -57,19 +56,17 @@ class _TakesAnyText(Command):
         return super().parse_args(ctx, [*ours, "--", *words] if words else ours)
 
 
-def _painted(marked: finding.Marked, style: str = "") -> Iterator[Piece]:
+def _painted(marked: searching.Marked, style: str = "") -> Iterator[Piece]:
     return ((text, "bold" if is_match else style) for text, is_match in marked)
 
 
-def _say_result(result: finding.Result) -> None:
+def _say_result(result: searching.Result) -> None:
     document = result.document
-    status = (f" ({document.status})", "yellow" if document.is_out_of_date else "dim")
-    say(
-        f"{document.kind} ",
-        (document.reference, "cyan"),
-        (f" {utc(result.time, '%Y-%m-%d')}", "dim"),
-        *[status] * bool(document.status),
-    )
+    date = utc(result.time, "%Y-%m-%d")
+    header: list[Piece] = [f"{document.kind} ", (document.reference, "cyan"), (f" {date}", "dim")]
+    if document.status:
+        header.append((f" ({document.status})", "yellow" if document.is_out_of_date else "dim"))
+    say(*header)
     say("  ", *_painted(result.title))
     if result.excerpt:
         say("  ", *_painted(result.excerpt, "dim"))
@@ -91,7 +88,7 @@ def _say_result(result: finding.Result) -> None:
     "-n",
     "--limit",
     type=click.IntRange(1),
-    default=finding.DEFAULT_LIMIT,
+    default=searching.DEFAULT_LIMIT,
     show_default=True,
     metavar="N",
     help="How many.",
@@ -117,7 +114,7 @@ def search(
     query = read_input("-")[1].decode(errors="replace") if is_piped else " ".join(words)
     store, position = open_at(Repository())
     from_root = [store.repository.relative(path) for path in paths]
-    results = finding.search(store, position, query, search_settings(semantic, model), kinds, from_root, since, limit)
+    results = searching.search(store, position, query, search_settings(semantic, model), kinds, from_root, since, limit)
     warn_of_unreadable(store)
     if as_json:
         say_json({"results": [result.as_json() for result in results]})

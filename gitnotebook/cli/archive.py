@@ -1,10 +1,11 @@
-"""`archive`."""
+"""`archive` packs old handovers into a few files."""
 
 import click
 
-from gitnotebook.cli.base import Command, examples, json_option, stage_option
-from gitnotebook.cli.output import say, say_json, warn
-from gitnotebook.cli.reports import report_notices
+from gitnotebook.cli.shared.options import examples, json_option, stage_option
+from gitnotebook.cli.shared.output import say, say_json, warn
+from gitnotebook.cli.shared.parsing import Command
+from gitnotebook.cli.shared.reports import report_notices
 from gitnotebook.git.repository import Repository
 from gitnotebook.model.layout import ARCHIVE
 from gitnotebook.recording.archiving import DEFAULT_KEEP, Archiving, carry_out, plan_archive
@@ -18,8 +19,9 @@ def _outcome(plan: Archiving, keep: int, dry_run: bool) -> str:
     kept = f"Still files: {count(plan.kept, 'handover')} (--keep {keep})."
     if plan.packed:
         return f"{'Would pack' if dry_run else 'Packed'} {count(len(plan.packed), 'handover')} into {ARCHIVE}/. {kept}"
-    refolded = f" {'Would fold' if dry_run else 'Folded'} the archive's state again." * bool(plan.written)
-    return f"Nothing to pack.{refolded} {kept}"
+    if plan.written:
+        return f"Nothing to pack. {'Would fold' if dry_run else 'Folded'} the archive's state again. {kept}"
+    return f"Nothing to pack. {kept}"
 
 
 @click.command(cls=Command, epilog=examples("archive", "archive --keep 100 --dry-run"))

@@ -1,20 +1,17 @@
-"""`trust`, `doctor` and `uninstall`."""
+"""`trust` approves the config's commands for this clone."""
 
 import click
 
-from gitnotebook.cli.base import Command, examples, has_terminal, json_option
-from gitnotebook.cli.output import say, say_json
-from gitnotebook.cli.reports import report_notices
+from gitnotebook.cli.shared.input import has_terminal
+from gitnotebook.cli.shared.options import examples
+from gitnotebook.cli.shared.output import say
+from gitnotebook.cli.shared.parsing import Command
 from gitnotebook.errors import RefusedError
 from gitnotebook.git.repository import Repository
-from gitnotebook.install import setup
-from gitnotebook.install.doctor import diagnose
 from gitnotebook.local.trust import Trust
 from gitnotebook.store.sources import index_source
 from gitnotebook.store.store import work_tree_store
 from gitnotebook.text import count
-
-_COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
 
 
 @click.command(cls=Command, epilog=examples("trust", "trust --yes", "trust --revoke"))
@@ -40,8 +37,7 @@ def trust(yes: bool, revoke: bool) -> None:
     for command, name in names.items():
         say((name, "bold"), (" (new)", "yellow") if command in waiting else (" (approved)", "dim"))
         for line in command.split("\n"):
-            # Nothing in it may be hidden from the person who approves it.
-            say("  $ ", "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line))
+            say("  $ ", _with_nothing_hidden(line))
     if not waiting:
         say("Nothing waits for approval." if names else "The config declares no command.")
         return
@@ -54,34 +50,6 @@ def trust(yes: bool, revoke: bool) -> None:
     say(f"Approved {count(len(waiting), 'command')} for this clone.")
 
 
-@click.command(cls=Command, epilog=examples("doctor", "doctor --json"))
-@json_option
-def doctor(as_json: bool) -> int:
-    """Check the whole set-up in this checkout, and give a fix for each finding.
-
-    Exits 1 only if the gate is not really active, or the notebook is invalid.
-    """
-    diagnoses = diagnose(Repository())
-    is_well = all(diagnosis.level != "error" for diagnosis in diagnoses)
-    if as_json:
-        say_json({"ok": is_well, "checks": [diagnosis._asdict() for diagnosis in diagnoses]})
-    for level, subject, text, fix in () if as_json else diagnoses:
-        say((f"{level:<8}", _COLOURS[level]), (f"{subject}: ", "bold"), text)
-        if fix:
-            say("        Fix: ", fix)
-    return 0 if is_well else 1
-
-
-@click.command(cls=Command, epilog=examples("uninstall"))
-def uninstall() -> None:
-    """Take out the hooks, agent set-up and CI jobs that init added, and put back what was there.
-
-    The notebook stays.
-    """
-    transaction, undone = setup.uninstall(Repository())
-    say(("Uninstalled. The notebook is untouched." if undone else "There was nothing to take out.", "bold"))
-    for line in undone:
-        say(f"  {line}")
-    report_notices(transaction)
-    if transaction.staged:
-        say("The changes to committed files are staged. Commit them to take the hooks out for everyone.")
+def _with_nothing_hidden(line: str) -> str:
+    """Spell out each unprintable character, so that the person who approves a command sees all of it."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)

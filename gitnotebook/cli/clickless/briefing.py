@@ -1,4 +1,4 @@
-"""Printing the briefing."""
+"""Print the briefing, for `boot`."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import re
 from gitnotebook.briefing.compose import briefing_as_json, deliver
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET, HEADINGS
-from gitnotebook.cli.output import Piece, say, say_json
+from gitnotebook.cli.shared.output import Piece, say, say_json
 from gitnotebook.git.repository import Repository
 from gitnotebook.store.projects import project_folder
 
@@ -21,7 +21,8 @@ def print_briefing(
 ) -> None:
     # A folder that exists may be in another repository; one that does not can still pick the notes.
     start = project_folder(project)
-    path = path and os.path.join(start, path)
+    if path:
+        path = os.path.join(start, path)
     repository = Repository(path if os.path.isdir(path) else start)
     folder = repository.relative(os.path.abspath(path)) if path else "."
     facts = Facts(repository, revision, task, "" if folder == "." else folder)
@@ -34,6 +35,10 @@ def print_briefing(
 
 
 def _styled(line: str) -> Piece:
-    if line.startswith(("! ", "Left out:")):
-        return line, "yellow" if line.startswith("!") else "dim"
-    return (line, "bold") if line.startswith(HEADINGS) else line
+    if line.startswith("! "):
+        return line, "yellow"
+    if line.startswith("Left out:"):
+        return line, "dim"
+    if line.startswith(HEADINGS):
+        return line, "bold"
+    return line

@@ -1,4 +1,4 @@
-"""`transcript index`, `list`, `show`, `draft`, `lessons` and `forget`."""
+"""`transcript` indexes the agents' transcripts, and drafts handovers and lessons from them."""
 
 import os
 import shlex
@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 import click
 
-from gitnotebook.cli import transcript_views as views
-from gitnotebook.cli.base import Group, examples, json_option
-from gitnotebook.cli.output import say, say_json, warn
+from gitnotebook.cli.shared import transcript_views as views
+from gitnotebook.cli.shared.options import examples, json_option
+from gitnotebook.cli.shared.output import say, say_json, warn
+from gitnotebook.cli.shared.parsing import Group
 from gitnotebook.errors import UsageError
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
@@ -25,7 +26,6 @@ from gitnotebook.transcripts.lessons import propose_lessons
 from gitnotebook.transcripts.locating import find_transcripts
 from gitnotebook.transcripts.project import Project
 from gitnotebook.transcripts.sessions import NOTHING_INDEXED, Session, files_of, has_grown, list_sessions, session_named
-from gitnotebook.transcripts.showing import look_up_transcript
 
 
 def _notebook() -> Store:
@@ -94,17 +94,7 @@ def show(reference: str, as_json: bool) -> None:
 
     REF is the start of a session's reference or of its host's id, its file, or one of its handovers.
     """
-    show_transcript(_notebook(), reference, as_json)
-
-
-def show_transcript(store: Store, reference: str, as_json: bool) -> None:
-    record = look_up_transcript(store, reference)
-    if record.has_grown:
-        views.warn_of_growth(record.session)
-    if as_json:
-        say_json(record.as_json())
-    else:
-        views.say_transcript(record)
+    views.show_transcript(_notebook(), reference, as_json)
 
 
 @transcript.command(epilog=examples("transcript draft", "transcript draft t:9c41e07b2d"))

@@ -1,12 +1,13 @@
-"""`service` and its subcommands."""
+"""`service` declares, starts, stops and watches long-running commands."""
 
 import shlex
 from collections.abc import Sequence
 
 import click
 
-from gitnotebook.cli.base import Group, examples, json_option
-from gitnotebook.cli.output import say, say_findings, say_json, warn
+from gitnotebook.cli.shared.options import examples, json_option
+from gitnotebook.cli.shared.output import say, say_findings, say_json, warn
+from gitnotebook.cli.shared.parsing import Group
 from gitnotebook.gate.validation import validate_files
 from gitnotebook.git.repository import Repository
 from gitnotebook.local.trust import HOW_TO_APPROVE, Trust
@@ -21,13 +22,14 @@ _names = click.argument("names", metavar="[NAME]...", nargs=-1)
 
 
 def _store() -> Store:
-    """A service whose table is at fault is left out of the config, so the faults are told."""
+    """Open the notebook and print the config's faults, because a service with a faulty table is left out."""
     store = work_tree_store(Repository()).require()
     say_findings(validate_files(store, [CONFIG]), to_stderr=True)
     return store
 
 
 def _chosen(store: Store, names: Sequence[str]) -> list[str]:
+    """Return the names that were given, or with none, those of all the services."""
     return [control.known_name(store, name) for name in names] or [status.name for status in statuses(store)]
 
 
@@ -41,7 +43,8 @@ def _report(outcomes: Sequence[control.Outcome], otherwise: str) -> int:
             say(f"Started {name}." if result == "started" else f"{name} is already running.")
     if not outcomes:
         say(otherwise)
-    return int(any(outcome.result in ("died", "unapproved") for outcome in outcomes))
+    has_failed = any(outcome.result in ("died", "unapproved") for outcome in outcomes)
+    return 1 if has_failed else 0
 
 
 @click.group(cls=Group, epilog=examples("service add worker -- python worker.py", "service start worker"))
@@ -64,14 +67,15 @@ def add(name: str, words: tuple[str, ...], check: str | None, restart: bool, res
 
     It runs at the root of the work tree. A CMD of one word is run by the shell.
     """
-    from gitnotebook.cli.reports import report_notices
+    from gitnotebook.cli.shared.reports import report_notices
     from gitnotebook.recording.service_config import declare_service
     from gitnotebook.recording.transaction import writing
     from gitnotebook.recording.update import real_text
 
     run = real_text(words[0] if len(words) == 1 else shlex.join(words), "the command")
-    check = check and real_text(check, "the check")
-    settings = {"run": run, "check": check, "restart": "on-failure" * restart, "resume": resume}
+    if check:
+        check = real_text(check, "the check")
+    settings = {"run": run, "check": check, "restart": "on-failure" if restart else "", "resume": resume}
     with writing(Repository()) as transaction:
         declare_service(transaction, name, {key: value for key, value in settings.items() if value})
         Trust(transaction.repository).approve(filter(None, [run, check]))
@@ -134,7 +138,8 @@ def status(names: tuple[str, ...], as_json: bool) -> None:
         return
     for each in found:
         beat = "" if each.heartbeat_age is None else f"heartbeat {short_age(each.heartbeat_age)} ago"
-        about = ", ".join(filter(None, [each.detail, f"pid {each.pid}" * bool(each.pid), beat]))
+        pid = f"pid {each.pid}" if each.pid else ""
+        about = ", ".join(filter(None, [each.detail, pid, beat]))
         say((f"{each.name:<16} ", "bold"), (f"{each.status:<10}", _COLOURS[each.status]), about)
     if any(each.status == "orphan" for each in found):
         say("Bring the orphans back: git quaderno service resume")
@@ -151,15 +156,16 @@ def logs(name: str, follow: bool, lines: int) -> None:
     store = _store()
     files = files_of(store, control.known_name(store, name))
     say(control.log_tail(files, lines).replace("\r\n", "\n").removesuffix("\n"))
-    for text in control.follow_log(files) if follow else ():
-        say(text.replace("\r", ""))
+    if follow:
+        for text in control.follow_log(files):
+            say(text.replace("\r", ""))
 
 
 @service.command(epilog=examples("service remove worker"))
 @click.argument("name")
 def remove(name: str) -> None:
     """Stop a service, delete its logs, and take it out of the config."""
-    from gitnotebook.cli.reports import report_notices
+    from gitnotebook.cli.shared.reports import report_notices
     from gitnotebook.recording.service_config import remove_service
     from gitnotebook.recording.transaction import writing
 

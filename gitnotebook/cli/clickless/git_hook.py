@@ -1,21 +1,23 @@
-"""What git calls: `git quaderno hook NAME`."""
+"""Run one of git's hooks, which call `git quaderno hook NAME`."""
 
 import os
 import sys
 
-from gitnotebook.cli.output import complain, say_findings, warn
+from gitnotebook.cli.shared.output import complain, say_findings, warn
 from gitnotebook.errors import Finding, QuadernoError, RefusedError
 from gitnotebook.gate.commit_hooks import commit_msg, pre_commit
 from gitnotebook.git.repository import Repository
 from gitnotebook.text import one_line
 
-# No crash of Python or of the shell ends with this, so the hook scripts can let every other failure pass.
+# No crash of Python or of the shell ends with this status, so the hook scripts can let every other failure pass.
 REFUSED = 10
 
 
 def _run(repository: Repository, name: str, arguments: list[str]) -> list[Finding]:
-    if name != "pre-push":
-        return pre_commit(repository) if name == "pre-commit" else commit_msg(repository, "".join(arguments[:1]))
+    if name == "pre-commit":
+        return pre_commit(repository)
+    if name == "commit-msg":
+        return commit_msg(repository, arguments[0] if arguments else "")
     from gitnotebook.gate.push_hook import pre_push
 
     return pre_push(repository, "" if sys.stdin.isatty() else os.fsdecode(sys.stdin.buffer.read()))

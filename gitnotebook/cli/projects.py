@@ -1,12 +1,10 @@
-"""`projects` and `mcp`."""
-
-from importlib.util import find_spec
+"""`projects` lists the projects that `boot` can find by name."""
 
 import click
 
-from gitnotebook.cli.base import Command, examples, json_option
-from gitnotebook.cli.output import say, say_json
-from gitnotebook.errors import MissingExtraError
+from gitnotebook.cli.shared.options import examples, json_option
+from gitnotebook.cli.shared.output import say, say_json
+from gitnotebook.cli.shared.parsing import Command
 from gitnotebook.store.projects import known_projects
 
 
@@ -25,19 +23,6 @@ def projects(as_json: bool) -> None:
         say_json({"projects": listed})
         return
     for name, aliases, root, _ in found:
-        say((name, "bold"), f" ({', '.join(aliases)})" * bool(aliases), f"  {root}")
+        say((name, "bold"), f" ({', '.join(aliases)})" if aliases else "", f"  {root}")
     if not found:
         say("No project is known. Run `git quaderno init` in one, or name their parent folder in QUADERNO_PROJECTS.")
-
-
-@click.command(cls=Command, epilog=examples("mcp"))
-def mcp() -> None:
-    """Serve the notebook to an agent over MCP, on standard input and output.
-
-    `init --agent` registers it with a host.
-    """
-    if find_spec("mcp") is None:
-        raise MissingExtraError("the MCP server", "mcp")
-    from gitnotebook.agents.mcp_server import server
-
-    server.run()

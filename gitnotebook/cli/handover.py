@@ -1,0 +1,65 @@
+"""`handover` adds to this session's handover."""
+
+from typing import Any
+
+import click
+
+from gitnotebook.cli.shared.handover_flags import OrderedFlags, handover_flags, update_from_flags
+from gitnotebook.cli.shared.input import require_editor
+from gitnotebook.cli.shared.options import examples, json_option, stage_option
+from gitnotebook.cli.shared.output import say_json
+from gitnotebook.cli.shared.reports import report_handover, report_notices, warn_of_loose_ends
+from gitnotebook.git.repository import Repository
+from gitnotebook.recording.editing import edit_draft
+from gitnotebook.recording.handovers import Recorded, chosen_draft, record
+from gitnotebook.recording.transaction import Transaction, writing
+from gitnotebook.recording.update import Update
+
+
+@click.command(
+    cls=OrderedFlags,
+    epilog=examples(
+        "handover --summary 'Uploads retry on 5xx.' --next 'Honour Retry-After on 429'",
+        "handover --done r7d2 --pending 'Load test' --context 'Use the staging bucket.'",
+        "handover --decide 'Cap retries at five' --why 'The gateway gives up after 60 s.'",
+        "handover --problem 'The mock hung' --tried 'A longer timeout' --fix 'One port each'",
+        "handover --from notes.md",
+    ),
+)
+@handover_flags
+@click.option("--edit", is_flag=True, help="Open the handover in git's editor.")
+@stage_option
+@json_option
+@click.pass_context
+def handover(context: click.Context, /, edit: bool, no_stage: bool, as_json: bool, **flags: Any) -> None:
+    """Add to this session's handover, or start one.
+
+    The handover is staged once it has a summary and a next step. Item flags repeat, and an indented flag
+    below belongs to the item flag before it. An id may be cut to its first four characters.
+    """
+    update, repository = update_from_flags(context, flags), Repository()
+    is_given = update.says_anything or flags["adopt"]
+    if not is_given and not edit:
+        context.fail("There is nothing to record. Give at least --summary 'TEXT' and --next 'STEP', or --edit.")
+    if edit:
+        require_editor(context)
+        # The other flags go into the draft before the editor opens, and the session is closed after it.
+        before_editing = update._replace(close=False)
+        if before_editing.says_anything or flags["adopt"]:
+            _record(repository, before_editing, flags["adopt"], stage=False)
+        transaction, recorded = edit_draft(repository, not no_stage, update.close)
+    else:
+        transaction, recorded = _record(repository, update, flags["adopt"], stage=not no_stage)
+    if as_json:
+        say_json(recorded.as_json(transaction))
+    else:
+        report_handover(transaction, recorded)
+    report_notices(transaction)
+    if update.close:
+        warn_of_loose_ends()
+
+
+def _record(repository: Repository, update: Update, adopt: str | None, stage: bool) -> tuple[Transaction, Recorded]:
+    with writing(repository) as transaction:
+        draft = chosen_draft(transaction, adopt)
+        return transaction, record(transaction, update, draft, claim=bool(adopt), stage=stage)

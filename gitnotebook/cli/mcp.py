@@ -1,0 +1,22 @@
+"""`mcp` serves the notebook to an agent over MCP."""
+
+from importlib.util import find_spec
+
+import click
+
+from gitnotebook.cli.shared.options import examples
+from gitnotebook.cli.shared.parsing import Command
+from gitnotebook.errors import MissingExtraError
+
+
+@click.command(cls=Command, epilog=examples("mcp"))
+def mcp() -> None:
+    """Serve the notebook to an agent over MCP, on standard input and output.
+
+    `init --agent` registers it with a host.
+    """
+    if find_spec("mcp") is None:
+        raise MissingExtraError("the MCP server", "mcp")
+    from gitnotebook.agents.mcp_server import server
+
+    server.run()

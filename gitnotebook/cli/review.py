@@ -1,0 +1,37 @@
+"""`review` describes a branch for its pull request."""
+
+import click
+
+from gitnotebook.cli.shared.options import examples, json_option
+from gitnotebook.cli.shared.output import say, say_json, warn
+from gitnotebook.cli.shared.parsing import Command
+from gitnotebook.errors import RefusedError
+from gitnotebook.gate.ranges import open_range
+from gitnotebook.git.repository import Repository
+from gitnotebook.review.facts import Review
+from gitnotebook.review.posting import post_review
+from gitnotebook.review.rendering import render_review, review_as_json
+
+
+@click.command(cls=Command, epilog=examples("review origin/main..HEAD", "review main"))
+@click.argument("revisions", metavar="A..B")
+@click.option(
+    "--post", type=click.Choice(["github", "gitlab"]), help="In CI: also keep it as one comment on the request."
+)
+@json_option
+def review(revisions: str, post: str | None, as_json: bool) -> None:
+    """Print Markdown for a pull request: what the branch does to the state, and what needs a second look.
+
+    A comment that cannot be posted, as from a fork, is only a warning.
+    """
+    facts = Review(open_range(Repository(), revisions))
+    text = render_review(facts)
+    if as_json:
+        say_json(review_as_json(facts))
+    else:
+        say(text)
+    if post:
+        try:
+            say(post_review(post, text), to_stderr=True)
+        except RefusedError as error:
+            warn(f"The review is not posted as a comment: {error.problem}.")

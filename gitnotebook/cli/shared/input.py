@@ -1,0 +1,32 @@
+"""Read what the user gives through a file, a pipe or a terminal."""
+
+import os
+import sys
+
+import click
+
+from gitnotebook.errors import UsageError
+from gitnotebook.model.layout import MAX_BYTES
+
+
+def has_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def read_input(name: str) -> tuple[str, bytes]:
+    """Read the file that a flag names, or standard input for `-`, up to just past the size limit.
+
+    Return a name for it that suits a message, and its bytes.
+    """
+    if name == "-":
+        return "<stdin>", sys.stdin.buffer.read(MAX_BYTES + 1)
+    try:
+        with open(name, "rb") as file:
+            return name, file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {name}: {error.strerror}", "Give a file, or - for standard input.") from None
+
+
+def require_editor(context: click.Context) -> None:
+    if not has_terminal() and "GIT_EDITOR" not in os.environ:
+        context.fail("--edit needs a terminal. Without one, pipe the text to --from -")

@@ -1,0 +1,77 @@
+"""Print the parts of records that several commands show."""
+
+from collections.abc import Mapping, Sequence
+
+from gitnotebook.cli.shared.output import say, warn
+from gitnotebook.git.objects import Commit
+from gitnotebook.history.session_records import SessionRecord
+from gitnotebook.model.handover import Entry, short_id
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import ARCHIVE
+from gitnotebook.model.note import Note, Notes
+from gitnotebook.model.vocabulary import label_of
+from gitnotebook.store.staleness import STALE, Staleness
+from gitnotebook.store.store import Store
+from gitnotebook.text import count, utc
+
+MINUTE = "%Y-%m-%d %H:%MZ"
+
+
+def warn_of_unreadable(store: Store) -> None:
+    if store.unreadable:
+        first, *others = store.unreadable
+        names = f"{first} and {count(len(others), 'other file')}" if others else first
+        warn(f"Left out, as unreadable: {names}. See why: git quaderno check")
+    if not any(path.startswith(ARCHIVE) for path in store.source.paths):
+        return
+    for finding in store.ledger.findings():
+        if finding.rule == "changed-pack":
+            warn(f"{finding.path}: {finding.problem}, so handovers may be missing. See: git quaderno check")
+
+
+def say_heading(text: str) -> None:
+    say()
+    say((text, "bold"))
+
+
+def say_bullet(record: Item | Entry, with_details: bool = True, is_stale: bool = False) -> None:
+    id_mark = f" [q:{record.id}]" if record.id else ""
+    stale_mark = f" ({STALE})" if is_stale else ""
+    say(f"  - {record.text}", (id_mark, "cyan"), (stale_mark, "yellow"))
+    if not with_details:
+        return
+    details: Mapping[str, str] = {
+        **record.details,
+        "replaces": "; ".join(f"{old.text} [q:{old.id}]".strip() for old in record.replaces),
+        "paths": ", ".join(record.paths),
+    }
+    for key, value in details.items():
+        if value:
+            say((f"      {label_of(key)}: ", "dim"), value)
+
+
+def say_note_line(notes: Notes, note: Note, staleness: Staleness) -> None:
+    mark = ""
+    if note.is_retired:
+        mark = " (retired)"
+    elif staleness.of(note.paths):
+        mark = f" ({STALE})"
+    say((notes.label(note), "cyan"), f" {note.rule}", (mark, "dim"))
+
+
+def say_commits(commits: Sequence[Commit]) -> None:
+    for commit in commits:
+        say("  ", (commit.short, "yellow"), f" {commit.subject}")
+
+
+def say_session_header(record: SessionRecord) -> None:
+    newest = record.session.newest
+    facts = [newest.field(key) for key in ("author", "agent", "branch")]
+    if newest.flag("closed"):
+        facts.append("closed")
+    if newest.id in record.uncommitted:
+        facts.append("not committed")
+    about = ", ".join(filter(None, facts))
+    say((short_id(newest.id), "cyan"), (f"  {utc(newest.written, MINUTE)}  {about}".rstrip(), "bold"))
+    if record.session.title:
+        say(f"  {record.session.title}")

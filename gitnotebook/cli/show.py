@@ -1,0 +1,140 @@
+"""`show` prints one record in full."""
+
+from collections.abc import Sequence
+from textwrap import indent
+
+import click
+
+from gitnotebook.cli.shared.options import examples, json_option
+from gitnotebook.cli.shared.output import say, say_json
+from gitnotebook.cli.shared.parsing import Command
+from gitnotebook.cli.shared.views import MINUTE, say_bullet, say_commits, say_heading, say_note_line, say_session_header
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.links import waiver_in
+from gitnotebook.history.opening import open_at
+from gitnotebook.history.session_records import SessionRecord
+from gitnotebook.model.handover import short_id
+from gitnotebook.model.item import Item
+from gitnotebook.model.note import TRIGGERS, Note, Notes
+from gitnotebook.model.vocabulary import LIST_SECTIONS, heading_of
+from gitnotebook.search.lookup import CommitRecord, found_as_json, look_up
+from gitnotebook.store.staleness import Staleness
+from gitnotebook.text import utc
+
+
+@click.command(
+    cls=Command,
+    epilog=examples(
+        "show k3f9qa", "show r7d2", "show 7", "show HEAD", "show manual", "show skill:deploy", "show t:9c41e07b2d/3"
+    ),
+)
+@click.argument("reference", metavar="REF")
+@json_option
+def show(reference: str, as_json: bool) -> None:
+    """Show a handover, an item, a note, a commit, the manual, a skill or a transcript."""
+    from gitnotebook.transcripts.sessions import PREFIX
+    from gitnotebook.transcripts.showing import transcripts_of
+
+    store, position = open_at(Repository(), in_bulk=True)
+    if reference.startswith(PREFIX):
+        from gitnotebook.cli.shared.transcript_views import show_transcript
+
+        show_transcript(store, reference, as_json)
+        return
+    found, staleness = look_up(store, position, reference), Staleness(store, position.files_at)
+    match found:
+        case SessionRecord() if as_json:
+            say_json({**found.as_json(), "transcripts": transcripts_of(store, found.session.files)})
+        case _ if as_json:
+            say_json(found_as_json(found, staleness))
+        case Note():
+            _say_note(store.notes, found, staleness)
+        case Item():
+            _say_item(found, staleness)
+        case SessionRecord():
+            _say_session(found, transcripts_of(store, found.session.files))
+        case CommitRecord():
+            _say_commit(found)
+        case _:
+            say(found.text or f"{found.path} is missing or empty.")
+
+
+def _say_item(item: Item, staleness: Staleness) -> None:
+    status = item.closed or "open"
+    if item.kind:
+        status = f"{heading_of(item.kind)}, {status}"
+    dates = f" since {utc(item.since, MINUTE)}"
+    if item.closed and item.opened:
+        verb = "decided" if item.kind == "decisions" else "opened"
+        dates += f", {verb} {utc(item.opened, MINUTE)}"
+    say((status, "bold"), dates)
+    say_bullet(item, is_stale=staleness.of_written(item.paths))
+    if item.dropped_why:
+        say(("      Dropped because: ", "dim"), item.dropped_why)
+    for successor in item.replaced_by:
+        say(("      Replaced by: ", "dim"), f"{successor.text} [q:{successor.id}]")
+    say_heading("History")
+    for mention in item.mentions:
+        say(f"  {utc(mention.time, MINUTE)}  ", (short_id(mention.handover), "cyan"), f"  {mention.outcome}")
+
+
+def _say_note(notes: Notes, note: Note, staleness: Staleness) -> None:
+    say_note_line(notes, note, staleness)
+    fields = {key: note.field(key) for key in ("kind", "created", "retired", "why", "replaced_by")}
+    fields |= {name: "  ".join(note.trigger(name)) for name in TRIGGERS}
+    fields |= {"file": note.path, "amended_in": "  ".join(note.amendments)}
+    for key, value in fields.items():
+        if value:
+            say((f"  {key.replace('_', ' ')}: ", "dim"), value)
+    if note.episode:
+        say("\n", indent(note.episode, "  "))
+
+
+def _say_session(record: SessionRecord, transcripts: Sequence[str] = ()) -> None:
+    session = record.session
+    say_session_header(record)
+    if session.summaries:
+        say_heading("Summary")
+        say(indent("\n\n".join(session.summaries), "  "))
+    for name in LIST_SECTIONS:
+        if name == "next_steps" and session.next_steps:
+            say_heading(heading_of(name))
+            say("\n".join(f"  {number}. {step}" for number, step in enumerate(session.next_steps, start=1)))
+        elif name != "next_steps" and (entries := session.under(name)):
+            say_heading(heading_of(name))
+            for entry in entries:
+                say_bullet(entry)
+    for section in session.other_text:
+        say_heading(section.heading or "Introduction")
+        if section.text:
+            say(indent(section.text, "  "))
+    if record.work.commits:
+        say_heading("Commits")
+        say_commits(record.work.commits)
+    if session.runs:
+        say_heading("Verification")
+        for run in session.runs:
+            name = f"{run.name}: " if run.name else ""
+            say("  ", (run.result, "red" if run.status else "green"), f" {utc(run.time, MINUTE)}  {name}{run.command}")
+    if record.verification:
+        say_heading("Files")
+        for path, status in record.verification.items():
+            say(f"  {record.work.files.get(path, 'uncommitted'):<11} {status:<9} {path}")
+    say_heading("Recorded in")
+    say("\n".join(f"  {file.path}" for file in session.files))
+    if transcripts:
+        say_heading("Transcript")
+        say("\n".join(f"  git quaderno show {reference}" for reference in transcripts))
+
+
+def _say_commit(record: CommitRecord) -> None:
+    commit = record.commit
+    say((commit.short, "yellow"), (f" {commit.subject}", "bold"))
+    say(f"  {commit.author}, {utc(commit.time, MINUTE)}")
+    if waiver := waiver_in(commit.message):
+        say(f"  Waived: {waiver}")
+    elif not record.sessions:
+        say("  No handover in the notebook belongs to it.")
+    for session in record.sessions:
+        say()
+        _say_session(session)

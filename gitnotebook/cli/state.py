@@ -1,0 +1,99 @@
+"""`state` shows the state, and records edits to it."""
+
+import click
+
+from gitnotebook.cli.shared.input import read_input, require_editor
+from gitnotebook.cli.shared.options import examples, json_option
+from gitnotebook.cli.shared.output import say, say_json
+from gitnotebook.cli.shared.parsing import Command
+from gitnotebook.cli.shared.views import say_bullet, say_heading, warn_of_unreadable
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import open_at
+from gitnotebook.model.layout import STATE_FILE
+from gitnotebook.model.state import COMPLETED_SHOWN, State
+from gitnotebook.model.vocabulary import STATE_SECTIONS, heading_of
+from gitnotebook.store.staleness import Staleness
+
+
+@click.command(cls=Command, epilog=examples("state", "state --all --json", "state --edit", "state --write"))
+@click.option("--all", "everything", is_flag=True, help="List every completed item, not only the newest 20.")
+@click.option("--edit", is_flag=True, help="Edit the state as a document, in git's editor.")
+@click.option("--from", "source", metavar="FILE", help="Record how a document differs from the state; - is stdin.")
+@click.option("--write", is_flag=True, help="Refresh and stage CURRENT_STATE.md.")
+@json_option
+@click.pass_context
+def state(context: click.Context, everything: bool, edit: bool, source: str | None, write: bool, as_json: bool) -> None:
+    """Show the goals, tasks, decisions and constraints that stand.
+
+    The state is the sum of all the handovers in the work tree. What you add, move, reword or tick in it as a
+    document becomes entries of this session's handover; deleting a line closes nothing.
+    """
+    if edit and source:
+        context.fail("Give either --edit or --from.")
+    if edit:
+        require_editor(context)
+    if edit or source:
+        _record_edits(source, quiet=as_json)
+    if write:
+        _write_state_file(quiet=as_json)
+    store, position = open_at(Repository())
+    staleness = Staleness(store, position.files_at)
+    if as_json:
+        say_json(store.state.as_json(everything, staleness.item_as_json))
+    elif not (edit or source or write):
+        _say_state(store.project_name, store.state, everything, staleness)
+    warn_of_unreadable(store)
+
+
+def _record_edits(source: str | None, quiet: bool) -> None:
+    """Record how a document differs from the state. With no source, the user edits one in git's editor."""
+    # The writers are imported here and below, so that only reading the state stays quick.
+    from gitnotebook.cli.shared.reports import report_handover, report_notices
+    from gitnotebook.recording.state_document import edit_state, record_document
+    from gitnotebook.recording.transaction import writing
+
+    repository = Repository()
+    if source:
+        name, content = read_input(source)
+        with writing(repository) as transaction:
+            recorded = record_document(transaction, name, content)
+    else:
+        transaction, recorded = edit_state(repository)
+    if not quiet:
+        if recorded:
+            report_handover(transaction, recorded)
+        else:
+            say("Nothing new to record.")
+    report_notices(transaction)
+
+
+def _write_state_file(quiet: bool) -> None:
+    from gitnotebook.cli.shared.reports import report_notices
+    from gitnotebook.recording.handovers import record_state_edits
+    from gitnotebook.recording.state_file import write_state_file
+    from gitnotebook.recording.transaction import writing
+
+    with writing(Repository()) as transaction:
+        recorded = record_state_edits(transaction)
+        write_state_file(transaction, stage=True, with_handover=recorded.handover if recorded else None)
+    if not quiet:
+        say("Wrote ", (STATE_FILE, "cyan"), " (staged)" if STATE_FILE in transaction.staged else "")
+    report_notices(transaction)
+
+
+def _say_state(project: str, state: State, everything: bool, staleness: Staleness) -> None:
+    say((f"State of {project}", "bold"))
+    for name in STATE_SECTIONS:
+        items = state.section(name)
+        shown = items[:COMPLETED_SHOWN] if name == "completed" and not everything else items
+        say_heading(heading_of(name))
+        for item in sorted(shown, key=lambda item: staleness.of_written(item.paths)):
+            say_bullet(item, with_details=name != "completed", is_stale=staleness.of_written(item.paths))
+        if len(shown) < len(items):
+            say((f"  and {len(items) - len(shown)} earlier: git quaderno state --all", "dim"))
+        elif not items:
+            say(("  none", "dim"))
+    for old, rivals in state.disagreements:
+        say_heading(f'Disagreement: these all replace "{old.text}". Drop or replace all but one.')
+        for rival in rivals:
+            say_bullet(rival)

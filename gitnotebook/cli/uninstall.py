@@ -1,0 +1,25 @@
+"""`uninstall` takes out what `init` added."""
+
+import click
+
+from gitnotebook.cli.shared.options import examples
+from gitnotebook.cli.shared.output import say
+from gitnotebook.cli.shared.parsing import Command
+from gitnotebook.cli.shared.reports import report_notices
+from gitnotebook.git.repository import Repository
+from gitnotebook.install import setup
+
+
+@click.command(cls=Command, epilog=examples("uninstall"))
+def uninstall() -> None:
+    """Take out the hooks, agent set-up and CI jobs that init added, and put back what was there.
+
+    The notebook stays.
+    """
+    transaction, undone = setup.uninstall(Repository())
+    say(("Uninstalled. The notebook is untouched." if undone else "There was nothing to take out.", "bold"))
+    for line in undone:
+        say(f"  {line}")
+    report_notices(transaction)
+    if transaction.staged:
+        say("The changes to committed files are staged. Commit them to take the hooks out for everyone.")

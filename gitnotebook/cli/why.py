@@ -1,0 +1,81 @@
+"""`why` shows the records behind some code."""
+
+from textwrap import indent
+
+import click
+
+from gitnotebook.cli.shared.options import examples, json_option
+from gitnotebook.cli.shared.output import say, say_json
+from gitnotebook.cli.shared.parsing import Command
+from gitnotebook.cli.shared.views import MINUTE, say_bullet, say_heading, say_note_line
+from gitnotebook.git.repository import Repository
+from gitnotebook.history import why as reasons
+from gitnotebook.history.links import waiver_in
+from gitnotebook.history.opening import open_at
+from gitnotebook.history.why import Origin, Reasons
+from gitnotebook.model.handover import short_id
+from gitnotebook.model.item import Item
+from gitnotebook.store.staleness import Staleness
+from gitnotebook.store.store import Store
+from gitnotebook.text import count, utc
+
+
+@click.command(cls=Command, epilog=examples("why upload/retry.py:42", "why upload/retry.py"))
+@click.argument("place", metavar="PATH[:LINE]")
+@json_option
+def why(place: str, as_json: bool) -> None:
+    """Show the handovers, decisions and notes behind some code.
+
+    It follows blame, so it also works after a rename or a squash merge. LINE may be a range, such as 10-20.
+    """
+    store, position = open_at(Repository())
+    found = reasons.why(store, position, place)
+    staleness = Staleness(store, position.files_at)
+    if as_json:
+        say_json(found.as_json(staleness))
+    else:
+        _say_reasons(store, found, staleness)
+
+
+def _say_reasons(store: Store, reasons: Reasons, staleness: Staleness) -> None:
+    say((f"Why {reasons.path}", "bold"))
+    if reasons.uncommitted_lines:
+        say(f"  Not committed yet: {count(reasons.uncommitted_lines, 'line')}")
+    if reasons.items:
+        say_heading("Decisions and constraints")
+    for item in sorted(reasons.items, key=lambda item: (bool(item.closed), staleness.of_written(item.paths))):
+        say_bullet(item, is_stale=staleness.of_written(item.paths))
+        if item.closed:
+            _say_how_it_ended(item)
+    if reasons.notes:
+        say_heading("Field notes")
+    for note in reasons.notes:
+        say_note_line(store.notes, note, staleness)
+    for origin in reasons.origins:
+        _say_origin(origin)
+    if reasons.more_commits:
+        say((f"\nAnd {count(reasons.more_commits, 'commit')} with fewer lines. Name a line to see its own.", "dim"))
+
+
+def _say_how_it_ended(item: Item) -> None:
+    ending = item.closed
+    if item.replaced_by:
+        ending += " by " + "; ".join(f"{new.text} [q:{new.id}]" for new in item.replaced_by)
+    if item.dropped_why:
+        ending += f", because: {item.dropped_why}"
+    say((f"      No longer stands: {ending}", "yellow"))
+
+
+def _say_origin(origin: Origin) -> None:
+    commit, lines, handovers, is_covered_later = origin
+    say()
+    say((commit.short, "yellow"), (f" {commit.subject}", "bold"))
+    say((f"  {commit.author}, {utc(commit.time, MINUTE)}, {count(lines, 'line')}", "dim"))
+    for file in handovers:
+        say("  Handover ", (short_id(file.id), "cyan"), " (written later)" if is_covered_later else "")
+        say(indent(file.summary, "    "))
+        for problem in file.under("problems"):
+            say(f"    Problem: {problem.with_details}")
+    if not handovers:
+        waiver = waiver_in(commit.message)
+        say(f"  Waived: {waiver}" if waiver else "  No handover tells of it.")
