@@ -1,1 +1,1 @@
-"""What makes a notebook invalid, and what refuses a commit."""
+"""This package decides what makes a notebook invalid, and what refuses a commit."""

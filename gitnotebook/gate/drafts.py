@@ -1,4 +1,4 @@
-"""What can be wrong with a draft as it goes into a commit, though the file itself is valid."""
+"""Find what is wrong with a draft as it goes into a commit, though the file itself is valid."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -20,6 +20,7 @@ _MOST_COMPARED = 20
 
 
 def of_other_branches(index: Store, added: Sequence[Handover]) -> Iterator[Finding]:
+    """Find the staged drafts that came from another branch without their work."""
     repository = index.repository
     foreign = [file for file in added if file.field("branch") not in ("", repository.branch)]
     if not foreign:
@@ -27,7 +28,9 @@ def of_other_branches(index: Store, added: Sequence[Handover]) -> Iterator[Findi
     from gitnotebook.history.left_behind import left_behind
 
     paths = left_behind(repository)
-    for file in (file for file in foreign if file.path in paths):
+    for file in foreign:
+        if file.path not in paths:
+            continue
         problem = f"this draft belongs to {file.field('branch')}, and its work did not come along"
         fixes = [
             f"To leave it out: git rm --cached -q -- {shlex.quote(':/' + file.path)}",
@@ -37,7 +40,10 @@ def of_other_branches(index: Store, added: Sequence[Handover]) -> Iterator[Findi
 
 
 def staged_in_older_versions(index: Store, changes: Sequence[Change]) -> Iterator[Finding]:
-    """The pre-commit framework hides unstaged edits from its hooks, so there the writer's local copy tells."""
+    """Find the new records that were written again after they were staged.
+
+    The pre-commit framework hides unstaged edits from its hooks, so under it the writer's local copy is compared.
+    """
     paths = [change.path for change in changes if change.status == "A" and is_record(change.path)][-_MOST_COMPARED:]
     on_disk = WorkTreeSource(index.repository).read(paths)
     copies = Copies(index.repository)
@@ -54,11 +60,16 @@ def staged_in_older_versions(index: Store, changes: Sequence[Change]) -> Iterato
 
 
 def completed_rules(index: Store, added: Sequence[Handover]) -> Iterator[Finding]:
-    """The tool refuses this as it writes, and says what it saw of each item that it names."""
+    """Find the hand-written entries that complete something that is not a task.
+
+    The tool refuses those as it writes, so a handover that it started, or an entry with a `seen`, is passed over.
+    """
     for file in added:
-        stated = (entry for entry in file.under("completed") if entry.id not in file.derived_ids)
-        by_hand = [] if "started" in file.front else [entry for entry in stated if file.seen_of(entry.id) is None]
-        for entry in by_hand:
+        if "started" in file.front:
+            continue
+        for entry in file.under("completed"):
+            if entry.id in file.derived_ids or file.seen_of(entry.id) is not None:
+                continue
             item = index.state.with_id(entry.id)
             if item and not item.closed and item.kind in NEVER_COMPLETED:
                 problem = f'"{clip(item.text, 60)}" is a {noun_of(item.kind)}, which cannot be completed'
@@ -67,7 +78,10 @@ def completed_rules(index: Store, added: Sequence[Handover]) -> Iterator[Finding
 
 
 def naming_untracked_files(index: Store, added: Sequence[Handover], base: str, changed: set[str]) -> Iterator[Finding]:
-    for file in (file for file in added if file.runs or file.flag("closed")):
+    """Find the drafts that name a file which is no longer going into the commit."""
+    for file in added:
+        if not file.runs and not file.flag("closed"):
+            continue
         names = untracked_names(index.repository, file, base, changed)
         if names and not is_on_another_branch(index.repository, file.path):
             problem = f"it names a file that was staged and is left out now: {clip(', '.join(names), 120)}"

@@ -1,4 +1,4 @@
-"""Running one of the project's commands: at the root, free of git's hook variables, and within a time limit."""
+"""Run one of the project's commands, free of git's hook variables and within a time limit."""
 
 import os
 import signal
@@ -13,7 +13,12 @@ from gitnotebook.git.repository import Repository
 TIMED_OUT = 124
 _NOT_FOUND = 127
 _HOOK_VARIABLES = (
-    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE", "GIT_EDITOR", "GIT_EXEC_PATH", "GIT_REFLOG_ACTION"),
+    "GIT_AUTHOR_NAME",
+    "GIT_AUTHOR_EMAIL",
+    "GIT_AUTHOR_DATE",
+    "GIT_EDITOR",
+    "GIT_EXEC_PATH",
+    "GIT_REFLOG_ACTION",
     "GIT_PREFIX",
 )
 
@@ -32,7 +37,7 @@ def run_command(
     output: IO[bytes] | None = None,
     folder: str = "",
 ) -> int:
-    """Its exit status, as a shell would give it. With no `output` it has our own streams."""
+    """Run the command, and return its exit status as a shell would. With no `output` it has our own streams."""
     with tempfile.NamedTemporaryFile(prefix="quaderno-files-") as listing:
         listing.write(b"".join(os.fsencode(path) + b"\n" for path in files))
         listing.flush()
@@ -55,6 +60,9 @@ def run_command(
         finally:
             if process.returncode is None:
                 with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(process.pid, signal.SIGKILL) if timeout else process.kill()
+                    if timeout:
+                        os.killpg(process.pid, signal.SIGKILL)
+                    else:
+                        process.kill()
                 process.wait()
     return 128 - status if status < 0 else status

@@ -1,9 +1,8 @@
-"""What the `pre-push` hook does: the range check on each branch being pushed, under the `branch` policy."""
+"""Do the work of the `pre-push` hook: under the `branch` policy, check the range of each branch that is pushed."""
 
 import os
 import time
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 from gitnotebook.errors import Finding, RefusedError
@@ -16,6 +15,8 @@ from gitnotebook.model.session import current_agent
 from gitnotebook.store.sources import commit_source
 from gitnotebook.store.store import Store, work_tree_store
 
+_MOST_REMOTE_BRANCHES = 200
+
 
 class _Push(NamedTuple):
     branch: str
@@ -24,7 +25,7 @@ class _Push(NamedTuple):
 
 
 def _pushes(repository: Repository, listing: str) -> Iterator[_Push]:
-    """Deletions and tags bring no new work."""
+    """Yield each branch that is pushed. Deletions and tags are left out, because they bring no new work."""
     rows = [line.rsplit(" ", 3)[1:] for line in listing.splitlines() if line.count(" ") >= 3]
     if not rows and "PRE_COMMIT_REMOTE_BRANCH" in os.environ:
         # The pre-commit framework keeps git's list to itself, and tells only of the first ref.
@@ -37,38 +38,55 @@ def _pushes(repository: Repository, listing: str) -> Iterator[_Push]:
 
 
 def _range_of(repository: Repository, config: Config, push: _Push) -> Range:
-    """Measured from the default branch, as CI will, and leaving out whatever a remote already has."""
+    """Measure the push from the default branch, as CI will, and leave out whatever a remote already has."""
     default = default_branch(repository, config)
-    copies = sorted(
-        (branch for branch in repository.branches if branch.local_name == default), key=lambda b: not b.is_remote
-    )
-    bases = [push.remote_tip] if push.branch == default else [*(branch.commit for branch in copies), push.remote_tip]
+    bases = []
+    if push.branch != default:
+        copies = [branch for branch in repository.branches if branch.local_name == default]
+        bases += [branch.commit for branch in copies if branch.is_remote]
+        bases += [branch.commit for branch in copies if not branch.is_remote]
+    bases.append(push.remote_tip)
     base = next((base for base in bases if base and repository.git("merge-base", base, push.tip, ok=(0, 1))), "")
+
+    known = [push.remote_tip] if push.remote_tip else []
     # Nothing checks a push to the default branch later, so there it is no excuse that another branch has a commit.
     is_direct = push.branch == default and bool(push.remote_tip)
-    known = [] if is_direct else [branch.commit for branch in repository.branches if branch.is_remote][:200]
-    return Range(repository, base, push.tip, [*filter(None, [push.remote_tip]), *known])
+    if not is_direct:
+        known += [branch.commit for branch in repository.branches if branch.is_remote][:_MOST_REMOTE_BRANCHES]
+    return Range(repository, base, push.tip, known)
+
+
+def _gating_config(repository: Repository, work_tree_config: Config, push: _Push) -> Config | None:
+    """Return the first config with the `branch` policy, if any has it.
+
+    The default branch is asked first, so that a branch cannot switch its own gate off.
+    """
+    default = default_branch(repository, work_tree_config)
+    tips = []
+    if push.branch != default:
+        tips = [branch.commit for branch in repository.branches if branch.local_name == default]
+    for tip in (*tips, push.tip):
+        config = Store(repository, commit_source(ProgramReader(repository), tip)).config
+        if config.policy == "branch":
+            return config
+    return work_tree_config if work_tree_config.policy == "branch" else None
 
 
 def pre_push(repository: Repository, listing: str) -> list[Finding]:
-    """Returns the warnings, or raises RefusedError."""
+    """Check each branch in git's listing. Return the warnings, or raise RefusedError."""
     findings: list[Finding] = []
     refused = []
-    here = work_tree_store(repository).config if repository.has_work_tree else Config()
+    work_tree_config = work_tree_store(repository).config if repository.has_work_tree else Config()
     for push in _pushes(repository, listing):
-        default = default_branch(repository, here)
-        # The default branch's word counts first, so that a branch cannot switch its own gate off.
-        copies = (branch.commit for branch in repository.branches if branch.local_name == default != push.branch)
-        tips = [*copies, push.tip]
-        committed = (Store(repository, commit_source(ProgramReader(repository), tip)).config for tip in tips)
-        config = next((config for config in chain(committed, [here]) if config.policy == "branch"), None)
+        config = _gating_config(repository, work_tree_config, push)
         if config is None or (config.applies_to == "agents" and not current_agent()):
             continue
         checked = _range_of(repository, config, push)
         found = [*gate_findings(checked.uncovered(config), config._replace(applies_to="all"), each_commit=False)]
         found += checked.file_findings(time.time())
         findings += found
-        refused += [push.branch] if any(finding.is_error for finding in found) else []
+        if any(finding.is_error for finding in found):
+            refused.append(push.branch)
     if refused:
         first = next(finding for finding in findings if finding.is_error)
         raise RefusedError(f"push refused: on {', '.join(refused)}, {first.problem}", findings=findings)

@@ -1,4 +1,4 @@
-"""The range check: what the hooks enforce on one machine, enforced on a branch, wherever it is."""
+"""Check a range of commits, so that what the hooks enforce on one machine is enforced on a branch anywhere."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,28 +22,34 @@ from gitnotebook.store.sources import BlobSource, commit_source
 from gitnotebook.store.store import Store
 from gitnotebook.text import clip
 
-_FETCH = "Fetch it: git fetch --unshallow. In GitHub Actions set `fetch-depth: 0`, and in GitLab `GIT_DEPTH: 0`."
-_CURE = "One new handover covers them all: git quaderno commit -m MSG --summary '…' --next '…' --allow-empty"
+_FETCH_FIX = "Fetch it: git fetch --unshallow. In GitHub Actions set `fetch-depth: 0`, and in GitLab `GIT_DEPTH: 0`."
+_COVER_ALL_FIX = "One new handover covers them all: git quaderno commit -m MSG --summary '…' --next '…' --allow-empty"
 # Only a first push, which has no base, is ever cut to this.
 _MOST_COMMITS_WITHOUT_BASE = 1000
 
 
 def open_range(repository: Repository, typed: str) -> "Range":
-    """`A..B`, `A...B`, or `A` for `A..HEAD`."""
-    first, second = [*re.split(r"\.{2,3}", typed, maxsplit=1), ""][:2]
+    """Open the range `A..B` or `A...B`. `A` alone stands for `A..HEAD`."""
+    first, *rest = re.split(r"\.{2,3}", typed, maxsplit=1)
+    second = rest[0] if rest else ""
     if not first and not second:
         raise UsageError("the range is empty", "Give one such as origin/main..HEAD. In CI, check its variables.")
     names = first or "HEAD", second or "HEAD"
     base, tip = repository.resolve(*names)
     if not base or not tip:
         missing = names[1] if base else names[0]
-        fix = _FETCH if repository.is_shallow else "Fetch it, or correct the name. A range looks like origin/main..HEAD"
+        fix = "Fetch it, or correct the name. A range looks like origin/main..HEAD"
+        if repository.is_shallow:
+            fix = _FETCH_FIX
         raise UsageError(f"the history is missing: {missing} does not name a commit in this clone", fix)
     return Range(repository, base, tip)
 
 
 class Range:
-    """The commits that `tip` has and neither `base` nor any of `known` has. With no base, nothing was there before."""
+    """A range holds the commits that `tip` has, and that neither `base` nor any of `known` has.
+
+    With no base, the notebook is taken to have been empty before.
+    """
 
     def __init__(self, repository: Repository, base: str, tip: str, known: Sequence[str] = ()) -> None:
         self.repository = repository
@@ -56,32 +62,35 @@ class Range:
         if base and not self.fork and not repository.is_shallow:
             raise RefusedError(f"{base[:7]} and {tip[:7]} have no history in common", "Check the two names.")
         if base and repository.is_shallow and not (self.fork and all(commit.parents for commit in self.commits)):
-            raise RefusedError("the history is missing: this shallow clone does not reach the merge base", _FETCH)
+            raise RefusedError("the history is missing: this shallow clone does not reach the merge base", _FETCH_FIX)
         self.before.require_known_format()
         self.after.require_known_format()
 
     @cached_property
     def commits(self) -> list[Commit]:
-        """Newest first."""
-        excluded = [*filter(None, [self.base]), *self._known]
+        """Return the commits, newest first."""
+        excluded = [self.base, *self._known] if self.base else list(self._known)
         if not excluded:
             return self.reader.commits(self.tip, _MOST_COMMITS_WITHOUT_BASE)
         return self.reader.between(self.tip, excluded)
 
     @property
     def branch_tip(self) -> str:
-        """The branch's own last commit, also when `tip` is the merge that a forge made to try it."""
+        """Return the branch's own last commit, also when `tip` is the merge that a forge made to try it."""
         parents = next((commit.parents for commit in self.commits if commit.id == self.tip), ())
         return parents[1] if len(parents) == 2 and parents[0] == self.base else self.tip
 
     @cached_property
     def changes(self) -> list[Change]:
-        """The net diff."""
+        """Return the net diff of the whole range."""
         return self.reader.changes_since_fork(self.base, self.tip) if self.base else []
 
     @cached_property
     def _holding_notebook(self) -> list[Commit]:
-        """The commits made with a notebook in the tree, or after it was deleted: that is no way round the gate."""
+        """Return the commits that were made with a notebook in the tree.
+
+        If the range deletes the notebook, all of its commits count, so that deleting it is no way round the gate.
+        """
         if any(change.path == CONFIG and change.status == "D" for commit in self.commits for change in commit.changes):
             return self.commits
         asked = "".join(f"{commit.id}:{CONFIG}\n" for commit in self.commits)
@@ -102,7 +111,10 @@ class Range:
         return updated_handovers(self.after, self.reader, commit.changes, may_be_reworded)
 
     def uncovered(self, config: Config, each_commit: bool = False) -> list[Commit]:
-        """Oldest first. An update that the branch deletes again covers nothing, unless it went with a revert."""
+        """Return the commits that need a handover update and have none, oldest first.
+
+        An update that the branch deletes again covers nothing, unless it went with a revert.
+        """
         surviving = {*self.after.source.paths, *self.after.ledger.archived}
         reverts = (commit for commit in self.commits if is_revert(commit.message))
         reverted = {change.path for commit in reverts for change in commit.changes if change.status == "D"}
@@ -110,15 +122,15 @@ class Range:
         covered = {commit for commit, paths in updates.items() if paths & (surviving | reverted)}
         if not each_commit:
             covered |= with_ancestors(self.commits, [commit for commit, paths in updates.items() if paths & surviving])
-        bare = (commit for commit in reversed(self._holding_notebook) if commit.id not in covered)
-        return [commit for commit in bare if needs_handover(config, Candidate.of(commit))]
+        not_covered = (commit for commit in reversed(self._holding_notebook) if commit.id not in covered)
+        return [commit for commit in not_covered if needs_handover(config, Candidate.of(commit))]
 
     @property
     def waived(self) -> list[Commit]:
         return [commit for commit in reversed(self.commits) if waiver_in(commit.message) and commit.changes]
 
     def file_findings(self, now: float) -> list[Finding]:
-        """The notebook files that the range changes, and the lines that the base's notes forbid."""
+        """Validate the notebook files that the range changes, and find the lines that the base's notes forbid."""
         changed = [change.path for change in self.changes if change.status != "D"]
         paths = list(filter(in_notebook, changed)) if self.base else list(self.after.source.paths)
         findings = validate_files(self.after, paths)
@@ -137,12 +149,12 @@ class Range:
         return path in self._held_by_base
 
     def _deleters(self) -> Iterator[Deleter]:
-        """With the commits that a remote already has, since the net diff has their changes too."""
+        """Yield each commit since the base. Those that a remote already has count, as the net diff includes them."""
         for commit in self.reader.between(self.tip, [self.base]):
             yield Deleter(commit.message, commit.changes)
 
     def _buried_secrets(self, reported: set[str]) -> Iterator[Finding]:
-        """A secret that a later commit took out is still in the history that gets merged."""
+        """Find the secrets that a later commit took out, because they stay in the history that gets merged."""
         assert isinstance(self.after.source, BlobSource)
         final, reader = self.after.source.files, ProgramReader(self.repository)
         for commit in self.commits:
@@ -165,5 +177,5 @@ def gate_findings(uncovered: Sequence[Commit], config: Config, each_commit: bool
         path = gated_paths(config, (change.path for change in commit.changes))[0]
         where = "of its own" if each_commit else "at or after it"
         problem = f'commit {commit.short} "{clip(commit.subject, 80)}" has no handover update {where}'
-        fix = 'Amend it with a handover, or with "Quaderno-Skip: <reason>".' if each_commit else _CURE
+        fix = 'Amend it with a handover, or with "Quaderno-Skip: <reason>".' if each_commit else _COVER_ALL_FIX
         yield Finding(path, 1, "uncovered", problem, fix, severity)

@@ -1,4 +1,4 @@
-"""The words of a refusal. Its first line stands alone, because some editors show only that."""
+"""Word the refusals of a commit. The first line of each stands alone, because some editors show only that."""
 
 import shlex
 from collections.abc import Sequence
@@ -33,13 +33,20 @@ def for_findings(findings: Sequence[Finding], can_retry: bool) -> RefusedError:
 
 def open_items_hint(store: Store) -> list[str]:
     items = sorted((*store.state.section("pending"), *store.state.section("blocked")), key=lambda item: -item.since)
-    listed = [f"  {item.id}  {clip(item.text, 100)}" for item in items[:_MOST_ITEMS]]
-    more = [f"  and {len(items) - _MOST_ITEMS} more: git quaderno state"] if len(items) > _MOST_ITEMS else []
-    return ["", "If this finishes an open item, add --done ID:", *listed, *more] if items else []
+    if not items:
+        return []
+    lines = ["", "If this finishes an open item, add --done ID:"]
+    lines += [f"  {item.id}  {clip(item.text, 100)}" for item in items[:_MOST_ITEMS]]
+    if len(items) > _MOST_ITEMS:
+        lines.append(f"  and {len(items) - _MOST_ITEMS} more: git quaderno state")
+    return lines
 
 
 def no_update(repository: Repository, identity: Identity, sees_message: bool, replay: str) -> RefusedError:
-    """`replay` is what follows `git quaderno commit` to make the same commit again."""
+    """Word the refusal of a commit that has no handover update.
+
+    `replay` is what follows `git quaderno commit` to make the same commit again.
+    """
     waive = 'end the message with "Quaderno-Skip: <reason>"' if sees_message else "set QUADERNO_SKIP='<reason>'"
     kept = "Your message and changes are kept." if replay == "--retry" else "Your changes are kept."
     store = work_tree_store(repository, left_behind(repository))
@@ -49,12 +56,13 @@ def no_update(repository: Repository, identity: Identity, sees_message: bool, re
         lines = [f"{kept} No handover can be staged, because git ignores the notebook, by {rule}", IGNORED_FIX]
         lines += ["Then:", "", f"  git quaderno commit {replay} {NEXT_FLAG}"]
     elif own and own.next_steps:
-        flags = flags_to_finish(own) if not sees_message else ""
+        flags = "" if sees_message else flags_to_finish(own)
         lines = [f"{kept} Handover {short_id(own.id)} is written, but is not in this commit. To include it:"]
         lines += ["", f"  git quaderno commit {replay} {flags}".rstrip()]
     else:
         lines = [f"{kept} Say what comes next:", "", f"  git quaderno commit {replay} {NEXT_FLAG}"]
-        for file in (file for file in waiting if not file.missing and not file.field("session")):
-            lines += ["", f"Or stage the handover that is written: git add -- {shlex.quote(':/' + file.path)}"]
+        for file in waiting:
+            if not file.missing and not file.field("session"):
+                lines += ["", f"Or stage the handover that is written: git add -- {shlex.quote(':/' + file.path)}"]
     problem = f"commit refused: no handover update. Add one, or {waive}."
     return RefusedError(problem, "\n".join(["", *lines, *open_items_hint(store)]))

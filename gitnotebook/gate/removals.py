@@ -1,4 +1,4 @@
-"""Handovers that go missing, or that a merge changes in another's place.
+"""Find the handovers that go missing, or that a merge changes in another's place.
 
 Handovers look alike, so git may take one that was archived for a newer one under another name.
 """
@@ -19,13 +19,13 @@ from gitnotebook.store.sources import BlobSource
 from gitnotebook.store.store import Store
 from gitnotebook.text import count
 
-# Of more than this many, none is looked at singly.
+# When more handovers than this are deleted at once, they are not examined one by one.
 _MOST_EXAMINED = 50
 _MISTAKEN = "Git may have taken it for an archived handover, as they look alike."
 
 
 class Deleter(NamedTuple):
-    """A commit that may be a revert: its message, and whatever it changes."""
+    """A deleter is a commit that takes handovers away. Its message and changes show whether it is a revert."""
 
     message: str
     changes: Sequence[Change]
@@ -36,12 +36,12 @@ def _side_of(store: Store, changes: Iterable[Change], side: str) -> Store:
     return store.of(BlobSource(ProgramReader(store.repository), blobs))
 
 
-def _versions(store: Store) -> dict[str, Handover]:
+def _handovers_by_path(store: Store) -> dict[str, Handover]:
     return {file.path: file for file in store.read_handovers(store.source.paths)}
 
 
 def _gone(after: Store, changes: Sequence[Change]) -> dict[str, str]:
-    """Each handover that is no longer a file or in a pack, with the file that held it."""
+    """Map each handover that is no longer a file or in a pack to the file that held it."""
     held = {change.path: change.path for change in changes if change.status == "D" and is_handover(change.path)}
     packs = {change.path: change.old for change in changes if change.status != "A" and is_pack(change.path)}
     before = Archive(BlobSource(ProgramReader(after.repository), packs))
@@ -54,65 +54,71 @@ def _gone(after: Store, changes: Sequence[Change]) -> dict[str, str]:
 
 
 def _loses_words(after: Store, changes: Sequence[Change], gone: dict[str, str]) -> dict[str, str]:
-    """Without those that only moved to another name, and those that could never be read."""
+    """Narrow `gone` to real losses, by leaving out handovers that only moved or could never be read."""
     if len(gone) > _MOST_EXAMINED:
         return gone
     old = _side_of(after, (change for change in changes if change.path in gone), "old")
     new = _side_of(after, (change for change in changes if change.status == "A" and is_handover(change.path)), "new")
-    arrived = {key for file in _versions(new).values() for key in wording_of(new, file)}
-    lost = {path for path, file in _versions(old).items() if arrived.isdisjoint(wording_of(old, file))}
+    arrived = {key for file in _handovers_by_path(new).values() for key in wording_of(new, file)}
+    lost = {path for path, file in _handovers_by_path(old).items() if arrived.isdisjoint(wording_of(old, file))}
     return {path: file for path, file in gone.items() if file != path or path in lost}
 
 
 def _added_by(repository: Repository, commit: str) -> set[str]:
-    """From its first parent, so that a merge adds what its branch brought."""
+    """Return the files that a commit adds to its first parent, so that a merge adds what its branch brought."""
     diff = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", f"{commit}^", commit)
     return set(repository.git(*diff, "--", FOLDER, ok=(0, 128)).split("\0"))
 
 
 def _reverted(repository: Repository, base: str, deleter: Deleter, files: set[str]) -> set[str]:
-    """Those of the files that go because the commit that brought them is undone."""
+    """Return those of the files that go because the commit that brought them is undone."""
     files = files.intersection(change.path for change in deleter.changes)
     named = reverted_in(deleter.message)
     commits = repository.resolve(*named) if named and files else []
     if is_revert(deleter.message) and not (commits and all(commits)):
-        return files  # this clone cannot tell what was reverted
+        return files  # This clone cannot tell what was reverted.
     explained = {path for commit in commits for path in files & _added_by(repository, commit)}
     rest = files - explained
     if not rest or len(rest) > _MOST_EXAMINED:
         return explained
-    # After `revert --no-commit` the message may say anything, but the code is back as it was.
-    find = (
-        "log",
-        "-1",
-        "--format=%H",
-        "--no-show-signature",
-        "--no-renames",
-        "--no-patch",
-        "--diff-filter=A",
-        base,
-        "--",
-    )
-    bringers = ProgramReader(repository).named(sorted({repository.git(*find, path).strip() for path in rest} - {""}))
-    as_before = {(change.path, change.old.id) for commit in bringers for change in commit.changes}
+    return explained | _undone_by_content(repository, base, deleter, rest)
+
+
+def _undone_by_content(repository: Repository, base: str, deleter: Deleter, files: set[str]) -> set[str]:
+    """Return the paths of each commit that added one of the files, and whose code the deleter puts back as it was.
+
+    After `revert --no-commit` the message may say anything, so only the content shows the revert.
+    """
+    last_added = ("log", "-1", "--format=%H", "--no-show-signature", "--no-renames", "--no-patch", "--diff-filter=A")
+    ids = {repository.git(*last_added, base, "--", path).strip() for path in files} - {""}
+    adding_commits = ProgramReader(repository).named(sorted(ids))
+    as_before = {(change.path, change.old.id) for commit in adding_commits for change in commit.changes}
     now = {change.path: change.new.id for change in deleter.changes}
-    for commit in bringers:
+    undone: set[str] = set()
+    for commit in adding_commits:
         code = [change.path for change in commit.changes if not in_notebook(change.path)]
         if code and all((path, now.get(path)) in as_before for path in code):
-            explained.update(change.path for change in commit.changes)
-    return explained
+            undone.update(change.path for change in commit.changes)
+    return undone
 
 
 def deleted_handovers(
     after: Store, base: str, changes: Sequence[Change], deleters: Iterable[Deleter], is_merged: Callable[[str], bool]
 ) -> Iterator[Finding]:
-    """`changes` lead from `base` to `after`. A merged handover may go only into a pack, or with a revert."""
+    """Find the merged handovers that are deleted, other than into a pack or by a revert.
+
+    `changes` lead from `base` to `after`.
+    """
     gone = {path: file for path, file in _gone(after, changes).items() if file != path or is_merged(path)}
-    gone = _loses_words(after, changes, gone) if gone else {}
+    if gone:
+        gone = _loses_words(after, changes, gone)
+    if not gone:
+        return
     files, is_in_revert = set(gone.values()), False
-    for deleter in deleters if files else ():
+    for deleter in deleters:
         files -= _reverted(after.repository, base, deleter, files)
-        is_in_revert |= is_revert(deleter.message) and any(change.path in files for change in deleter.changes)
+        if is_revert(deleter.message) and any(change.path in files for change in deleter.changes):
+            is_in_revert = True
     lost = sorted(path for path, file in gone.items() if file in files)
     if not lost:
         return
@@ -131,11 +137,10 @@ def deleted_handovers(
 def misplaced_by_merge(
     index: Store, head: str, merging: str, from_ours: Sequence[Change], from_theirs: Sequence[Change]
 ) -> Iterator[Finding]:
-    """A handover that only one side of a merge has must come through as that side has it."""
+    """Find the handovers that only one side of a merge has, and that do not come through unchanged."""
     repository = index.repository
-    ours, theirs = (
-        {change.path: change for change in changes if is_handover(change.path)} for changes in (from_ours, from_theirs)
-    )
+    ours = {change.path: change for change in from_ours if is_handover(change.path)}
+    theirs = {change.path: change for change in from_theirs if is_handover(change.path)}
     sides = (head, ours), (merging, theirs)
     suspects = [
         (parent, change)
@@ -144,7 +149,8 @@ def misplaced_by_merge(
         if change.status == "M" and path in other and other[path].status == "A"
     ]
     for parent, change in suspects:
-        old, new = (_versions(_side_of(index, [change], side)).get(change.path) for side in ("old", "new"))
+        old = _handovers_by_path(_side_of(index, [change], "old")).get(change.path)
+        new = _handovers_by_path(_side_of(index, [change], "new")).get(change.path)
         if old and (not new or words_of(old) != words_of(new)):
             yield _misplaced(change.path, "changes", parent)
     deleted = {parent: [change for change in own.values() if change.status == "D"] for parent, own in sides}
@@ -160,7 +166,7 @@ def misplaced_by_merge(
 
 
 def _edits_left_out(index: Store, parent: str, edited: Sequence[Change]) -> Iterator[Finding]:
-    """One side of a merge has edited these handovers, and the merge keeps only a packed copy without the edit."""
+    """Find the handovers that one side edited, and of which the merge keeps only an older packed copy."""
     archive, side = Archive(index.source), _side_of(index, edited, "old")
     packed = archive.contents(archive.packs) if edited else {}
     for path, content in side.source.read([change.path for change in edited if change.path in packed]).items():
@@ -177,9 +183,11 @@ def _misplaced(path: str, verb: str, parent: str) -> Finding:
 
 
 def edits_to_archived(base: Store, changes: Sequence[Change]) -> Iterator[Finding]:
-    """Of a branch that left before the base archived them."""
+    """Find a branch's edits to handovers that the base has archived since the branch left it."""
     edited = [change.path for change in changes if change.status == "M" and is_handover(change.path)]
-    for path in base.ledger.archived.intersection(edited) if edited else ():
+    if not edited:
+        return
+    for path in base.ledger.archived.intersection(edited):
         problem = "the base has archived this handover, so a merge may put the edit into a newer one that looks alike"
         fix = "Merge the base into this branch with `-X no-renames`, and keep the file: it wins over the packed copy."
         yield Finding(path, 1, "wrong-handover", problem, fix)

@@ -1,4 +1,4 @@
-"""The last refused commit, kept so that `commit --retry` can replay it."""
+"""Keep the last refused commit, so that `commit --retry` can replay it."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from gitnotebook.store.store import Store
 
 FROM_TOP = ":(top,literal)"
 MESSAGE_OPTIONS = ("message", "file", "reuse-message", "reedit-message", "fixup", "squash")
-_NAME = "retry"
+_RECORD_NAME = "retry"
 
 
 class RefusedCommit(NamedTuple):
@@ -31,7 +31,11 @@ def refused_commit(invocation: Invocation, message: str, staged: Sequence[str]) 
     arguments = invocation.arguments
     if arguments is None or arguments.has("pathspec-from-file"):
         # The index that git made for the commit still tells what kind it was.
-        options = [Option("amend")] * invocation.is_amend + [Option("all")] * (index_name() == "index.lock")
+        options = []
+        if invocation.is_amend:
+            options.append(Option("amend"))
+        if index_name() == "index.lock":
+            options.append(Option("all"))
         paths = staged if index_name().startswith("next-index") else ()
         return RefusedCommit(message, CommitArguments(tuple(options), tuple(FROM_TOP + path for path in paths)), "")
     if arguments.has("reuse-message", "reedit-message") and not arguments.has("reset-author", "author"):
@@ -41,6 +45,7 @@ def refused_commit(invocation: Invocation, message: str, staged: Sequence[str]) 
 
 
 def remember(store: Store, head: str, refused: RefusedCommit) -> bool:
+    """Keep the commit, and tell whether that worked. A message that holds a secret is never kept."""
     if masked(refused.message) != refused.message:
         return False
     # The message already holds what the options that shape it produced, and `commit` adds its own files again.
@@ -53,12 +58,12 @@ def remember(store: Store, head: str, refused: RefusedCommit) -> bool:
         refused.folder,
         refused.update,
     ]
-    return store.local.write_sealed(_NAME, json.dumps(record).encode())
+    return store.local.write_sealed(_RECORD_NAME, json.dumps(record).encode())
 
 
 def recall(store: Store) -> RefusedCommit:
     fix = "Give the message again: git quaderno commit -m MSG --next '<the next step>'"
-    record = store.local.read_sealed(_NAME)
+    record = store.local.read_sealed(_RECORD_NAME)
     if not record:
         raise UsageError("there is no refused commit to retry", fix)
     head, message, words, folder, update = json.loads(record)
@@ -68,4 +73,4 @@ def recall(store: Store) -> RefusedCommit:
 
 
 def forget(store: Store) -> None:
-    store.local.remove(_NAME)
+    store.local.remove(_RECORD_NAME)

@@ -1,4 +1,4 @@
-"""The gate's rule: does this commit need a handover? Whatever enforces, lists or counts that asks here."""
+"""Decide whether a commit needs a handover. Whatever enforces, lists or counts that asks here."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -18,7 +18,7 @@ _REPLAYED = re.compile(
 
 
 class Candidate(NamedTuple):
-    """A commit as far as the gate cares, whether it is made or about to be.
+    """A candidate is what the gate needs to know of a commit, whether that is made or about to be.
 
     `is_replay` says what git's state shows and the message may not: a merge, revert, cherry-pick, rebase or fixup.
     `by_agent` is None for a commit that is made, because it does not say.
@@ -38,7 +38,10 @@ class Candidate(NamedTuple):
 
 
 def needs_handover(config: Config, commit: Candidate, heeds_waiver: bool = True) -> bool:
-    """The policy says when a commit that needs one is refused: as it is made, or as it is pushed."""
+    """Tell whether the commit needs a handover.
+
+    The policy says when one that lacks it is refused: as it is made, or as it is pushed.
+    """
     if config.policy == "off" or (config.applies_to == "agents" and commit.by_agent is False):
         return False
     if commit.is_replay or _REPLAYED.search(commit.message) or _is_exempt(config, commit.author, commit.email):
@@ -63,11 +66,11 @@ def _is_exempt(config: Config, *names: str) -> bool:
 
 
 def recently_uncovered(config: Config, position: Position) -> list[Commit]:
-    """The recent commits that need a handover, and have none at or after them. Newest first.
+    """Return the recent commits that need a handover and have none at or after them, newest first.
 
     Waived ones are among them, because a waiver is meant to be seen.
     """
     if CONFIG not in position.committed_files:
         return []
-    bare = not_yet_covered(position.recent)
-    return [commit for commit in bare if needs_handover(config, Candidate.of(commit), heeds_waiver=False)]
+    not_covered = not_yet_covered(position.recent)
+    return [commit for commit in not_covered if needs_handover(config, Candidate.of(commit), heeds_waiver=False)]

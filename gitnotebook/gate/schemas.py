@@ -1,4 +1,4 @@
-"""Applying `schemas/`, and saying what failed in the author's words."""
+"""Apply the JSON schemas in `schemas/`, and say what failed in the author's words."""
 
 import json
 import re
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Keys = Sequence[str | int]
 
-# For each key that a schema requires: the rule, the problem and the fix. {text} is the item that lacks it.
+# Each key that a schema requires has a rule, a problem and a fix. {text} is the item that lacks it.
 _REQUIRED = {
     "summary": ("missing-summary", "the handover has no Summary", "Add `## Summary`, with what happened."),
     "next_steps": ("missing-next", "the handover has no Next steps", "Add `## Next steps`, with a list of them."),
@@ -41,7 +41,7 @@ _TYPE_WORDS = {
 
 
 @cache
-def _validator(name: str) -> "Draft202012Validator":
+def _schema_checker(name: str) -> "Draft202012Validator":
     from jsonschema import Draft202012Validator
 
     return Draft202012Validator(json.loads(read_resource(f"schemas/{name}.schema.json")))
@@ -50,15 +50,24 @@ def _validator(name: str) -> "Draft202012Validator":
 def schema_findings(name: str, document: object, path: str, line_of: Callable[[Keys], int]) -> list[Finding]:
     found = (
         Finding(path, line_of(list(error.absolute_path)), *words)
-        for error in _validator(name).iter_errors(document)
+        for error in _schema_checker(name).iter_errors(document)
         for words in _explain(name, error)
     )
     return list(dict.fromkeys(found))
 
 
+def _subject(schema_name: str, keys: Sequence[str]) -> str:
+    if not keys:
+        return "the file"
+    if schema_name == "config":
+        return f"`{'.'.join(keys)}`"
+    return f"`{keys[-1]}`"
+
+
 def _explain(name: str, error: "ValidationError") -> Iterator[tuple[str, str, str]]:
+    """Yield the rule, the problem and the fix for each fault that the error stands for."""
     keys = [key for key in error.absolute_path if isinstance(key, str) and key != "front_matter"]
-    subject = f"`{'.'.join(keys) if name == 'config' else keys[-1]}`" if keys else "the file"
+    subject = _subject(name, keys)
     value: Any = error.instance
     expected: Any = error.validator_value
     schema: Any = error.schema
@@ -81,11 +90,8 @@ def _explain(name: str, error: "ValidationError") -> Iterator[tuple[str, str, st
         case "type":
             kinds = [expected] if isinstance(expected, str) else expected
             wanted = " or ".join(_TYPE_WORDS[kind] for kind in kinds)
-            yield (
-                "bad-value",
-                f"{subject} must be {wanted}, and is {clip(json.dumps(value, default=str), 60)}",
-                described,
-            )
+            found = clip(json.dumps(value, default=str), 60)
+            yield "bad-value", f"{subject} must be {wanted}, and is {found}", described
         case "pattern" if keys[-1] == "id":
             yield "bad-id", f"[q:{shown}] is not an id", "An id has 8 digits or letters. Correct it, or leave it out."
         case "pattern" if re.search(r"\S", value):

@@ -1,4 +1,4 @@
-"""The commit that git is about to make, as a hook or `check --staged` sees it."""
+"""Describe the commit that git is about to make, as a hook or `check --staged` sees it."""
 
 import time
 from functools import cached_property
@@ -46,11 +46,15 @@ class StagedCommit:
 
     @cached_property
     def changes(self) -> list[Change]:
-        """What the commit itself changes. For a merge, that is what differs from both parents."""
+        """Return what the commit itself changes. For a merge, that is what differs from both parents."""
         if not self.invocation.merging:
             return self._from_base
         also_from_theirs = {change.path for change in self._from_theirs}
         return [change for change in self._from_base if change.path in also_from_theirs]
+
+    @property
+    def paths(self) -> list[str]:
+        return [change.path for change in self.changes]
 
     @property
     def brings_others_work(self) -> bool:
@@ -61,7 +65,7 @@ class StagedCommit:
         return head_position(self.repository, self.store.config, self.reader)
 
     def findings(self) -> list[Finding]:
-        """All that can be told without the message."""
+        """Find every problem that can be seen without the message."""
         findings = check_changes(self.store, self.changes, self.identity, self.now, bool(self.invocation.operation))
         changed = [change.path for change in self.changes if change.status != "D"]
         findings += forbidden_lines(self.store, changed, self._added_lines)
@@ -74,15 +78,14 @@ class StagedCommit:
         )
         findings += drafts.of_other_branches(self.store, added)
         findings += drafts.completed_rules(self.store, added)
-        in_commit = {change.path for change in self.changes}
-        findings += drafts.naming_untracked_files(self.store, added, self.invocation.base, in_commit)
+        findings += drafts.naming_untracked_files(self.store, added, self.invocation.base, set(self.paths))
         findings += drafts.staged_in_older_versions(self.store, self.changes)
         if STATE_FILE in changed:
             findings += self._unrecorded_state_edits()
         return findings
 
     def removal_findings(self, message: str) -> list[Finding]:
-        """Of the handovers that the commit takes away. The message may say that it is a revert."""
+        """Find the handovers that the commit wrongly takes away. The message may say that it is a revert."""
         invocation = self.invocation
         diffs = [*self._from_base, *(self._from_theirs if invocation.merging else ())]
         if not any(change.status != "A" and (is_handover(change.path) or is_pack(change.path)) for change in diffs):
@@ -114,8 +117,10 @@ class StagedCommit:
             edits = edits_in_place(self.store)
         except UnreadableError as error:
             return [error.finding]
-        if edits is None or not edits.entries:
-            return edits.notices if edits else []
+        if edits is None:
+            return []
+        if not edits.entries:
+            return edits.notices
         problem = f"it was edited by hand, and no staged handover records that: {clip(edits.entries[0].text, 60)}"
         fix = "Any writer records the edits: git quaderno commit -m MSG --next '<the next step>'"
         return [Finding(STATE_FILE, edits.entries[0].line + 1, "unrecorded-edit", problem, fix), *edits.notices]
@@ -130,15 +135,16 @@ class StagedCommit:
         newest = self.store.of(commit_source(self.reader, self.invocation.base)).ledger.newest_before(self.now)
         return newest is not None and newest.path == handover.path
 
-    def is_bare(self, message: str) -> bool:
-        """Whether the gate refuses it: it needs a handover update now, and has none."""
+    def lacks_update(self, message: str) -> bool:
+        """Tell whether the gate refuses the commit, because it needs a handover update now and has none."""
         config, invocation = self.store.config, self.invocation
         if config.policy != "commit" or self.updates:
             return False
         # An amend that changes only the message is an empty diff, whatever the commit that it replaces holds.
         if invocation.is_amend and not staged_changes(self.repository, invocation.head):
             return False
-        paths = [change.path for change in self.changes]
         is_fixup = bool(invocation.arguments and invocation.arguments.has("fixup", "squash"))
-        is_replay, by_agent = bool(invocation.operation) or is_fixup, bool(self.identity.agent)
-        return needs_handover(config, Candidate(paths, message, *commit_author(self.repository), is_replay, by_agent))
+        is_replay = bool(invocation.operation) or is_fixup
+        author, email = commit_author(self.repository)
+        candidate = Candidate(self.paths, message, author, email, is_replay, by_agent=bool(self.identity.agent))
+        return needs_handover(config, candidate)

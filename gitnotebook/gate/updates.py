@@ -1,4 +1,4 @@
-"""What counts as a handover update."""
+"""Decide what counts as a handover update."""
 
 import re
 from collections import Counter
@@ -13,7 +13,7 @@ from gitnotebook.store.store import Store
 
 
 def words_of(handover: Handover) -> Counter[tuple[str, str]]:
-    """What the author said, and under which heading. Layout, ids and what the tool writes are left out."""
+    """Count the author's words under each heading. Layout, ids and what the tool writes are left out."""
     texts = [("title", handover.title)]
     texts += [(section.key, section.text) for section in handover.sections if section.key not in TOOL_SECTIONS]
     for entry in handover.entries:
@@ -23,7 +23,7 @@ def words_of(handover: Handover) -> Counter[tuple[str, str]]:
 
 
 def _words_in(text: str) -> list[str]:
-    """Without what formatters respell: the numbers of a list, the marks of emphasis, and encoded characters."""
+    """Split a text into words, ignoring what formatters respell: list numbers, emphasis and encoded characters."""
     if "&" in text or "%" in text:
         from html import unescape
         from urllib.parse import unquote
@@ -33,28 +33,32 @@ def _words_in(text: str) -> list[str]:
 
 
 def _letters_of(store: Store, path: str) -> str:
-    """A formatter can move words to another section, as by joining a bold heading to its text. It adds no letter."""
+    """Return the letters that a file shows.
+
+    A formatter can move words to another section, as by joining a bold heading to its text, but it adds no letter.
+    """
     from gitnotebook.format.formatters import letters_shown
 
     return letters_shown(store.text(path))
 
 
 def wording_of(store: Store, handover: Handover) -> set[object]:
-    """Two files that share one of these say the same, so one may be the other under a new name."""
+    """Return keys for what a handover says. Two files that share a key may be one file under two names."""
     return {frozenset(words_of(handover).items()), _letters_of(store, handover.path)}
 
 
 def updated_handovers(
     store: Store, reader: Reader, changes: Sequence[Change], may_be_reworded: Callable[[Handover], bool]
 ) -> list[Handover]:
-    """The handovers that some changes add, or reword where that counts. One that only moved is not new."""
+    """Return the handovers that the changes add, or reword where that counts. One that only moved is not new."""
     touched = [change for change in changes if is_handover(change.path)]
     after = {change.path: change.new for change in touched if change.status != "D"}
     before = {change.path: change.old for change in touched if change.status != "A"}
     if not after:
         return []
     if any(is_pack(change.path) for change in changes):
-        before = {path: blob for path, blob in before.items() if path in after}  # the others moved into the archive
+        # The handovers that are gone have moved into the archive.
+        before = {path: blob for path, blob in before.items() if path in after}
     new_store, old_store = store.of(BlobSource(reader, after)), store.of(BlobSource(reader, before))
     old_versions = {file.path: file for file in old_store.read_handovers(before)}
     deleted = {key for path, file in old_versions.items() if path not in after for key in wording_of(old_store, file)}

@@ -1,4 +1,4 @@
-"""The config's validators, run on a commit. Nothing is stashed, since that can lose work."""
+"""Run the config's validators on a commit. Nothing is stashed, since that can lose work."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,8 @@ def run_validators(repository: Repository, config: Config, changes: Sequence[Cha
         return
     trust = Trust(repository)
     approved = [validator for validator in due if trust.covers(validator.run)]
-    for validator in (validator for validator in due if validator not in approved):
+    skipped = [validator for validator in due if validator not in approved]
+    for validator in skipped:
         problem = f"validator {validator.name} was skipped, because its command is not approved in this clone"
         yield Finding(CONFIG, validator.line, "untrusted", problem, HOW_TO_APPROVE, "warning")
     if not approved:
@@ -53,7 +54,7 @@ def _run(repository: Repository, validator: Validator, files: Sequence[str], fol
     from gitnotebook.gate.project_commands import TIMED_OUT, run_command
 
     timeout = validator.timeout or DEFAULT_TIMEOUT
-    # A file, not a pipe, which a process left in the background would hold open.
+    # The output goes to a file, because a process left in the background would hold a pipe open.
     with tempfile.TemporaryFile() as output:
         exit_status = run_command(repository, ["sh", "-c", validator.run], files, timeout, output, folder)
         output.seek(max(output.seek(0, os.SEEK_END) - _MASKED_BYTES, 0))

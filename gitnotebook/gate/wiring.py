@@ -1,4 +1,4 @@
-"""Whether git will really call our hooks in this checkout, and through what."""
+"""Find out whether git will really call our hooks in this checkout, and through what."""
 
 import os
 import re
@@ -38,23 +38,23 @@ def read_script(path: str) -> str:
 
 
 def read_project_file(repository: Repository, path: str) -> str:
-    """A file that came with the repository, and so may be a link that leads out of it."""
+    """Read a file that came with the repository, unless it is a link that leads out of it."""
     return read_script(repository.path(path)) if repository.holds(path) else ""
 
 
 def manager_of(path: str) -> str:
-    """The hook manager that generated a script, if one did."""
+    """Return the name of the hook manager that generated a script, if one did."""
     script = read_script(path)
     return next((name for name, mark in _MANAGER_MARKS.items() if mark in script), "")
 
 
 def _says(text: str, pattern: str) -> bool:
-    """Whether a line matches, before any comment."""
+    """Tell whether a line matches the pattern before any comment."""
     return re.search(rf"^[^#\n]*{pattern}", text, re.MULTILINE) is not None
 
 
 def calls_us(text: str, hook: str) -> bool:
-    """A formatter may have wrapped the command, or put it in double quotes."""
+    """Tell whether a script calls our hook. A formatter may have wrapped the command, or put it in double quotes."""
     return _says(text, rf'(?:quaderno|"\$tool\\?")[\s\\]+hook[\s\\]+{hook}\b')
 
 
@@ -67,17 +67,28 @@ def lefthook_config(repository: Repository) -> str:
 
 
 def is_husky(repository: Repository) -> bool:
-    """Husky points git at a generated folder named `_`, whose stubs run the scripts one level up."""
+    """Tell whether husky is in use. It points git at a folder named `_`, whose stubs run the scripts one level up."""
     return os.path.basename(repository.hooks_dir) == "_"
 
 
 def has_prek_in_config(repository: Repository, hook: str) -> bool:
-    """Since 2.54 git also runs hooks named in its config, and prek installs itself there. Older gits ignore them."""
+    """Tell whether prek has installed itself in git's config. Git runs hooks named there since 2.54."""
     return bool(repository.setting(f"hook.prek-managed-{hook}.command")) and repository.git_version >= (2, 54)
 
 
+def _lefthook_calls_us(repository: Repository, hook: str) -> bool:
+    config = read_project_file(repository, lefthook_config(repository))
+    if calls_us(config, hook):
+        return True
+    is_extended = _says(config, re.escape(LEFTHOOK_EXTENSION))
+    return is_extended and calls_us(read_project_file(repository, LEFTHOOK_EXTENSION), hook)
+
+
 def wired_through(repository: Repository, hook: str) -> str:
-    """`native`, `pre-commit`, `prek`, `lefthook`, `husky` or `script`; empty if git will not reach us."""
+    """Name the way in which git reaches our hook, or return an empty string if it does not.
+
+    The ways are `native`, `pre-commit`, `prek`, `lefthook`, `husky` and `script`.
+    """
     path = os.path.join(repository.hooks_dir, hook)
     if has_prek_in_config(repository, hook) and framework_config_names(repository, hook):
         return "prek"
@@ -87,28 +98,27 @@ def wired_through(repository: Repository, hook: str) -> str:
         return "native"
     manager = manager_of(path)
     if manager == "lefthook":
-        config = read_project_file(repository, lefthook_config(repository))
-        is_extended = _says(config, re.escape(LEFTHOOK_EXTENSION)) and calls_us(
-            read_project_file(repository, LEFTHOOK_EXTENSION), hook
-        )
-        return manager if is_extended or calls_us(config, hook) else ""
+        return manager if _lefthook_calls_us(repository, hook) else ""
     if manager and framework_config_names(repository, hook):
         return manager
     if manager:
-        return "native" if os.access(path + ".legacy", os.X_OK) and OUR_MARK in read_script(path + ".legacy") else ""
+        # The framework moves a hook that it finds to this name, and still runs it.
+        legacy = path + ".legacy"
+        return "native" if os.access(legacy, os.X_OK) and OUR_MARK in read_script(legacy) else ""
     if is_husky(repository) and calls_us(read_script(os.path.join(os.path.dirname(repository.hooks_dir), hook)), hook):
         return "husky"
     return "script" if calls_us(read_script(path), hook) else ""
 
 
 def recorded_python(repository: Repository) -> str:
-    """The interpreter that our own scripts start."""
+    """Return the interpreter that our own scripts start."""
     library = read_script(os.path.join(repository.hooks_dir, "quaderno.sh"))
-    return "".join(shlex.split("".join(re.findall(r"^quaderno_python=(.*)$", library, re.MULTILINE))))
+    quoted = "".join(re.findall(r"^quaderno_python=(.*)$", library, re.MULTILINE))
+    return "".join(shlex.split(quoted))
 
 
 def runs_older_install(repository: Repository) -> bool:
-    """Whether the hooks start an earlier release than this one. That passes a notebook which it cannot read."""
+    """Tell whether the hooks start an earlier release, which would pass a notebook that it cannot read."""
     if repository.setting(FORMAT_SETTING) == str(FORMAT):
         return False
     program = repository.setting("quaderno.program")
@@ -122,6 +132,6 @@ def is_wired(repository: Repository, hook: str) -> bool:
 
 
 def pre_commit_defers(repository: Repository) -> bool:
-    """Whether our `pre-commit` script leaves its job to `commit-msg` when no editor opens. See hooks/pre-commit."""
+    """Tell whether our hooks/pre-commit script leaves its job to `commit-msg` when no editor opens."""
     own_commit_msg = OUR_MARK in read_script(os.path.join(repository.hooks_dir, "commit-msg"))
     return own_commit_msg and wired_through(repository, "pre-commit") == "native"

@@ -1,0 +1,99 @@
+"""Read the message file that git gives to `commit-msg`, and write our trailers into it."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitnotebook.gate.retry import MESSAGE_OPTIONS
+from gitnotebook.gate.rule import Candidate, needs_handover
+from gitnotebook.gate.staged import StagedCommit
+from gitnotebook.git import messages
+from gitnotebook.git.invocation import commit_author, editor_opens
+from gitnotebook.history.links import HANDOVER_TRAILER, SKIP_TRAILER
+from gitnotebook.text import one_line, printable
+
+
+class Message(NamedTuple):
+    """`raw` is the file as git gave it, `comment` starts a line that git will drop, and `text` is what is left."""
+
+    path: str
+    raw: str
+    comment: str
+    text: str
+
+
+def read_commit_message(commit: StagedCommit, path: str) -> Message:
+    repository, arguments = commit.repository, commit.invocation.arguments
+    # The pre-commit framework passes no file when the user's config has a top-level `files` or `exclude`.
+    if not path:
+        is_merge_command = commit.invocation.operation == "merge" and arguments is None
+        path = os.path.join(repository.git_dir, "MERGE_MSG" if is_merge_command else "COMMIT_EDITMSG")
+    raw = messages.read_message(path)
+    cleanup_modes = arguments.values("cleanup") if arguments else []
+    cleanup = cleanup_modes[-1] if cleanup_modes else ""
+    has_comments = messages.strips_comments(repository, cleanup, editor_opens())
+    comment = messages.comment_mark(repository, raw) if has_comments else ""
+    text = messages.clean_message(_without_handover_trailers(raw, comment), comment)
+    return Message(path, raw, comment, text)
+
+
+def _without_handover_trailers(raw: str, comment: str, keep: Sequence[str] = ()) -> str:
+    """Drop the trailers that name handovers other than `keep`. An amended or reused message brings them along."""
+
+    def is_stale(line: str) -> bool:
+        found = re.fullmatch(rf"(?i){HANDOVER_TRAILER}: *(\d{{4}}-\d\d-\d\d.*?)\s*", line)
+        return found is not None and found[1] not in keep
+
+    return messages.without_last_lines(raw, comment, is_stale)
+
+
+def is_cancelled(commit: StagedCommit, message: Message) -> bool:
+    """Tell whether git will abandon the commit, because its message is empty or is the template untouched."""
+    arguments = commit.invocation.arguments
+    if arguments and arguments.has("allow-empty-message"):
+        return False
+    words = messages.without_trailers(message.text, "Signed-off-by").strip(" \t\r\n")
+    if not words:
+        return True
+    if not editor_opens() or (arguments and arguments.has(*MESSAGE_OPTIONS)):
+        return False
+    template = _template_path(commit)
+    if not os.path.isfile(template):
+        return False
+    return words == messages.clean_message(messages.read_message(template), message.comment).strip()
+
+
+def _template_path(commit: StagedCommit) -> str:
+    arguments = commit.invocation.arguments
+    typed = arguments.values("template") if arguments else []
+    template = os.path.join(os.environ.get("GIT_PREFIX", ""), typed[-1]) if typed else ""
+    return os.path.expanduser(template or commit.repository.setting("commit.template"))
+
+
+def remove_handover_trailers(message: Message) -> None:
+    messages.write_message(message.path, _without_handover_trailers(message.raw, message.comment))
+
+
+def add_trailers(commit: StagedCommit, message: Message, waiver: str) -> None:
+    """Name the commit's handovers in its message, and its waiver if it has one."""
+    ids = [printable(one_line(file.id)) for file in commit.updates]
+    trailers = [f"{HANDOVER_TRAILER}: {name}" for name in ids]
+    waiver = waiver or _waiver_for_revert(commit, message)
+    if waiver:
+        trailers.append(f"{SKIP_TRAILER}: {waiver}")
+    linked = message.raw
+    if not commit.invocation.operation:
+        linked = _without_handover_trailers(linked, message.comment, keep=ids)
+    if trailers:
+        linked = messages.with_trailers(commit.repository, linked, trailers, message.comment)
+    if linked != message.raw:
+        messages.write_message(message.path, linked)
+
+
+def _waiver_for_revert(commit: StagedCommit, message: Message) -> str:
+    """Return a waiver for a revert whose message does not show it to be one, so that the range check passes it too."""
+    if commit.invocation.operation != "revert" or commit.updates:
+        return ""
+    as_made = Candidate(commit.paths, message.text, *commit_author(commit.repository))
+    return "a revert" if needs_handover(commit.store.config, as_made) else ""
