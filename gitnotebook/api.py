@@ -1,4 +1,4 @@
-"""The public Python API: a thin door onto the functions that the commands call."""
+"""The public Python API calls the same functions as the commands do."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,7 @@ Items = str | Mapping[str, object] | Sequence[str | Mapping[str, object]]
 
 @dataclass(frozen=True, kw_only=True)
 class Item:
-    """A goal, task, decision, constraint or dependency. A detail that it lacks is None."""
+    """An item is a goal, task, decision, constraint or dependency. A detail that it lacks is None."""
 
     id: str
     text: str
@@ -51,7 +51,7 @@ class State:
 
 @dataclass(frozen=True, kw_only=True)
 class Recorded:
-    """The handover that was written to. It is staged only once it is complete."""
+    """This describes the handover that was written to. It is staged only once it is complete."""
 
     id: str
     path: Path
@@ -79,7 +79,7 @@ def _item(item: model.Item) -> Item:
 
 
 class Notebook:
-    """Get one from `open_notebook`. Each call reads the repository afresh."""
+    """A notebook comes from `open_notebook`. Each call reads the repository afresh."""
 
     def __init__(self, root: Path, session: str = "") -> None:
         self.root = root
@@ -89,12 +89,12 @@ class Notebook:
         return Repository(str(self.root))
 
     def state(self, *, at: str | None = None) -> State:
-        """The live state, drafts included, or the state at a revision."""
+        """Return the live state, drafts included, or the state at a revision."""
         state = open_at(self._repository(), at)[0].state
         return State(**{name: tuple(map(_item, state.section(name))) for name in STATE_SECTIONS})
 
     def briefing(self, *, task: str = "", budget: int | None = DEFAULT_BUDGET, at: str | None = None) -> str:
-        """What `git quaderno boot` prints. The budget is in UTF-8 bytes; None lifts it."""
+        """Return what `git quaderno boot` prints. The budget is in UTF-8 bytes, and None lifts it."""
         return deliver(Facts(self._repository(), at, task, session=self._session), budget).text
 
     def record_handover(
@@ -168,7 +168,7 @@ class Notebook:
 
 
 def open_notebook(path: str | os.PathLike[str] = ".", *, session: str = "") -> Notebook:
-    """The notebook of the repository that holds `path`. `session` stands in for QUADERNO_SESSION."""
+    """Open the notebook of the repository that holds `path`. `session` stands in for QUADERNO_SESSION."""
     repository = Repository(os.fspath(path))
     open_at(repository, None)
     return Notebook(Path(repository.root), session)

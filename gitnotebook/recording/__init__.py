@@ -1,1 +1,1 @@
-"""Everything that writes to the notebook."""
+"""This package holds everything that writes to the notebook."""

@@ -1,4 +1,4 @@
-"""The wrap-up of a session: its commits and files, from git, and what is still loose."""
+"""Wrap a session up: list its commits and files from git, and warn of what is not yet safe."""
 
 from collections.abc import Mapping, Sequence
 
@@ -25,18 +25,23 @@ def session_with(transaction: Transaction, draft: Handover) -> Session:
 
 
 def file_lines(transaction: Transaction, files: Mapping[str, str], adding: Sequence[Handover]) -> list[str]:
-    """As a list, because formatters disagree on how to pad a table."""
+    """Return each file with its verdict as a list item. Formatters disagree on how to pad a table."""
     listed = list(files)[:_MOST_ROWS]
     found = verdicts(transaction.store, listed, adding=adding)
     rows = [f"- {value_span(printable(one_line(path)))}: {files[path]}, {found[path].status}" for path in listed]
-    more = ["", f"And {count(len(files) - _MOST_ROWS, 'more file')}."] if len(files) > _MOST_ROWS else []
-    return [*rows, *more]
+    if len(files) > _MOST_ROWS:
+        rows += ["", f"And {count(len(files) - _MOST_ROWS, 'more file')}."]
+    return rows
+
+
+def staged_paths_and_statuses(transaction: Transaction) -> list[tuple[str, str]]:
+    return [(change.path, change.status) for change in staged_changes(transaction.repository, transaction.position.tip)]
 
 
 def write_wrap_up(transaction: Transaction, editor: DraftEditor, committing: Sequence[tuple[str, str]] | None) -> None:
     session = session_with(transaction, editor.handover)
     if committing is None:
-        committing = [change[:2] for change in staged_changes(transaction.repository, transaction.position.tip)]
+        committing = staged_paths_and_statuses(transaction)
     if session.next_steps:
         editor.set_next_steps(session.next_steps)
     if not editor.handover.summary and session.summaries:
@@ -56,7 +61,7 @@ def write_wrap_up(transaction: Transaction, editor: DraftEditor, committing: Seq
 
 
 def loose_ends(position: Position) -> list[str]:
-    """What would be lost with this checkout."""
+    """Return a warning for each kind of work that would be lost with this checkout."""
     warnings = []
     changed = [entry.path for entry in status(position.repository)]
     if code := [path for path in changed if not in_notebook(path)]:
@@ -69,7 +74,7 @@ def loose_ends(position: Position) -> list[str]:
 
 
 def _set_section(editor: DraftEditor, key: str, lines: list[str]) -> None:
-    """A formatter's line breaks stay, or it would make them again and fail each commit."""
+    """Replace a section only if its words differ, because a formatter would redo its layout and fail the commit."""
     present = "\n".join(section.text for section in editor.handover.sections if section.key == key)
     if letters_shown(present) != letters_shown("\n".join(lines)):
         editor.set_section(key, lines)

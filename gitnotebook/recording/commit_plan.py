@@ -1,4 +1,4 @@
-"""What a `git commit` with some arguments would commit, and under what message."""
+"""Work out what `git commit` would commit with some arguments, and under what message."""
 
 import os
 import re
@@ -20,11 +20,16 @@ _TRAILER_LINE = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)+: .*")
 
 class Plan(NamedTuple):
     committed: list[Status]
-    left_behind: list[Status]
+    left_out: list[Status]
+
+    @property
+    def paths(self) -> list[str]:
+        """Return the paths that would be committed."""
+        return [entry.path for entry in self.committed]
 
 
 class Request(NamedTuple):
-    """A commit as it was asked for. `folder` is where its paths were typed."""
+    """A request is a commit as it was asked for. `folder` is where its paths were typed."""
 
     arguments: CommitArguments
     folder: str
@@ -42,7 +47,10 @@ def _read(folder: str, name: str) -> str:
 
 
 def with_files_read(arguments: CommitArguments, folder: str) -> CommitArguments:
-    """We need the message and the paths before git does, and a pipe can be read only once."""
+    """Replace the options that name files with what those files hold.
+
+    We need the message and the paths before git does, and a pipe can be read only once.
+    """
     for name in arguments.values("file"):
         arguments = arguments.without("file").plus(Option("message", _read(folder, name)))
     for name in arguments.values("pathspec-from-file"):
@@ -53,13 +61,17 @@ def with_files_read(arguments: CommitArguments, folder: str) -> CommitArguments:
     return arguments
 
 
-def plan_commit(arguments: CommitArguments, folder: str) -> Plan:
-    """Options that we do not know are tried here too, so that git rejects a mistake before anything is written."""
-    selection = arguments._replace(
-        options=tuple(
-            option for option in arguments.options if option.name in _SELECTING or option.name not in LONG_NAMES
-        )
-    )
+def plan_request(repository: Repository, arguments: CommitArguments, folder: str) -> Request:
+    return Request(arguments, folder, _planned_message(repository, arguments), _plan_commit(arguments, folder))
+
+
+def _plan_commit(arguments: CommitArguments, folder: str) -> Plan:
+    """Ask git, in a dry run, what it would commit.
+
+    Options that we do not know are passed too, so that git rejects a mistake before anything is written.
+    """
+    options = (option for option in arguments.options if option.name in _SELECTING or option.name not in LONG_NAMES)
+    selection = arguments._replace(options=tuple(options))
     result = run_for_user(folder, "commit", "--dry-run", "--porcelain", "-z", "-uno", *selection.words(), capture=True)
     if result.returncode == _BAD_USAGE:
         problem = result.stderr.partition("\n")[0].removeprefix("error: ")
@@ -68,19 +80,22 @@ def plan_commit(arguments: CommitArguments, folder: str) -> Plan:
         raise GitError(result.stderr.strip())
     entries = parse_status(result.stdout)
     return Plan(
-        [entry for entry in entries if entry.staged != " "], [entry for entry in entries if entry.unstaged != " "]
+        committed=[entry for entry in entries if entry.staged != " "],
+        left_out=[entry for entry in entries if entry.unstaged != " "],
     )
 
 
-def planned_message(repository: Repository, arguments: CommitArguments) -> str:
-    """The message that git would start from; empty if it would open an empty editor."""
+def _planned_message(repository: Repository, arguments: CommitArguments) -> str:
+    """Return the message that git would start from, or an empty string if it would open an empty editor."""
     if typed := arguments.values("message"):
         return clean_message("\n\n".join(typed), "")
-    borrowed = arguments.values("reuse-message", "reedit-message", "fixup", "squash") or ["HEAD"] * arguments.has(
-        "amend"
-    )
-    if borrowed and (commit := repository.resolve(borrowed[-1].removeprefix("amend:").removeprefix("reword:"))[0]):
-        return ProgramReader(repository).commits(commit, 1)[0].message.strip()
+    sources = arguments.values("reuse-message", "reedit-message", "fixup", "squash")
+    if not sources and arguments.has("amend"):
+        sources = ["HEAD"]
+    if sources:
+        revision = sources[-1].removeprefix("amend:").removeprefix("reword:")
+        if commit := repository.resolve(revision)[0]:
+            return ProgramReader(repository).commits(commit, 1)[0].message.strip()
     for name in ("SQUASH_MSG", "MERGE_MSG"):
         if repository.has_marker(name):
             prepared = read_message(os.path.join(repository.git_dir, name))

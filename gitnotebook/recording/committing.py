@@ -1,7 +1,6 @@
-"""`git quaderno commit`: record the handover and commit it with the work, or leave everything as it was."""
+"""Record the handover and commit it with the work, or leave everything as it was."""
 
 from gitnotebook.errors import GitError, RefusedError, UsageError
-from gitnotebook.format.state_seal import is_fused
 from gitnotebook.gate import retry
 from gitnotebook.gate.commit_hooks import waiver_in_environment
 from gitnotebook.gate.refusals import NEXT_FLAG, open_items_hint
@@ -13,14 +12,17 @@ from gitnotebook.git.invocation import commit_author
 from gitnotebook.git.program import run_for_user
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.links import HANDOVER_TRAILER, SKIP_TRAILER, handovers_of
-from gitnotebook.history.uncommitted import once_committed, untracked_records
-from gitnotebook.model.handover import Handover, short_id
+from gitnotebook.model.handover import Handover
 from gitnotebook.model.layout import CONFIG, STATE_FILE, in_notebook, is_handover, is_record, stem
 from gitnotebook.model.vocabulary import is_placeholder
+from gitnotebook.recording.commit_contents import (
+    leave_out_other_branches_drafts,
+    mend_fused_state_file,
+    take_records_along,
+)
 from gitnotebook.recording.commit_plan import (
     Request,
-    plan_commit,
-    planned_message,
+    plan_request,
     with_files_read,
     without_trailer_block,
 )
@@ -28,7 +30,7 @@ from gitnotebook.recording.editing import ask_for_message
 from gitnotebook.recording.finishing import finish_handovers
 from gitnotebook.recording.git_commit import HANDOVER_ALONE_FIX, run_git_commit
 from gitnotebook.recording.handovers import Recorded, chosen_draft, record
-from gitnotebook.recording.state_file import pending_state_edits, refresh_state_file
+from gitnotebook.recording.state_file import pending_state_edits
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update
 from gitnotebook.store.ignoring import IGNORED_FIX
@@ -43,88 +45,103 @@ def commit(
     adopt: str | None,
     has_terminal: bool,
 ) -> Recorded | None:
-    repository = transaction.repository
-    if not repository.is_writable:
-        fix = "Record the work with `git quaderno handover`, and commit from where .git can be written."
-        raise RefusedError("cannot commit: the git directory is read-only", fix)
-    folder = repository.start_folder
+    """Do the work of `git quaderno commit`, and return the handover that was recorded, if any was."""
+    _require_writable_git_directory(transaction.repository)
+    folder = transaction.repository.start_folder
     arguments = with_files_read(arguments, folder)
-    if arguments.values("message") in (["MSG"], ["<the message>"]):
-        raise UsageError("the commit message is a placeholder", "Put your own words in its place.")
+    _refuse_placeholder_message(arguments)
     if is_retry:
-        refused = retry.recall(transaction.store)
-        arguments, folder = _replayed(transaction, refused, arguments)
-        update = Update.revive(refused.update).followed_by(update)
+        update, arguments, folder = _with_refused_commit(transaction, update, arguments)
     if arguments.has("dry-run", "short", "porcelain", "long"):
         run_for_user(folder, "commit", *arguments.words())
         return None
 
     draft = chosen_draft(transaction, adopt)
-    _leave_out_other_branches_drafts(transaction)
-    request = Request(arguments, folder, planned_message(repository, arguments), plan_commit(arguments, folder))
-    target = draft or (_amended_handover(transaction) if arguments.has("amend") else None)
-    recorded = None
+    leave_out_other_branches_drafts(transaction)
+    request = plan_request(transaction.repository, arguments, folder)
+    target = draft or _amended_handover(transaction, request)
     if update.says_anything or adopt or _has_more_to_record(transaction, request, draft, target):
-        _refuse_incomplete(transaction, request, update, target)
-        request = _with_message(repository, request, update.summary or (target.summary if target else ""), has_terminal)
+        _refuse_handover_alone(transaction, request, update)
+        _require_next_step(transaction, request, update, target)
+        request = _with_message(transaction.repository, request, update, target, has_terminal)
         recorded = _record(transaction, request, update, target, claim=bool(adopt))
-    elif _is_bare(transaction, request) and not waiver_in_environment() and not arguments.has("no-verify"):
-        raise _needs_next(transaction, "no handover update")
-    _take_records_along(transaction, request, is_retry)
+    else:
+        _refuse_if_gated(transaction, request)
+        recorded = None
+
+    take_records_along(transaction, request, is_retry)
     finish_handovers(transaction, request)
-    _mend_fused_state_file(transaction, request, recorded)
-    run_git_commit(transaction, request, update, _trailers(transaction, request) if arguments.has("no-verify") else [])
+    mend_fused_state_file(transaction, request, recorded.handover if recorded else None)
+    run_git_commit(transaction, request, update, _trailers_in_place_of_hook(transaction, request))
     return recorded
 
 
-def _replayed(
-    transaction: Transaction, refused: retry.RefusedCommit, given: CommitArguments
-) -> tuple[CommitArguments, str]:
-    """What is typed now wins over what was typed then."""
+def _require_writable_git_directory(repository: Repository) -> None:
+    if not repository.is_writable:
+        fix = "Record the work with `git quaderno handover`, and commit from where .git can be written."
+        raise RefusedError("cannot commit: the git directory is read-only", fix)
+
+
+def _refuse_placeholder_message(arguments: CommitArguments) -> None:
+    if arguments.values("message") in (["MSG"], ["<the message>"]):
+        raise UsageError("the commit message is a placeholder", "Put your own words in its place.")
+
+
+def _with_refused_commit(
+    transaction: Transaction, update: Update, given: CommitArguments
+) -> tuple[Update, CommitArguments, str]:
+    """Combine what is typed now with the last refused commit. Where they differ, what is typed now wins.
+
+    Return the update, git's arguments, and the folder that their paths start from.
+    """
+    refused = retry.recall(transaction.store)
     earlier, folder = refused.arguments, transaction.repository.path(refused.folder)
     if given.paths or given.has("all"):
-        earlier, folder = (
-            CommitArguments(earlier.without("all", "include", "only").options),
-            transaction.repository.start_folder,
-        )
+        earlier = CommitArguments(earlier.without("all", "include", "only").options)
+        folder = transaction.repository.start_folder
     message = () if given.has(*retry.MESSAGE_OPTIONS) else (Option("message", refused.message),)
-    return CommitArguments((*earlier.options, *message, *given.options), given.paths or earlier.paths), folder
+    arguments = CommitArguments((*earlier.options, *message, *given.options), given.paths or earlier.paths)
+    return Update.revive(refused.update).followed_by(update), arguments, folder
 
 
-def _leave_out_other_branches_drafts(transaction: Transaction) -> None:
-    """A staged file comes along with `git switch`."""
-    for draft in transaction.store.set_aside:
-        transaction.unstage(draft.path)
-        name = short_id(draft.id)
-        transaction.notices.append(
-            f"Draft {name} belongs to {draft.field('branch')}, so it is left out. "
-            f"If its work is here: git quaderno handover --adopt {name}"
-        )
-
-
-def _amended_handover(transaction: Transaction) -> Handover | None:
-    own = handovers_of(transaction.position.reader.commits(tip, 1)[0]) if (tip := transaction.position.tip) else []
-    return next((file for file in reversed(transaction.store.ledger.with_ids(own)) if not file.pack), None)
+def _amended_handover(transaction: Transaction, request: Request) -> Handover | None:
+    """Return the handover of the commit that is being amended, unless it is archived."""
+    position = transaction.position
+    if not request.arguments.has("amend") or not position.tip:
+        return None
+    ids = handovers_of(position.reader.commits(position.tip, 1)[0])
+    return next((file for file in reversed(transaction.store.ledger.with_ids(ids)) if not file.pack), None)
 
 
 def _has_more_to_record(
     transaction: Transaction, request: Request, draft: Handover | None, target: Handover | None
 ) -> bool:
-    """With no flag of ours: a draft that is ready, a new message for an amended handover, or edits to the state."""
+    """Tell whether there is something to record though none of our flags is given.
+
+    That may be a draft that is ready, a new message for an amended handover, or edits to the state file.
+    """
     if draft and draft.next_steps:
         return True
     if target and not draft and target.flag("auto_summary") and request.arguments.has("message"):
         return True
-    has_state_file = any(entry.path == STATE_FILE for entry in request.plan.committed)
-    edits = pending_state_edits(transaction) if has_state_file else None
+    if STATE_FILE not in request.plan.paths:
+        return False
+    edits = pending_state_edits(transaction)
     return bool(edits and edits.entries)
 
 
-def _refuse_incomplete(transaction: Transaction, request: Request, update: Update, target: Handover | None) -> None:
-    _refuse_handover_alone(transaction, request, update)
-    is_only_wrap_up = update.close and all(in_notebook(entry.path) for entry in request.plan.committed)
-    if not update.next_steps and not (target and target.next_steps) and not is_only_wrap_up:
+def _require_next_step(transaction: Transaction, request: Request, update: Update, target: Handover | None) -> None:
+    if update.next_steps or (target and target.next_steps):
+        return
+    is_only_wrap_up = update.close and all(map(in_notebook, request.plan.paths))
+    if not is_only_wrap_up:
         raise _needs_next(transaction, "the handover does not say what comes next")
+
+
+def _refuse_if_gated(transaction: Transaction, request: Request) -> None:
+    """Refuse a commit that our hook would refuse, before the user's own hooks have spent time on it."""
+    if _lacks_update(transaction, request) and not waiver_in_environment() and not request.arguments.has("no-verify"):
+        raise _needs_next(transaction, "no handover update")
 
 
 def _record(
@@ -144,42 +161,21 @@ def _record(
     return recorded
 
 
-def _take_records_along(transaction: Transaction, request: Request, is_retry: bool) -> None:
-    """What a reset left untracked goes in again, and a retry takes what a formatter did to the staged records."""
-    store, plan = transaction.store, request.plan
-    known = {*transaction.staged, *(entry.path for entry in plan.committed)}
-    loose = untracked_records(store, transaction.position, known)
-    own = (file.path for file in store.read_handovers(filter(is_handover, loose)) if transaction.owns(file))
-    paths = {*own, *once_committed(store, loose)}
-    if is_retry:
-        edited = (entry.path for entry in plan.committed if entry.unstaged == "M")
-        paths.update(path for path in edited if is_record(path) or path == STATE_FILE)
-    if paths:
-        transaction.stage(sorted(paths))
-    if left := [path for path in loose if path not in paths and not is_handover(path)]:
-        transaction.notices.append(f"Untracked, and left out: {clip(', '.join(left), 300)}")
-
-
-def _mend_fused_state_file(transaction: Transaction, request: Request, recorded: Recorded | None) -> None:
-    """A union merge, made where our merge driver is not set up, leaves lines that contradict each other."""
-    is_committed = any(entry.path == STATE_FILE for entry in request.plan.committed)
-    if (is_committed or transaction.position.on_default) and is_fused(transaction.store.text(STATE_FILE)):
-        refresh_state_file(transaction, True, recorded.handover if recorded else None)
-
-
 def _refuse_handover_alone(transaction: Transaction, request: Request, update: Update) -> None:
-    def others(entries: list[Status]) -> str:
+    """Refuse to commit only the handover while changes to tracked files are left out."""
+
+    def work_among(entries: list[Status]) -> str:
         paths = (entry.path for entry in entries if not is_record(entry.path) and entry.path != STATE_FILE)
         return clip(", ".join(paths), 200)
 
     if update.close or request.arguments.has("allow-empty", "amend", "patch", "interactive"):
         return
-    if others(request.plan.committed):
+    if work_among(request.plan.committed):
         return
-    if modified := others(request.plan.left_behind):
+    if modified := work_among(request.plan.left_out):
         problem = f"this would commit the handover alone, and leave out: {modified}"
         raise RefusedError(problem, f"Stage them, or add -a. {HANDOVER_ALONE_FIX}")
-    if untracked := others([entry for entry in status(transaction.repository) if not in_notebook(entry.path)]):
+    if untracked := work_among([entry for entry in status(transaction.repository) if not in_notebook(entry.path)]):
         amend = "To add them: git add PATH && git commit --amend --no-edit"
         transaction.notices.append(f"Only the notebook was committed. Untracked, and left out: {untracked}\n{amend}")
 
@@ -189,24 +185,27 @@ def _needs_next(transaction: Transaction, cause: str) -> RefusedError:
     return RefusedError(f"commit refused: {cause}", "\n".join([*lines, *open_items_hint(transaction.store)]))
 
 
-def _with_message(repository: Repository, request: Request, summary: str, has_terminal: bool) -> Request:
+def _with_message(
+    repository: Repository, request: Request, update: Update, target: Handover | None, has_terminal: bool
+) -> Request:
+    """Give a commit that has no message one, from the handover's summary or else from the editor."""
     if request.message or request.arguments.has("allow-empty-message"):
         return request
+    summary = update.summary or (target.summary if target else "")
     if summary:
         editing = [Option("edit")] if has_terminal and not request.arguments.has("no-edit") else []
         return request._replace(arguments=request.arguments.plus(Option("message", summary), *editing))
     if not has_terminal:
         raise UsageError("there is no commit message, and no terminal for an editor", "Give one with -m 'MSG'.")
     message = ask_for_message(repository)
-    return request._replace(
-        arguments=request.arguments.without("edit").plus(Option("message", message)), message=message
-    )
+    arguments = request.arguments.without("edit").plus(Option("message", message))
+    return request._replace(arguments=arguments, message=message)
 
 
-def _is_bare(transaction: Transaction, request: Request) -> bool:
-    """Whether the hook will refuse it, known before the user's own hooks run. In doubt, it is left to the hook."""
+def _lacks_update(transaction: Transaction, request: Request) -> bool:
+    """Tell whether the commit needs a handover update and has none. A doubtful case is left to the hook."""
     config, repository, arguments = transaction.store.config, transaction.repository, request.arguments
-    paths = [entry.path for entry in request.plan.committed]
+    paths = request.plan.paths
     may_take_another_author = arguments.has("amend", "author", "reuse-message", "reedit-message")
     if config.policy != "commit" or any(map(is_handover, paths)) or may_take_another_author:
         return False
@@ -216,10 +215,15 @@ def _is_bare(transaction: Transaction, request: Request) -> bool:
     return needs_handover(config, candidate)
 
 
-def _trailers(transaction: Transaction, request: Request) -> list[str]:
-    added = [entry.path for entry in request.plan.committed if entry.staged == "A"]
-    paths = [*([] if transaction.repository.has_marker("MERGE_HEAD") else added), *transaction.staged]
+def _trailers_in_place_of_hook(transaction: Transaction, request: Request) -> list[str]:
+    """Return the trailers that `commit-msg` would add, if --no-verify keeps it from running."""
+    if not request.arguments.has("no-verify"):
+        return []
+    paths = []
+    if not transaction.repository.has_marker("MERGE_HEAD"):
+        paths = [entry.path for entry in request.plan.committed if entry.staged == "A"]
+    paths += transaction.staged
     if handovers := dict.fromkeys(filter(is_handover, paths)):
         return [f"{HANDOVER_TRAILER}: {stem(path)}" for path in handovers]
     waiver = waiver_in_environment()
-    return [f"{SKIP_TRAILER}: {waiver}"] if waiver and _is_bare(transaction, request) else []
+    return [f"{SKIP_TRAILER}: {waiver}"] if waiver and _lacks_update(transaction, request) else []

@@ -1,4 +1,4 @@
-"""Changing a handover's Markdown in place. Lines that need not change keep their bytes."""
+"""Change a handover's Markdown in place. Lines that need not change keep their bytes."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,17 +13,17 @@ from gitnotebook.model.handover import Entry, Handover, Run, Section
 from gitnotebook.model.vocabulary import SECTIONS, heading_of
 from gitnotebook.recording.rendering import STEP_BULLET, entry_lines, prose_lines, section_lines
 
-_BULLET = re.compile(r"([ \t]*)(?:(\d+)([.)])|([-+*•◦▪‣●·–]))\s")
+_BULLET = re.compile(r"(?P<indent>[ \t]*)(?:(?P<number>\d+)(?P<stop>[.)])|(?P<mark>[-+*•◦▪‣●·–]))\s")
 
 
 class DraftEditor:
-    """`handover` always says what a reader would, so it is parsed again when it is asked for after a change."""
+    """The editor parses the draft again after each change, so `handover` always says what a reader would see."""
 
     def __init__(self, path: str, content: bytes) -> None:
         self.path = path
         self.content = content
         self._parsed: tuple[Document, Handover] | None = None
-        self._parse()  # a draft that cannot be read is refused at once
+        self._parse()  # A draft that cannot be read is refused at once.
 
     @property
     def handover(self) -> Handover:
@@ -48,7 +48,8 @@ class DraftEditor:
         self._apply(front_matter_edits(front, changes))
 
     def set_title(self, title: str) -> None:
-        heading, (lines, front, blocks) = f"# {escape_heading(title)}", self._document
+        heading = f"# {escape_heading(title)}"
+        lines, front, blocks = self._document
         if self.handover.title and title != self.handover.title:
             self._apply([(blocks[0].start, blocks[0].end, [heading])])
         elif not self.handover.title:
@@ -63,7 +64,8 @@ class DraftEditor:
         if list(steps) == self.handover.next_steps:
             return
         # A ticked step is a completed item, and stays.
-        ticked = (entry for entry in self.handover.entries if entry.listed == "next_steps" != entry.section)
+        steps_listed = (entry for entry in self.handover.entries if entry.listed == "next_steps")
+        ticked = (entry for entry in steps_listed if entry.section != "next_steps")
         kept = [line for entry in ticked for line in self._document.lines[entry.line : entry.end]]
         if kept and not kept[0].startswith(STEP_BULLET):
             kept.append("")
@@ -83,28 +85,32 @@ class DraftEditor:
         self._add_sections([("", heading, prose_lines(text) if text else []) for heading, text in new])
 
     def set_runs(self, wanted: Sequence[Run]) -> None:
-        """Those at the start that have not changed keep their lines."""
+        """Make the draft hold these runs. Those at the start that have not changed keep their lines."""
         present = self.handover.runs
         by_line = {run.line: run for run in present}
         kept = {run.line for run in takewhile(lambda run: by_line.get(run.line) == run, wanted)}
-        spent: list[Edit] = [(run.line, run.end, []) for run in present if run.line not in kept]
+        removals: list[Edit] = [(run.line, run.end, []) for run in present if run.line not in kept]
         lines = [line for run in wanted[len(kept) :] for line in run_lines(run)]
         section = next(reversed(self._sections("verification")), None)
         if not lines:
-            self._apply(spent)
+            self._apply(removals)
         elif section is None:
             self._add_sections([("verification", heading_of("verification"), lines)])
         elif any(run.end == section.end for run in present):
-            self._apply([*spent, (section.end, section.end, lines)])
+            self._apply([*removals, (section.end, section.end, lines)])
         else:
-            self._apply([*spent, self._addition(section, lines)])
+            self._apply([*removals, self._addition(section, lines)])
 
     def set_entries(self, wanted: Sequence[Entry]) -> None:
-        """Entries that have lines are rewritten there if they changed, the others appended, and the rest removed."""
+        """Make the draft hold these entries.
+
+        One that has lines is rewritten there if it changed, one that has none is appended, and the rest are removed.
+        """
         placed = {entry.line: entry for entry in wanted if entry.end}
         gained: dict[str, list[Entry]] = {}
-        for entry in (entry for entry in wanted if not entry.end):
-            gained.setdefault(entry.listed, []).append(entry)
+        for entry in wanted:
+            if not entry.end:
+                gained.setdefault(entry.listed, []).append(entry)
         edits: list[Edit] = []
         emptied = set()
         for entry in self.handover.entries:
@@ -128,7 +134,7 @@ class DraftEditor:
         return [section for section in self.handover.sections if section.key == key]
 
     def _next_filled(self, start: int) -> int:
-        """The first line from `start` on that is not blank, or the end of the file."""
+        """Return the first line from `start` on that is not blank, or the end of the file."""
         lines = self._document.lines
         return next((at for at in range(start, len(lines)) if lines[at].strip()), len(lines))
 
@@ -142,16 +148,19 @@ class DraftEditor:
             self._apply([(len(self.content.rstrip().splitlines()), end, [])])
 
     def _bullet(self, entry: Entry, advance: int = 0) -> str:
+        """Return the entry's bullet, or the one `advance` places after it. A list numbered 1 throughout stays so."""
         found = _BULLET.match(self._document.lines[entry.line])
         if not found:
             return ""
-        if found[4]:
-            return f"{found[1]}{found[4]} "
-        number = int(found[2])
-        return f"{found[1]}{number if number == 1 else number + advance}{found[3]} "
+        if found["mark"]:
+            return f"{found['indent']}{found['mark']} "
+        number = int(found["number"])
+        if number != 1:
+            number += advance
+        return f"{found['indent']}{number}{found['stop']} "
 
     def _bullets(self, entries: Sequence[Entry], after: Entry | None = None) -> list[str]:
-        """In the style of the entry that they follow."""
+        """Return the lines of the entries, in the style of the entry that they follow."""
         bullets = (self._bullet(after, at + 1) if after else "- " for at in range(len(entries)))
         return [line for entry, bullet in zip(entries, bullets, strict=True) for line in entry_lines(entry, bullet)]
 
@@ -162,23 +171,24 @@ class DraftEditor:
         return self._addition(self._sections(key)[-1], self._bullets(entries))
 
     def _addition(self, section: Section, lines: list[str]) -> Edit:
-        """Below a section's text, or in the place of a placeholder."""
+        """Return the edit that puts lines below a section's text, or in the place of its placeholder."""
         return (section.end, section.end, ["", *lines]) if section.text else self._new_body(section, lines)
 
     def _new_body(self, section: Section, lines: list[str]) -> Edit:
         end = self._next_filled(section.end)
         gap = [""] if end < len(self._document.lines) else []
-        return section.body, end, ["", *lines, *gap] if lines else gap
+        body = ["", *lines] if lines else []
+        return section.body, end, [*body, *gap]
 
     def _insertion(self, at: int, lines: list[str]) -> Edit:
-        """With a blank line on each side that has text."""
+        """Return the edit that inserts lines, with a blank line on each side that has text."""
         existing = self._document.lines
         before = [""] if at and existing[at - 1].strip() else []
         after = [""] if at < len(existing) and existing[at].strip() else []
         return at, at, [*before, *lines, *after]
 
     def _add_sections(self, new: Sequence[tuple[str, str, list[str]]]) -> None:
-        """Each is a key, a heading and lines. Those that come to the same place keep their order."""
+        """Add sections, each given as a key, a heading and lines. Those that go to one place keep their order."""
         if new:
             self._apply(self._section_insertions(new))
 

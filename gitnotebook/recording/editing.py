@@ -1,4 +1,4 @@
-"""Writing in git's editor."""
+"""Let the user write a handover or a commit message in git's editor."""
 
 import os
 import shlex
@@ -34,7 +34,10 @@ Problems, Risks. A decision needs an indented "- Why: ...", and a blocked item a
 
 @contextmanager
 def edited_copy(repository: Repository, name: str, original: bytes, command: str) -> Iterator[tuple[str, bytes]]:
-    """The editor works on a copy, with no lock held. If recording it fails, the copy is kept for `COMMAND --from`."""
+    """Open a copy in the editor, with no lock held, and yield its path and what it then holds.
+
+    If recording that fails, the copy is kept for `COMMAND --from`.
+    """
     scratch = os.path.join(tempfile.mkdtemp(prefix="quaderno-"), name)
     write_atomically(scratch, original)
     edited = original

@@ -1,4 +1,4 @@
-"""What can be settled about a handover only as it goes into a commit."""
+"""Settle what can be known about a handover only as it goes into a commit."""
 
 from gitnotebook.gate.untracked_names import listed_file, untracked_names
 from gitnotebook.history.uncommitted import is_bringing_files_in, is_on_another_branch
@@ -18,15 +18,16 @@ _MOST_HANDOVERS = 20
 
 
 def finish_handovers(transaction: Transaction, request: Request) -> None:
-    repository, committed = transaction.repository, request.plan.committed
+    """Take untracked files' names out of the commit's handovers, and give hand-written ones their `seen`."""
+    repository, plan = transaction.repository, request.plan
     if is_bringing_files_in(repository):
         return
-    added = (entry.path for entry in committed if entry.staged == "A" and entry.unstaged == " ")
+    added = (entry.path for entry in plan.committed if entry.staged == "A" and entry.unstaged == " ")
     paths = sorted(filter(is_handover, {*added, *transaction.staged}))[-_MOST_HANDOVERS:]
     base = repository.resolve("HEAD^")[0] if request.arguments.has("amend") else transaction.position.tip
     transaction.read_again()
     for handover in transaction.store.read_handovers(paths):
-        names = untracked_names(repository, handover, base, {entry.path for entry in committed})
+        names = untracked_names(repository, handover, base, set(plan.paths))
         seen = _seen_by_hand(transaction, handover)
         if not (names or seen) or is_on_another_branch(repository, handover.path):
             continue
@@ -40,7 +41,7 @@ def finish_handovers(transaction: Transaction, request: Request) -> None:
         transaction.read_again()
         if seen and is_misread_as_format_1(editor.handover, transaction.store.state):
             raise_format(transaction)
-        if names and STATE_FILE in (*transaction.staged, *(entry.path for entry in committed)):
+        if names and STATE_FILE in (*transaction.staged, *plan.paths):
             refresh_state_file(transaction, stage=True)
 
 
@@ -53,7 +54,10 @@ def _leave_out(transaction: Transaction, editor: DraftEditor, names: set[str]) -
 
 
 def _seen_by_hand(transaction: Transaction, handover: Handover) -> dict[str, str]:
-    """What is missing from its `seen`. Without that, a mention would act on what other branches bring later."""
+    """Return what a hand-written handover's `seen` lacks.
+
+    Without it, a mention would act on what other branches bring later.
+    """
     if handover.field("imported") or ("started" in handover.front and not handover.derived_ids):
         return {}
     entries = [entry for entry in handover.entries if entry.section in ITEM_SECTIONS]

@@ -1,4 +1,4 @@
-"""Raising a notebook's format, once it comes to hold something that an earlier version would misread."""
+"""Raise a notebook's format, once it comes to hold something that an earlier version would misread."""
 
 import re
 
@@ -14,8 +14,13 @@ _FORMAT_LINE = re.compile(r"""(\s*["']?format["']?\s*=\s*)[^\s#]+""")
 
 
 def is_misread_as_format_1(handover: Handover, state: State) -> bool:
-    """Its reader ignores `seen`, and takes equal text for the same item. `state` includes the handover."""
-    for entry in (entry for entry in handover.entries if entry.section in ITEM_SECTIONS):
+    """Tell whether a reader of format 1 would get the handover wrong.
+
+    That reader ignores `seen`, and takes equal text for the same item. `state` includes the handover.
+    """
+    for entry in handover.entries:
+        if entry.section not in ITEM_SECTIONS:
+            continue
         is_new = not handover.seen_of(entry.id) and not handover.twins_of(entry.id)
         if entry.section not in CLOSING_SECTIONS and not is_new:
             return True
@@ -25,15 +30,17 @@ def is_misread_as_format_1(handover: Handover, state: State) -> bool:
 
 
 def raise_format(transaction: Transaction) -> None:
-    """Only the number changes, in the same way on every branch, so that it merges."""
+    """Write the current format into the config. Only the number changes, so that any two branches merge."""
     store = transaction.store
     if store.config.format >= FORMAT or CONFIG in transaction.written:
         return
-    lines = store.text(CONFIG).split("\n")
-    at = next((at for at, line in enumerate(lines) if _FORMAT_LINE.match(line)), None)
-    edit = (at, at + 1, [_FORMAT_LINE.sub(rf"\g<1>{FORMAT}", lines[at], count=1)]) if at is not None else None
+    edits = []
+    for at, line in enumerate(store.text(CONFIG).split("\n")):
+        if _FORMAT_LINE.match(line):
+            edits.append((at, at + 1, [_FORMAT_LINE.sub(rf"\g<1>{FORMAT}", line, count=1)]))
+            break
     try:
-        transaction.write_shared(CONFIG, apply_edits(store.content(CONFIG), [edit] if edit else []))
+        transaction.write_shared(CONFIG, apply_edits(store.content(CONFIG), edits))
     except RefusedError as error:
         problem = f"nothing was written: this needs format {FORMAT}, and {CONFIG} is invalid"
         raise RefusedError(problem, findings=error.findings) from None

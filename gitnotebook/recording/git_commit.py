@@ -1,4 +1,4 @@
-"""Running `git commit` for a writer, with every check, and keeping what a retry will need if it fails."""
+"""Run `git commit` for a writer, with every check, and keep what a retry will need if it fails."""
 
 import os
 
@@ -20,7 +20,7 @@ HANDOVER_ALONE_FIX = "To commit only the handover, add --allow-empty."
 
 
 def run_git_commit(transaction: Transaction, request: Request, update: Update, trailers: list[str]) -> None:
-    """`trailers` are for a commit that no hook of ours will see."""
+    """Make the commit, or raise. `trailers` are added to the message of one that no hook of ours will see."""
     repository, arguments = transaction.repository, request.arguments
     if arguments.paths or arguments.has("only"):
         ours = (retry.FROM_TOP + path for path in transaction.staged)
@@ -34,23 +34,26 @@ def run_git_commit(transaction: Transaction, request: Request, update: Update, t
         if len(typed) > _LONGEST_ARGUMENT:
             write_message(os.path.join(scratch, "message"), typed)
             arguments = arguments.without("message").plus(Option("file", os.path.join(scratch, "message")))
-        checks = not arguments.has("no-verify") and not is_wired(repository, "commit-msg")
+        needs_our_checks = not arguments.has("no-verify") and not is_wired(repository, "commit-msg")
         is_chosen_later = arguments.has("patch", "interactive") and not arguments.has("allow-empty", "amend")
-        options = stand_in(repository, scratch, checks, is_chosen_later)
-        is_made = _is_committed(transaction, request.folder, options, arguments, scratch)
+        options = stand_in(repository, scratch, needs_our_checks, is_chosen_later)
+        is_made = _try_to_commit(transaction, request.folder, options, arguments, scratch)
         if was_nothing_chosen(scratch):
             raise RefusedError("no change was chosen, so this would commit the handover alone", HANDOVER_ALONE_FIX)
     if not is_made:
         raise _failure(transaction, request, update)
     retry.forget(transaction.store)
-    for path in filter(is_record, [*transaction.staged, *(entry.path for entry in request.plan.committed)]):
+    for path in filter(is_record, [*transaction.staged, *request.plan.paths]):
         transaction.copies.forget(path)
 
 
-def _is_committed(
+def _try_to_commit(
     transaction: Transaction, folder: str, options: list[str], arguments: CommitArguments, loan: str
 ) -> bool:
-    """Git may fail, or be interrupted, after it has made the commit. To undo the handover then would delete it."""
+    """Run git, and tell whether it made the commit.
+
+    Git may fail, or be interrupted, after it has made the commit. To undo the handover then would delete it.
+    """
     repository, is_made = transaction.repository, False
     before = repository.head
     try:

@@ -1,4 +1,4 @@
-"""Recording an update in this session's handover."""
+"""Record an update in this session's handover."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -23,6 +23,7 @@ from gitnotebook.recording.state_file import pending_state_edits, refresh_state_
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update, checked, storable, without_secret
 from gitnotebook.store.sources import MemorySource
+from gitnotebook.store.state_edits import Edits
 from gitnotebook.store.store import Store
 from gitnotebook.text import clip, one_line, slug, utc
 
@@ -52,15 +53,14 @@ def own_draft(transaction: Transaction) -> Handover | None:
 
 
 def chosen_draft(transaction: Transaction, reference: str | None) -> Handover | None:
-    """The draft that the reference names, whoever left it; with no reference, this session's own."""
+    """Return the draft that the reference names, whoever left it. With no reference, return this session's own."""
     if not reference:
         return own_draft(transaction)
     waiting = [*drafts(transaction.store, transaction.position), *transaction.store.set_aside]
     named = handovers_named(waiting, reference)
     if len(named) != 1:
-        choices = (
-            f"The drafts are: {', '.join(short_id(file.id) for file in waiting)}" if waiting else "There are none."
-        )
+        ids = ", ".join(short_id(file.id) for file in waiting)
+        choices = f"The drafts are: {ids}" if waiting else "There are none."
         raise UsageError(f"{reference} does not name one uncommitted handover", choices)
     if named[0] in transaction.store.set_aside:
         transaction.read_again(taking_up=named[0].path)
@@ -73,7 +73,10 @@ def new_handover_path(transaction: Transaction, subject: str) -> str:
 
 
 def next_stamp(transaction: Transaction, target: Handover | None) -> int:
-    """After every handover in view, whatever the clock says. One wrong year must not date all that follow, though."""
+    """Return a start time that is after that of every other handover, whatever the clock says.
+
+    A handover with a mistyped year is ignored, or it would date all that follow.
+    """
     position, now = transaction.position, transaction.now
     for other in transaction.store.ledger.newest_first():
         is_mistyped = position.is_from_the_future(other, now) and other.written > now + LARGEST_CLOCK_ERROR
@@ -93,56 +96,90 @@ def record(
     committing: Sequence[tuple[str, str]] | None = None,
     edited: bytes | None = None,
 ) -> Recorded:
-    """Merge the update into `target`, or into a new handover. `committing` is what is about to be committed with it."""
-    edits = pending_state_edits(transaction)
-    if edits:
-        update = Update(entries=edits.entries, other_sections=edits.other_text, origin=STATE_FILE).followed_by(update)
-    update = checked(update)
-    without_secret(fallback_summary if not update.summary else "", "the commit message, which becomes the summary,")
-    store = transaction.store
+    """Merge the update into `target`, or into a new handover, and write that.
+
+    `fallback_summary` is used if the author gives none. `claim` makes another session's draft this one's. `committing`
+    has the path and status of each file that is about to be committed with it. `edited` replaces the target's text.
+    """
+    state_edits = pending_state_edits(transaction)
+    update = checked(_after_state_edits(state_edits, update))
+    if not update.summary:
+        without_secret(fallback_summary, "the commit message, which becomes the summary,")
     subject = update.title or update.summary or fallback_summary
     path = target.path if target else new_handover_path(transaction, subject)
-    found = store.content(path)
-    editor = DraftEditor(path, found if edited is None else edited)
-    if errors := [finding for finding in editor.handover.findings if finding.rule == "unclosed"]:
-        raise RefusedError("nothing was written, because the draft cannot be added to as it is", findings=errors)
+    original = transaction.store.content(path)
 
-    if not target or claim:
-        editor.set_front_matter({"started": utc(transaction.now), **signature(transaction)})
-    elif target.field("branch") and transaction.position.branch and not transaction.position.holds(target):
-        editor.set_front_matter({"branch": signature(transaction)["branch"]})
+    editor = _open_draft(path, original if edited is None else edited)
+    _sign(transaction, editor, target, claim)
     _merge(transaction, editor, update, storable(fallback_summary))
     if update.close:
         write_wrap_up(transaction, editor, committing)
-    stamp = next_stamp(transaction, target)
-    newest = next((file for file in store.ledger.newest_first() if file.started < stamp), None)
-    is_overtaken = newest is not None and newest.order > editor.handover.order
-    if editor.content != found or (is_overtaken and path not in transaction.position.committed_files):
-        editor.set_front_matter(
-            {"started": utc(stamp), "written": utc(transaction.now) if stamp > transaction.now else None}
-        )
+    _stamp(transaction, editor, target, is_changed=editor.content != original)
 
     handover = editor.handover
     transaction.write(path, editor.content)
     if committing is None:
         note_origin(transaction.repository, path, transaction.now)
-    after = store.ledger.state(adding=[handover])
-    if store.config.format < FORMAT and is_misread_as_format_1(handover, after):
-        raise_format(transaction)
-    if handover.missing and not update.runs:
-        finish = f"git quaderno handover {flags_to_finish(handover)}"
-        transaction.notices.append(f"Still a draft, so not staged. Finish it: {finish}")
-    if stage and not handover.missing:
-        transaction.stage([path])
-    if edits:
+    state_after = transaction.store.ledger.state(adding=[handover])
+    _raise_format_if_misread(transaction, handover, state_after)
+    _stage_if_complete(transaction, handover, update, stage)
+    if state_edits:
         reseal_state_file(transaction, stage=path in transaction.staged)
     if update.close and transaction.position.on_default:
         refresh_state_file(transaction, stage, with_handover=handover)
-    return Recorded(handover, _changed_items(handover, store.state, after), editor.content != found)
+    changed_items = _changed_items(handover, transaction.store.state, state_after)
+    return Recorded(handover, changed_items, is_changed=editor.content != original)
+
+
+def _after_state_edits(edits: Edits | None, update: Update) -> Update:
+    """Put what was edited by hand in the state file before the update."""
+    if edits is None:
+        return update
+    return Update(entries=edits.entries, other_sections=edits.other_text, origin=STATE_FILE).followed_by(update)
+
+
+def _open_draft(path: str, content: bytes) -> DraftEditor:
+    editor = DraftEditor(path, content)
+    if errors := [finding for finding in editor.handover.findings if finding.rule == "unclosed"]:
+        raise RefusedError("nothing was written, because the draft cannot be added to as it is", findings=errors)
+    return editor
+
+
+def _sign(transaction: Transaction, editor: DraftEditor, target: Handover | None, claim: bool) -> None:
+    """Say who writes a new or claimed handover. An uncommitted one that is added to takes the present branch."""
+    if not target or claim:
+        editor.set_front_matter({"started": utc(transaction.now), **signature(transaction)})
+    elif target.field("branch") and transaction.position.branch and not transaction.position.holds(target):
+        editor.set_front_matter({"branch": signature(transaction)["branch"]})
+
+
+def _stamp(transaction: Transaction, editor: DraftEditor, target: Handover | None, is_changed: bool) -> None:
+    """Date the handover after all the others, if it has changed, or if it is uncommitted and a newer one has come."""
+    stamp = next_stamp(transaction, target)
+    newest = next((file for file in transaction.store.ledger.newest_first() if file.started < stamp), None)
+    is_overtaken = newest is not None and newest.order > editor.handover.order
+    if is_changed or (is_overtaken and editor.path not in transaction.position.committed_files):
+        written = utc(transaction.now) if stamp > transaction.now else None
+        editor.set_front_matter({"started": utc(stamp), "written": written})
+
+
+def _raise_format_if_misread(transaction: Transaction, handover: Handover, state_after: State) -> None:
+    if transaction.store.config.format < FORMAT and is_misread_as_format_1(handover, state_after):
+        raise_format(transaction)
+
+
+def _stage_if_complete(transaction: Transaction, handover: Handover, update: Update, stage: bool) -> None:
+    """Stage a complete handover, or say how to finish it. `verify` has its own words for that."""
+    if handover.missing:
+        if not update.runs:
+            finish = f"git quaderno handover {flags_to_finish(handover)}"
+            transaction.notices.append(f"Still a draft, so not staged. Finish it: {finish}")
+    elif stage:
+        transaction.stage([handover.path])
 
 
 def record_state_edits(transaction: Transaction, stage: bool = True) -> Recorded | None:
-    """For the writers that have no handover of their own to write."""
+    """Record the hand edits to the state file, for a writer that has no handover of its own to write."""
     edits = pending_state_edits(transaction)
     if edits and (edits.entries or edits.other_text):
         recorded = record(transaction, Update(), own_draft(transaction), stage=stage)
@@ -159,7 +196,7 @@ def signature(transaction: Transaction) -> dict[str, str | None]:
 
 
 def merge_entries(store: Store, editor: DraftEditor, update: Update) -> list[str]:
-    """Put the update's entries in the draft, with what its author could see of their items. Returns the notices."""
+    """Put the update's entries in the draft, with what its author could see of their items. Return the notices."""
     resolver = Resolver(store, editor.handover, update)
     editor.set_entries(resolver.entries)
     editor.set_entries(_with_ids_kept(editor.handover.entries, resolver.entries))
@@ -172,7 +209,10 @@ def merge_entries(store: Store, editor: DraftEditor, update: Update) -> list[str
 
 
 def _with_ids_kept(entries: Sequence[Entry], meant: Sequence[Entry]) -> list[Entry]:
-    """An id that is not written out depends on the other entries with its text, so it may have changed with them."""
+    """Give each entry the id that it was meant to have.
+
+    An id that is not written out depends on the other entries with its text, so it may have changed with them.
+    """
     present = {entry.id for entry in entries}
     lost = {(entry.section, entry.text, entry.paths): entry.id for entry in meant if entry.id not in present}
     return [entry._replace(id=lost.get((entry.section, entry.text, entry.paths), entry.id)) for entry in entries]
@@ -185,17 +225,7 @@ def _by_hand(editor: DraftEditor) -> str:
 def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallback_summary: str) -> None:
     transaction.notices += merge_entries(transaction.store, editor, update)
     editor.set_front_matter(update.front)
-    earlier, is_given = editor.handover.summary, _has_given_summary(transaction, editor.handover)
-    if update.summary:
-        if is_given and earlier not in update.summary:
-            transaction.notices.append(f"This replaces the draft's summary, which was: {clip(one_line(earlier), 300)}")
-        _set_summary(editor, update.summary)
-        editor.set_front_matter({"auto_summary": None})
-    elif is_given:
-        editor.set_front_matter({"auto_summary": None})
-    elif fallback_summary:
-        _set_summary(editor, fallback_summary)
-        editor.set_front_matter({"auto_summary": "true"})
+    _merge_summary(transaction, editor, update.summary, fallback_summary)
     if update.next_steps:
         steps = (kept for step in update.next_steps for kept in _steps_meant(transaction, step))
         editor.set_next_steps(list(dict.fromkeys(steps)))
@@ -207,14 +237,29 @@ def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallba
         raise RefusedError("nothing was written, because the draft's layout would hide it", _by_hand(editor))
 
 
+def _merge_summary(transaction: Transaction, editor: DraftEditor, summary: str | None, fallback: str) -> None:
+    """Use the new summary, or else the one that the author gave earlier, or else the fallback."""
+    earlier, is_given = editor.handover.summary, _has_given_summary(transaction, editor.handover)
+    if summary:
+        if is_given and earlier not in summary:
+            transaction.notices.append(f"This replaces the draft's summary, which was: {clip(one_line(earlier), 300)}")
+        _set_summary(editor, summary)
+        editor.set_front_matter({"auto_summary": None})
+    elif is_given:
+        editor.set_front_matter({"auto_summary": None})
+    elif fallback:
+        _set_summary(editor, fallback)
+        editor.set_front_matter({"auto_summary": "true"})
+
+
 def _set_summary(editor: DraftEditor, summary: str) -> None:
-    """A formatter's line breaks stay, or it would make them again and fail each commit."""
+    """Replace the summary only if its words differ, because a formatter would redo its layout and fail the commit."""
     if summary.split() != editor.handover.summary.split():
         editor.set_summary(summary)
 
 
 def _has_given_summary(transaction: Transaction, draft: Handover) -> bool:
-    """One that the tool filled in becomes the author's once they have changed it by hand."""
+    """Tell whether the summary is the author's. One that the tool filled in is, once they have edited it."""
     if not draft.flag("auto_summary"):
         return bool(draft.summary)
     as_written = MemorySource({draft.path: transaction.copies.read(draft.path) or b""})
@@ -223,22 +268,27 @@ def _has_given_summary(transaction: Transaction, draft: Handover) -> bool:
 
 
 def _meaning(entries: Sequence[Entry]) -> list[str]:
-    return sorted(repr((*entry[:3], sorted(entry.details.items()), *entry[4:6])) for entry in entries)
+    """Return what the entries say, without their order or their places, in a form that can be compared."""
+    return sorted(
+        repr((entry.section, entry.text, entry.id, sorted(entry.details.items()), entry.paths, entry.replaces))
+        for entry in entries
+    )
 
 
 def _steps_meant(transaction: Transaction, step: str) -> list[str]:
+    """Return the step itself, or for `same`, the steps that now lead the briefing."""
     if step.lower() != "same":
         return [step]
     lead = find_lead(transaction.store, transaction.position, transaction.identity, transaction.now)
     if lead is None and any(outline.has_next_steps for outline in transaction.store.ledger.newest_first()):
-        return [FIRST_STEP]  # it is done, so it will not lead again
+        return [FIRST_STEP]  # That step is already done, so it will not lead again.
     if lead is None:
         raise UsageError("--next same has no earlier steps to keep", "Say what comes next: --next '<the next step>'")
     return lead.next_steps
 
 
 def _changed_items(handover: Handover, before: State, after: State) -> list[Item]:
-    """Each item of the handover that the update opened, moved, closed or gave new details."""
+    """Return each item of the handover that the update opened, moved, closed or gave new details."""
     entries = (entry for entry in handover.entries if entry.section in ITEM_SECTIONS)
     ids = [item_id for entry in entries for item_id in entry.ids]
     changed = []

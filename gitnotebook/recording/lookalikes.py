@@ -1,4 +1,4 @@
-"""Finding the open items that a text only resembles, so that a slip of wording does not leave one open."""
+"""Find the open items that a text only resembles, so that a slip of wording does not leave one open."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from itertools import chain, islice
 from gitnotebook.model.item import Item
 from gitnotebook.text import normalise
 
-# For a whole update, so that its time grows with its size and not with the square of that.
+# This limit is for a whole update, so that its time grows with its size and not with the square of that.
 _MOST_COMPARISONS = 5000
 
 
@@ -21,7 +21,7 @@ def _resembles(ours: Sequence[str], theirs: Sequence[str]) -> bool:
         return False
     numbers = [{word for word in words if word.isdigit()} for words in (ours, theirs)]
     if all(numbers) and numbers[0] != numbers[1]:
-        return False  # "step 1" and "step 2" are alike, and never the same
+        return False  # "step 1" and "step 2" are alike, but are never the same item.
     shorter, longer = sorted((set(ours), set(theirs)), key=len)
     if shorter <= longer and (len(shorter) >= 2 or len(longer) <= 3):
         return True
@@ -30,7 +30,7 @@ def _resembles(ours: Sequence[str], theirs: Sequence[str]) -> bool:
 
 
 class Lookalikes:
-    """`questions` is how many texts will be asked about."""
+    """This index finds the items that resemble a text. `questions` is how many texts will be asked about."""
 
     def __init__(self, items: Sequence[Item], questions: int) -> None:
         self._words = {item: _words(item.text) for item in items}
@@ -41,7 +41,10 @@ class Lookalikes:
                 self._having.setdefault(word, []).append(item)
 
     def of(self, text: str) -> list[Item]:
-        """Where not every item can be compared, those that share the rarest words are."""
+        """Return the items that resemble the text.
+
+        If there are too many to compare, only those with its rarest words are tried.
+        """
         words = _words(text)
         sharing = sorted((self._having.get(word, []) for word in dict.fromkeys(words)), key=len)
         is_few = len(self._words) <= self._most

@@ -1,4 +1,4 @@
-"""Adding and retiring field notes. A committed note is never edited, so that no two branches conflict over it."""
+"""Add and retire field notes. A committed note is never edited, so that no two branches conflict over it."""
 
 from collections.abc import Mapping, Sequence
 
@@ -41,7 +41,7 @@ def _save(
 
 
 def _change(transaction: Transaction, note: Note, front: Mapping[str, object], episode: str, stage: bool) -> Note:
-    """In the note's own file while no commit holds that, and else in an amendment."""
+    """Change the note's own file if no commit holds it yet, and otherwise write an amendment."""
     if note.path not in transaction.position.committed_files:
         return _save(transaction, note.path, transaction.store.content(note.path), front, episode, stage)
     if not front and not episode:
@@ -60,7 +60,7 @@ def add_note(
     triggers: Mapping[str, str | Sequence[str] | None] | None = None,
     stage: bool = True,
 ) -> Note:
-    """A rule that an active note already states gains the episode and the triggers, and no second note is made."""
+    """Add a note. If an active one already states the rule, that one gains the episode and the triggers instead."""
     rule = real_line(rule, "the rule")
     episode = real_text(episode, "the episode") if episode else ""
     notes = transaction.store.notes
@@ -84,6 +84,8 @@ def retire_note(transaction: Transaction, note: Note, why: str, successor: Note 
     if successor and successor.path == note.path:
         raise UsageError("a note cannot replace itself", "Give the new note a different rule.")
     front = {"retired": note.field("retired") if note.is_retired else utc(transaction.now)}
-    front |= {"why": real_line(why, "the reason")} | ({"replaced_by": f"#{successor.id}"} if successor else {})
+    front["why"] = real_line(why, "the reason")
+    if successor:
+        front["replaced_by"] = f"#{successor.id}"
     is_repeated = all(value in note.field(key) for key, value in front.items())
     return _change(transaction, note, {} if is_repeated else front, "", stage)

@@ -1,4 +1,4 @@
-"""Entries and prose as lines of Markdown, laid out so that formatters leave them as they are."""
+"""Write entries and prose as lines of Markdown, laid out so that formatters leave them as they are."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -32,7 +32,8 @@ def entry_lines(entry: Entry, bullet: str = "- ", is_ticked: bool = False) -> li
     values["replaces"] = [escape_inline(f"{label_of('replaces')}: {old}") for old in replaced]
     values["paths"] = [f"{label_of('paths')}: {', '.join(map(value_span, entry.paths))}"] if entry.paths else []
     details = [line for key in DETAILS for line in values.get(key, ())]
-    if entry.section in ("next_steps", "risks"):  # they have no labelled details, so a label would be read as text
+    if entry.section in ("next_steps", "risks"):
+        # These have no labelled details, so a label would be read as text.
         details = list(map(escape_line, entry.details.values()))
     indent = " " * len(bullet.expandtabs(4))
     return [bullet + _first_line(entry, is_ticked), *(f"{indent}- {line}" for line in details)]
@@ -46,25 +47,31 @@ def _first_line(entry: Entry, is_ticked: bool) -> str:
     if is_ticked or is_misread or starts_in_dispute(text):
         line = escape_inline(f"[x] {text}" if is_ticked else f"[ ] {text}")
     if not entry.id and entry.section in ITEM_SECTIONS and ends_or_starts_with_id(entry.text):
+        # Text that looks like an id is escaped, except inside code.
         return re.sub(r"\\.|`[^`]*`|(\[)(?=[qQ]:)", lambda found: "\\[" if found[1] else found[0], line)
     return line
 
 
 def section_lines(heading: str, body: Sequence[str], mark: str = "## ") -> list[str]:
-    return [mark + escape_heading(heading), "", *body] if body else [mark + escape_heading(heading)]
+    lines = [mark + escape_heading(heading)]
+    if body:
+        lines += ["", *body]
+    return lines
 
 
 def prose_lines(text: str) -> list[str]:
-    """Text that reads back as it is. Each passage stays Markdown if it can, or else is escaped, or else fenced."""
+    """Write text so that it reads back as it is. A passage stays Markdown if it can, or is escaped, or is fenced."""
     lines: list[str] = []
     for passage in _passages(text.split("\n")):
         written = next((way for way in _ways_to_write(passage) if _reads_as(way, passage)), fenced_lines(passage))
-        lines += ["", *written] if lines else written
+        if lines:
+            lines.append("")
+        lines += written
     return lines
 
 
 def _passages(lines: list[str]) -> Iterator[list[str]]:
-    """The text, cut wherever exactly one blank line parts two blocks. That is the only gap that formatters keep."""
+    """Cut the text wherever exactly one blank line parts two blocks. That is the only gap that formatters keep."""
     try:
         blocks = parse_blocks(_PROBE, lines)
     except UnreadableError:
@@ -90,7 +97,10 @@ def _ways_to_write(passage: list[str]) -> Iterator[list[str]]:
 
 
 def _reads_as(lines: list[str], passage: list[str]) -> bool:
-    """Also to the first release, which neither counts a list up nor drops the fence round typed text."""
+    """Tell whether the lines read back as the passage.
+
+    They must do so in the first release too, which neither counts a list up nor drops the fence round typed text.
+    """
     try:
         probe = parse_handover(_PROBE, "\n".join(["## Summary", "(", "", *lines, "", ")", "## Risks", "- x"]).encode())
     except UnreadableError:
@@ -103,18 +113,20 @@ def _reads_as(lines: list[str], passage: list[str]) -> bool:
 
 
 def quoted_lines(lines: Sequence[str]) -> list[str]:
-    """In a block quote, no heading starts a section and no open fence outlives the text."""
+    """Put the lines in a block quote, where no heading starts a section and no open fence outlives the text."""
     return [f"> {line}" if line else ">" for line in lines]
 
 
 def closed_lines(lines: Sequence[str]) -> list[str]:
-    """With the end of a fence or comment that was left open, and would hide whatever is written after it."""
-    last = parse_blocks(_PROBE, lines)[-1:]
-    return [*lines, *(block.markup or "-->" for block in last if is_unclosed(block, lines))]
+    """Close a fence or comment that was left open, because it would hide whatever is written after it."""
+    blocks = parse_blocks(_PROBE, lines)
+    if blocks and is_unclosed(blocks[-1], lines):
+        return [*lines, blocks[-1].markup or "-->"]
+    return list(lines)
 
 
 def contained_lines(markdown: str) -> list[str]:
-    """Someone's Markdown, tidied, and otherwise as unchanged as it can be without starting a section of a handover."""
+    """Tidy someone's Markdown, and quote it if it would otherwise start a section of a handover."""
     lines = closed_lines(markdown.split("\n"))
     tidied = tidy_lines(lines)
     blocks = parse_blocks(_PROBE, tidied)
@@ -128,5 +140,5 @@ def contained_lines(markdown: str) -> list[str]:
 
 
 def front_matter_lines(values: Mapping[str, object]) -> list[str]:
-    """With its fences. Keys set to None are left out."""
+    """Return the lines of front matter, with its fences. Keys set to None are left out."""
     return [line for _, _, lines in front_matter_edits(FrontMatter({}, {}), values) for line in lines]

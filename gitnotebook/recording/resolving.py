@@ -1,4 +1,4 @@
-"""Turning what the author typed into entries with ids, against the present state."""
+"""Turn what the author typed into entries with ids, against the present state."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -33,13 +33,13 @@ def _listed(items: Sequence[Item]) -> str:
 
 
 def seen_words(item: Item, handover_id: str) -> str:
-    """What a handover's `seen` says of an item that its writer has in view."""
+    """Return what a handover's `seen` says of an item that its writer has in view."""
     others = (source for source in item.in_view if source != source_name(handover_id))
     return " ".join([*others, *(f"q:{twin}" for twin in item.twin_ids)])
 
 
 class _Entries:
-    """A draft's entries, to be found without reading through them all."""
+    """This list of a draft's entries is indexed by id and by text, so that one is found without reading them all."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self.all: list[Entry] = []
@@ -59,15 +59,20 @@ class _Entries:
     def like(self, entry: Entry) -> int | None:
         like = likeness(entry.section, entry.text, entry.paths)
         place = self._by_text.get(like)
-        found = None if place is None else self.all[place]
-        return place if found and likeness(found.section, found.text, found.paths) == like else None
+        if place is None:
+            return None
+        found = self.all[place]
+        return place if likeness(found.section, found.text, found.paths) == like else None
 
     def mentioning(self, item: Item) -> int | None:
         return next((self._by_id[item_id][-1] for item_id in item.ids if item_id in self._by_id), None)
 
 
 class Resolver:
-    """`entries` is what the draft should hold, and `seen` what its front matter should add for the items they name."""
+    """The resolver matches an update's entries to the state's items.
+
+    Afterwards `entries` is what the draft should hold, and `seen` is what its front matter should add for their items.
+    """
 
     def __init__(self, store: Store, draft: Handover, update: Update) -> None:
         self._store = store
@@ -79,9 +84,10 @@ class Resolver:
         self._brought_up_to_date: set[str] = set()
         self.seen: dict[str, str] = {}
         self.notices: list[str] = []
-        opened = (entry for entry in update.entries if entry.section not in CLOSING_SECTIONS)
+        opened = [entry for entry in update.entries if entry.section not in CLOSING_SECTIONS]
         reopened = {normalise(entry.text) for entry in opened}
-        for entry in sorted(update.entries, key=lambda entry: entry.section not in CLOSING_SECTIONS):
+        closing = [entry for entry in update.entries if entry.section in CLOSING_SECTIONS]
+        for entry in (*closing, *opened):
             if entry.section not in ITEM_SECTIONS:
                 self._put(self._with_note_reference(entry._replace(id="")), self._own.like(entry))
             elif entry.section in CLOSING_SECTIONS:
@@ -94,7 +100,7 @@ class Resolver:
         return self._own.all
 
     def _put(self, entry: Entry, place: int | None, item: Item | None = None) -> None:
-        """`place` is that of the draft's own entry for the same thing, if it has one."""
+        """Add the entry to the draft, or merge it into the draft's own entry for the same thing, at `place`."""
         if place is None:
             self._own.put(entry._replace(listed=entry.section, line=0, end=0), None)
             self._brought_up_to_date.add(entry.id)
@@ -108,7 +114,7 @@ class Resolver:
             # The entry now claims to have seen whatever a merge has brought since, so it must not contradict that.
             self._brought_up_to_date.add(own.id)
             details = {key: item.details.get(key, value) for key, value in own.details.items()}
-            own = own._replace(details=details, paths=own.paths and item.paths)
+            own = own._replace(details=details, paths=item.paths if own.paths else ())
         stale = () if entry.section == "blocked" else ("on",)
         details = {key: value for key, value in own.details.items() if key not in stale} | entry.details
         replaces = tuple({old.id: old for old in (*own.replaces, *entry.replaces)}.values())
@@ -127,7 +133,7 @@ class Resolver:
     def _close(self, entry: Entry, is_reopened: bool) -> None:
         item = self._with_id(entry.id, entry.text) or self._only(self._closed_by(entry), entry.text)
         if self._own.like(entry) is not None and (item is None or is_reopened):
-            return  # a repeated call
+            return  # An earlier call has recorded this already.
         if item is None:
             self._record_as_text(entry)
         elif item.closed:
@@ -137,13 +143,14 @@ class Resolver:
         else:
             place = self._own.mentioning(item)
             # To turn the draft's own entry into the dropped one would put one reason in the place of another.
-            if entry.section == "dropped" and place is not None and "why" in self._own.all[place].details:
-                place = place if item in self._closed_now else None
+            has_reason = place is not None and "why" in self._own.all[place].details
+            if entry.section == "dropped" and has_reason and item not in self._closed_now:
+                place = None
             self._closed_now.add(item)
             self._put(entry._replace(id=item.id, text=item.text), place, item)
 
     def _closed_by(self, entry: Entry) -> list[Item]:
-        """Anything can be dropped, so there a text must be the only one of any kind."""
+        """Return the items that a closing entry could mean. Anything can be dropped, so a drop looks at every kind."""
         is_open_to_doubt = entry.section == "dropped" and not entry.paths
         return self._state.open_with_text(entry.text) if is_open_to_doubt else self._state.closed_by(entry)
 
@@ -172,7 +179,7 @@ class Resolver:
         self._put(self._with_required_detail(entry, item)._replace(replaces=replaces), place, item)
 
     def _restated(self, entry: Entry) -> Item | None:
-        """The open item of which an entry speaks; None if it brings a new one."""
+        """Return the open item of which an entry speaks, or None if it brings a new one."""
         if item := self._with_id(entry.id, entry.text, entry.section in _TAKE_AN_ID):
             if item.closed or item in self._closed_now:
                 fix = "Closing is final for an id. To reopen it, give its text, which makes a new item."
@@ -184,15 +191,19 @@ class Resolver:
         if item is None or item in self._closed_now:
             return None
         # With other reasons and none of its paths, it is a rule of its own.
-        return None if item.paths and not entry.paths and _contradicts(entry, item) else item
+        if item.paths and not entry.paths and _contradicts(entry, item):
+            return None
+        return item
 
     def _lacking_paths(self, entry: Entry) -> Item | None:
-        """An item that only this draft tells of can still be given the paths that were forgotten."""
+        """Return the item whose forgotten paths this entry supplies. Only an item that is new in this draft counts."""
         item = self._state.restated_by(entry._replace(paths=())) if entry.paths else None
         if item is None or item.paths or seen_words(item, self._draft.id):
             return None
         place = self._own.mentioning(item)
-        return None if place is None or self._own.all[place].paths or _contradicts(entry, item) else item
+        if place is None or self._own.all[place].paths or _contradicts(entry, item):
+            return None
+        return item
 
     def _with_required_detail(self, entry: Entry, item: Item | None) -> Entry:
         key, problem, fix = _REQUIRED_DETAILS.get(entry.section, ("", "", ""))
@@ -206,9 +217,10 @@ class Resolver:
         raise UsageError(f"{problem}: {clip(entry.text, 100)}", fix)
 
     def _replaced(self, entry: Entry, old: Reference, place: int | None) -> Reference:
-        for earlier in () if place is None else self._own.all[place].replaces:
-            if normalise(earlier.text) == normalise(old.text) and not old.id:
-                return earlier  # a repeated call
+        if place is not None and not old.id:
+            for earlier in self._own.all[place].replaces:
+                if normalise(earlier.text) == normalise(old.text):
+                    return earlier  # An earlier call has recorded this already.
         item = self._with_id(old.id, old.text) or self._only(self._state.closed_by(entry, old), old.text)
         if item is None:
             self._refuse_lookalike(old.text, old.id, lambda item: True)
@@ -219,13 +231,13 @@ class Resolver:
         return Reference(item.id, item.text)
 
     def _only(self, meant: Sequence[Item], text: str) -> Item | None:
-        """A text closes an item only where no other could be meant."""
+        """Return the one item that is meant, if any is. A text closes an item only where no other could be meant."""
         if len(meant) > 1:
             raise UsageError(f'more than one open item says "{clip(text, 100)}"', f"Give its id:{_listed(meant)}")
         return meant[0] if meant else None
 
     def _with_id(self, item_id: str, argument: str, takes_id: bool = True) -> Item | None:
-        """The item that an explicit id, or an id given as the argument, names."""
+        """Return the item that an explicit id names, or that the argument names if it is itself an id."""
         if item_id:
             return self._state.with_id(item_id) if argument else self._with_prefix(item_id, must_exist=True)
         marked = re.fullmatch(r"\[?q:\s*(\S*?)\]?", argument)
@@ -252,9 +264,8 @@ class Resolver:
     def _refuse_lookalike(self, text: str, item_id: str, could_be_meant: Callable[[Item], bool]) -> None:
         if self._update.new or item_id:
             return
-        if alike := [
-            item for item in self._lookalikes.of(text) if could_be_meant(item) and item not in self._closed_now
-        ]:
+        alike = [item for item in self._lookalikes.of(text) if could_be_meant(item) and item not in self._closed_now]
+        if alike:
             fix = f"Give its id, or add --new to record a separate item:{_listed(alike)}"
             raise UsageError(f'"{clip(text, 100)}" only resembles an open item', fix)
 

@@ -1,4 +1,4 @@
-"""Bringing back what a reset, a rebase or a revert took out of the notebook."""
+"""Bring back what a reset, a rebase or a revert took out of the notebook."""
 
 from typing import NamedTuple
 
@@ -28,7 +28,10 @@ def _vanished_named(transaction: Transaction, reference: str) -> list[Vanished]:
 
 
 def _losses_named(transaction: Transaction, reference: str) -> list[Loss]:
-    """With no name, what the dropped commits brought. A revert was meant, so it has to be named."""
+    """Return the losses that the reference names, or with none, what every dropped commit brought.
+
+    A revert was meant, so it counts only when it is named.
+    """
     store, position = transaction.store, transaction.position
     commit = transaction.repository.resolve(reference)[0] if reference else ""
     dropped = [
@@ -48,7 +51,7 @@ def _nothing_lost(reference: str) -> UsageError:
 
 
 def discard(transaction: Transaction, reference: str) -> list[str]:
-    """Returns what will no longer be told of."""
+    """Forget what was lost, and return a description of each thing that was forgotten."""
     records = _vanished_named(transaction, reference)
     losses = [] if records and reference else _losses_named(transaction, reference)
     if not records and not losses:
@@ -61,11 +64,14 @@ def discard(transaction: Transaction, reference: str) -> list[str]:
 
 
 def restore(transaction: Transaction, reference: str) -> Restored:
-    """A vanished record by its name, or what went with a commit by that commit. With no name, all but the reverts."""
+    """Restore a vanished record by its name, or what went with a commit by that commit.
+
+    With no reference, everything but the reverts is restored.
+    """
     records = _vanished_named(transaction, reference)
     losses = [] if records and reference else _losses_named(transaction, reference)
     notes = {note.path: loss for loss in losses for note in loss.notes}
-    # Not the whole handover: what it called completed went with the code, and its next steps are out of date.
+    # Only these entries come back: what a handover completed went with the code, and its next steps are out of date.
     entries = [
         entry._replace(details={key: value for key, value in entry.details.items() if key != "repeats"})
         for loss in reversed(losses)
@@ -93,10 +99,12 @@ def _write_back(transaction: Transaction, records: list[Vanished]) -> None:
     found = transaction.store.of(MemorySource(files)).read_handovers(filter(is_handover, files))
     for path, content in files.items():
         transaction.write(path, content)
-        transaction.copies.forget_origin(path)  # to restore it here is to want it here
+        transaction.copies.forget_origin(path)  # Whoever restores a draft wants it on this branch.
     # A draft of another session would otherwise slip into this session's next commit.
     unstaged = {file.path for file in found if file.missing or not transaction.owns(file)}
     if staged := [path for path in files if path not in unstaged]:
         transaction.stage(staged)
-    for file in (file for file in found if not transaction.owns(file)):
-        transaction.notices.append(f"To take it up in this session: git quaderno handover --adopt {short_id(file.id)}")
+    for file in found:
+        if not transaction.owns(file):
+            adopt = f"git quaderno handover --adopt {short_id(file.id)}"
+            transaction.notices.append(f"To take it up in this session: {adopt}")

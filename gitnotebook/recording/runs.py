@@ -1,4 +1,4 @@
-"""Which runs a draft holds. It names only files that git tracks, and takes the others in once git does."""
+"""Decide which runs a draft holds. It names only the files that git tracks, and takes the others in once git does."""
 
 from collections.abc import Collection, Sequence
 
@@ -18,16 +18,12 @@ def _is_same(one: Run, other: Run) -> bool:
 
 
 def runs_of_draft(store: Store, own: Sequence[Run], new: Sequence[Run], left_out: Collection[str] = ()) -> list[Run]:
-    """The draft's `own` runs with the `new` ones. Those that do not change keep their lines.
+    """Return the draft's `own` runs with the `new` ones. Those that do not change keep their lines.
 
     `left_out` are files that count as untracked, whatever the index holds.
     """
     held = held_runs(store)
-    paths = sorted({path for run in (*held, *own, *new) for path in run.files})
-    # Git matches each path that it is given against each of its files.
-    asked = filter(store.repository.holds, paths) if len(paths) <= _MOST_PATHS_ASKED else ()
-    tracked = staged_files(store.repository, *asked) if paths else {}
-    tracked = {path: blob for path, blob in tracked.items() if path not in left_out}
+    tracked = _tracked_files(store, [*held, *own, *new], left_out)
     runs, still_held = _with_newly_tracked(store, own, held, tracked), list(held)
     for run in new:
         runs = _without_outdated(runs, run, still_held)
@@ -41,17 +37,30 @@ def runs_of_draft(store: Store, own: Sequence[Run], new: Sequence[Run], left_out
                 path: blob for path, blob in untracked.items() if path in left_out or store.repository.has_file(path)
             }
         if untracked:
-            earlier = [old for old in still_held if _is_same(old, run)]
+            held_earlier = next((old.files for old in still_held if _is_same(old, run)), {})
             still_held = [old for old in still_held if old.keys.isdisjoint(run.keys)]
-            still_held.append(run._replace(files={**(earlier[0].files if earlier else {}), **untracked}))
+            still_held.append(run._replace(files=held_earlier | untracked))
         named.append(run._replace(files={path: blob for path, blob in run.files.items() if path not in untracked}))
     if still_held != held:
         hold_runs(store, still_held)
     return named
 
 
+def _tracked_files(store: Store, runs: Sequence[Run], left_out: Collection[str]) -> dict[str, Blob]:
+    """Return what the index holds of the runs' files, and perhaps of others."""
+    paths = sorted({path for run in runs for path in run.files})
+    if not paths:
+        return {}
+    # Git matches each path that it is given against each of its files, so for many paths it is quicker to list all.
+    asked = filter(store.repository.holds, paths) if len(paths) <= _MOST_PATHS_ASKED else ()
+    return {path: blob for path, blob in staged_files(store.repository, *asked).items() if path not in left_out}
+
+
 def _with_newly_tracked(store: Store, own: Sequence[Run], held: Sequence[Run], tracked: dict[str, Blob]) -> list[Run]:
-    """A run that an earlier handover holds is given again, with the files that it tested and could not name."""
+    """Add to the runs the files that they tested and could not name, now that git tracks them.
+
+    A run that an earlier handover holds is given again, with only those files.
+    """
     runs = list(own)
     for run in held:
         files = {path: blob for path, blob in run.files.items() if path in tracked}
@@ -66,7 +75,7 @@ def _with_newly_tracked(store: Store, own: Sequence[Run], held: Sequence[Run], t
 
 
 def _without_outdated(runs: Sequence[Run], new: Run, held: Sequence[Run]) -> list[Run]:
-    """A run replaces an earlier one of its command on the same content, and only a few others are kept."""
+    """Drop the earlier runs of the new one's command on the same content, and all but a few of the others."""
 
     def tested(run: Run) -> dict[str, str]:
         return run.files | {path: blob for old in held if _is_same(old, run) for path, blob in old.files.items()}

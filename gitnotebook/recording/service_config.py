@@ -1,8 +1,10 @@
-"""Declaring a service in the config, and taking it out."""
+"""Declare a service in the config, or take it out. The config's comments and layout survive."""
 
 import re
+from typing import Any
 
 import tomlkit
+from tomlkit import TOMLDocument
 
 from gitnotebook.errors import RefusedError, UsageError
 from gitnotebook.format.config_parser import line_of
@@ -12,49 +14,67 @@ from gitnotebook.model.layout import CONFIG
 from gitnotebook.recording.transaction import Transaction
 
 
-def _rewrite(transaction: Transaction, name: str, settings: dict[str, str] | None) -> None:
-    """Comments and layout survive. With no settings, the service is removed."""
+def declare_service(transaction: Transaction, name: str, settings: dict[str, str]) -> None:
+    if not re.fullmatch(SERVICE_NAME, name):
+        raise UsageError(f"{name} cannot name a service", "Use letters, digits, dots, dashes and underscores.")
+    document, tables, position = _find_service(transaction, name)
+    if position is None:
+        document["service"].append({"name": name, **settings})
+        lines = _lines_of(document)
+        header = line_of("\n".join(lines), ("service", len(document["service"]) - 1)) - 1
+        if lines[header].startswith("[[") and header > 0 and lines[header - 1].strip():
+            lines.insert(header, "")
+    else:
+        for key in {"check", "restart", "resume"}.intersection(tables[position]) - set(settings):
+            del tables[position][key]
+        tables[position].update(settings)
+        lines = _lines_of(document)
+    _write_config(transaction, lines)
+
+
+def remove_service(transaction: Transaction, name: str) -> None:
+    document, tables, position = _find_service(transaction, name)
+    if position is not None:
+        text = transaction.store.text(CONFIG)
+        lines, header = text.split("\n"), line_of(text, ("service", position)) - 1
+        if lines[header].lstrip().startswith("[["):
+            # The lines are cut by hand, because tomlkit would also take the comments that stand above the next table.
+            start, end = _extent_of_table(lines, header)
+            transaction.write_shared(CONFIG, apply_edits(transaction.store.content(CONFIG), [(start, end, [])]))
+            return
+        del tables[position]
+    _write_config(transaction, _lines_of(document))
+
+
+def _find_service(transaction: Transaction, name: str) -> tuple[TOMLDocument, list[Any], int | None]:
+    """Parse the config. Return it, its service tables, and the position of the named one if it is there."""
     store = transaction.store
     if CONFIG in store.unreadable:
         raise RefusedError("cannot change the config", findings=[store.unreadable[CONFIG]])
-    text = store.text(CONFIG)
-    document = tomlkit.parse(text)
+    document = tomlkit.parse(store.text(CONFIG))
     tables = document.setdefault("service", tomlkit.aot())
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         fix = "Write each service under its own [[service]]."
         raise RefusedError(f"{CONFIG}: `service` is not a list of tables", fix)
     position = next((at for at, table in enumerate(tables) if table.get("name") == name), None)
-    source, present = text.split("\n"), store.content(CONFIG)
-    start = line_of(text, ("service", position)) - 1 if position is not None else 0
-    if settings is None and position is not None and source[start].lstrip().startswith("[["):
-        # tomlkit would also take the comments that stand above the next table.
-        end = next((at for at in range(start + 1, len(source)) if source[at].startswith("[")), len(source))
-        while source[end - 1].strip()[:1] in ("", "#"):
-            end -= 1
-        start -= bool(start and not source[start - 1].strip() and not "".join(source[end : end + 1]).strip())
-        transaction.write_shared(CONFIG, apply_edits(present, [(start, end, [])]))
-        return
-    if position is None:
-        if settings:
-            document["service"].append({"name": name, **settings})
-    elif settings is None:
-        del tables[position]
-    else:
-        for key in {"check", "restart", "resume"}.intersection(tables[position]) - set(settings):
-            del tables[position][key]
-        tables[position].update(settings)
-    lines = tomlkit.dumps(document).rstrip("\n").split("\n")
-    if position is None and settings:
-        added = line_of("\n".join(lines), ("service", len(document["service"]) - 1)) - 1
-        lines[added:added] = [""] * bool(lines[added].startswith("[[") and added and lines[added - 1].strip())
+    return document, tables, position
+
+
+def _extent_of_table(lines: list[str], header: int) -> tuple[int, int]:
+    """Return where a table starts and ends. The blank line above it is included if another would follow that."""
+    end = next((at for at in range(header + 1, len(lines)) if lines[at].startswith("[")), len(lines))
+    while lines[end - 1].strip()[:1] in ("", "#"):
+        end -= 1
+    is_blank_above = header > 0 and not lines[header - 1].strip()
+    is_blank_below = end == len(lines) or not lines[end].strip()
+    start = header - 1 if is_blank_above and is_blank_below else header
+    return start, end
+
+
+def _lines_of(document: TOMLDocument) -> list[str]:
+    return tomlkit.dumps(document).rstrip("\n").split("\n")
+
+
+def _write_config(transaction: Transaction, lines: list[str]) -> None:
+    present = transaction.store.content(CONFIG)
     transaction.write_shared(CONFIG, apply_edits(present, [(0, len(present.splitlines()), lines)]))
-
-
-def declare_service(transaction: Transaction, name: str, settings: dict[str, str]) -> None:
-    if not re.fullmatch(SERVICE_NAME, name):
-        raise UsageError(f"{name} cannot name a service", "Use letters, digits, dots, dashes and underscores.")
-    _rewrite(transaction, name, settings)
-
-
-def remove_service(transaction: Transaction, name: str) -> None:
-    _rewrite(transaction, name, None)

@@ -1,4 +1,4 @@
-"""Hooks for one commit, where git would not reach ours. The user's own hooks run as they would have."""
+"""Write hooks for one commit, where git would not reach ours. The user's own hooks run as they would have."""
 
 import os
 import shlex
@@ -8,21 +8,28 @@ from gitnotebook.errors import RefusedError
 from gitnotebook.git.repository import Repository
 from gitnotebook.model.layout import RECORD_FOLDERS, STATE_FILE
 
-# All that `git commit` may start.
+# These are all the hooks that `git commit` may start.
 _HOOKS = (
-    *("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-rewrite"),
-    *("reference-transaction", "post-index-change", "pre-auto-gc"),
+    "pre-commit",
+    "prepare-commit-msg",
+    "commit-msg",
+    "post-commit",
+    "post-rewrite",
+    "reference-transaction",
+    "post-index-change",
+    "pre-auto-gc",
 )
 _NOTHING_CHOSEN = "nothing-chosen"
 
 
-def _own_settings() -> str:
-    """What a hook starts must not find itself pointed at our folder."""
+def _restore_git_settings() -> str:
+    """Return the shell line that undoes our `-c`, so that a git which a hook starts is not sent to our folder."""
     given = os.environ.get("GIT_CONFIG_PARAMETERS")
     return "unset GIT_CONFIG_PARAMETERS" if given is None else f"GIT_CONFIG_PARAMETERS={shlex.quote(given)}"
 
 
 def _refuse_records_alone(folder: str) -> str:
+    """Return the shell line that stops the commit, and leaves a mark, if only records are staged."""
     others = shlex.join([":(top)", *(f":(top,exclude){path}" for path in (*RECORD_FOLDERS, STATE_FILE))])
     mark = shlex.quote(os.path.join(folder, _NOTHING_CHOSEN))
     return f"if git --no-literal-pathspecs diff --cached --quiet -- {others}; then : >{mark}; exit 1; fi"
@@ -49,7 +56,7 @@ def stand_in(repository: Repository, folder: str, checks: bool, needs_chosen_wor
         if hook in ours:
             lines.append(ours[hook])
         if lines:
-            _write_script(os.path.join(folder, hook), ["#!/bin/sh", _own_settings(), *lines])
+            _write_script(os.path.join(folder, hook), ["#!/bin/sh", _restore_git_settings(), *lines])
     return ["-c", f"core.hooksPath={folder}"]
 
 

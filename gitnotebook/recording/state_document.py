@@ -1,4 +1,4 @@
-"""`state --edit` and `state --from`: a document compared with the live state."""
+"""Compare a document with the live state and record the difference, for `state --edit` and `state --from`."""
 
 from gitnotebook.credentials import secret_findings
 from gitnotebook.errors import RefusedError

@@ -1,4 +1,4 @@
-"""CURRENT_STATE.md: the state, rendered for people and for agents without the tool."""
+"""Write CURRENT_STATE.md, which shows the state to people and to agents without the tool."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,6 @@ from gitnotebook.format.document import apply_edits
 from gitnotebook.format.escaping import escape_heading, unescape
 from gitnotebook.format.formatters import without_layout
 from gitnotebook.format.state_seal import named_digest, resealing, seal_line
-from gitnotebook.git.index import staged_changes
 from gitnotebook.history.links import history_back_to, work_of
 from gitnotebook.model.handover import Entry, Handover, Reference
 from gitnotebook.model.ids import random_id
@@ -17,7 +16,7 @@ from gitnotebook.model.layout import STATE_FILE
 from gitnotebook.model.session import Session
 from gitnotebook.model.state import COMPLETED_SHOWN
 from gitnotebook.model.vocabulary import STATE_SECTIONS, heading_of
-from gitnotebook.recording.closing import file_lines
+from gitnotebook.recording.closing import file_lines, staged_paths_and_statuses
 from gitnotebook.recording.rendering import entry_lines, section_lines
 from gitnotebook.recording.state_merging import keep_state_file_whole
 from gitnotebook.recording.transaction import Transaction
@@ -30,9 +29,10 @@ _RENDERINGS_KEPT = 20
 
 
 def _item_lines(item: Item, section: str) -> list[str]:
-    details = {} if section == "completed" else item.details
-    replaces = tuple(Reference(old.id, old.text) for old in item.replaces if section != "completed")
-    return entry_lines(Entry(section, item.text, item.id, details, item.paths, replaces))
+    if section == "completed":
+        return entry_lines(Entry(section, item.text, item.id, paths=item.paths))
+    replaces = tuple(Reference(old.id, old.text) for old in item.replaces)
+    return entry_lines(Entry(section, item.text, item.id, item.details, item.paths, replaces))
 
 
 def _last_files(transaction: Transaction, session: Session, adding: Sequence[Handover]) -> list[str]:
@@ -41,8 +41,7 @@ def _last_files(transaction: Transaction, session: Session, adding: Sequence[Han
     lists = [section.text for section in newest.sections if section.key == "files"]
     if lists and newest.path in transaction.staged:
         return lists[0].split("\n")
-    is_pending = not position.holds(newest)
-    staged = [change[:2] for change in staged_changes(transaction.repository, position.tip)] if is_pending else []
+    staged = [] if position.holds(newest) else staged_paths_and_statuses(transaction)
     files = work_of([session], history_back_to(position, session.files), staged)[0].files
     return file_lines(transaction, files, adding) if files else []
 
@@ -62,10 +61,8 @@ def render_state_file(
         body += ["", *section_lines(heading_of(section), lines)]
     files = _last_files(transaction, session, adding) if session else []
     body += ["", *section_lines("Files", files or ["None in the last session."])]
-    date = utc(
-        max((file.written for file in (session.files if session else ())), default=0),
-        "%Y-%m-%d %H:%M UTC",
-    )
+    last_written = max(file.written for file in session.files) if session else 0
+    date = utc(last_written, "%Y-%m-%d %H:%M UTC")
     return [
         "# " + escape_heading(one_line(f"Current state of {project}")),
         "",
@@ -85,7 +82,10 @@ def _unsealed_edits(transaction: Transaction) -> Edits | None:
 
 
 def pending_state_edits(transaction: Transaction) -> Edits | None:
-    """A faulty edit is reported and left alone: it must not stop the recording of other work."""
+    """Return the hand edits to the state file that no handover records yet.
+
+    A faulty edit is reported and left alone, because it must not stop the recording of other work.
+    """
     try:
         edits = _unsealed_edits(transaction)
     except UnreadableError as error:
@@ -93,25 +93,28 @@ def pending_state_edits(transaction: Transaction) -> Edits | None:
             problem = f"{error.finding.problem}, so the edits to this file are not recorded"
             transaction.findings.append(error.finding._replace(problem=problem, severity="warning"))
         return None
-    transaction.findings += edits.notices if edits else []
+    if edits is None:
+        return None
+    transaction.findings += edits.notices
     # The editor was looking at the whole state, so text that only resembles an item is meant as a new one.
-    return edits and edits._replace(entries=[entry._replace(id=entry.id or random_id()) for entry in edits.entries])
+    return edits._replace(entries=[entry._replace(id=entry.id or random_id()) for entry in edits.entries])
 
 
 def _write(transaction: Transaction, content: bytes, stage: bool) -> None:
-    """The text is kept under its digest, so that a later edit can be told from it."""
+    """Write the state file, and keep a copy under its digest so that a later edit can be told from it."""
     transaction.write(STATE_FILE, content)
     local, text = transaction.store.local, decode(STATE_FILE, content)
     names = local.names(RENDERINGS)
-    for name in names if len(names) >= _RENDERINGS_KEPT else ():
-        local.remove(f"{RENDERINGS}/{name}")
+    if len(names) >= _RENDERINGS_KEPT:
+        for name in names:
+            local.remove(f"{RENDERINGS}/{name}")
     local.write_sealed(f"{RENDERINGS}/{named_digest(text)}", text.encode())
     if stage:
         transaction.stage([STATE_FILE])
 
 
 def reseal_state_file(transaction: Transaction, stage: bool) -> None:
-    """Once its edits are recorded, the file keeps the author's text and only its digest changes."""
+    """Update only the file's digest. Once its edits are recorded, it keeps the author's text."""
     store = transaction.store
     _write(transaction, apply_edits(store.content(STATE_FILE), [resealing(store.text(STATE_FILE))]), stage)
 
@@ -123,7 +126,7 @@ def _wording(text: str) -> str:
 def write_state_file(
     transaction: Transaction, stage: bool, with_handover: Handover | None = None, project: str = ""
 ) -> None:
-    """It counts the staged and committed handovers, so that it never tells of a draft that is not in the repository."""
+    """Write the state of the staged and committed handovers, so that the file tells of no unstaged draft."""
     edits = _unsealed_edits(transaction)
     if edits and (edits.entries or edits.other_text):
         raise RefusedError(f"{STATE_FILE} has edits that are not recorded", "Record them: git quaderno state --write")
@@ -142,7 +145,7 @@ def write_state_file(
 def refresh_state_file(
     transaction: Transaction, stage: bool, with_handover: Handover | None = None, project: str = ""
 ) -> None:
-    """As part of closing a session or of a commit, which must not fail for this."""
+    """Write the state file as part of a wrap-up or a commit. A refusal is only a notice, so they go on."""
     try:
         write_state_file(transaction, stage, with_handover, project)
     except RefusedError as error:

@@ -1,4 +1,4 @@
-"""Telling this clone's git how to merge CURRENT_STATE.md.
+"""Tell this clone's git how to merge CURRENT_STATE.md.
 
 The committed attribute is `merge=union`, the only way never to conflict that needs no set-up. But it fuses the lines of
 two renderings into one that is false. Either rendering, whole, is only out of date, and says so.
@@ -23,7 +23,7 @@ _ATTRIBUTE = f"/{STATE_FILE} merge=quaderno-state".encode()
 
 
 def _attributes(repository: Repository) -> tuple[str, list[bytes]]:
-    """The clone's own attributes, which win over the committed ones."""
+    """Return the path and the lines of the clone's own attributes, which win over the committed ones."""
     path = os.path.join(repository.common_dir, "info", "attributes")
     with suppress(FileNotFoundError), open(path, "rb") as file:
         return path, file.read().splitlines()
@@ -31,7 +31,7 @@ def _attributes(repository: Repository) -> tuple[str, list[bytes]]:
 
 
 def keep_state_file_whole(repository: Repository) -> None:
-    """Where `.git` cannot be written, nothing can be merged either."""
+    """Set our merge driver up. A failure is ignored: where `.git` is read-only, nothing is merged either."""
     with suppress(OSError, GitError):
         # The driver comes first: for a name that it does not know, git reports a conflict.
         if repository.setting(f"{_DRIVER}.driver") != _COMMAND:

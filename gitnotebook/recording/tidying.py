@@ -1,4 +1,4 @@
-"""Markdown in the one layout that both Prettier and mdformat leave as it is.
+"""Put Markdown in the one layout that both Prettier and mdformat leave as it is.
 
 Neither formatter can make it for us: each turns some words into markup, and each undoes some of the other's work.
 """
@@ -25,17 +25,17 @@ _MARKS = {"bullet_list": ("-", "*"), "ordered_list": (".", ")")}
 
 @cache
 def _parser() -> MarkdownIt:
-    """Unlike our readers, formatters know indented code."""
+    """Return a parser that knows indented code, as formatters do and our readers do not."""
     return block_parser().enable("code")
 
 
 def tidy_lines(lines: Sequence[str]) -> list[str]:
-    """Someone's Markdown with the same words. Only the dividers go: no way of writing one suits both formatters."""
+    """Lay someone's Markdown out, keeping its words. Dividers go, since no way of writing one suits both formatters."""
     return _Layout(lines, unescape).lines()
 
 
 def typed_as_markdown(lines: Sequence[str]) -> list[str]:
-    """For text in which a backslash is only a backslash. The result may not read back the same."""
+    """Lay out text in which a backslash is only a backslash. The result may not read back the same."""
     return _Layout(lines, str).lines()
 
 
@@ -47,7 +47,7 @@ def fenced_lines(lines: Sequence[str], info: str = AS_TYPED) -> list[str]:
 
 
 def fits_a_paragraph(lines: Sequence[str]) -> bool:
-    """Whether formatters would leave these lines of plain text alone, once they are escaped."""
+    """Tell whether formatters would leave these lines of plain text alone, once they are escaped."""
     if any(line[:1].isspace() or starts_in_dispute(line) for line in lines):
         return False
     # Prettier takes such a mark for the start of a block if markup follows it at once, and joins the lines.
@@ -60,12 +60,14 @@ def fits_a_paragraph(lines: Sequence[str]) -> bool:
 def _joined(parts: Sequence[list[str]], is_tight: bool) -> list[str]:
     lines: list[str] = []
     for part in parts:
-        lines += part if is_tight or not lines else ["", *part]
+        if lines and not is_tight:
+            lines.append("")
+        lines += part
     return lines
 
 
 class _Layout:
-    """`read` gives the text that a piece of the source stands for."""
+    """A layout writes one source out again. `read` gives the text that a piece of the source stands for."""
 
     def __init__(self, source: Sequence[str], read: Callable[[str], str]) -> None:
         self._source = source
@@ -86,8 +88,8 @@ class _Layout:
     def _children(self, parent: SyntaxTreeNode) -> list[tuple[SyntaxTreeNode, list[str]]]:
         children = (node for node in parent.children if node.type != "hr")
         # Lists that follow each other are told apart by their marks.
-        runs = (run for _, run in groupby(children, key=lambda node: node.type))
-        return [(node, self._block(node, place)) for run in runs for place, node in enumerate(run)]
+        groups = (group for _, group in groupby(children, key=lambda node: node.type))
+        return [(node, self._block(node, place)) for group in groups for place, node in enumerate(group)]
 
     def _inside(self, parent: SyntaxTreeNode, is_tight: bool) -> list[str]:
         return _joined([lines for _, lines in self._children(parent)], is_tight)

@@ -1,4 +1,4 @@
-"""What a writer is asked to record, whichever door it came through."""
+"""Define the update, which is what a writer is asked to record, from the command line, the API or MCP alike."""
 
 import re
 from collections.abc import Sequence
@@ -19,11 +19,11 @@ class Update(NamedTuple):
     next_steps: Sequence[str] = ()
     entries: Sequence[Entry] = ()
     other_sections: Sequence[tuple[str, str]] = ()
-    front: dict[str, object] = {}  # noqa: RUF012 - never mutated
+    front: dict[str, object] = {}  # noqa: RUF012 - It is never mutated.
     close: bool = False
     new: bool = False
     runs: Sequence[Run] = ()
-    origin: str = ""  # the file in which the entries that have lines were written
+    origin: str = ""  # This names the file in which the entries that have lines were written.
 
     @classmethod
     def revive(cls, plain: Sequence[Any]) -> "Update":
@@ -50,7 +50,7 @@ class Update(NamedTuple):
 
 
 def storable(text: str) -> str:
-    """The text as a UTF-8 file can hold it, with LF line ends and no white space after a line."""
+    """Return the text as a UTF-8 file can hold it, with LF line ends and no white space after a line."""
     # In an ASCII locale, the UTF-8 of an argument comes as the surrogates that are left here.
     text = re.sub("[\0\ud800-\udc7f\udd00-\udfff]", "\ufffd", text)
     text = text.encode(errors="surrogateescape").decode(errors="replace")
@@ -61,6 +61,7 @@ def storable(text: str) -> str:
 
 
 def real_text(text: str, what: str) -> str:
+    """Return the text ready to be stored, or refuse a placeholder or a secret. `what` names it in the refusal."""
     if is_placeholder(text):
         shown = f'"{one_line(text)}" is a placeholder' if text.strip() else "it is empty"
         raise UsageError(f"{what} says nothing: {shown}", "Put your own words in its place.")
@@ -68,7 +69,10 @@ def real_text(text: str, what: str) -> str:
 
 
 def without_secret(text: str, what: str) -> str:
-    """Checked before anything is made of the text, since a file's name or an error would repeat it."""
+    """Return the text, or refuse it if it holds a secret.
+
+    Call this before anything is made of the text, since a file's name or an error would repeat the secret.
+    """
     for finding in secret_findings("", text):
         kind = finding.problem.removeprefix("this line ")
         raise RefusedError(f"nothing was written: line {finding.line} of {what} {kind}", SECRET_FIX)
@@ -80,7 +84,7 @@ def real_line(text: str, what: str) -> str:
 
 
 def checked(update: Update) -> Update:
-    """The update with its text in the form in which it will be read back. Refuses placeholders."""
+    """Return the update with its text in the form in which it will be read back. Placeholders are refused."""
 
     def entry(given: Entry) -> Entry:
         what = f"an entry under {heading_of(given.section)}"

@@ -1,4 +1,4 @@
-"""An update from a Markdown or JSON document, for `--from` and the Python API."""
+"""Read an update from a Markdown or JSON document, for `--from` and the Python API."""
 
 import json
 import re
@@ -45,7 +45,7 @@ def update_from_file(name: str, content: bytes) -> Update:
 
 
 def _unfenced(text: str) -> str:
-    """A chat puts a whole document in a code fence. Its lines keep their numbers."""
+    """Take off the code fence that a chat puts round a whole document. The lines keep their numbers."""
     opening = re.match(r"\s*(`{3,}) *(?:json|markdown|md)? *(?=\n)", text)
     body, _, closing = text.rstrip().rpartition("\n")
     if not opening or closing.strip() != opening[1] or f"\n{opening[1]}" in body[opening.end() :]:
@@ -54,14 +54,17 @@ def _unfenced(text: str) -> str:
 
 
 def _merge_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """By default the last of two equal keys would win, and the first be lost."""
+    """Join the values of a repeated key in a list, where by default the last would win."""
     given: dict[str, list[Any]] = {}
     for key, value in pairs:
         given.setdefault(key, []).append(value)
-    return {
-        key: values[0] if len(values) == 1 else [each for value in values for each in _as_list(value)]
-        for key, values in given.items()
-    }
+    merged = {}
+    for key, values in given.items():
+        if len(values) == 1:
+            merged[key] = values[0]
+        else:
+            merged[key] = [each for value in values for each in _as_list(value)]
+    return merged
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -69,8 +72,10 @@ def _as_list(value: Any) -> list[Any]:
 
 
 def _as_item(value: Any) -> Any:
+    if isinstance(value, str):
+        return {"text": value}
     if not isinstance(value, Mapping):
-        return {"text": value} if isinstance(value, str) else value
+        return value
     item = {str(key).lower(): inner for key, inner in value.items() if inner is not None}
     if "path" in item or "paths" in item:
         item["paths"] = [*_as_list(item.pop("paths", [])), *_as_list(item.pop("path", []))]
@@ -78,7 +83,10 @@ def _as_item(value: Any) -> Any:
         item["replaces"] = [{"text": old} if isinstance(old, str) else old for old in _as_list(item["replaces"])]
     if isinstance(item.get("repeats"), int):
         item["repeats"] = str(item["repeats"])
-    return {"text": f"q:{item.pop('id')}", **item} if "id" in item and "text" not in item else item
+    if "id" in item and "text" not in item:
+        item_id = item.pop("id")
+        return {"text": f"q:{item_id}", **item}
+    return item
 
 
 def update_from_mapping(name: str, given: Mapping[str, Any]) -> Update:
@@ -98,9 +106,8 @@ def update_from_mapping(name: str, given: Mapping[str, Any]) -> Update:
         document[section] = value
     # The draft may supply what is missing, and the state an item's earlier reason.
     findings = schema_findings("handover", document, name, lambda _: 1)
-    if findings := [
-        found for found in findings if found.rule == "missing-text" or not found.rule.startswith("missing")
-    ]:
+    findings = [found for found in findings if found.rule == "missing-text" or not found.rule.startswith("missing")]
+    if findings:
         raise RefusedError(f"nothing was recorded from {name}", findings=findings)
     entries = [_entry(section, item) for section in document if section in _ITEM_LISTS for item in document[section]]
     entries += [Entry("risks", risk) for risk in document.get("risks", [])]
@@ -134,7 +141,7 @@ def _from_markdown(name: str, content: bytes) -> Update:
 
 
 def _with_subheadings_as_context(handover: Handover, document: Document) -> Handover:
-    """The entries are about to leave the subheadings that qualify them, so they take those words along."""
+    """Give each entry the subheading above it as its context, since it is about to leave that behind."""
     headings = {block.start: block.text for block in document.blocks if block.kind == "heading"}
     starts = {section.line for section in handover.sections}
     groups: dict[tuple[str, str], list[str]] = {}

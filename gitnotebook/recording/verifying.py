@@ -1,4 +1,4 @@
-"""`verify`: run a command, and record how it ended and exactly which content it ran on."""
+"""Run a command for `verify`, and record how it ended and exactly which content it ran on."""
 
 import os
 import re
@@ -36,7 +36,7 @@ MOST_FILES = 1000
 
 
 def chosen_validators(repository: Repository, name: str) -> list[Validator]:
-    """The one named, or with no name all of them."""
+    """Return the validator that is named, or with no name, all of them."""
     store = open_at(repository)[0]
     validators = store.config.validators
     if CONFIG in store.unreadable:
@@ -52,18 +52,18 @@ def chosen_validators(repository: Repository, name: str) -> list[Validator]:
 
 
 def _session_paths(store: Store, position: Position) -> list[str]:
-    """What this session has changed: in its commits, in commits that no handover covers yet, and uncommitted."""
+    """Return what this session has changed: in its commits, in commits not yet covered, and in the work tree."""
     repository = store.repository
     group = current_group(store.ledger.groups, current_identity(repository.author), position.branch, time.time())
     session = next(iter(store.ledger.sessions([group])), None)
     own = work_of([session], history_back_to(position, session.files))[0].files if session else {}
-    loose = not_yet_covered(position.recent) if CONFIG in position.committed_files else []
-    committed = [*own, *(change.path for commit in loose for change in commit.changes)]
+    not_covered = not_yet_covered(position.recent) if CONFIG in position.committed_files else []
+    committed = [*own, *(change.path for commit in not_covered for change in commit.changes)]
     # The untracked come last, so that a folder of build output cannot crowd the rest out.
-    present = (entry for entry in status(repository, untracked="all") if (entry.staged, entry.unstaged) != ("A", "D"))
-    uncommitted = sorted(present, key=lambda entry: entry.is_untracked)
-    changed = [entry.path for entry in uncommitted if not entry.is_untracked]
-    return [*changed, *committed, *(entry.path for entry in uncommitted[len(changed) :])]
+    present = [entry for entry in status(repository, untracked="all") if (entry.staged, entry.unstaged) != ("A", "D")]
+    changed = [entry.path for entry in present if not entry.is_untracked]
+    untracked = [entry.path for entry in present if entry.is_untracked]
+    return [*changed, *committed, *untracked]
 
 
 def _blobs(repository: Repository, paths: Iterable[str]) -> dict[str, str]:
@@ -76,13 +76,13 @@ def _any_is_tracked(repository: Repository, blobs: dict[str, str]) -> bool:
 
 
 def _last_changed(position: Position) -> list[str]:
-    """The files of the newest commit that has any outside the notebook."""
+    """Return the files of the newest commit that changes any outside the notebook."""
     changed = ([each.path for each in commit.changes if not in_notebook(each.path)] for commit in position.recent)
     return next(filter(None, changed), [])
 
 
 def _run(repository: Repository, run: Run, start: Callable[[list[str]], int]) -> Run:
-    """`start` is given the session's files, and returns the exit status."""
+    """Call `start` with the session's files, and return the run with its exit status and the content that it tested."""
     store, position = open_at(repository)
     changed = _blobs(repository, _session_paths(store, position))
     # Whoever runs a failed command again must be able to clear the failure, in whichever session it was.
@@ -92,7 +92,8 @@ def _run(repository: Repository, run: Run, start: Callable[[list[str]], int]) ->
     latest = {} if _any_is_tracked(repository, tested) else _blobs(repository, _last_changed(position))
     exit_status = start([path for path, blob in changed.items() if blob != DELETED])
     if exit_status:
-        tested |= latest  # a failure must stand on some file, though the session has changed none
+        # A failure must stand on some file, even if the session has changed none.
+        tested |= latest
     return run._replace(status=exit_status, time=int(time.time()), files=tested)
 
 
@@ -109,18 +110,19 @@ def run_validator(repository: Repository, validator: Validator) -> Run:
 
 
 def run_typed(repository: Repository, words: Sequence[str]) -> Run:
-    """It runs where it was typed. One argument is a shell command, so that quoting a pipeline works."""
+    """Run a command in the folder where it was typed. One word goes to the shell, so that a quoted pipeline works."""
     text = words[0] if len(words) == 1 else shlex.join(words)
     folder = "." if _is_pasted(repository, text) else repository.relative(".")
 
     def start(files: list[str]) -> int:
         return run_command(repository, _in_shell(text), files, folder=repository.path(folder))
 
-    return _run(repository, Run("", text if folder == "." else f"cd {shlex.quote(folder)} && {text}", 0, 0, {}), start)
+    from_root = text if folder == "." else f"cd {shlex.quote(folder)} && {text}"
+    return _run(repository, Run("", from_root, 0, 0, {}), start)
 
 
 def _is_pasted(repository: Repository, text: str) -> bool:
-    """A recorded command starts by changing to its folder from the root, and a briefing offers it in that form."""
+    """Tell whether a command was pasted from a briefing, where it starts by changing to its folder from the root."""
     change = re.match(r"cd ('[^']*'|[^\s'\"]+) && ", text)
     if change is None:
         return False
@@ -130,14 +132,18 @@ def _is_pasted(repository: Repository, text: str) -> bool:
 
 
 def _in_shell(text: str) -> list[str]:
-    """`pytest | tail` must fail when pytest does. Not every `sh` can be told so."""
+    """Return the arguments that run the text in a shell.
+
+    A pipeline gets bash if there is one, because `pytest | tail` must fail when pytest does, and not every `sh` can do
+    that.
+    """
     if not re.search(r"(?<!\|)\|(?!\|)", text):
         return ["sh", "-c", text]
     return [shutil.which("bash") or "sh", "-o", "pipefail", "-c", text]
 
 
 def _as_stored(run: Run) -> Run:
-    """Without a secret, and without the name of the home folder."""
+    """Return the run without any secret, and without the name of the home folder."""
     # Joining lines can bring a label and a value together, or hide where a key ends.
     command = without_home(masked(one_line(masked(storable(run.command)))))
     if not re.search(r"""['"]~/""", run.command):
@@ -147,7 +153,7 @@ def _as_stored(run: Run) -> Run:
 
 
 def record_run(repository: Repository, run: Run) -> tuple[Transaction, Recorded]:
-    """The command's output is never recorded."""
+    """Record the run in this session's handover. The command's output is never recorded."""
     with writing(repository) as transaction:
         if masked(run.command) != run.command:
             transaction.notices.append("The command holds a secret, which is masked in the record.")
