@@ -40,7 +40,8 @@ def test_the_reference_is_up_to_date():
 )
 def test_a_wrong_call_suggests_the_right_one(repo, words, meant):
     error = repo.quaderno(*words.split(), status=2).stderr
-    assert meant in error and "--help" not in error
+    assert meant in error
+    assert "--help" not in error
 
 
 def test_help_is_reached_every_way(empty):
@@ -82,7 +83,8 @@ def test_every_reader_prints_one_json_object(repo):
 def test_state_lists_the_newest_twenty_completed_items(repo):
     repo.write_handover("2026-01-01-x", more="## Done\n" + "".join(f"- item {number}\n" for number in range(25)))
     assert [item["text"] for item in repo.json("state")["completed"]] == [f"item {n}" for n in range(24, 4, -1)]
-    assert len(repo.texts("completed")) == 25 and "and 5 earlier" in repo.quaderno("state").stdout
+    assert len(repo.texts("completed")) == 25
+    assert "and 5 earlier" in repo.quaderno("state").stdout
 
 
 def test_a_closed_pipe_is_no_error(repo):
@@ -107,12 +109,14 @@ def test_the_hook_and_a_warm_boot_load_no_heavy_library(repo):
     repo.quaderno("handover", "--summary", "s", "--next", "n")
     repo.change()
     for modules in (imported("git", "commit", "-m", "x"), imported("git", "quaderno", "boot")):
-        assert modules.count("gitnotebook") == 1 and not HEAVY & set(modules)
+        assert modules.count("gitnotebook") == 1
+        assert not HEAVY & set(modules)
 
 
 def test_the_demo_plays_to_its_end(empty):
     output = empty.run("sh", PROJECT / "examples/relay.sh").stdout
-    assert "commit refused" in output and "1. Parse the HTTP-date form" in output
+    assert "commit refused" in output
+    assert "1. Parse the HTTP-date form" in output
 
 
 def test_bash_completes_commands_flags_choices_and_open_items(repo):

@@ -39,7 +39,7 @@ Something long enough to be wrapped by a formatter that is told to wrap at forty
 
 @pytest.fixture
 def committed(repo):
-    """The path of the newest handover, which was written by hand."""
+    """Commit a handover that was written by hand and is the newest, and return its path."""
     path = f".quaderno/handovers/{utc(time.time() + 60, '%Y-%m-%d-%H%M%S')}-by-hand.md"
     repo.write(path, BY_HAND)
     repo.git("add", path)

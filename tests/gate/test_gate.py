@@ -28,7 +28,8 @@ def test_the_offered_command_works_when_pasted_in_any_folder(repo, how, committe
     command = offered(refusal, "git quaderno commit")
     repo.shell(command, status=2)
     repo.shell(command.replace("<the next step>", "Add the test"), cwd=".quaderno")
-    assert repo.files_in()[1:] == committed and len(repo.trailers()) == 1
+    assert repo.files_in()[1:] == committed
+    assert len(repo.trailers()) == 1
     assert repo.git("log", "-1", "--format=%B").startswith("#22 it's x\n\nBody\n\nQuaderno-Handover")
     assert "no refused commit" in repo.quaderno("commit", "--retry", "--next", "n", status=2).stderr
 
@@ -131,7 +132,8 @@ def test_a_branch_with_no_notebook_is_not_gated(repo):
 def test_the_gates_settings(repo, settings, passes, refused):
     repo.configure(f"[gate]\n{settings}")
     assert not repo.refuses_bare_commit(**passes)
-    assert refused is None or repo.refuses_bare_commit(**refused)
+    if refused is not None:
+        assert repo.refuses_bare_commit(**refused)
 
 
 @pytest.mark.parametrize(
@@ -153,7 +155,8 @@ def test_what_counts_as_an_update_of_the_newest_handover(repo, old, new, counts)
     repo.write(path, repo.read(path).replace(old, new))
     repo.git("add", path)
     assert repo.refuses_bare_commit() != counts
-    assert not counts or repo.trailers() == ["newest"]
+    if counts:
+        assert repo.trailers() == ["newest"]
 
 
 def test_fixing_or_renaming_an_old_handover_is_not_an_update_unless_this_branch_added_it(repo):
@@ -256,9 +259,11 @@ def test_pre_commit_gates_when_commit_msg_is_not_wired(repo):
     assert not repo.refuses_bare_commit(QUADERNO_SKIP="a typo")
     repo.change(stage=False)
     refusal = repo.run("git", "commit", "-am", "x", status=1).stderr
-    assert "QUADERNO_SKIP" in refusal.splitlines()[0] and "--retry" not in refusal
+    assert "QUADERNO_SKIP" in refusal.splitlines()[0]
+    assert "--retry" not in refusal
     repo.shell(offered(refusal, "git quaderno commit").replace("<the ", "my ").replace(">", ""))
-    assert repo.trailers() and "code.py" in repo.files_in()
+    assert repo.trailers()
+    assert "code.py" in repo.files_in()
 
 
 def test_outside_a_commit_the_hooks_validate_and_never_gate(repo):
@@ -272,12 +277,15 @@ def test_a_crash_says_so_in_a_line_and_lets_git_go_on(repo, tmp_path):
     (tmp_path / "broken").mkdir()
     (tmp_path / "broken/shlex.py").write_text("raise RuntimeError('broken install')")
     result = repo.try_bare_commit(PYTHONPATH=str(tmp_path / "broken"))
-    assert result.returncode == 0 and result.stderr.count("\n") == 1 and "broken install" in result.stderr
+    assert result.returncode == 0
+    assert result.stderr.count("\n") == 1
+    assert "broken install" in result.stderr
 
 
 def test_a_module_in_the_repository_is_never_imported(repo):
     repo.write("json.py", "open('imported', 'w')")
-    assert repo.refuses_bare_commit() and not (repo.path / "imported").exists()
+    assert repo.refuses_bare_commit()
+    assert not (repo.path / "imported").exists()
 
 
 def test_a_clone_with_crlf_line_ends(repo):

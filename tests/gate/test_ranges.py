@@ -106,7 +106,8 @@ def test_annotations_keep_users_text_as_text(side):
     bypass(side, "100%\r::error::forged", "a,b:c.py")
     annotation, total = side.quaderno("check", "--range", "main", "--format", "github", status=1).stdout.splitlines()
     assert annotation.startswith("::error file=a%2Cb%3Ac.py,line=1,title=quaderno uncovered::commit ")
-    assert "100%25%0D::error::forged" in annotation and total == "1 error."
+    assert "100%25%0D::error::forged" in annotation
+    assert total == "1 error."
 
 
 def test_under_the_branch_policy_only_pushes_are_gated_and_an_earlier_hook_gets_its_input(plain):
@@ -117,7 +118,10 @@ def test_under_the_branch_policy_only_pushes_are_gated_and_an_earlier_hook_gets_
     plain.remote()
     for name in ("covered", "bare"):
         plain.git("switch", "-qc", name, "main")
-        plain.work() if name == "covered" else plain.try_bare_commit().check_returncode()
+        if name == "covered":
+            plain.work()
+        else:
+            plain.try_bare_commit().check_returncode()
     refusal = plain.run("git", "push", "origin", "covered", "bare", status=1).stderr
     assert refusal.startswith("quaderno: push refused: on bare, commit ")
     plain.quaderno("commit", "-m", "Record", "--next", "n")
@@ -142,7 +146,8 @@ def test_a_push_checks_only_a_branchs_own_new_commits(repo):
     repo.git("tag", "-am", "v1", "v1")
     repo.git("push", "origin", ":doomed", "v1", "side")
     error = repo.run("git", "push", "origin", "main", status=1).stderr
-    assert "Tagged" in error and "Already there" not in error
+    assert "Tagged" in error
+    assert "Already there" not in error
 
 
 def test_under_the_commit_policy_pushes_pass(repo):

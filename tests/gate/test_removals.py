@@ -11,7 +11,7 @@ LONG_STEP = "Carry on with the uploads, as the last several sessions have, until
 
 @pytest.fixture
 def worked(repo):
-    """Handovers that look alike, as a project's do."""
+    """Commit two handovers that look alike, as a project's do."""
     for name in ("a", "b"):
         repo.work("Work", "--next", LONG_STEP, "--done", f"Part {name}", file=f"{name}.py")
         repo.git("tag", name)
@@ -24,7 +24,7 @@ def path_of(repo, revision):
 
 @pytest.fixture
 def archived(worked):
-    """With a branch from before that edits a handover, and a newer handover that git can take for that one."""
+    """Archive a handover that a branch has edited, and add a newer one that git can take for it."""
     edited = path_of(worked, "a")
     worked.git("switch", "-qc", "old")
     worked.write(edited, worked.read(edited) + "\n## Afterthought\n\nOf the first part.\n")
@@ -102,7 +102,9 @@ def test_a_revert_cannot_delete_a_newer_handover_and_boot_tells_of_the_one_that_
     assert "may have taken it for an archived handover" in refusal
     archived.shell(offered(refusal, "git checkout") + " && git commit --no-edit")
     lost = archived.boot().partition("LOST FROM THE NOTEBOOK")[2].partition("\n\n")[0]
-    assert "which is archived and still counts" in lost and "Part a" in lost and "Part b" not in lost
+    assert "which is archived and still counts" in lost
+    assert "Part a" in lost
+    assert "Part b" not in lost
 
 
 def test_a_merge_cannot_lose_an_edit_to_a_handover_that_was_archived(archived):

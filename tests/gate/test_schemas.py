@@ -28,14 +28,16 @@ def test_sample(sample):
     expected = [] if should_pass else [sample.name.split(".")[:2]]
     assert [[finding.rule, str(finding.line)] for finding in findings] == expected
     for finding in findings:
-        assert finding.fix and not any(jargon in finding.problem for jargon in ("property", "schema", "instance"))
+        assert finding.fix
+        assert not any(jargon in finding.problem for jargon in ("property", "schema", "instance"))
 
 
 @pytest.mark.parametrize("kind", ["handover", "note", "config", "state"])
 def test_each_schema_is_valid_documented_and_sampled(kind):
     Draft202012Validator.check_schema(schema(kind))
     assert all("description" in value for value in schema(kind)["properties"].values())
-    assert list(SAMPLES.glob(f"{kind}/pass/*")) and list(SAMPLES.glob(f"{kind}/fail/*"))
+    assert list(SAMPLES.glob(f"{kind}/pass/*"))
+    assert list(SAMPLES.glob(f"{kind}/fail/*"))
 
 
 def test_the_state_command_prints_what_its_schema_says(repo):
@@ -43,7 +45,8 @@ def test_the_state_command_prints_what_its_schema_says(repo):
     old = repo.id_of("decisions", "old")
     repo.quaderno("handover", *(word for new in "xy" for word in ("--decide", new, "--why", "w", "--replaces", old)))
     state = repo.json("state")
-    assert state["disagreements"] and Draft202012Validator(schema("state")).is_valid(state)
+    assert state["disagreements"]
+    assert Draft202012Validator(schema("state")).is_valid(state)
     assert "Disagreement: " in repo.boot()
 
 

@@ -14,11 +14,15 @@ def declare(repo, run, more="", trusted=True):
 
 def test_nothing_runs_until_it_is_shown_and_approved_and_a_change_needs_approving_again(repo):
     declare(repo, "touch .git/ran", "blocks = 'ruff reports an error'", trusted=False)
-    assert "skipped" in repo.work().stderr and "skipped" in repo.quaderno("verify", "lint", status=1).stderr
+    assert "skipped" in repo.work().stderr
+    assert "skipped" in repo.quaderno("verify", "lint", status=1).stderr
     assert "- lint: ruff reports an error. Not approved here" in repo.boot()
-    assert not (repo.path / ".git/ran").exists() and not repo.drafts()
+    assert not (repo.path / ".git/ran").exists()
+    assert not repo.drafts()
     assert "$ touch .git/ran" in repo.quaderno("trust", "--yes").stdout
-    assert repo.work().stderr == "" and (repo.path / ".git/ran").exists() and "Not approved" not in repo.boot()
+    assert repo.work().stderr == ""
+    assert (repo.path / ".git/ran").exists()
+    assert "Not approved" not in repo.boot()
     assert "Not approved" in repo.clone("clone").boot()
     declare(repo, "touch .git/changed", trusted=False)
     repo.work()
@@ -39,7 +43,8 @@ def test_a_failure_blocks_the_commit_and_shows_the_end_of_its_output_and_each_ru
     repo.change()
     error = repo.run("git", "commit", *flags, GIT_EDITOR="true", status=1).stderr
     assert error.startswith("quaderno: commit refused: validator lint failed with status 1: it is broken\n")
-    assert "  500\n  broken\n" in error and "  400\n" not in error
+    assert "  500\n  broken\n" in error
+    assert "  400\n" not in error
     repo.write(".git/fixed", "")
     repo.git("commit", *flags, GIT_EDITOR="true")
     assert repo.read(".git/runs") == "run\nrun\n"
@@ -66,7 +71,8 @@ def test_it_judges_what_is_staged_and_not_the_work_tree(repo):
         repo.git("add", "code.py")
         repo.write("code.py", in_work_tree)
         result = repo.quaderno("commit", "-m", "Part of it", "--next", "n", status=status)
-        assert repo.read("code.py") == in_work_tree and repo.git("show", ":code.py") == staged
+        assert repo.read("code.py") == in_work_tree
+        assert repo.git("show", ":code.py") == staged
         return result
 
     assert "a copy of what is staged" in commit("BROKEN", "mended", status=1).stderr
@@ -94,7 +100,8 @@ def test_a_validator_that_uses_git_leaves_the_commit_alone(repo, tmp_path):
     for checkout in (repo, Repo(tmp_path / "linked")):
         checkout.change(stage=False)
         checkout.quaderno("commit", "-am", "x", "--next", "n")
-        assert checkout.files_in()[1:] == ["code.py"] and checkout.git("status", "--porcelain") == ""
+        assert checkout.files_in()[1:] == ["code.py"]
+        assert checkout.git("status", "--porcelain") == ""
     repo.git("fsck", "--no-dangling")
     assert (tmp_path / "runs").read_text() == "ran\nran\n"
 
@@ -121,7 +128,8 @@ def test_a_note_forbids_added_lines_under_its_paths(repo):
     repo.write('src/a "città".py', "++ b/x\r\n  print(3)\r\n")
     repo.git("add", "-A")
     error = repo.work(status=1, QUADERNO_SKIP="no way round").stderr
-    assert 'src/a "città".py:2: forbidden: note #1 forbids this line: Log, never print(x)' in error and episode in error
+    assert 'src/a "città".py:2: forbidden: note #1 forbids this line: Log, never print(x)' in error
+    assert episode in error
     repo.quaderno("note", "retire", "1", "--why", "It is in my way")
     repo.work()
     assert "forbidden" in repo.quaderno("check", "--range", "main", status=1).stdout
@@ -161,9 +169,11 @@ def test_with_no_terminal_trust_only_shows(repo, answer):
     repo.configure("[[validator]]\nname = 'lint'\nrun = 'touch .git/ran'")
     clone = repo.clone("clone")
     shown = clone.quaderno("trust", stdin=answer, status=1)
-    assert "$ touch .git/ran" in shown.stdout and "nothing was approved" in shown.stderr
+    assert "$ touch .git/ran" in shown.stdout
+    assert "nothing was approved" in shown.stderr
     assert "Ask the user to run: git quaderno trust" in clone.boot()
-    assert "If you are an agent, ask them" in clone.work().stderr and not (clone.path / ".git/ran").exists()
+    assert "If you are an agent, ask them" in clone.work().stderr
+    assert not (clone.path / ".git/ran").exists()
     clone.quaderno("trust", "--yes")
     clone.work()
     assert (clone.path / ".git/ran").exists()

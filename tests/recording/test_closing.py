@@ -7,10 +7,14 @@ def test_closing_adds_the_sessions_commits_and_files_and_refreshes_the_state(rep
     repo.change("loose.py", stage=False)
     warnings = repo.work("Wrap up", "--close", QUADERNO_SESSION="s").stderr
     text = repo.handovers()[-1].read_text()
-    assert "closed: true" in text and f"- {repo.git('rev-parse', '--short=7', 'HEAD^')} Add a" in text
+    assert "closed: true" in text
+    assert f"- {repo.git('rev-parse', '--short=7', 'HEAD^')} Add a" in text
     files = "- `a|b.py`: added, never run\n- `code.py`: modified, never run"
-    assert files in text and files in repo.read(STATE_FILE) and "- Open item [q:" in repo.read(STATE_FILE)
-    assert STATE_FILE in repo.files_in() and warnings == "Uncommitted: loose.py\n"
+    assert files in text
+    assert files in repo.read(STATE_FILE)
+    assert "- Open item [q:" in repo.read(STATE_FILE)
+    assert STATE_FILE in repo.files_in()
+    assert warnings == "Uncommitted: loose.py\n"
 
 
 def test_on_a_branch_closing_leaves_the_state_file_alone_and_warns_of_unpushed_work(repo):
@@ -29,7 +33,8 @@ def test_the_state_file_has_the_seven_sections_and_no_unstaged_draft(repo):
     text = repo.read(STATE_FILE)
     headings = [line[3:] for line in text.splitlines() if line.startswith("## ")]
     assert headings == ["Goals", "Completed", "Pending", "Blocked", "Decisions", "Constraints", "Dependencies", "Files"]
-    assert "- staged" in text and "only a draft" not in text
+    assert "- staged" in text
+    assert "only a draft" not in text
 
 
 def test_two_clones_that_both_close_on_main_merge_cleanly(repo):
@@ -38,4 +43,5 @@ def test_two_clones_that_both_close_on_main_merge_cleanly(repo):
     clone.work("There", "--pending", "there", "--close", file="other.py")
     clone.git("pull", "-q", "--no-rebase", "--no-edit")
     clone.quaderno("state", "--write")
-    assert clone.read(STATE_FILE).count("## Pending") == 1 and sorted(clone.texts("pending")) == ["here", "there"]
+    assert clone.read(STATE_FILE).count("## Pending") == 1
+    assert sorted(clone.texts("pending")) == ["here", "there"]

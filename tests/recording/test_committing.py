@@ -15,7 +15,8 @@ def test_the_summary_is_the_message_without_its_trailers(repo):
 def test_gits_own_arguments_pass_through(repo, message):
     repo.change()
     repo.quaderno("commit", *message, "--next", "-n", "--author", "A <a@b>", "-s", stdin="From stdin\n")
-    assert repo.git("log", "-1", "--format=%an") == "A" and repo.trailers(key="Signed-off-by")
+    assert repo.git("log", "-1", "--format=%an") == "A"
+    assert repo.trailers(key="Signed-off-by")
     assert repo.json("show", "HEAD")["sessions"][0]["next_steps"] == ["-n"]
 
 
@@ -28,7 +29,8 @@ def test_it_commits_only_what_is_staged_and_what_it_wrote(repo):
     repo.change(stage=False)
     repo.quaderno("commit", "-m", "x", "--summary", "s", "--next", "n")
     (own,) = repo.trailers()
-    assert own != theirs.stem and repo.files_in() == [f".quaderno/handovers/{own}.md", "code.py"]
+    assert own != theirs.stem
+    assert repo.files_in() == [f".quaderno/handovers/{own}.md", "code.py"]
     assert repo.git("show", "HEAD:code.py") == staged_half.strip()
     assert [line.split()[0] for line in repo.git("status", "--porcelain").splitlines()] == ["M", "M", "??"]
 
@@ -37,7 +39,8 @@ def test_paths_from_a_subfolder_take_the_handover_along(repo):
     repo.change("sub/a.py")
     repo.change("other.py")
     repo.quaderno("commit", "-m", "x", "--next", "n", "a.py", cwd="sub")
-    assert repo.files_in()[1:] == ["sub/a.py"] and repo.trailers()
+    assert repo.files_in()[1:] == ["sub/a.py"]
+    assert repo.trailers()
     assert repo.git("status", "--porcelain") == "A  other.py"
 
 
@@ -62,7 +65,8 @@ def test_when_git_fails_everything_is_as_it_was(repo, has_draft):
 
     before = snapshot()
     repo.quaderno("commit", "-m", "x", "--next", "n", "--pending", "b", "--close", status=1)
-    assert snapshot() == before and "vanished" not in repo.boot()
+    assert snapshot() == before
+    assert "vanished" not in repo.boot()
 
 
 def test_without_next_it_refuses_code_and_lets_the_notebook_through(repo):
@@ -88,7 +92,8 @@ def test_amending_edits_the_commits_own_handover(repo):
     repo.work("Frist", "--pending", "a")
     repo.quaderno("commit", "--amend", "--no-edit", "--next", "better")
     repo.quaderno("commit", "--amend", "-m", "First")
-    assert len(repo.handovers()) == 2 and repo.trailers() == [repo.handovers()[-1].stem]
+    assert len(repo.handovers()) == 2
+    assert repo.trailers() == [repo.handovers()[-1].stem]
     session = repo.json("show", "HEAD")["sessions"][0]
     assert (session["summary"], session["next_steps"], repo.texts("pending")) == ("First", ["better"], ["a"])
     assert repo.git("status", "--porcelain") == ""

@@ -75,7 +75,10 @@ def handover_saying(line, summary, section):
 
 
 def meaning(text, is_wrapped=False):
-    """A formatter that wraps has the last word on where a summary's lines break."""
+    """Return what a handover says.
+
+    A formatter that wraps may move a summary's line breaks, so then only words count.
+    """
     read = parse_handover(PATH, text.encode())
     summary = [word for word in read.summary.split() if word != ">"] if is_wrapped else read.summary
     return read.front, read.title, summary, [entry[:6] for entry in read.entries], [run[:5] for run in read.runs]

@@ -41,7 +41,8 @@ def test_repeating_a_call_changes_nothing(repo):
     before = repo.drafts()[0].read_bytes()
     assert "unchanged" in repo.quaderno("handover", *call).stdout
     assert [path.read_bytes() for path in repo.drafts()] == [before]
-    assert "Water plants" in repo.texts("pending") and "Water plants" in repo.texts("completed")
+    assert "Water plants" in repo.texts("pending")
+    assert "Water plants" in repo.texts("completed")
 
 
 def test_a_draft_is_staged_only_once_it_is_complete(repo):
@@ -73,7 +74,8 @@ def test_items_are_named_by_id_prefix_or_text(repo):
 def test_an_unknown_id_or_a_lookalike_is_refused_with_the_candidates(repo, argument):
     repo.work("Open", "--pending", "Honour Retry-After on 429")
     error = repo.quaderno("handover", "--done", argument, status=2).stderr
-    assert repo.id_of("pending", "Honour Retry-After on 429") in error and not repo.drafts()
+    assert repo.id_of("pending", "Honour Retry-After on 429") in error
+    assert not repo.drafts()
     repo.quaderno("handover", "--done", argument, "--new")
     assert (repo.texts("completed"), len(repo.texts("pending"))) == ([argument], 1)
 
@@ -111,7 +113,8 @@ def test_a_hand_written_draft_keeps_its_bytes(repo):
     path = repo.write(".quaderno/handovers/2026-01-01-mine.md", typed)
     repo.quaderno("handover", "--pending", "seconda", "--next", "n")
     text = path.read_bytes().decode()
-    assert repo.drafts() == [path] and text.startswith("\ufeff---\r\nstarted: ")
+    assert repo.drafts() == [path]
+    assert text.startswith("\ufeff---\r\nstarted: ")
     assert "\n" not in text.replace("\r\n", "")
     assert typed[1:].partition("\r\n\r\n### Mie")[0] + "\r\n* seconda [q:" in text
     assert repo.texts("pending") == ["prima", "seconda"]
@@ -130,14 +133,16 @@ def test_each_session_has_its_own_draft_and_its_id_is_hashed(repo):
     repo.quaderno("handover", "--pending", "d", QUADERNO_SESSION="secret-session-id")
     texts = [path.read_text() for path in repo.drafts()]
     assert sorted(text.count("[q:") for text in texts) == [1, 1, 2]
-    assert "secret" not in "".join(texts) and "".join(texts).count("agent: claude-code") == 1
+    assert "secret" not in "".join(texts)
+    assert "".join(texts).count("agent: claude-code") == 1
 
 
 def test_another_sessions_draft_is_taken_up_by_the_command_that_boot_offers(repo):
     repo.quaderno("handover", "--pending", "a", QUADERNO_SESSION="dead")
     repo.shell(offered(repo.boot(QUADERNO_SESSION="new"), "git quaderno handover --adopt"), QUADERNO_SESSION="new")
     repo.work(QUADERNO_SESSION="new")
-    assert not repo.drafts() and len(repo.trailers()) == 1
+    assert not repo.drafts()
+    assert len(repo.trailers()) == 1
 
 
 @pytest.mark.parametrize("bring_in", ["merge --squash side", "merge --no-ff --no-commit side", "cherry-pick -n side"])
@@ -151,7 +156,8 @@ def test_a_handover_committed_elsewhere_is_never_edited(repo, bring_in):
     repo.git("switch", "-q", "main")
     repo.git(*bring_in.split())
     repo.quaderno("handover", "--summary", "mine", "--next", "n")
-    assert theirs.read_bytes() == before and len(repo.handovers()) == 3
+    assert theirs.read_bytes() == before
+    assert len(repo.handovers()) == 3
 
 
 def test_a_draft_is_stamped_after_every_handover_but_one_far_in_the_future(repo):
@@ -161,9 +167,11 @@ def test_a_draft_is_stamped_after_every_handover_but_one_far_in_the_future(repo)
     repo.git("commit", "-qm", "Skew", "--no-verify")
     repo.quaderno("handover", *COMPLETE)
     text = repo.drafts()[0].read_text()
-    assert f"started: {utc(tomorrow + 1)}" in text and "written: " in text
+    assert f"started: {utc(tomorrow + 1)}" in text
+    assert "written: " in text
     briefing = repo.boot()
-    assert "NEXT (written just now)\n1. n" in briefing and "! Handover 2099-01-01-wrong" in briefing
+    assert "NEXT (written just now)\n1. n" in briefing
+    assert "! Handover 2099-01-01-wrong" in briefing
 
 
 def test_markdown_and_json_merge_into_the_draft(repo):
@@ -192,7 +200,9 @@ def test_markdown_and_json_merge_into_the_draft(repo):
 )
 def test_bad_input_names_its_cause(repo, given, cause):
     result = repo.quaderno("handover", "--from", "-", stdin=given, status=None)
-    assert result.returncode in (1, 2) and cause in result.stderr and not repo.drafts()
+    assert result.returncode in (1, 2)
+    assert cause in result.stderr
+    assert not repo.drafts()
 
 
 def test_editing_in_the_editor(repo):
@@ -200,7 +210,8 @@ def test_editing_in_the_editor(repo):
     broken = repo.editor("printf '## Summary\\nMy words\\n## Next\\n- n\\n## Pendng\\n- a\\n' > \"$1\"")
     error = repo.quaderno("handover", "--edit", GIT_EDITOR=broken, status=1).stderr
     with open(offered(error, "--from ").removeprefix("--from ")) as kept:
-        assert "My words" in kept.read() and not repo.drafts()
+        assert "My words" in kept.read()
+        assert not repo.drafts()
     repo.quaderno("handover", "--edit", GIT_EDITOR=repo.editor("printf '## Summary\\ns\\n## Next\\n- n\\n' > \"$1\""))
     assert repo.git("diff", "--cached", "--name-only").endswith(repo.drafts()[0].name)
 
@@ -209,7 +220,8 @@ def test_writers_at_once_lose_nothing(repo):
     command = ["git", "quaderno", "handover", *COMPLETE, "--pending"]
     writers = [subprocess.Popen([*command, f"item {at}"], cwd=repo.path, stdout=subprocess.DEVNULL) for at in range(6)]
     assert [writer.wait() for writer in writers] == [0] * 6
-    assert len(repo.drafts()) == 1 and len(repo.texts("pending")) == 6
+    assert len(repo.drafts()) == 1
+    assert len(repo.texts("pending")) == 6
     assert repo.git("diff", "--name-only") == ""
 
 
@@ -218,7 +230,8 @@ def test_with_a_read_only_git_directory_and_home_the_file_is_written_and_not_sta
     assert "not staged" in repo.quaderno("handover", *COMPLETE).stderr
     assert "not staged" in repo.quaderno("note", "add", "A rule").stderr
     repo.quaderno("handover", "--pending", "a")
-    assert len(repo.drafts()) == 1 and "1. n" in repo.boot()
+    assert len(repo.drafts()) == 1
+    assert "1. n" in repo.boot()
     assert "read-only" in repo.quaderno("commit", "-m", "x", status=1).stderr
 
 
@@ -236,7 +249,8 @@ def test_markdown_loses_no_heading_and_runs_no_commands_together(repo):
     )
     repo.quaderno("handover", "--from", "-", stdin=handover_text(more=more).replace("## Summary", "# Status"))
     shown = repo.json("show", repo.drafts()[0].stem)
-    assert shown["next_steps"][1] == "Run: (`cd web`; `make all`)" and shown["risks"] == ["Slow (on Mondays)"]
+    assert shown["next_steps"][1] == "Run: (`cd web`; `make all`)"
+    assert shown["risks"] == ["Slow (on Mondays)"]
     assert shown["pending"][0]["context"] == "Windows; Linux"
     assert shown["other"] == [{"heading": "Ship on Friday", "text": ""}]
     assert (
@@ -247,10 +261,13 @@ def test_markdown_loses_no_heading_and_runs_no_commands_together(repo):
 def test_surprising_outcomes_are_said_aloud(repo):
     repo.quaderno("handover", "--summary", "The root cause")
     notices = repo.quaderno("handover", "--summary", "Second", "--done", "zz9z", "--drop", "no such thing").stderr
-    assert "which was: The root cause" in notices and notices.count("names no open item") == 2
+    assert "which was: The root cause" in notices
+    assert notices.count("names no open item") == 2
 
 
 def test_a_second_summary_in_one_call_is_said_to_replace_the_first(repo):
     flags = ("--from", "-", "--summary", "Second", "--summary", "Third", "--next", "n")
     notices = repo.quaderno("handover", *flags, stdin="## Summary\nFirst\n").stderr
-    assert "replaces: First" in notices and "replaces: Second" in notices and "\nThird\n" in repo.boot()
+    assert "replaces: First" in notices
+    assert "replaces: Second" in notices
+    assert "\nThird\n" in repo.boot()

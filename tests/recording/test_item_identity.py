@@ -11,7 +11,7 @@ from gitnotebook.recording import lookalikes
 
 
 def on_branches(repo, **branches):
-    """Each branch leaves main and commits its flags. They are then merged, in the order given."""
+    """Commit each set of flags on a branch from main, then merge the branches in the order given."""
     for name, flags in branches.items():
         repo.git("switch", "-qc", name, "main")
         repo.work(name, *flags, file=f"{name}.py")
@@ -20,8 +20,8 @@ def on_branches(repo, **branches):
         repo.git("merge", "-q", "--no-edit", name)
 
 
-def later(repo, more):
-    """A handover written by hand, after all the others."""
+def write_latest_by_hand(repo, more):
+    """Write a handover by hand, dated after all the others."""
     return repo.write_handover(time.strftime("%Y-%m-%d-%H%M%S", time.gmtime(time.time() + 3600)), more=more)
 
 
@@ -34,8 +34,9 @@ def test_doing_what_a_rule_says_does_not_end_it(repo, flag, section):
     assert repo.texts(section) == repo.texts("completed") == ["Cap at five"]
     rule = repo.id_of(section, "Cap at five")
     refusal = repo.quaderno("handover", "--done", rule, status=2).stderr
-    assert f"--drop {rule}" in refusal and f"--replaces {rule}" in refusal
-    later(repo, f"## Done\n- Cap at five\n- Cap at five [q:{rule}]\n")
+    assert f"--drop {rule}" in refusal
+    assert f"--replaces {rule}" in refusal
+    write_latest_by_hand(repo, f"## Done\n- Cap at five\n- Cap at five [q:{rule}]\n")
     assert repo.texts(section) == ["Cap at five"]
     assert "cannot be completed" in repo.run("git", "commit", "-m", "By hand", status=1).stderr
 
@@ -51,7 +52,7 @@ def test_a_decision_does_not_become_a_task_by_its_id_or_by_a_tick(repo):
 @pytest.mark.parametrize("by_hand", [False, True])
 def test_one_text_in_two_kinds_is_two_items(repo, by_hand):
     if by_hand:
-        later(repo, "## Goals\n- X it\n## Pending\n- X it\n## Decisions\n- X it\n  - Why: W\n")
+        write_latest_by_hand(repo, "## Goals\n- X it\n## Pending\n- X it\n## Decisions\n- X it\n  - Why: W\n")
     else:
         repo.work("Both", "--goal", "X it", "--decide", "X it", "--why", "W", "--pending", "X it")
     assert repo.texts("goals") == repo.texts("pending") == repo.texts("decisions") == ["X it"]
@@ -64,9 +65,12 @@ def test_one_text_in_two_kinds_is_two_items(repo, by_hand):
 def test_one_rule_for_two_folders_governs_both_each_with_its_reason(repo, how):
     rule = "Do not edit by hand"
     first = ("--constraint", rule, "--why", "generated", "--path", "gen/")
-    repo.quaderno("handover", *first) if how == "in one draft" else repo.work("Gen", *first)
+    if how == "in one draft":
+        repo.quaderno("handover", *first)
+    else:
+        repo.work("Gen", *first)
     if how == "by hand":
-        later(repo, f"## Constraints\n- {rule}\n  - Why: upstream\n  - Paths: vendor/\n")
+        write_latest_by_hand(repo, f"## Constraints\n- {rule}\n  - Why: upstream\n  - Paths: vendor/\n")
     else:
         repo.work("Vendor", "--constraint", rule, "--why", "upstream", "--path", "vendor/")
     found = [(item["paths"], item["why"]) for item in repo.json("state")["constraints"]]
@@ -159,7 +163,10 @@ def test_a_handover_named_in_local_time_is_told_how_to_take_effect(repo):
 @pytest.mark.parametrize("is_committed", [True, False])
 def test_a_dropped_decision_keeps_both_reasons_and_both_dates(repo, is_committed):
     decide = ("--decide", "Cap at five", "--why", "The gateway gives up")
-    repo.work("Decide", *decide) if is_committed else repo.quaderno("handover", *decide)
+    if is_committed:
+        repo.work("Decide", *decide)
+    else:
+        repo.quaderno("handover", *decide)
     decision = repo.id_of("decisions", "Cap at five")
     for _ in range(2):
         repo.quaderno("handover", "--drop", decision, "--why", "A new gateway")
@@ -177,7 +184,7 @@ def test_twelve_thousand_items_are_opened_and_closed_with_few_comparisons(repo):
         repo.fork("handover", "--from", "-", stdin=json.dumps({section: items}), prepare=counted.start)
         repo.work(section)
 
-    def count_and_deny(*_, calls=[0]):  # noqa: B006 - it counts within the forked process
+    def count_and_deny(*_, calls=[0]):  # noqa: B006 - It counts within the forked process
         calls[0] += 1
         assert calls[0] <= 24_000
         return False
@@ -201,7 +208,7 @@ def test_an_import_closes_only_the_tasks_that_it_could_see(repo, has_seen_it):
 
 
 def committed_by_hand(repo, more, file):
-    later(repo, more)
+    write_latest_by_hand(repo, more)
     repo.change(file)
     repo.quaderno("commit", "-qm", "By hand")
 
@@ -224,7 +231,7 @@ def test_what_is_written_by_hand_and_committed_by_the_tool_acts_only_on_what_its
 
 def test_a_handover_that_another_branch_holds_is_committed_as_it_is(repo):
     repo.git("switch", "-qc", "theirs")
-    path = later(repo, "## Pending\n- Deploy\n")
+    path = write_latest_by_hand(repo, "## Pending\n- Deploy\n")
     repo.git("commit", "-qm", "By hand")
     repo.git("switch", "-q", "main")
     repo.git("checkout", "theirs", "--", path)
@@ -239,7 +246,7 @@ def test_an_item_written_by_hand_stays_closed_when_a_formatter_respells_it(repo)
     replacing = ("--decide", "Use two", "--why", "load", "--replaces", "Use __one__ queue")
     repo.work("Done", "--done", "Make it *fast*", *replacing)
     repo.write(path, repo.read(path).replace("*fast*", "_fast_").replace("__one__", "**one**"))
-    later(repo, "## Done\n- Make it _safe_\n")
+    write_latest_by_hand(repo, "## Done\n- Make it _safe_\n")
     assert (repo.texts("pending"), repo.texts("decisions"), len(repo.texts("completed"))) == ([], ["Use two"], 2)
 
 

@@ -13,11 +13,13 @@ def test_what_a_reset_left_untracked_goes_in_with_the_next_commit(repo, sessions
     repo.work("Two", QUADERNO_SESSION=sessions[1])
     repo.git("reset", "-q", "HEAD~2")
     briefing = repo.boot(QUADERNO_SESSION=sessions[2])
-    assert "Note 0001-" in briefing and all(draft.stem[-6:] in briefing for draft in repo.drafts())
+    assert "Note 0001-" in briefing
+    assert all(draft.stem[-6:] in briefing for draft in repo.drafts())
     repo.quaderno("commit", "-am", "Squashed", "--next", "n", QUADERNO_SESSION=sessions[2])
     assert repo.git("status", "--porcelain") == ""
     clone = repo.clone("clone")
-    assert clone.texts("decisions") == ["Cap at five"] and "A lesson" in clone.boot()
+    assert clone.texts("decisions") == ["Cap at five"]
+    assert "A lesson" in clone.boot()
 
 
 def test_boot_gives_the_command_that_adds_an_untracked_record(repo):
@@ -61,9 +63,12 @@ def test_what_a_dropped_commit_brought_is_listed_and_comes_back(two_commits, how
     repo.shell(DROPPING[how])
     repo.work("Goes on")
     lost = repo.boot().partition("LOST FROM THE NOTEBOOK")[2].partition("\n\n")[0]
-    assert "No new packages" in lost and "A lesson" in lost and "Cache" not in lost
+    assert "No new packages" in lost
+    assert "A lesson" in lost
+    assert "Cache" not in lost
     repo.shell(offered(lost, "git quaderno restore") if is_named else "git quaderno restore")
-    assert repo.texts("constraints") == ["No new packages"] and "#1 A lesson" in repo.boot()
+    assert repo.texts("constraints") == ["No new packages"]
+    assert "#1 A lesson" in repo.boot()
     assert "LOST" not in repo.boot()
 
 
@@ -104,7 +109,8 @@ def test_a_draft_outlives_its_worktree(repo, removal):
     repo.shell(removal)
     assert repo.boot().count("vanished") == 2
     other.quaderno("restore")
-    assert other.texts("decisions") == ["Cap at five"] and "A lesson" in other.boot()
+    assert other.texts("decisions") == ["Cap at five"]
+    assert "A lesson" in other.boot()
     assert "LOST" not in repo.boot() + other.boot()
 
 
@@ -115,7 +121,8 @@ def test_the_hook_warns_when_the_staged_draft_is_not_the_one_last_written(repo, 
     lock = repo.write(".git/index.lock", "")
     assert "not staged" in repo.quaderno("handover", "--next", "Newer").stderr
     lock.unlink()
-    if is_hidden:  # as the pre-commit framework does while its hooks run
+    if is_hidden:
+        # The pre-commit framework hides unstaged changes like this while its hooks run.
         repo.git("checkout", "--", ".quaderno")
     warning = repo.run("git", "commit", "-m", "x").stderr
     assert "stale-draft" in warning
@@ -126,7 +133,7 @@ def test_the_hook_warns_when_the_staged_draft_is_not_the_one_last_written(repo, 
 
 @pytest.fixture
 def drafted(repo):
-    """On `feat`, with uncommitted work and a draft that says that it completes an item."""
+    """Leave the repository on `feat`, with uncommitted work and a draft that completes an item."""
     repo.work("Open", "--pending", "Add retries")
     repo.git("switch", "-qc", "feat")
     repo.change(stage=False)
@@ -146,12 +153,14 @@ def drafted(repo):
 def test_a_draft_stays_with_its_branch_when_its_work_does(drafted, leaving):
     repo = drafted
     repo.shell(leaving)
-    assert repo.texts("pending") == ["Add retries"] and "belongs to feat" in repo.boot()
+    assert repo.texts("pending") == ["Add retries"]
+    assert "belongs to feat" in repo.boot()
     assert "is left out" in repo.work("Typo").stderr
     repo.work("Another typo")
     assert repo.clone("clone").texts("pending") == ["Add retries"]
     repo.git("switch", "-q", "feat")
-    assert repo.texts("completed") == ["Add retries"] and "LOST" not in repo.boot()
+    assert repo.texts("completed") == ["Add retries"]
+    assert "LOST" not in repo.boot()
 
 
 @pytest.mark.parametrize(
@@ -218,7 +227,8 @@ def test_a_fused_state_file_is_reported_and_the_next_commit_renders_it_again(rep
     other.write(STATE, other.read(STATE).replace("## Goals\n", "## Goals\n\n- Typed by hand\n"))
     other.work("Again")
     assert (other.texts("blocked"), other.texts("goals")) == (["Load test"], ["Typed by hand"])
-    assert other.git("show", f"HEAD:{STATE}").count("Load test") == 1 and other.json("check")["findings"] == []
+    assert other.git("show", f"HEAD:{STATE}").count("Load test") == 1
+    assert other.json("check")["findings"] == []
 
 
 @pytest.mark.parametrize(
@@ -256,9 +266,11 @@ def test_branches_that_change_one_note_never_conflict(repo, first):
     for name in changes:
         repo.git("merge", "-q", "--no-edit", name)
     note = repo.json("show", "1")
-    assert set(note["why"].split("; ")) == {"Containers now", "A better way"} and note["replaced_by"].startswith("#2-")
+    assert set(note["why"].split("; ")) == {"Containers now", "A better way"}
+    assert note["replaced_by"].startswith("#2-")
     assert (note["episode"], note["commands"]) == ("Once.\n\nTwice.", ["sed"])
-    assert "is retired" in repo.quaderno("review", "main..a").stdout and repo.json("check")["findings"] == []
+    assert "is retired" in repo.quaderno("review", "main..a").stdout
+    assert repo.json("check")["findings"] == []
     assert "Twice." in repo.quaderno("note", "list", "--markdown").stdout
 
 
@@ -270,7 +282,8 @@ def test_a_dropped_retirement_is_told_and_restored(repo):
     repo.git("reset", "-q", "--hard", "HEAD^")
     assert "The retirement of note #1" in repo.boot()
     repo.quaderno("restore")
-    assert repo.json("show", "1")["why"] == "Gone" and "LOST" not in repo.boot()
+    assert repo.json("show", "1")["why"] == "Gone"
+    assert "LOST" not in repo.boot()
 
 
 def test_what_a_deleted_branch_recorded_is_restored_by_its_commit(repo):
@@ -280,4 +293,5 @@ def test_what_a_deleted_branch_recorded_is_restored_by_its_commit(repo):
     commit = repo.git("rev-parse", "HEAD")
     repo.shell("git switch -q main && git branch -qD feat")
     repo.quaderno("restore", commit)
-    assert repo.texts("constraints") == ["No globals"] and "A lesson" in repo.boot()
+    assert repo.texts("constraints") == ["No globals"]
+    assert "A lesson" in repo.boot()

@@ -12,14 +12,16 @@ def test_what_a_hard_reset_deleted_comes_back(repo):
     for command in commands:
         repo.shell(command)
     assert repo.drafts()[0].read_bytes() == before
-    assert "vanished" not in repo.boot() and "#1 A rule" in repo.boot()
+    assert "vanished" not in repo.boot()
+    assert "#1 A rule" in repo.boot()
 
 
 def test_a_vanished_record_can_be_let_go(repo):
     repo.quaderno("handover", "--pending", "a")
     repo.git("clean", "-qfd")
     repo.shell(offered(repo.boot(), "git quaderno restore") + " --discard")
-    assert "vanished" not in repo.boot() and not repo.drafts()
+    assert "vanished" not in repo.boot()
+    assert not repo.drafts()
 
 
 @pytest.mark.parametrize("then", ["true", "git branch -qD side"])
@@ -45,7 +47,8 @@ def test_boot_names_what_went_with_a_revert_and_how_to_restore_it(repo):
     )
     repo.git("revert", "--no-edit", "HEAD")
     lost = repo.boot().partition("Lost with the revert")[2].partition("\n\n")[0]
-    assert all(text in lost for text in ("No new packages", "Load test", "Hung", "A lesson")) and "Cache" not in lost
+    assert all(text in lost for text in ("No new packages", "Load test", "Hung", "A lesson"))
+    assert "Cache" not in lost
     repo.shell(offered(lost, "git quaderno restore"))
     assert (repo.texts("constraints"), repo.texts("pending"), repo.texts("completed")) == (
         ["No new packages"],

@@ -61,11 +61,10 @@ def test_summary_and_title(summary, title):
 def test_entries(section, first, second, detail):
     is_item = section not in ("problems", "next_steps", "risks")
     details = {"context": detail} if is_item or section == "problems" else {}
-    replaces = (Reference("ccccccc3", detail),) * is_item
-    entries = [
-        Entry(section, first, "aaaaaaa1" * is_item, listed=section),
-        Entry(section, second, "bbbbbbb2" * is_item, details, (detail,) * is_item, replaces, section),
-    ]
+    entries = [Entry(section, first, listed=section), Entry(section, second, details=details, listed=section)]
+    if is_item:
+        entries[0] = entries[0]._replace(id="aaaaaaa1")
+        entries[1] = entries[1]._replace(id="bbbbbbb2", paths=(detail,), replaces=(Reference("ccccccc3", detail),))
     draft = editor()
     draft.set_entries(entries)
     assert [entry[:7] for entry in draft.handover.entries] == [entry[:7] for entry in entries]

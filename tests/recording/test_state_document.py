@@ -37,7 +37,8 @@ def test_from_a_file_and_in_the_editor(stated):
     assert_recorded(stated, stated.quaderno("state", "--from", ".git/edited.md").stderr)
     before = stated.json("state")
     stated.quaderno("state", "--from", ".git/edited.md")
-    assert stated.json("state") == before and stated.git("diff", "--name-only") == ""
+    assert stated.json("state") == before
+    assert stated.git("diff", "--name-only") == ""
 
 
 @pytest.mark.parametrize("writer", ["handover --risk r", "note add Rule", "state --write", "verify -- true"])
@@ -55,7 +56,8 @@ def test_the_hook_refuses_edits_that_are_not_recorded(stated):
     assert "unrecorded-edit" in refusal
     command = offered(refusal, "git quaderno commit --retry").replace("<the next step>", "n")
     assert_recorded(stated, stated.shell(command).stderr)
-    assert stated.git("status", "--porcelain") == "" and "Free text." in stated.read(FILE)
+    assert stated.git("status", "--porcelain") == ""
+    assert "Free text." in stated.read(FILE)
 
 
 def test_a_stale_file_changes_only_what_was_edited(stated):

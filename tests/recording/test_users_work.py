@@ -56,11 +56,8 @@ def test_every_way_to_commit_keeps_the_message(repo, way):
 
 
 def own_hook(repo, name, script):
-    repo.write(
-        f".git/hooks.before-quaderno-1/{name}" if name == "pre-commit" else f".git/hooks/{name}",
-        f"#!/bin/sh\n{script}\n",
-        True,
-    )
+    folder = ".git/hooks.before-quaderno-1" if name == "pre-commit" else ".git/hooks"
+    repo.write(f"{folder}/{name}", f"#!/bin/sh\n{script}\n", executable=True)
 
 
 WRAPPING_FORMATTER = """
@@ -80,7 +77,8 @@ def test_a_formatters_edit_is_kept_so_that_a_retry_passes(repo, flags):
     refusal = repo.quaderno("commit", "-m", "A long message", "--next", "n", "--pending", "Item", *flags, status=1)
     assert "is kept as it is now" in refusal.stderr
     repo.shell(offered(refusal.stderr, "git quaderno commit"))
-    assert "* Item" in repo.git("show", "HEAD") and repo.texts("pending") == ["Item"]
+    assert "* Item" in repo.git("show", "HEAD")
+    assert repo.texts("pending") == ["Item"]
     assert repo.git("status", "--porcelain") == ""
 
 
@@ -112,7 +110,8 @@ def test_declining_every_hunk_is_refused(repo, is_wired, flags):
     assert "handover alone" in repo.quaderno("commit", "-pm", "x", "--next", "n", *flags, stdin="n\n", status=1).stderr
     assert (repo.git("rev-parse", "HEAD"), repo.drafts()) == (head, [])
     repo.quaderno("commit", "-pm", "x", "--next", "n", stdin="y\n")
-    assert "code.py" in repo.files_in() and repo.trailers()
+    assert "code.py" in repo.files_in()
+    assert repo.trailers()
 
 
 @pytest.mark.parametrize("rule", [".quaderno/", "/.quaderno/notes/", ".*"])
@@ -128,21 +127,25 @@ def test_work_is_committed_beside_a_notebook_that_git_has_always_ignored(plain):
     plain.write(".git/info/exclude", ".quaderno/\n")
     assert "git ignores it" in plain.quaderno("init").stderr
     assert "(not staged)" in plain.quaderno("commit", "--allow-empty", "-m", "x", "--next", "Go on").stdout
-    assert plain.git("ls-files") == "code.py" and plain.json("boot")["next_steps"] == ["Go on"]
+    assert plain.git("ls-files") == "code.py"
+    assert plain.json("boot")["next_steps"] == ["Go on"]
 
 
 def test_whatever_tells_of_an_ignored_notebook_names_the_rule_and_promises_no_gate(plain):
     plain.write(".git/info/exclude", ".quaderno/\n")
     assert "git commit" not in plain.quaderno("init").stdout
     assert "exclude:1" in plain.quaderno("doctor", status=1).output
-    assert "refused" not in plain.boot() and not plain.refuses_bare_commit()
+    assert "refused" not in plain.boot()
+    assert not plain.refuses_bare_commit()
 
 
 def test_a_committed_notebook_that_is_now_ignored_says_why_commits_are_refused(repo):
     repo.write(".git/info/exclude", ".quaderno/\n")
     refusals = repo.try_bare_commit(), repo.quaderno("commit", "--retry", "--next", "n", status=None)
     for result in (*refusals, repo.quaderno("doctor", status=1)):
-        assert result.returncode and "exclude:1" in result.output and "take that rule out" in result.output
+        assert result.returncode
+        assert "exclude:1" in result.output
+        assert "take that rule out" in result.output
     repo.write(".git/info/exclude", "")
     repo.quaderno("commit", "--retry", "--next", "n")
     assert repo.trailers()
@@ -171,7 +174,8 @@ def test_commit_runs_every_check_where_gits_hooks_will_not(repo, where):
     assert "secret" in refusal(".quaderno/MANUAL.md", "ghp" + "_" + "Zq8mK2vXw7Lp4Rt9Bn3Hc6Jd1Fg5Sy0AeUiO\n")
     assert "not TOML" in refusal(".quaderno/config.toml", "format =\n")
     repo.work(**options)
-    assert repo.trailers() and not (repo.path / "ran").exists()
+    assert repo.trailers()
+    assert not (repo.path / "ran").exists()
 
 
 def test_the_users_hooks_still_run_where_ours_are_not_wired(repo):
@@ -179,4 +183,5 @@ def test_the_users_hooks_still_run_where_ours_are_not_wired(repo):
     for name in ("pre-commit", "commit-msg", "post-commit"):
         clone.write(f".git/hooks/{name}", '#!/bin/sh\necho "${0##*/}$(git config core.hooksPath)" >> .git/ran\n', True)
     clone.work()
-    assert clone.read(".git/ran").split() == ["pre-commit", "commit-msg", "post-commit"] and clone.trailers()
+    assert clone.read(".git/ran").split() == ["pre-commit", "commit-msg", "post-commit"]
+    assert clone.trailers()

@@ -19,9 +19,12 @@ def test_output_and_status_pass_through_and_the_content_as_tested_is_recorded(re
     result = repo.quaderno(
         "verify", "--", "sh", "-c", "cat; echo err >&2; echo x | tee -a a* >&2; exit 7", stdin="in", cwd="sub", status=7
     )
-    assert result.stdout == "in" and result.stderr.startswith("err\n")
+    assert result.stdout == "in"
+    assert result.stderr.startswith("err\n")
     text = repo.drafts()[0].read_text()
-    assert "- failed (exit 7) at 20" in text and "`cd sub && sh -c 'cat;" in text and tested in text
+    assert "- failed (exit 7) at 20" in text
+    assert "`cd sub && sh -c 'cat;" in text
+    assert tested in text
     assert statuses(repo) == {"sub/a `b`.py": "stale"}
     assert "not found" in repo.quaderno("verify", "--", "no-such-program", status=127).stderr
 
@@ -41,7 +44,8 @@ def test_a_files_status_follows_its_content(repo):
     repo.shell(offered(warning, "git quaderno verify"), status=1)
     repo.quaderno("verify", "lint")
     repo.quaderno("verify", "--", "true")
-    assert statuses(repo)["a.py"] == "failed" and "! `unit` failed at" in repo.boot()
+    assert statuses(repo)["a.py"] == "failed"
+    assert "! `unit` failed at" in repo.boot()
     repo.write("a.py", tested)
     assert statuses(repo)["a.py"] == "passed"
 
@@ -67,7 +71,8 @@ def test_a_run_alone_is_no_update_and_repeating_it_adds_nothing(repo):
     for _ in range(2):
         repo.quaderno("verify", "--", "true")
     shown = repo.json("show", "2026-01-01-0900-mine")
-    assert repo.drafts()[0].read_text().count("- passed") == 1 and shown["other"][0]["text"] == "Clicked through it."
+    assert repo.drafts()[0].read_text().count("- passed") == 1
+    assert shown["other"][0]["text"] == "Clicked through it."
     repo.git("commit", "-m", "Covered")
     repo.quaderno("verify", "--", "true")
     assert repo.refuses_bare_commit()
@@ -127,7 +132,7 @@ def test_a_file_that_git_adds_later_keeps_its_evidence(repo):
 @pytest.mark.parametrize(("command", "result"), [("false | tail", "failed"), ("false || echo a | cat", "passed")])
 def test_a_pipeline_fails_when_any_part_of_it_does(repo, command, result):
     repo.change()
-    repo.quaderno("verify", "--", command, status=int(result == "failed"))
+    repo.quaderno("verify", "--", command, status=1 if result == "failed" else 0)
     assert statuses(repo) == {"code.py": result}
 
 
