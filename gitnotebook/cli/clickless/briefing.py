@@ -1,0 +1,44 @@
+"""Print the briefing, for `boot`."""
+
+import os
+import re
+
+from gitnotebook.briefing.compose import briefing_as_json, deliver
+from gitnotebook.briefing.facts import Facts
+from gitnotebook.briefing.fitting import DEFAULT_BUDGET, HEADINGS
+from gitnotebook.cli.shared.output import Piece, say, say_json
+from gitnotebook.git.repository import Repository
+from gitnotebook.store.projects import project_folder
+
+
+def print_briefing(
+    project: str = "",
+    budget: int | None = DEFAULT_BUDGET,
+    task: str = "",
+    path: str = "",
+    revision: str | None = None,
+    as_json: bool = False,
+) -> None:
+    # A folder that exists may be in another repository; one that does not can still pick the notes.
+    start = project_folder(project)
+    if path:
+        path = os.path.join(start, path)
+    repository = Repository(path if os.path.isdir(path) else start)
+    folder = repository.relative(os.path.abspath(path)) if path else "."
+    facts = Facts(repository, revision, task, "" if folder == "." else folder)
+    facts.is_by_name = bool(project or path)
+    fitted = deliver(facts, budget)
+    if as_json:
+        say_json(briefing_as_json(facts, fitted))
+    else:
+        say(*map(_styled, re.split(r"(\n)", fitted.text.removesuffix("\n"))))
+
+
+def _styled(line: str) -> Piece:
+    if line.startswith("! "):
+        return line, "yellow"
+    if line.startswith("Left out:"):
+        return line, "dim"
+    if line.startswith(HEADINGS):
+        return line, "bold"
+    return line

@@ -1,0 +1,127 @@
+"""`search` finds records by their words or their meaning."""
+
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+
+import click
+
+from gitnotebook.cli.shared.input import read_input
+from gitnotebook.cli.shared.options import examples, json_option, semantic_options
+from gitnotebook.cli.shared.output import Piece, say, say_json
+from gitnotebook.cli.shared.parsing import Command, no_such_option, suggestion
+from gitnotebook.cli.shared.search_settings import search_settings
+from gitnotebook.cli.shared.views import warn_of_unreadable
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import open_at
+from gitnotebook.search import query as searching
+from gitnotebook.search.documents import KINDS
+from gitnotebook.text import utc
+
+# `-Wshadow` and `-rf` are words of a query. `--project` and `-p` are someone's idea of an option.
+_LIKE_AN_OPTION = re.compile(r"--[a-z][a-z0-9-]*(?:=.*)?|-[a-zA-Z]")
+
+
+class _TakesAnyText(Command):
+    """This command takes whatever is not an option as the query.
+
+    A word that looks like an option is a query only if it is alone, or follows `--`.
+    """
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        known = {name: option for option in options for name in (*option.opts, *option.secondary_opts)}
+        ours: list[str] = []
+        words: list[str] = []
+        unknown: list[str] = []
+        rest = iter(args)
+        for argument in rest:
+            if argument == "--":
+                words += rest
+            elif option := known.get(argument.partition("=")[0]):
+                ours.append(argument)
+                if not option.is_flag and "=" not in argument:
+                    ours.append(next(rest, ""))
+            elif re.fullmatch(r"-n\d+", argument):
+                ours.append(argument)
+            else:
+                words.append(argument)
+                if _LIKE_AN_OPTION.fullmatch(argument):
+                    unknown.append(argument.partition("=")[0])
+        if unknown and len(words) > 1:
+            if meant := suggestion(unknown[0], list(known)):
+                no_such_option(ctx, unknown[0], meant)
+            ctx.fail(f"{unknown[0]} is not an option here. To search for it, put the whole query in quotes.")
+        return super().parse_args(ctx, [*ours, "--", *words] if words else ours)
+
+
+def _painted(marked: searching.Marked, style: str = "") -> Iterator[Piece]:
+    return ((text, "bold" if is_match else style) for text, is_match in marked)
+
+
+def _say_result(result: searching.Result) -> None:
+    document = result.document
+    date = utc(result.time, "%Y-%m-%d")
+    header: list[Piece] = [f"{document.kind} ", (document.reference, "cyan"), (f" {date}", "dim")]
+    if document.status:
+        header.append((f" ({document.status})", "yellow" if document.is_out_of_date else "dim"))
+    say(*header)
+    say("  ", *_painted(result.title))
+    if result.excerpt:
+        say("  ", *_painted(result.excerpt, "dim"))
+
+
+@click.command(
+    cls=_TakesAnyText,
+    epilog=examples(
+        "search 'retry after 429'",
+        "search timeout --kind note --kind decision --path upload/ --since '2 weeks ago'",
+        "search --semantic 'the tests hang when run together'",
+    ),
+)
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@click.option("--kind", "kinds", multiple=True, metavar="KIND", help=f"Only these: {', '.join(KINDS)}.")
+@click.option("--path", "paths", multiple=True, metavar="PATH", help="Only what concerns this file or folder.")
+@click.option("--since", default="", metavar="DATE", help="Only from then on: 2026-12-01, yesterday, '2 weeks ago'.")
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(1),
+    default=searching.DEFAULT_LIMIT,
+    show_default=True,
+    metavar="N",
+    help="How many.",
+)
+@semantic_options
+@json_option
+def search(
+    words: tuple[str, ...],
+    kinds: tuple[str, ...],
+    paths: tuple[str, ...],
+    since: str,
+    limit: int,
+    semantic: bool | None,
+    model: str,
+    as_json: bool,
+) -> None:
+    """Find notes, decisions, items, handovers, manual passages and commits.
+
+    Any text will do, such as a pasted error; - reads it from standard input. Transcripts are searched only with
+    `--kind transcript`. Each result gives the reference that `git quaderno show` takes.
+    """
+    is_piped = words == ("-",) and not sys.stdin.isatty()
+    query = read_input("-")[1].decode(errors="replace") if is_piped else " ".join(words)
+    store, position = open_at(Repository())
+    from_root = [store.repository.relative(path) for path in paths]
+    results = searching.search(store, position, query, search_settings(semantic, model), kinds, from_root, since, limit)
+    warn_of_unreadable(store)
+    if as_json:
+        say_json({"results": [result.as_json() for result in results]})
+        return
+    for result in results:
+        _say_result(result)
+    if results:
+        say((f"\nIn full: git quaderno show {shlex.quote(results[0].document.reference)}", "dim"))
+    else:
+        say("Nothing matches.", to_stderr=True)

@@ -1,0 +1,40 @@
+"""Print what a writer has done, and what it has to warn of."""
+
+from gitnotebook.cli.shared.output import say, say_findings, warn
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import open_at
+from gitnotebook.recording.closing import loose_ends
+from gitnotebook.recording.handovers import Recorded
+from gitnotebook.recording.transaction import Transaction
+
+_VERBS = {"goals": "goal", "decisions": "decided", "constraints": "constraint", "dependencies": "depends on"}
+
+
+def report_notices(transaction: Transaction) -> None:
+    if transaction.staging_failure:
+        warn(f"Written, but not staged: {transaction.staging_failure}.")
+    say_findings(dict.fromkeys(transaction.findings), to_stderr=True)
+    for notice in dict.fromkeys(transaction.notices):
+        warn(notice)
+
+
+def report_handover(transaction: Transaction, recorded: Recorded, is_committed: bool = False) -> None:
+    handover = recorded.handover
+    if is_committed:
+        state = "committed"
+    else:
+        state = "staged" if handover.path in transaction.staged else "not staged"
+        if not recorded.is_changed:
+            state += ", unchanged"
+    say("Handover ", (handover.path, "cyan"), f" ({state})")
+    for item in recorded.items:
+        say(
+            (f"  {_VERBS.get(item.status, item.status):<10}", "green" if item.closed else "yellow"),
+            f" [q:{item.id}] {item.text}",
+        )
+
+
+def warn_of_loose_ends() -> None:
+    _, position = open_at(Repository())
+    for warning in loose_ends(position):
+        warn(warning)

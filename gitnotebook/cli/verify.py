@@ -1,0 +1,71 @@
+"""`verify` runs a validator or a command, and records the result."""
+
+import click
+
+from gitnotebook.cli.shared.options import examples
+from gitnotebook.cli.shared.output import complain, say
+from gitnotebook.cli.shared.parsing import Command
+from gitnotebook.cli.shared.reports import report_notices
+from gitnotebook.credentials import masked
+from gitnotebook.errors import QuadernoError
+from gitnotebook.gate.project_commands import TIMED_OUT
+from gitnotebook.git.repository import Repository
+from gitnotebook.model.handover import Run, short_id
+from gitnotebook.recording import verifying
+from gitnotebook.text import clip, count
+
+_WORDS = "quaderno.command"
+
+
+class _WithCommand(Command):
+    """This command sets aside the words after `--`, because click drops the mark that tells them from a name."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "--" not in args:
+            ctx.meta[_WORDS] = None
+            return super().parse_args(ctx, args)
+        end = args.index("--")
+        ctx.meta[_WORDS] = args[end + 1 :]
+        return super().parse_args(ctx, args[:end])
+
+
+@click.command(cls=_WithCommand, epilog=examples("verify unit", "verify -- pytest -q tests/", "verify"))
+@click.argument("name", default="", metavar="[NAME | -- CMD...]")
+@click.pass_context
+def verify(context: click.Context, name: str) -> int:
+    """Run a validator or a command, and record the result in the handover.
+
+    Its output and exit status pass through. The record holds the command, its status, the time, and the blob id of
+    each file that this session has changed, so that later readers see which results are stale. With no argument,
+    every validator runs. A CMD of one word is run by the shell, so a quoted pipeline works.
+    """
+    words, repository = context.meta[_WORDS], Repository()
+    repository.require_work_tree()
+    if words is not None and (name or not words):
+        context.fail("Give either a validator's name, or -- and a command.")
+    if words:
+        return _record(repository, verifying.run_typed(repository, words))
+    statuses = []
+    for validator in verifying.chosen_validators(repository, name):
+        try:
+            statuses.append(_record(repository, verifying.run_validator(repository, validator)))
+        except QuadernoError as error:
+            complain(error)
+            statuses.append(error.exit_code)
+    return next(filter(None, statuses), 0)
+
+
+def _record(repository: Repository, run: Run) -> int:
+    transaction, recorded = verifying.record_run(repository, run)
+    if run.status == TIMED_OUT:
+        outcome = (f"failed with status {run.status} (its time limit)", "red")
+    elif run.status:
+        outcome = (f"failed with status {run.status}", "red")
+    else:
+        outcome = ("passed", "green")
+    where = f". Recorded for {count(len(run.files), 'changed file')} in handover {short_id(recorded.handover.id)}."
+    say(f"quaderno: `{clip(masked(run.label), 80)}` ", outcome, where, to_stderr=True)
+    if recorded.handover.missing:
+        say("It goes in with your next `git quaderno commit`.", to_stderr=True)
+    report_notices(transaction)
+    return run.status
