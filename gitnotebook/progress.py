@@ -1,21 +1,42 @@
-"""How far a long job has come. The jobs only report it, and the command line decides whether to show it."""
+"""How far the long jobs have come. A job only notes it here, and the command line decides whether to show it."""
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 _Step = TypeVar("_Step")
 
-# Each is called with what is being done, the number of steps that are done, and the number of them all.
-listeners: list[Callable[[str, int, int], None]] = []
+
+class Job:
+    """A job prints nothing and starts nothing that does. Its `total` is 0 if it has no steps to count."""
+
+    def __init__(self, doing: str, total: int) -> None:
+        self.doing = doing
+        self.total = total
+        self.done = 0
+
+
+# These are the jobs under way, the outermost first.
+jobs: list[Job] = []
+# These are called when the last job ends, before anything else can print.
+when_idle: list[Callable[[], None]] = []
+
+
+@contextmanager
+def working(doing: str, total: int = 0) -> Iterator[Job]:
+    job = Job(doing, total)
+    jobs.append(job)
+    try:
+        yield job
+    finally:
+        jobs.remove(job)
+        for callback in () if jobs else when_idle:
+            callback()
 
 
 def tracked(doing: str, steps: Collection[_Step]) -> Iterator[_Step]:
-    """Yield the steps of a job, and tell the listeners of each. They hear of its end however that comes."""
-    try:
-        for done, step in enumerate(steps):
-            for listener in listeners:
-                listener(doing, done, len(steps))
+    """Yield the steps of a job, and count them as they are done."""
+    with working(doing, len(steps)) as job:
+        for step in steps:
             yield step
-    finally:
-        for listener in listeners:
-            listener(doing, len(steps), len(steps))
+            job.done += 1

@@ -10,8 +10,8 @@ def lazily(handovers, random):
     """Catalogue the handovers in random steps, taking some out and putting them back on the way."""
     by_path = {file.path: file for file in handovers}
 
-    def fetch(outlines):
-        return [by_path[outline.path] for outline in outlines]
+    def fetch(cards):
+        return [by_path[card.path] for card in cards]
 
     cut = random.randint(0, len(handovers))
     taken_out = random.sample(handovers, random.randint(0, len(handovers) // 2))

@@ -65,7 +65,7 @@ def _resume_services(facts: Facts) -> list[str]:
 def save_checkpoint(root: str, host: Host, event: HookEvent, session: AgentSession) -> None:
     """Note what the session is doing, so that the briefing after a compaction can tell it."""
     facts = _facts(root, host, event)
-    draft = next((file for file in reversed(facts.drafts) if facts.identity.owns(file.outline)), None)
+    draft = next((file for file in reversed(facts.drafts) if facts.identity.owns(file.card)), None)
     earlier = session.get("checkpoint") or {}
     checkpoint = {
         "time": facts.now,

@@ -241,7 +241,7 @@ async def show(
 ) -> dict[str, Any]:
     """One record in full."""
     with _opened(project) as repository:
-        store, position = open_at(repository, in_bulk=True)
+        store, position = open_at(repository, may_fetch=True)
         if str(ref).startswith(PREFIX):
             return {"format": JSON_FORMAT, **look_up_transcript(store, str(ref)).as_json()}
         found = lookup.look_up(store, position, str(ref))

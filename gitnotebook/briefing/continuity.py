@@ -61,10 +61,10 @@ def left_unrecorded(facts: Facts) -> list[Line]:
 def _task_scores(found: list[Skill], task: str) -> dict[str, float]:
     from gitnotebook.search.documents import Document
     from gitnotebook.search.ranking import rank
-    from gitnotebook.search.shelf import Shelf
+    from gitnotebook.search.word_table import WordTable
 
-    shelf = Shelf.holding(Document("skill", skill.name, "", skill.name, skill.description, 0) for skill in found)
-    return {hit.document.id: hit.score for hit in rank([shelf], task)}
+    table = WordTable.holding(Document("skill", skill.name, "", skill.name, skill.description, 0) for skill in found)
+    return {hit.document.id: hit.score for hit in rank([table], task)}
 
 
 def skills(facts: Facts) -> Part:

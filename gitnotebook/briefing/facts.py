@@ -83,10 +83,10 @@ class Facts:
     def lead_session(self) -> Session | None:
         if not self.lead:
             return next(iter(self.sessions), None)
-        ledger, outline = self.store.ledger, self.lead.outline
-        holding = (session for session in self.sessions if any(file.path == outline.path for file in session.files))
+        ledger, card = self.store.ledger, self.lead.card
+        holding = (session for session in self.sessions if any(file.path == card.path for file in session.files))
         among_last = next(holding, None)
-        return among_last or ledger.sessions(group for group in ledger.groups if outline in group)[0]
+        return among_last or ledger.sessions(group for group in ledger.groups if card in group)[0]
 
     @cached_property
     def lead_work(self) -> Work:

@@ -43,7 +43,7 @@ def _heading(facts: Facts, session: Session) -> str:
     elif (
         branch
         and branch not in (facts.position.branch, facts.position.default)
-        and not facts.position.added_here(leading.outline)
+        and not facts.position.added_here(leading.card)
     ):
         about.append(f"merged from {clip(branch, 60)}")
     elif branch and facts.position.branch not in (branch, ""):
@@ -146,7 +146,7 @@ def _uncommitted_text(facts: Facts) -> str:
 
 
 def _untracked_lines(facts: Facts) -> Iterator[Line]:
-    told = {draft.path for draft in facts.drafts if not facts.identity.owns(draft.outline)}
+    told = {draft.path for draft in facts.drafts if not facts.identity.owns(draft.card)}
     paths = [path for path in facts.untracked if path not in told]
     ignored = ignoring_notebook(facts.repository, paths)
     for path in paths:
@@ -160,7 +160,7 @@ def not_in_any_handover(facts: Facts) -> Part:
     lines += left_unrecorded(facts)
     for draft in reversed(facts.drafts):
         name = short_id(draft.id)
-        if not facts.identity.owns(draft.outline):
+        if not facts.identity.owns(draft.card):
             about = clip(draft.summary or next((entry.text for entry in draft.entries), "empty"), 120)
             text = f"Draft {name}, left by another session {ago(facts.now - draft.written)}: {sentence(about)}"
             lines.append(

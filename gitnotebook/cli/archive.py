@@ -20,7 +20,7 @@ def _outcome(plan: Archiving, keep: int, dry_run: bool) -> str:
     if plan.packed:
         return f"{'Would pack' if dry_run else 'Packed'} {count(len(plan.packed), 'handover')} into {ARCHIVE}/. {kept}"
     if plan.written:
-        return f"Nothing to pack. {'Would fold' if dry_run else 'Folded'} the archive's state again. {kept}"
+        return f"Nothing to pack. {'Would renew' if dry_run else 'Renewed'} the archive's shortcut. {kept}"
     return f"Nothing to pack. {kept}"
 
 

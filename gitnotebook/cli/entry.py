@@ -30,7 +30,9 @@ def _run_hook(arguments: list[str]) -> int:
         if arguments[0] not in ("pre-commit", "commit-msg", "pre-push"):
             return _run_command(["hook", *arguments])
         from gitnotebook.cli.clickless.git_hook import run_hook
+        from gitnotebook.cli.shared.progress_line import show_progress_on_a_terminal
 
+        show_progress_on_a_terminal()
         return run_hook(arguments[0], arguments[1:])
     except Exception as error:
         from gitnotebook.text import printable
@@ -42,8 +44,10 @@ def _run_hook(arguments: list[str]) -> int:
 
 def _run_command(arguments: list[str]) -> int:
     from gitnotebook.cli.shared.output import complain
+    from gitnotebook.cli.shared.progress_line import show_progress_on_a_terminal
     from gitnotebook.errors import QuadernoError
 
+    show_progress_on_a_terminal()
     try:
         if arguments in (["boot"], ["boot", "--json"]):
             from gitnotebook.cli.clickless.briefing import print_briefing

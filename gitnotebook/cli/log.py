@@ -26,7 +26,7 @@ from gitnotebook.text import count
 @json_option
 def log(paths: tuple[str, ...], limit: int, everything: bool, as_json: bool) -> None:
     """List the sessions, newest first, each with its commits; with paths, those that changed them."""
-    store, position = open_at(Repository(), in_bulk=True)
+    store, position = open_at(Repository(), may_fetch=True)
     from_root = [store.repository.relative(path) for path in paths]
     sessions = sessions_touching(store, position, from_root) if paths else store.ledger.groups
     newest_first = sessions[::-1]

@@ -35,7 +35,7 @@ def show(reference: str, as_json: bool) -> None:
     from gitnotebook.transcripts.sessions import PREFIX
     from gitnotebook.transcripts.showing import transcripts_of
 
-    store, position = open_at(Repository(), in_bulk=True)
+    store, position = open_at(Repository(), may_fetch=True)
     if reference.startswith(PREFIX):
         from gitnotebook.cli.shared.transcript_views import show_transcript
 

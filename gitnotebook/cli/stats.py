@@ -23,7 +23,7 @@ def stats(since: str, as_json: bool) -> None:
     They are proxies computed from the notebook, and show no effect on any agent.
     """
     start = int(parse_since(since)) if since else 0
-    found = compute_stats(*open_at(Repository(), in_bulk=True), start)
+    found = compute_stats(*open_at(Repository(), may_fetch=True), start)
     if as_json:
         say_json(found)
         return

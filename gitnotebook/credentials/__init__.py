@@ -8,27 +8,30 @@ import re
 from bisect import bisect
 from collections.abc import Iterator
 
-from gitnotebook.credentials.labels import labelled_secrets
-from gitnotebook.credentials.logins import login_secrets
 from gitnotebook.credentials.plain import PlainText, Secret
-from gitnotebook.credentials.private_keys import private_keys
-from gitnotebook.credentials.service_tokens import service_tokens
 from gitnotebook.errors import Finding
 
 ALLOW_MARK = "quaderno:allow-secret"
 MASK = "[masked]"
 SECRET_FIX = f"Take it out, and revoke it if it was ever pushed. If it is no secret, put {ALLOW_MARK} on its line."
 
-# Where two finders see one secret, the earlier one names it.
-_FINDERS = (private_keys, service_tokens, login_secrets, labelled_secrets)
 _MOST_PASSES = 4
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
     """Yield every secret in a text, except on lines that allow one. They come in no order, and may overlap."""
+    if not text:
+        return
+    # A hook that finds its files in the index has no text to search, and so need not load these.
+    from gitnotebook.credentials.labels import labelled_secrets
+    from gitnotebook.credentials.logins import login_secrets
+    from gitnotebook.credentials.private_keys import private_keys
+    from gitnotebook.credentials.service_tokens import service_tokens
+
     plain = PlainText(text)
     allowed = _allowed_lines(plain.text)
-    for finder in _FINDERS:
+    # Where two finders see one secret, the earlier one names it.
+    for finder in (private_keys, service_tokens, login_secrets, labelled_secrets):
         for kind, start, end in finder(plain):
             is_allowed = bisect(allowed, start) % 2
             if not is_allowed:

@@ -19,9 +19,9 @@ from gitnotebook.text import clip
 _MOST_COMPARED = 20
 
 
-def of_other_branches(index: Store, added: Sequence[Handover]) -> Iterator[Finding]:
+def of_other_branches(staged: Store, added: Sequence[Handover]) -> Iterator[Finding]:
     """Find the staged drafts that came from another branch without their work."""
-    repository = index.repository
+    repository = staged.repository
     foreign = [file for file in added if file.field("branch") not in ("", repository.branch)]
     if not foreign:
         return
@@ -39,27 +39,27 @@ def of_other_branches(index: Store, added: Sequence[Handover]) -> Iterator[Findi
         yield Finding(file.path, 1, "other-branch", problem, "\n".join(fixes))
 
 
-def staged_in_older_versions(index: Store, changes: Sequence[Change]) -> Iterator[Finding]:
+def staged_in_older_versions(staged: Store, changes: Sequence[Change]) -> Iterator[Finding]:
     """Find the new records that were written again after they were staged.
 
     The pre-commit framework hides unstaged edits from its hooks, so under it the writer's local copy is compared.
     """
     paths = [change.path for change in changes if change.status == "A" and is_record(change.path)][-_MOST_COMPARED:]
-    on_disk = WorkTreeSource(index.repository).read(paths)
-    copies = Copies(index.repository)
-    for path, staged in index.source.read(paths).items():
+    on_disk = WorkTreeSource(staged.repository).read(paths)
+    copies = Copies(staged.repository)
+    for path, content in staged.source.read(paths).items():
         written = on_disk[path]
-        if not isinstance(staged, bytes) or not isinstance(written, bytes):
+        if not isinstance(content, bytes) or not isinstance(written, bytes):
             continue
-        if written == staged and name_of(path) in copies.unstaged:
-            written = copies.read(path) or staged
-        if plain_lines(written) != plain_lines(staged):
+        if written == content and name_of(path) in copies.unstaged:
+            written = copies.read(path) or content
+        if plain_lines(written) != plain_lines(content):
             problem = "what is staged is not what was last written, so the commit has an older version"
             fix = f"To put the newer one in: git add -- {shlex.quote(':/' + path)} && git commit --amend --no-edit"
             yield Finding(path, 1, "stale-draft", problem, fix, "warning")
 
 
-def completed_rules(index: Store, added: Sequence[Handover]) -> Iterator[Finding]:
+def completed_rules(staged: Store, added: Sequence[Handover]) -> Iterator[Finding]:
     """Find the hand-written entries that complete something that is not a task.
 
     The tool refuses those as it writes, so a handover that it started, or an entry with a `seen`, is passed over.
@@ -70,20 +70,20 @@ def completed_rules(index: Store, added: Sequence[Handover]) -> Iterator[Finding
         for entry in file.under("completed"):
             if entry.id in file.derived_ids or file.seen_of(entry.id) is not None:
                 continue
-            item = index.state.with_id(entry.id)
+            item = staged.state.with_id(entry.id)
             if item and not item.closed and item.kind in NEVER_COMPLETED:
                 problem = f'"{clip(item.text, 60)}" is a {noun_of(item.kind)}, which cannot be completed'
                 fix = "It stands until it is listed under `## Dropped`, or another `Replaces` it. Or leave out its id."
                 yield Finding(file.path, entry.line + 1, "not-a-task", problem, fix)
 
 
-def naming_untracked_files(index: Store, added: Sequence[Handover], base: str, changed: set[str]) -> Iterator[Finding]:
+def naming_untracked_files(staged: Store, added: Sequence[Handover], base: str, changed: set[str]) -> Iterator[Finding]:
     """Find the drafts that name a file which is no longer going into the commit."""
     for file in added:
         if not file.runs and not file.flag("closed"):
             continue
-        names = untracked_names(index.repository, file, base, changed)
-        if names and not is_on_another_branch(index.repository, file.path):
+        names = untracked_names(staged.repository, file, base, changed)
+        if names and not is_on_another_branch(staged.repository, file.path):
             problem = f"it names a file that was staged and is left out now: {clip(', '.join(names), 120)}"
             fix = "Stage the file again, or commit with `git quaderno commit`, which takes its name out."
             yield Finding(file.path, 1, "untracked-name", problem, fix)

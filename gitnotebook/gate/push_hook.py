@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitnotebook.errors import Finding, RefusedError
 from gitnotebook.gate.ranges import Range, gate_findings
-from gitnotebook.git.objects import ProgramReader
+from gitnotebook.git.objects import Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.position import default_branch
 from gitnotebook.hosts.identity import current_agent
@@ -66,7 +66,7 @@ def _gating_config(repository: Repository, work_tree_config: Config, push: _Push
     if push.branch != default:
         tips = [branch.commit for branch in repository.branches if branch.local_name == default]
     for tip in (*tips, push.tip):
-        config = Store(repository, commit_source(ProgramReader(repository), tip)).config
+        config = Store(repository, commit_source(Reader(repository), tip)).config
         if config.policy == "branch":
             return config
     return work_tree_config if work_tree_config.policy == "branch" else None

@@ -10,14 +10,15 @@ from gitnotebook.gate.removals import Deleter, deleted_handovers, edits_to_archi
 from gitnotebook.gate.rule import Candidate, gated_paths, needs_handover
 from gitnotebook.gate.updates import updated_handovers
 from gitnotebook.gate.validation import archive_findings_if_changed, config_warnings, future_dates, validate_files
-from gitnotebook.git.bulk import bulk_reader
+from gitnotebook.git.bulk import BulkReader
 from gitnotebook.git.content import added_lines
-from gitnotebook.git.objects import Change, Commit, ProgramReader
+from gitnotebook.git.objects import Change, Commit
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.links import is_revert, waiver_in, with_ancestors
 from gitnotebook.model.config import Config
 from gitnotebook.model.handover import Handover
 from gitnotebook.model.layout import CONFIG, in_notebook, is_handover
+from gitnotebook.progress import tracked
 from gitnotebook.store.sources import BlobSource, commit_source
 from gitnotebook.store.store import Store
 from gitnotebook.text import clip
@@ -54,7 +55,7 @@ class Range:
     def __init__(self, repository: Repository, base: str, tip: str, known: Sequence[str] = ()) -> None:
         self.repository = repository
         repository.may_fetch = True
-        self.reader = bulk_reader(repository)
+        self.reader = BulkReader(repository)
         self.base, self.tip, self._known = base, tip, known
         self.after = Store(repository, commit_source(self.reader, tip))
         self.before = self.after.of(commit_source(self.reader, base))
@@ -118,7 +119,10 @@ class Range:
         surviving = {*self.after.source.paths, *self.after.ledger.archived}
         reverts = (commit for commit in self.commits if is_revert(commit.message))
         reverted = {change.path for commit in reverts for change in commit.changes if change.status == "D"}
-        updates = {commit.id: {file.path for file in self._updates(commit)} for commit in self.commits}
+        updates = {
+            commit.id: {file.path for file in self._updates(commit)}
+            for commit in tracked("Checking the commits", self.commits)
+        }
         covered = {commit for commit, paths in updates.items() if paths & (surviving | reverted)}
         if not each_commit:
             covered |= with_ancestors(self.commits, [commit for commit, paths in updates.items() if paths & surviving])
@@ -156,7 +160,7 @@ class Range:
     def _buried_secrets(self, reported: set[str]) -> Iterator[Finding]:
         """Find the secrets that a later commit took out, because they stay in the history that gets merged."""
         assert isinstance(self.after.source, BlobSource)
-        final, reader = self.after.source.files, ProgramReader(self.repository)
+        final, reader = self.after.source.files, self.reader
         for commit in self.commits:
             versions = {
                 change.path: change.new

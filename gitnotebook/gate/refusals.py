@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gitnotebook.errors import Finding, RefusedError
 from gitnotebook.gate.validation import flags_to_finish
-from gitnotebook.git.objects import ProgramReader
+from gitnotebook.git.objects import Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.left_behind import left_behind
 from gitnotebook.history.position import head_position
@@ -50,8 +50,8 @@ def no_update(repository: Repository, identity: Identity, sees_message: bool, re
     waive = 'end the message with "Quaderno-Skip: <reason>"' if sees_message else "set QUADERNO_SKIP='<reason>'"
     kept = "Your message and changes are kept." if replay == "--retry" else "Your changes are kept."
     store = work_tree_store(repository, left_behind(repository))
-    waiting = drafts(store, head_position(store, ProgramReader(repository)))
-    own = next((file for file in reversed(waiting) if identity.owns(file.outline)), None)
+    waiting = drafts(store, head_position(store, Reader(repository)))
+    own = next((file for file in reversed(waiting) if identity.owns(file.card)), None)
     if rule := ignoring_handovers(repository):
         lines = [f"{kept} No handover can be staged, because git ignores the notebook, by {rule}", IGNORED_FIX]
         lines += ["Then:", "", f"  git quaderno commit {replay} {NEXT_FLAG}"]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitnotebook.errors import Finding
 from gitnotebook.format.packs import plain_lines
 from gitnotebook.gate.updates import wording_of, words_of
-from gitnotebook.git.objects import Change, ProgramReader
+from gitnotebook.git.objects import Change, Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.links import is_revert, reverted_in
 from gitnotebook.model.handover import Handover
@@ -33,7 +33,7 @@ class Deleter(NamedTuple):
 
 def _side_of(store: Store, changes: Iterable[Change], side: str) -> Store:
     blobs = {change.path: getattr(change, side) for change in changes}
-    return store.of(BlobSource(ProgramReader(store.repository), blobs))
+    return store.of(BlobSource(Reader(store.repository), blobs))
 
 
 def _handovers_by_path(store: Store) -> dict[str, Handover]:
@@ -44,7 +44,7 @@ def _gone(after: Store, changes: Sequence[Change]) -> dict[str, str]:
     """Map each handover that is no longer a file or in a pack to the file that held it."""
     held = {change.path: change.path for change in changes if change.status == "D" and is_handover(change.path)}
     packs = {change.path: change.old for change in changes if change.status != "A" and is_pack(change.path)}
-    before = Archive(after.files.of(BlobSource(ProgramReader(after.repository), packs)))
+    before = Archive(after.files.of(BlobSource(Reader(after.repository), packs)))
     held |= {path: pack for path, (pack, _) in before.contents(packs).items()}
     if not held:
         return {}
@@ -90,7 +90,7 @@ def _undone_by_content(repository: Repository, base: str, deleter: Deleter, file
     """
     last_added = ("log", "-1", "--format=%H", "--no-show-signature", "--no-renames", "--no-patch", "--diff-filter=A")
     ids = {repository.git(*last_added, base, "--", path).strip() for path in files} - {""}
-    adding_commits = ProgramReader(repository).named(sorted(ids))
+    adding_commits = Reader(repository).named(sorted(ids))
     as_before = {(change.path, change.old.id) for commit in adding_commits for change in commit.changes}
     now = {change.path: change.new.id for change in deleter.changes}
     undone: set[str] = set()
@@ -134,10 +134,10 @@ def deleted_handovers(
 
 
 def misplaced_by_merge(
-    index: Store, head: str, merging: str, from_ours: Sequence[Change], from_theirs: Sequence[Change]
+    staged: Store, head: str, merging: str, from_ours: Sequence[Change], from_theirs: Sequence[Change]
 ) -> Iterator[Finding]:
     """Find the handovers that only one side of a merge has, and that do not come through unchanged."""
-    repository = index.repository
+    repository = staged.repository
     ours = {change.path: change for change in from_ours if is_handover(change.path)}
     theirs = {change.path: change for change in from_theirs if is_handover(change.path)}
     sides = (head, ours), (merging, theirs)
@@ -148,25 +148,25 @@ def misplaced_by_merge(
         if change.status == "M" and path in other and other[path].status == "A"
     ]
     for parent, change in suspects:
-        old = _handovers_by_path(_side_of(index, [change], "old")).get(change.path)
-        new = _handovers_by_path(_side_of(index, [change], "new")).get(change.path)
+        old = _handovers_by_path(_side_of(staged, [change], "old")).get(change.path)
+        new = _handovers_by_path(_side_of(staged, [change], "new")).get(change.path)
         if old and (not new or words_of(old) != words_of(new)):
             yield _misplaced(change.path, "changes", parent)
     deleted = {parent: [change for change in own.values() if change.status == "D"] for parent, own in sides}
     if not any(deleted.values()):
         return
     fork = repository.git("merge-base", head, merging, ok=(0, 1)).strip()
-    shared = ProgramReader(repository).tree(fork, FOLDER) if fork else {}
-    gone = _gone(index, [change for change in deleted[head] if change.path not in theirs])
+    shared = Reader(repository).tree(fork, FOLDER) if fork else {}
+    gone = _gone(staged, [change for change in deleted[head] if change.path not in theirs])
     yield from (_misplaced(path, "deletes", head) for path in gone if path not in shared)
     for parent, changes in deleted.items():
         edited = [change for change in changes if shared.get(change.path, change.old) != change.old]
-        yield from _edits_left_out(index, parent, edited)
+        yield from _edits_left_out(staged, parent, edited)
 
 
-def _edits_left_out(index: Store, parent: str, edited: Sequence[Change]) -> Iterator[Finding]:
+def _edits_left_out(staged: Store, parent: str, edited: Sequence[Change]) -> Iterator[Finding]:
     """Find the handovers that one side edited, and of which the merge keeps only an older packed copy."""
-    archive, side = index.ledger.archive, _side_of(index, edited, "old")
+    archive, side = staged.ledger.archive, _side_of(staged, edited, "old")
     packed = archive.contents(archive.packs) if edited else {}
     for path, content in side.source.read([change.path for change in edited if change.path in packed]).items():
         if isinstance(content, bytes) and plain_lines(content).split() != packed[path][1].split():

@@ -130,7 +130,7 @@ class StagedCommit:
         return updated_handovers(self.store, self.reader, self.changes, self._may_be_reworded)
 
     def _may_be_reworded(self, handover: Handover) -> bool:
-        if self._position.added_here(handover.outline):
+        if self._position.added_here(handover.card):
             return True
         newest = self.store.of(commit_source(self.reader, self.invocation.base)).ledger.newest_before(self.now)
         return newest is not None and newest.path == handover.path

@@ -9,7 +9,7 @@ from gitnotebook.format.state_seal import is_fused
 from gitnotebook.git.objects import Change
 from gitnotebook.history.position import Position, dated_in_the_future
 from gitnotebook.model import layout
-from gitnotebook.model.handover import FUTURE_TOLERANCE, LARGEST_CLOCK_ERROR, Handover, Outline, short_id
+from gitnotebook.model.handover import FUTURE_TOLERANCE, LARGEST_CLOCK_ERROR, Card, Handover, short_id
 from gitnotebook.model.session import Identity
 from gitnotebook.store.sources import MemorySource
 from gitnotebook.store.store import Store, misplaced
@@ -55,7 +55,7 @@ def flags_to_finish(draft: Handover) -> str:
 
 def future_dates(handovers: Iterable[Handover], now: float) -> Iterator[Finding]:
     for file in handovers:
-        if file.outline.is_from_the_future(now):
+        if file.card.is_from_the_future(now):
             problem = f"it is dated {utc(file.written, '%Y-%m-%d')}, over two days ahead"
             yield Finding(file.path, 1, "future-date", problem, f"Put `started: {utc(now)}` in its front matter.")
 
@@ -106,7 +106,7 @@ def check_changes(
         for file in handovers.values():
             if file.has_bare_date and file.path in added:
                 findings += _misplaced_bare_date(
-                    file, [old for old in store.ledger.outlines if old.path not in added], now
+                    file, [old for old in store.ledger.cards if old.path not in added], now
                 )
             elif file.path in added:
                 findings += _dated_too_early(store, file, added, now)
@@ -123,7 +123,7 @@ def config_warnings(store: Store) -> list[Finding]:
 
 
 def _how_to_finish(draft: Handover, identity: Identity, by_hand: str) -> str:
-    if identity.owns(draft.outline):
+    if identity.owns(draft.card):
         return f"Finish it: git quaderno handover {flags_to_finish(draft)}"
     if not draft.field("session") and not draft.field("author"):
         return by_hand
@@ -144,14 +144,14 @@ def _dated_too_early(store: Store, new: Handover, added: set[str], now: float) -
         yield Finding(new.path, 1, "early-date", problem, _how_to_date(new, newest, now), "warning")
 
 
-def _how_to_date(new: Handover, after: Outline, now: float) -> str:
+def _how_to_date(new: Handover, after: Card, now: float) -> str:
     stamp = f"started: {utc(max(now, after.started + 1))}"
     if after.started > now + FUTURE_TOLERANCE:
         stamp += f"\nwritten: {utc(now)}"
     return f"Add this to its front matter: {stamp}" if new.front else f"Start the file with:\n---\n{stamp}\n---"
 
 
-def _misplaced_bare_date(new: Handover, existing: Sequence[Outline], now: float) -> Iterator[Finding]:
+def _misplaced_bare_date(new: Handover, existing: Sequence[Card], now: float) -> Iterator[Finding]:
     """A bare date counts as 23:59:59, so the handover may sort before one that was in fact written earlier."""
     later = [old for old in existing if old.order > new.order and old.started <= new.started + 86400]
     if later:

@@ -1,9 +1,9 @@
-"""Read commits, trees and blobs. This holds the interface, and its implementation on the git program."""
+"""Read commits, trees and blobs through the git program."""
 
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from gitnotebook.credentials import masked
 from gitnotebook.errors import GitError
@@ -63,26 +63,6 @@ class Commit(NamedTuple):
         return masked(self.message.strip().partition("\n")[0].strip())
 
 
-class Reader(Protocol):
-    def tree(self, commit: str, folder: str) -> dict[str, Blob]:
-        """Return every file under a folder, by its path from the root."""
-
-    def blobs(self, ids: Iterable[str], limit: int) -> dict[str, bytes]:
-        """Return the first `limit` bytes of each blob. One that a partial clone lacks is left out."""
-
-    def commits(self, tip: str, limit: int, skip: int = 0) -> list[Commit]:
-        """Return history in the order of `git log`."""
-
-    def between(self, tip: str, excluded: Sequence[str]) -> list[Commit]:
-        """Return the commits that `tip` has and none of `excluded` has, newest first."""
-
-    def count(self, tip: str, excluded: Sequence[str]) -> int:
-        """Return how many commits `tip` has that none of `excluded` has."""
-
-    def changes_since_fork(self, base: str, tip: str) -> list[Change]:
-        """Return what `tip` changed since its merge base with `base`, or nothing if they have none."""
-
-
 def parse_change(header: str, path: str) -> Change:
     old_mode, new_mode, old, new, status = header.lstrip("\n:").split(" ")
     return Change(path, status if status in "AD" else "M", Blob(old_mode, old), Blob(new_mode, new))
@@ -93,8 +73,8 @@ def parse_changes(raw: str) -> list[Change]:
     return [parse_change(header, path) for header, path in zip(fields[::2], fields[1::2], strict=False)]
 
 
-class ProgramReader:
-    """This reader is slower than pygit2 in bulk, but it costs no import and opens every repository that git does."""
+class Reader:
+    """A reader of commits, trees and blobs starts the git program for each request."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
@@ -110,11 +90,13 @@ class ProgramReader:
             return error.output, False
 
     def tree(self, commit: str, folder: str) -> dict[str, Blob]:
+        """Return every file under a folder, by its path from the root."""
         listing, _ = self._as_far_as_fetched("ls-tree", "-r", "-z", "--full-tree", commit, "--", folder)
         rows = (row.partition("\t") for row in listing.split("\0") if row)
         return {path: Blob(*header.split(" ")[::2]) for header, _, path in rows}
 
     def blobs(self, ids: Iterable[str], limit: int) -> dict[str, bytes]:
+        """Return the first `limit` bytes of each blob. One that a partial clone lacks is left out."""
         wanted, found = set(ids), self._read.setdefault(limit, {})
         waiting = iter(wanted - found.keys())
         # Some versions of git exit at a blob that they may not fetch, so the next blob gets a new process.
@@ -131,6 +113,7 @@ class ProgramReader:
         return self.log(f"--max-count={limit}", f"--skip={skip}", tip, "--")
 
     def between(self, tip: str, excluded: Sequence[str]) -> list[Commit]:
+        """Return the commits that `tip` has and none of `excluded` has, newest first."""
         return self.log(tip, "--not", *excluded, "--")
 
     def named(self, ids: Sequence[str], *paths: str) -> list[Commit]:
@@ -185,6 +168,7 @@ class ProgramReader:
         return int(self._repository.git("rev-list", "--count", tip, "--not", *excluded, "--"))
 
     def changes_since_fork(self, base: str, tip: str) -> list[Change]:
+        """Return what `tip` changed since its merge base with `base`, or nothing if they have none."""
         diff = ("diff-tree", "-r", "-z", "--no-renames", "--merge-base", base, tip, "--")
         return parse_changes(self._repository.git(*diff, ok=(0, 128)))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from gitnotebook.history.position import Position
-from gitnotebook.model.handover import Handover, Outline
+from gitnotebook.model.handover import Card, Handover
 from gitnotebook.model.session import SESSION_GAP, Identity
 from gitnotebook.store.store import Store
 
@@ -16,10 +16,10 @@ def find_lead(store: Store, position: Position, identity: Identity, now: float, 
     `began` is when the reader's session did, where that is known and its id is not.
     """
 
-    def eligible(outlines: Iterable[Outline]) -> Iterator[Outline]:
-        return (file for file in outlines if file.has_next_steps and not position.is_from_the_future(file, now))
+    def eligible(cards: Iterable[Card]) -> Iterator[Card]:
+        return (file for file in cards if file.has_next_steps and not position.is_from_the_future(file, now))
 
-    def by_preference() -> Iterator[Outline]:
+    def by_preference() -> Iterator[Card]:
         on_branch = list(eligible(_added_here(store, position)))
         in_hand = _in_hand(store, position, identity, now, began)
         if in_hand and (in_hand in on_branch or not on_branch):
@@ -29,8 +29,8 @@ def find_lead(store: Store, position: Position, identity: Identity, now: float, 
 
     # The step that `init` leaves is only a way to begin.
     beginning = None
-    for outline in by_preference():
-        for file in store.ledger.fetch([outline]):
+    for card in by_preference():
+        for file in store.ledger.fetch([card]):
             if (further := _without_first_step(file)).next_steps:
                 return further if FIRST_STEP in file.next_steps and store.manual else file
             beginning = beginning or file
@@ -41,22 +41,22 @@ def _without_first_step(file: Handover) -> Handover:
     return file._replace(entries=tuple(entry for entry in file.entries if entry.text != FIRST_STEP))
 
 
-def _in_hand(store: Store, position: Position, identity: Identity, now: float, began: float) -> Outline | None:
+def _in_hand(store: Store, position: Position, identity: Identity, now: float, began: float) -> Card | None:
     """This session's newest steps, unless it has closed or gone quiet."""
-    for outline in store.ledger.newest_first():
-        if outline.started < now - SESSION_GAP:
+    for card in store.ledger.newest_first():
+        if card.started < now - SESSION_GAP:
             break
-        if outline.has_next_steps and identity.owns(outline):
-            is_draft = not outline.pack and outline.path not in position.committed_files
-            is_this_sessions = identity.session or is_draft or 0 < int(began) <= outline.written
-            return outline if is_this_sessions and not outline.is_closed else None
+        if card.has_next_steps and identity.owns(card):
+            is_draft = not card.pack and card.path not in position.committed_files
+            is_this_sessions = identity.session or is_draft or 0 < int(began) <= card.written
+            return card if is_this_sessions and not card.is_closed else None
     return None
 
 
-def _added_here(store: Store, position: Position) -> Iterable[Outline]:
+def _added_here(store: Store, position: Position) -> Iterable[Card]:
     """Newest first."""
     if position.on_default:
         return ()
     if not position.default_tips:
         return filter(position.added_here, store.ledger.newest_first())
-    return reversed(store.ledger.outlines_at(set(store.ledger.files) - position.default_files))
+    return reversed(store.ledger.cards_at(set(store.ledger.files) - position.default_files))

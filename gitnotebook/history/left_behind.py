@@ -2,7 +2,7 @@
 
 from gitnotebook.git.content import work_tree_blobs
 from gitnotebook.git.index import status
-from gitnotebook.git.objects import ProgramReader
+from gitnotebook.git.objects import Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.uncommitted import is_bringing_files_in, on_some_branch
 from gitnotebook.local.copies import Copies, Origin
@@ -50,7 +50,7 @@ def _is_stashed(repository: Repository, origin: Origin) -> bool:
     """Whether work of its branch was stashed since the draft was begun, and has not been applied here."""
     if not repository.resolve("refs/stash")[0]:
         return False
-    reader = ProgramReader(repository)
+    reader = Reader(repository)
     for stash in reader.log("--walk-reflogs", "--max-count=20", "refs/stash", "--"):
         is_of_branch = stash.message.startswith((f"WIP on {origin.branch}:", f"On {origin.branch}:"))
         if is_of_branch and stash.time >= origin.begun:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from gitnotebook.git.objects import Blob, Commit, ProgramReader, Reader
+from gitnotebook.git.objects import Blob, Commit, Reader
 from gitnotebook.history.links import handovers_of, reverted_in
 from gitnotebook.history.position import Position
 from gitnotebook.history.uncommitted import changed_lately
@@ -78,7 +78,7 @@ def dropped_from_branch(store: Store, position: Position) -> list[Loss]:
     keeping = list(dict.fromkeys([position.tip, *others]))[:_MOST_BRANCHES]
 
     def find() -> list[Commit]:
-        commits = ProgramReader(repository).touching(FOLDER, _MOST_COMMITS, *tips, "--not", *keeping)
+        commits = Reader(repository).touching(FOLDER, _MOST_COMMITS, *tips, "--not", *keeping)
         added = {change.path for commit in commits for change in commit.changes if change.status == "A"}
         gone = added - position.committed_files
         gone -= changed_lately(repository, gone, *keeping)
@@ -152,7 +152,7 @@ def outliving_reverts(store: Store, commits: Iterable[Commit]) -> Iterator[Outli
         undone += named
         if commit.id in discarded(store):
             continue
-        reverted = ProgramReader(store.repository).named(list(filter(None, store.repository.resolve(*named))), FOLDER)
+        reverted = Reader(store.repository).named(list(filter(None, store.repository.resolve(*named))), FOLDER)
         added = (each._replace(message="") for each in reverted)
         for handover in store.ledger.with_ids({name for each in added for name in handovers_of(each)}):
             yield Outlived(commit, handover)

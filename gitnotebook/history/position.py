@@ -8,8 +8,9 @@ from gitnotebook.credentials import masked
 from gitnotebook.git.objects import Blob, Commit, Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.model.config import Config
-from gitnotebook.model.handover import Handover, Outline
+from gitnotebook.model.handover import Card, Handover
 from gitnotebook.model.layout import FOLDER, in_notebook, is_handover, is_pack
+from gitnotebook.progress import working
 from gitnotebook.store.sources import BlobSource
 from gitnotebook.store.store import Store
 
@@ -88,13 +89,13 @@ class Position:
         """Whether it is committed. Only committed handovers get archived."""
         return bool(handover.pack) or handover.path in self.committed_files
 
-    def is_from_the_future(self, handover: Outline, now: float) -> bool:
+    def is_from_the_future(self, handover: Card, now: float) -> bool:
         """Not if the recent commits are as far ahead, because then it is this machine's clock that is behind."""
         if not handover.is_from_the_future(now):
             return False
         return handover.is_from_the_future(max((commit.time for commit in self.recent), default=now))
 
-    def added_here(self, handover: Outline) -> bool:
+    def added_here(self, handover: Card) -> bool:
         """Whether this branch has the handover and the default branch lacks it."""
         if self.on_default or handover.pack:
             return False
@@ -120,7 +121,8 @@ class Position:
         while len(page) == asked:
             asked = 2 * skip
             if skip not in self._pages:
-                self._pages[skip] = self.reader.commits(self.tip, asked, skip)
+                with working("Reading the history"):
+                    self._pages[skip] = self.reader.commits(self.tip, asked, skip)
             page = self._pages[skip]
             yield page
             skip += asked
@@ -160,4 +162,4 @@ def head_position(store: Store, reader: Reader) -> Position:
 
 def dated_in_the_future(store: Store, position: Position, now: float) -> list[Handover]:
     ahead = store.ledger.fetch(store.ledger.ahead_of(now))
-    return [file for file in ahead if position.is_from_the_future(file.outline, now)]
+    return [file for file in ahead if position.is_from_the_future(file.card, now)]

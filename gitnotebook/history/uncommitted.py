@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from gitnotebook.git.index import staged_files
-from gitnotebook.git.objects import ProgramReader
+from gitnotebook.git.objects import Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.position import Position
 from gitnotebook.local.copies import Copies
@@ -22,7 +22,7 @@ def is_bringing_files_in(repository: Repository) -> bool:
 
 def changed_lately(repository: Repository, paths: Collection[str], *revisions: str) -> set[str]:
     """Those of the notebook's paths that the newest commits of some revisions change."""
-    commits = ProgramReader(repository).touching(FOLDER, _MOST_COMMITS, *revisions) if paths else []
+    commits = Reader(repository).touching(FOLDER, _MOST_COMMITS, *revisions) if paths else []
     return {change.path for commit in commits for change in commit.changes if change.path in paths}
 
 
@@ -47,7 +47,7 @@ def drafts(store: Store, position: Position) -> list[Handover]:
     """The handovers in the work tree that no commit holds, oldest first. An imported one is nobody's to add to."""
     repository = store.repository
     paths = set(store.ledger.files) - position.committed_files
-    new = store.ledger.fetch(store.ledger.outlines_at(paths))
+    new = store.ledger.fetch(store.ledger.cards_at(paths))
     new = [file for file in new if not file.field("imported")]
     # A checkout of one file brings a handover that HEAD lacks too.
     written_here = [] if is_bringing_files_in(repository) else Copies(repository).paths
@@ -91,7 +91,7 @@ def _vanished_from(copies: Copies, store: Store, position: Position) -> list[Van
     stashed: set[str] = set()
     if missing:
         # Only a reflog still knows an amended or deleted commit, and it may hold an earlier version of the file.
-        reader = ProgramReader(store.repository)
+        reader = Reader(store.repository)
         commits = reader.touching(FOLDER, _MOST_COMMITS, "--reflog")
         versions = [(commit, change) for commit in commits for change in commit.changes if change.path in missing]
         contents = reader.blobs((change.new.id for _, change in versions if change.status != "D"), MAX_BYTES)

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitnotebook.git.objects import Blob, ProgramReader
+from gitnotebook.git.objects import Blob, Reader
 from gitnotebook.git.repository import Branch
 from gitnotebook.history.position import Position
 from gitnotebook.model.handover import Handover
@@ -35,7 +35,7 @@ def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged
     ][:_MOST_BRANCHES]
     if not others or not position.tip:
         return []
-    reader = ProgramReader(repository)
+    reader = Reader(repository)
     tips = sorted({branch.commit for branch in others})
     added = position.remember("unmerged work", (ours, tips), lambda: _added(store, reader, position, tips))
 
@@ -45,14 +45,14 @@ def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged
     for branch in sorted(others, key=lambda branch: branch.is_remote):
         if paths := added.get(branch.commit):
             own = [file for file in readable if file.path in paths and file.next_steps]
-            lead = next((file for file in reversed(own) if not position.is_from_the_future(file.outline, now)), None)
+            lead = next((file for file in reversed(own) if not position.is_from_the_future(file.card, now)), None)
             found.setdefault(lead.path if lead else max(paths), Unmerged(branch, lead, _command(branch, position)))
     ordered = sorted(found.values(), key=lambda work: work.handover.order if work.handover else (0, ""), reverse=True)
     first_of_name = {work.branch.local_name: work for work in reversed(ordered)}
     return [work for work in ordered if first_of_name[work.branch.local_name] is work]
 
 
-def _added(store: Store, reader: ProgramReader, position: Position, tips: Sequence[str]) -> dict[str, dict[str, Blob]]:
+def _added(store: Store, reader: Reader, position: Position, tips: Sequence[str]) -> dict[str, dict[str, Blob]]:
     """For each tip, the newest handovers that it added and that neither HEAD nor the default branch has ever held."""
     ours = [position.tip, *position.default_tips]
 

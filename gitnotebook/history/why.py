@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from gitnotebook.errors import GitError, UsageError
 from gitnotebook.git.content import blame, commits_touching
-from gitnotebook.git.objects import Commit, ProgramReader
+from gitnotebook.git.objects import Commit, Reader
 from gitnotebook.history.links import commit_as_json, handovers_of
 from gitnotebook.history.position import Position
-from gitnotebook.model.handover import Handover, Outline
+from gitnotebook.model.handover import Card, Handover
 from gitnotebook.model.item import Item
 from gitnotebook.model.layout import CONFIG
 from gitnotebook.model.note import Note
@@ -68,7 +68,7 @@ def _later_handovers(store: Store, position: Position, commit: Commit) -> list[H
     if not repository.git("ls-tree", "--full-tree", commit.id, "--", CONFIG):
         return []
     later = repository.git("rev-list", "--ancestry-path", "--topo-order", "--reverse", f"{commit.id}..{position.tip}")
-    for descendant in ProgramReader(repository).named(later.split()[:_MOST_DESCENDANTS]):
+    for descendant in Reader(repository).named(later.split()[:_MOST_DESCENDANTS]):
         if len(descendant.parents) > 1:
             break  # its branch has ended, and what follows is other work
         if names := set(handovers_of(descendant)):
@@ -106,7 +106,7 @@ def why(store: Store, position: Position, typed: str) -> Reasons:
         ) from None
     uncommitted = lines.pop("", 0)
     origins, added = [], set()
-    for commit in ProgramReader(repository).named([commit for commit, _ in lines.most_common(_MOST_COMMITS)]):
+    for commit in Reader(repository).named([commit for commit, _ in lines.most_common(_MOST_COMMITS)]):
         own = set(handovers_of(commit))
         handovers = store.ledger.with_ids(own) if own else _later_handovers(store, position, commit)
         origins.append(Origin(commit, lines[commit.id], handovers, is_covered_later=bool(handovers) and not own))
@@ -126,12 +126,12 @@ def why(store: Store, position: Position, typed: str) -> Reasons:
     return Reasons(path, uncommitted, origins, len(lines) - len(origins), items, notes)
 
 
-def sessions_touching(store: Store, position: Position, paths: Sequence[str]) -> list[list[Outline]]:
+def sessions_touching(store: Store, position: Position, paths: Sequence[str]) -> list[list[Card]]:
     """Oldest first."""
     ids = [
         commit
         for path in (paths if position.tip else ())
         for commit in commits_touching(store.repository, position.tip, path)
     ]
-    names = {name for commit in ProgramReader(store.repository).named(ids) for name in handovers_of(commit)}
+    names = {name for commit in Reader(store.repository).named(ids) for name in handovers_of(commit)}
     return store.ledger.groups_with(names)

@@ -96,7 +96,7 @@ def _start(transaction: Transaction, project: str, source: str) -> list[str]:
     transaction.stage(list(starters))
     draft = own_draft(transaction)
     left_by_init = 1 if draft and draft.next_steps == [FIRST_STEP] else 0
-    if len(store.ledger.outlines) > left_by_init:
+    if len(store.ledger.cards) > left_by_init:
         return list(starters)
     first = record(transaction, Update(next_steps=[FIRST_STEP]), draft, fallback_summary="Start the notebook").handover
     refresh_state_file(transaction, True, first, project)

@@ -20,7 +20,7 @@ from gitnotebook.model.handover import Entry, Handover
 from gitnotebook.model.layout import CONFIG, MANUAL, is_part_of_note
 from gitnotebook.model.note import Note
 from gitnotebook.model.regexes import searches
-from gitnotebook.progress import tracked
+from gitnotebook.progress import tracked, working
 from gitnotebook.store.store import Store
 from gitnotebook.text import size, utc
 
@@ -134,7 +134,7 @@ class _Evidence:
             "gate_coverage": [_Case(commit.time, bool(handovers_of(commit))) for commit in self.gated],
             "waivers": [_Case(commit.time, _is_waived(commit)) for commit in self.gated],
         }
-        written = (outline.written for outline in self.store.ledger.outlines if outline.written >= self.since)
+        written = (card.written for card in self.store.ledger.cards if card.written >= self.since)
         mondays = sorted({_monday(moment) for moment in (*written, *(commit.time for commit in self.gated))})
         by_week: dict[str, dict[str, list[_Case]]] = {monday: {name: [] for name in cases} for monday in mondays}
         for name, listed in cases.items():
@@ -190,7 +190,8 @@ def _overhead_at(store: Store, position: Position, commit: str) -> Any:
 
 def compute_stats(store: Store, position: Position, since: int = 0) -> dict[str, Any]:
     inputs = since, position.tip, store.ledger.version, store.note_versions, store.files.versions([CONFIG])
-    counted = position.remember("measures", inputs, _Evidence(store, position, since).counted)
+    with working("Counting"):
+        counted = position.remember("measures", inputs, _Evidence(store, position, since).counted)
     weeks, last_commits = counted["weeks"], counted["last commits"]
     # Each week's briefing has to be built again from its last commit, so only the recent ones are.
     recent = [monday for monday in list(weeks)[-_WEEKS_OF_BRIEFINGS:] if monday in last_commits]

@@ -97,8 +97,8 @@ class Section(NamedTuple):
     end: int
 
 
-class Outline(NamedTuple):
-    """What is known of a handover without reading it: enough to order it, group it and choose the lead."""
+class Card(NamedTuple):
+    """A handover's card in the catalogue says enough to order it, group it and choose the lead without reading it."""
 
     path: str
     started: int
@@ -162,8 +162,8 @@ class Handover(NamedTuple):
         return self.started, self.id
 
     @property
-    def outline(self) -> Outline:
-        return Outline(
+    def card(self) -> Card:
+        return Card(
             path=self.path,
             started=self.started,
             author=self.field("author"),
@@ -245,7 +245,7 @@ def short_id(handover_id: str) -> str:
     return handover_id[-6:] if re.search(r"-[0-9a-z][0-9][0-9a-z]{4}$", handover_id) else handover_id
 
 
-_Named = TypeVar("_Named", Handover, Outline)
+_Named = TypeVar("_Named", Handover, Card)
 
 
 def handovers_named(handovers: Sequence[_Named], reference: str) -> list[_Named]:

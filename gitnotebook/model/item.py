@@ -214,7 +214,7 @@ class Item:
         return self.closing_turn if self.closed == "completed" else self.first_turn
 
     @property
-    def outline(self) -> tuple[object, ...]:
+    def meaning(self) -> tuple[object, ...]:
         """This is all that it says, to compare the same item in two states."""
         return self.status, self.text, self.details, self.paths
 

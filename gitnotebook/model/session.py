@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gitnotebook.model.handover import Entry, Handover, Outline, Run, Section
+from gitnotebook.model.handover import Card, Entry, Handover, Run, Section
 
 SESSION_GAP = 8 * 3600
 
@@ -15,7 +15,7 @@ class Identity(NamedTuple):
     agent: str
     session: str
 
-    def owns(self, handover: Outline) -> bool:
+    def owns(self, handover: Card) -> bool:
         """Whether an uncommitted handover is this session's to add to."""
         if self.session or handover.session:
             return handover.session == self.session
@@ -65,33 +65,33 @@ class Session(NamedTuple):
         return list({(section.heading, section.text): section for section in telling}.values())
 
 
-def _continues(previous: Outline, branch: str, started: float) -> bool:
+def _continues(previous: Card, branch: str, started: float) -> bool:
     """Whether an author with no session id is still in the session that wrote `previous`."""
     return previous.branch == branch and not previous.is_closed and started - previous.started < SESSION_GAP
 
 
-def group_outlines(outlines: Iterable[Outline]) -> list[list[Outline]]:
+def group_cards(cards: Iterable[Card]) -> list[list[Card]]:
     """Sessions in the order in which they ended, given handovers in their order."""
-    groups: list[list[Outline]] = []
-    by_session: dict[str, list[Outline]] = {}
-    by_author: dict[str, list[Outline]] = {}
-    for outline in outlines:
-        latest, key = (by_session, outline.session) if outline.session else (by_author, outline.author)
+    groups: list[list[Card]] = []
+    by_session: dict[str, list[Card]] = {}
+    by_author: dict[str, list[Card]] = {}
+    for card in cards:
+        latest, key = (by_session, card.session) if card.session else (by_author, card.author)
         group = latest.get(key)
-        if group is None or not (outline.session or _continues(group[-1], outline.branch, outline.started)):
+        if group is None or not (card.session or _continues(group[-1], card.branch, card.started)):
             group = latest[key] = []
             groups.append(group)
-        group.append(outline)
+        group.append(card)
     return sorted(groups, key=lambda group: group[-1].order)
 
 
 def group_sessions(handovers: Iterable[Handover]) -> list[Session]:
     files = {file.path: file for file in handovers}
-    groups = group_outlines(file.outline for file in files.values())
-    return [Session([files[outline.path] for outline in group]) for group in groups]
+    groups = group_cards(file.card for file in files.values())
+    return [Session([files[card.path] for card in group]) for group in groups]
 
 
-def current_group(groups: Sequence[list[Outline]], identity: Identity, branch: str, now: float) -> list[Outline]:
+def current_group(groups: Sequence[list[Card]], identity: Identity, branch: str, now: float) -> list[Card]:
     """The session that a handover written now would join; empty if it would start one."""
     own = next((group for group in reversed(groups) if identity.owns(group[-1])), [])
     return own if own and (identity.session or _continues(own[-1], branch, now)) else []

@@ -9,7 +9,7 @@ from flask import Flask, Response, abort, request
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from gitnotebook.errors import QuadernoError, RefusedError
-from gitnotebook.git.objects import ProgramReader
+from gitnotebook.git.objects import Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.local.disk import write_atomically
 from gitnotebook.model.layout import CONFIG
@@ -76,7 +76,7 @@ def export(repository: Repository, folder: str) -> int:
     present = os.listdir(folder) if os.path.isdir(folder) else []
     if present and "panel.css" not in present:
         raise RefusedError(f"{folder} holds other files, which could be overwritten", "Name a new or empty folder.")
-    if not repository.head or not ProgramReader(repository).tree(repository.head, CONFIG):
+    if not repository.head or not Reader(repository).tree(repository.head, CONFIG):
         raise RefusedError("an export holds only what is committed, and the notebook is not", "Commit it first.")
     site = Site(repository, is_served=False)
     names = list(site.names())

@@ -19,7 +19,7 @@ from gitnotebook.credentials import masked
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.session_records import SessionRecord, session_records
 from gitnotebook.measures import stats
-from gitnotebook.model.handover import Outline, short_id
+from gitnotebook.model.handover import Card, short_id
 from gitnotebook.model.note import TRIGGERS
 from gitnotebook.model.vocabulary import STATE_SECTIONS, heading_of, label_of
 from gitnotebook.search.documents import FROM_NOTEBOOK
@@ -152,7 +152,7 @@ class Site:
             self._facts.store, self._facts.position, self._facts.store.ledger.sessions(self._lists["sessions"])
         )
 
-    def _records(self, sessions: Sequence[list[Outline]], number: int) -> Sequence[SessionRecord]:
+    def _records(self, sessions: Sequence[list[Card]], number: int) -> Sequence[SessionRecord]:
         """Join one page's sessions to their commits.
 
         A served page reads history only as far back as it must. An export needs all of it, and so reads it once.

@@ -13,6 +13,7 @@ from gitnotebook.gate.archive_check import archive_findings
 from gitnotebook.git.index import status
 from gitnotebook.model import layout
 from gitnotebook.model.handover import Handover
+from gitnotebook.progress import tracked
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.store.archive import Archive, Shortcut
 from gitnotebook.store.parsing import parse
@@ -49,7 +50,7 @@ def _packable(transaction: Transaction, file: Handover, changed: set[str]) -> by
     position, content = transaction.position, transaction.store.content(file.path)
     if file.path in changed or not position.holds(file):
         return "it is not committed as it stands"
-    if position.added_here(file.outline):
+    if position.added_here(file.card):
         return f"{position.default} does not have it yet"
     if masked_bytes(content) != content:
         return "it holds a secret"
@@ -94,7 +95,7 @@ def _new_shortcut(transaction: Transaction, new_packs: Mapping[str, bytes], stay
 def _refuse_losses(archive: Archive, present: set[str]) -> None:
     """A new shortcut would make a missing or truncated pack look whole."""
     for path, shortcut in archive.shortcuts.items():
-        known = shortcut.catalogue.outlines if isinstance(shortcut, Shortcut) else []
+        known = shortcut.catalogue.cards if isinstance(shortcut, Shortcut) else []
         if lost := [old for old in known if old.pack and old.path not in present]:
             problem = f"the archive has lost {count(len(lost), 'handover')}, such as {lost[0].id} from {lost[0].pack}"
             raise RefusedError(problem, f"Get the pack back from git. If the loss is meant, delete {path} too.")
@@ -109,7 +110,7 @@ def plan_archive(transaction: Transaction, keep: int) -> Archiving:
     # What a late merge put among the packed ones goes too.
     old = dated[: max(len(dated) - keep, 0, *(at for at, file in enumerate(dated, 1) if file.pack))]
     changed = {entry.path for entry in status(repository, "all", under=layout.HANDOVERS)}
-    judged = [(file, _packable(transaction, file, changed)) for file in old if not file.pack]
+    judged = [(file, _packable(transaction, file, changed)) for file in tracked("Packing", old) if not file.pack]
     going = [(file, text) for file, text in judged if isinstance(text, bytes)]
     # A run that was cut short has packed some of them already.
     already = archive.contents(archive.packs)

@@ -9,7 +9,7 @@ from gitnotebook.errors import GitError, UsageError
 from gitnotebook.git.commit_args import LONG_NAMES, CommitArguments, Option
 from gitnotebook.git.index import Status, parse_status
 from gitnotebook.git.messages import clean_message, comment_mark, read_message
-from gitnotebook.git.objects import ProgramReader
+from gitnotebook.git.objects import Reader
 from gitnotebook.git.program import run_for_user
 from gitnotebook.git.repository import Repository
 
@@ -95,7 +95,7 @@ def _planned_message(repository: Repository, arguments: CommitArguments) -> str:
     if sources:
         revision = sources[-1].removeprefix("amend:").removeprefix("reword:")
         if commit := repository.resolve(revision)[0]:
-            return ProgramReader(repository).commits(commit, 1)[0].message.strip()
+            return Reader(repository).commits(commit, 1)[0].message.strip()
     for name in ("SQUASH_MSG", "MERGE_MSG"):
         if repository.has_marker(name):
             prepared = read_message(os.path.join(repository.git_dir, name))

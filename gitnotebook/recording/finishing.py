@@ -78,4 +78,4 @@ def _seen_by_hand(transaction: Transaction, handover: Handover) -> dict[str, str
 
 def _state_before(transaction: Transaction, handover: Handover) -> State:
     ledger = transaction.store.ledger
-    return ledger.state(without={outline.path for outline in ledger.outlines if outline.order >= handover.order})
+    return ledger.state(without={card.path for card in ledger.cards if card.order >= handover.order})

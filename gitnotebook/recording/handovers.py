@@ -49,7 +49,7 @@ class Recorded(NamedTuple):
 
 def own_draft(transaction: Transaction) -> Handover | None:
     waiting = drafts(transaction.store, transaction.position)
-    return next((file for file in reversed(waiting) if transaction.identity.owns(file.outline)), None)
+    return next((file for file in reversed(waiting) if transaction.identity.owns(file.card)), None)
 
 
 def chosen_draft(transaction: Transaction, reference: str | None) -> Handover | None:
@@ -280,7 +280,7 @@ def _steps_meant(transaction: Transaction, step: str) -> list[str]:
     if step.lower() != "same":
         return [step]
     lead = find_lead(transaction.store, transaction.position, transaction.identity, transaction.now)
-    if lead is None and any(outline.has_next_steps for outline in transaction.store.ledger.newest_first()):
+    if lead is None and any(card.has_next_steps for card in transaction.store.ledger.newest_first()):
         return [FIRST_STEP]  # That step is already done, so it will not lead again.
     if lead is None:
         raise UsageError("--next same has no earlier steps to keep", "Say what comes next: --next '<the next step>'")
@@ -294,6 +294,6 @@ def _changed_items(handover: Handover, before: State, after: State) -> list[Item
     changed = []
     for item in dict.fromkeys(filter(None, map(after.with_id, ids))):
         was = before.with_id(item.id)
-        if not was or was.outline != item.outline:
+        if not was or was.meaning != item.meaning:
             changed.append(item)
     return changed

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from gitnotebook.errors import Finding, GitError, RefusedError
 from gitnotebook.gate.validation import INCOMPLETE_RULES, validate_content
 from gitnotebook.git import index
-from gitnotebook.git.objects import Blob, ProgramReader
+from gitnotebook.git.objects import Blob, Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.left_behind import left_behind
 from gitnotebook.history.position import head_position
@@ -30,7 +30,7 @@ class Transaction:
     def __init__(self, repository: Repository, session: str) -> None:
         self.repository = repository.afresh()
         self.store = work_tree_store(self.repository, left_behind(self.repository))
-        self.position = head_position(self.store, ProgramReader(self.repository))
+        self.position = head_position(self.store, Reader(self.repository))
         self.identity = current_identity(self.repository.author, session)
         self.copies = Copies(self.repository)
         self.now = int(time.time())
@@ -45,7 +45,7 @@ class Transaction:
         self._index_before: dict[str, Blob | None] = {}
 
     def owns(self, draft: Handover) -> bool:
-        return self.identity.owns(draft.outline)
+        return self.identity.owns(draft.card)
 
     def read_again(self, taking_up: str = "") -> None:
         """Bring `store` up to date. `taking_up` is the path of another branch's draft that is to count here."""

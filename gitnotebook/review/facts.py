@@ -48,10 +48,8 @@ class Review:
     def _merged_state(self) -> State:
         """Compute the state as it will be after the merge, so that a disagreement with the base shows in time."""
         before, after = self.range.before.ledger, self.range.after.ledger
-        touched = {
-            file.path for file in (*before.outlines, *after.outlines) if {file.path, file.pack} & self._changed.keys()
-        }
-        brought = after.fetch(file for file in after.outlines if file.path in touched)
+        touched = {file.path for file in (*before.cards, *after.cards) if {file.path, file.pack} & self._changed.keys()}
+        brought = after.fetch(file for file in after.cards if file.path in touched)
         return before.state(adding=brought, without=touched)
 
     @cached_property
@@ -60,7 +58,7 @@ class Review:
         changes = []
         for item in self._merged_state.items:
             was = next(filter(None, map(before.with_id, item.ids)), None)
-            if not was or was.outline != item.outline:
+            if not was or was.meaning != item.meaning:
                 changes.append(ItemChange(item, was))
         return changes
 
@@ -122,9 +120,9 @@ class Review:
         """List the branch's sessions, oldest first, each with only its part on this branch."""
         added = {change.path for change in self.range.changes if change.status == "A"}
         ledger = self.range.after.ledger
-        if packed := {file.path for file in ledger.outlines if file.pack in self._changed}:
-            added |= packed.difference(file.path for file in self.range.before.ledger.outlines)
-        sessions = group_sessions(ledger.fetch(file for file in ledger.outlines if file.path in added))
+        if packed := {file.path for file in ledger.cards if file.pack in self._changed}:
+            added |= packed.difference(file.path for file in self.range.before.ledger.cards)
+        sessions = group_sessions(ledger.fetch(file for file in ledger.cards if file.path in added))
         return list(zip(sessions, work_of(sessions, self.range.commits), strict=True))
 
     @cached_property

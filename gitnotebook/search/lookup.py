@@ -70,7 +70,7 @@ def look_up(store: Store, position: Position, reference: str) -> Found:
         return store.notes.find(reference)
     if note := next((note for note in store.notes if reference.endswith(note.path)), None):
         return note
-    sessions = sessions_with([file.id for file in handovers_named(store.ledger.outlines, reference)])
+    sessions = sessions_with([file.id for file in handovers_named(store.ledger.cards, reference)])
     if len(sessions) == 1:
         return session_records(store, position, sessions)[0]
     prefix = reference.strip("[]").removeprefix("q:")

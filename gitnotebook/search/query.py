@@ -8,8 +8,8 @@ from gitnotebook.errors import UsageError
 from gitnotebook.history.position import Position
 from gitnotebook.search.documents import KINDS, Document
 from gitnotebook.search.filters import Filters
-from gitnotebook.search.indexing import Index
 from gitnotebook.search.ranking import rank
+from gitnotebook.search.saved_tables import SavedTables
 from gitnotebook.search.settings import Settings, meaning_for
 from gitnotebook.search.terms import Wanted, places_of, wanted_in
 from gitnotebook.store.store import Store
@@ -92,8 +92,8 @@ def search(
 ) -> list[Result]:
     if (alias := re.fullmatch(r"(?:q:)?((?=.*\d)[0-9a-z]{8})", query)) and (item := store.state.with_id(alias[1])):
         query = item.id
-    filters, index, wanted = Filters(position, paths, since), Index(store, position), wanted_in(query)
-    shelves = list(map(index.shelf, _kinds(kinds)))
+    filters, wanted = Filters(position, paths, since), wanted_in(query)
+    tables = list(map(SavedTables(store, position).table, _kinds(kinds)))
     return [
         Result(
             document,
@@ -102,5 +102,5 @@ def search(
             _excerpt(document.title, wanted),
             _excerpt(document.body, wanted),
         )
-        for document, score, *_ in rank(shelves, query, meaning_for(store, settings), filters.keep, limit)
+        for document, score, *_ in rank(tables, query, meaning_for(store, settings), filters.keep, limit)
     ]

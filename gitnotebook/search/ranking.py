@@ -7,8 +7,8 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitnotebook.search.documents import Document
-from gitnotebook.search.shelf import Shelf
-from gitnotebook.search.terms import Wanted, folded, wanted_in
+from gitnotebook.search.terms import Wanted, searchable, wanted_in
+from gitnotebook.search.word_table import WordTable
 
 if TYPE_CHECKING:
     from gitnotebook.search.meaning import Meaning
@@ -26,7 +26,7 @@ _NAMED = 10.0
 _POOL = 200
 _NEWEST_EMBEDDED = 2000
 
-_Place = tuple[Shelf, int]
+_Place = tuple[WordTable, int]
 
 
 class Hit(NamedTuple):
@@ -37,14 +37,14 @@ class Hit(NamedTuple):
     keywords: float
 
 
-def _keyword_scores(shelves: Sequence[Shelf], wanted: Sequence[Wanted]) -> dict[_Place, float]:
-    total = sum(map(len, shelves)) + _UNSEEN_DOCUMENTS
+def _keyword_scores(tables: Sequence[WordTable], wanted: Sequence[Wanted]) -> dict[_Place, float]:
+    total = sum(map(len, tables)) + _UNSEEN_DOCUMENTS
 
     def holding(terms: Sequence[str]) -> tuple[dict[_Place, float], float]:
         found: dict[_Place, float] = {}
-        for shelf in shelves:
+        for table in tables:
             for term in reversed(terms):
-                found |= {(shelf, row): presence for row, presence in shelf.presence(term).items()}
+                found |= {(table, row): presence for row, presence in table.presence(term).items()}
         return found, math.log(1 + (total - len(found) + 0.5) / (len(found) + 0.5))
 
     scores: dict[_Place, float] = {}
@@ -62,36 +62,36 @@ def _keyword_scores(shelves: Sequence[Shelf], wanted: Sequence[Wanted]) -> dict[
     return {place: score / possible for place, score in scores.items()}
 
 
-def _best_first(shelves: Sequence[Shelf], scores: dict[_Place, float]) -> list[_Place]:
+def _best_first(tables: Sequence[WordTable], scores: dict[_Place, float]) -> list[_Place]:
     keys = {
-        (shelf, row): (-round(scores[shelf, row], 9), -time, name)
-        for shelf in shelves
-        for row, time, name in shelf.ages(row for owner, row in scores if owner is shelf)
+        (table, row): (-round(scores[table, row], 9), -time, name)
+        for table in tables
+        for row, time, name in table.ages(row for owner, row in scores if owner is table)
     }
     return sorted(keys, key=keys.__getitem__)
 
 
 def rank(
-    shelves: Sequence[Shelf],
+    tables: Sequence[WordTable],
     query: str,
     meaning: "Meaning | None" = None,
     keep: Callable[[Document], bool] = bool,
     limit: int = _POOL,
 ) -> list[Hit]:
     """Best first. Scores are on a fixed scale, so that a caller can tell when even the best is poor."""
-    phrase = folded(query.strip().strip("\"'`") or query)
+    phrase = searchable(query.strip().strip("\"'`") or query)
     if not phrase:
         return []
-    scores = _keyword_scores(shelves, wanted_in(query))
-    scores = scores or {(shelf, row): 0.0 for shelf in shelves for row in shelf.containing(query.strip())}
+    scores = _keyword_scores(tables, wanted_in(query))
+    scores = scores or {(table, row): 0.0 for table in tables for row in table.containing(query.strip())}
     if name := _AN_ID.fullmatch(query.strip()):
-        scores |= {(shelf, row): _NAMED for shelf in shelves for row in shelf.named(name[1])}
-    read = ((place, place[0].document(place[1])) for place in _best_first(shelves, scores))
+        scores |= {(table, row): _NAMED for table in tables for row in table.named(name[1])}
+    read = ((place, place[0].document(place[1])) for place in _best_first(tables, scores))
     pool = dict(
         islice(((place, document) for place, document in read if keep(document)), min(max(limit, _POOL), len(scores)))
     )
     if meaning:
-        newest = (((shelf, row), shelf.document(row)) for shelf in shelves for row in shelf.newest(_NEWEST_EMBEDDED))
+        newest = (((table, row), table.document(row)) for table in tables for row in table.newest(_NEWEST_EMBEDDED))
         pool |= {place: document for place, document in newest if keep(document)}
     likeness = meaning.likeness(query, list(pool.values())) if meaning and pool else [0.0] * len(pool)
 
@@ -99,7 +99,7 @@ def rank(
     for (place, document), near in zip(pool.items(), likeness, strict=True):
         keywords = scores.get(place, 0.0)
         lexical = (keywords if keywords == _NAMED else min(keywords, 1.5)) + _PHRASE * (
-            place in scores and phrase in folded(document.text)
+            place in scores and phrase in searchable(document.text)
         )
         score = near + _KEYWORDS_BESIDE_MEANING * lexical if meaning else lexical
         if place in scores or score >= _UNRELATED:

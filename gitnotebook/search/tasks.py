@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from gitnotebook.search.documents import Document, note_document
 from gitnotebook.search.ranking import Hit, rank
 from gitnotebook.search.settings import Settings, meaning_for
-from gitnotebook.search.shelf import Shelf
 from gitnotebook.search.terms import Wanted, index_terms, wanted_in
+from gitnotebook.search.word_table import WordTable
 from gitnotebook.store.store import Store
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def bearing_on(task: str, documents: Iterable[Document], meaning: "Meaning | Non
             return True
         return hit.keywords >= max(_keywords_needed(hit.document, wanted), bool(meaning))
 
-    sure = list(islice(filter(is_sure, rank([Shelf.holding(documents)], task, meaning)), _MOST))
+    sure = list(islice(filter(is_sure, rank([WordTable.holding(documents)], task, meaning)), _MOST))
     return [hit for hit in sure if hit.score >= _NEAR_THE_BEST * sure[0].score]
 
 

@@ -38,7 +38,7 @@ def _plain(text: str) -> str:
     )
 
 
-def folded(text: str) -> str:
+def searchable(text: str) -> str:
     """The form in which a phrase is looked for."""
     return " ".join(_plain(text).casefold().split())
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from gitnotebook.model.handover import Handover, Outline
+from gitnotebook.model.handover import Card, Handover
 from gitnotebook.store.threads import ITEM_ROW_TYPES, ItemRow, Thread, keys_of, sections_of, threads_of, with_only
 
 # So much of a blob's id tells the versions of one file apart. A false match only has one more handover read.
@@ -19,7 +19,7 @@ class Catalogue(NamedTuple):
     # This has each handover that cannot be read, with its pack or an empty string.
     unreadable: dict[str, str]
     # This lists the readable handovers, oldest first.
-    outlines: list[Outline]
+    cards: list[Card]
     threads: list[Thread]
     # This lists the items of each section of the state, oldest first.
     sections: dict[str, list[ItemRow]]
@@ -32,15 +32,15 @@ class Catalogue(NamedTuple):
 
     @classmethod
     def revive(cls, plain: Sequence[Any]) -> "Catalogue":
-        files, unreadable, outlines, threads, sections, tested = plain
-        return cls(files, unreadable, list(map(Outline._make, outlines)), threads, sections, tested)
+        files, unreadable, cards, threads, sections, tested = plain
+        return cls(files, unreadable, list(map(Card._make, cards)), threads, sections, tested)
 
     def changed(
-        self, gone: Collection[str], added: Sequence[Handover], fetch: Callable[[Iterable[Outline]], list[Handover]]
+        self, gone: Collection[str], added: Sequence[Handover], fetch: Callable[[Iterable[Card]], list[Handover]]
     ) -> "Catalogue":
         """Take out the handovers at some paths, and add others. Only the threads that this touches are read again."""
         gone = {*gone, *(file.path for file in added)}
-        staying = [outline for outline in self.outlines if outline.path not in gone]
+        staying = [card for card in self.cards if card.path not in gone]
         new_keys = {key for file in added for entry in file.item_entries for key in keys_of(file, entry)}
         untouched, touched_keys, touched_paths = [], set[str](), set[str]()
         for thread in self.threads:
@@ -50,7 +50,7 @@ class Catalogue(NamedTuple):
             else:
                 touched_keys.update(keys)
                 touched_paths.update(paths)
-        earlier = fetch(outline for outline in staying if outline.path in touched_paths)
+        earlier = fetch(card for card in staying if card.path in touched_paths)
         handovers = [*(_with_only_keys(file, touched_keys) for file in earlier), *added]
         sections = {
             section: sorted([*(row for row in self.sections[section] if row[-1] not in touched_keys), *rows])
@@ -59,7 +59,7 @@ class Catalogue(NamedTuple):
         tested = {path: files for path, files in self.tested.items() if path not in gone}
         return self._replace(
             unreadable={path: pack for path, pack in self.unreadable.items() if path not in gone},
-            outlines=_merged(staying, [file.outline for file in added]),
+            cards=_merged(staying, [file.card for file in added]),
             threads=sorted([*untouched, *threads_of(handovers)], key=lambda thread: thread[0][0]),
             sections=sections,
             tested=tested | {file.path: _tested_in(file) for file in added if file.runs},
@@ -74,9 +74,9 @@ class Catalogue(NamedTuple):
             and _are_all(list, chain(keys, paths, blobs, self.sections.values(), *self.sections.values()))
             and all(keys)
             and _are_all(str, chain(self.files.values(), self.unreadable.values(), *keys, *blobs))
-            and _have_types(tuple(Outline.__annotations__.values()), self.outlines)
+            and _have_types(tuple(Card.__annotations__.values()), self.cards)
             and all(_have_types(ITEM_ROW_TYPES, rows) for rows in self.sections.values())
-            and {outline.path for outline in self.outlines}.issuperset(chain(*paths))
+            and {card.path for card in self.cards}.issuperset(chain(*paths))
         )
 
 
@@ -85,10 +85,10 @@ def _with_only_keys(handover: Handover, keys: set[str]) -> Handover:
     return with_only(handover, entries, frozenset(handover.derived_ids))
 
 
-def _merged(ordered: list[Outline], added: list[Outline]) -> list[Outline]:
-    added = sorted(added, key=lambda outline: outline.order)
+def _merged(ordered: list[Card], added: list[Card]) -> list[Card]:
+    added = sorted(added, key=lambda card: card.order)
     if ordered and added and added[0].order < ordered[-1].order:
-        return sorted([*ordered, *added], key=lambda outline: outline.order)
+        return sorted([*ordered, *added], key=lambda card: card.order)
     return [*ordered, *added]
 
 

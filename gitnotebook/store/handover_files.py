@@ -5,7 +5,7 @@ from functools import cached_property
 
 from gitnotebook.errors import Finding
 from gitnotebook.model import layout
-from gitnotebook.model.handover import Handover, Outline
+from gitnotebook.model.handover import Card, Handover
 from gitnotebook.progress import tracked
 from gitnotebook.store.archive import Archive
 from gitnotebook.store.catalogue import Catalogue
@@ -39,8 +39,8 @@ class HandoverFiles:
         packed = {path: pack for path, (pack, _) in self.archive.contents(self.archive.packs).items()}
         return packed | dict.fromkeys(self.paths, _IN_NO_PACK)
 
-    def fetch(self, outlines: Iterable[Outline]) -> list[Handover]:
-        return self.read({outline.path: outline.pack for outline in outlines})
+    def fetch(self, cards: Iterable[Card]) -> list[Handover]:
+        return self.read({card.path: card.pack for card in cards})
 
     def read(self, places: Mapping[str, str]) -> list[Handover]:
         """Parse the handovers at some places, in the order given. One that is not there is left out."""

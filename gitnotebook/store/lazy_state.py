@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from gitnotebook.model.handover import Entry, Handover, Outline, Reference
+from gitnotebook.model.handover import Card, Entry, Handover, Reference
 from gitnotebook.model.item import Item
 from gitnotebook.model.state import Disagreement, State, starting_with
 from gitnotebook.model.vocabulary import STATE_SECTIONS
+from gitnotebook.progress import working
 from gitnotebook.store.catalogue import Catalogue
 from gitnotebook.store.threads import DISPUTED, Thread, text_key, with_only
 
@@ -28,7 +29,7 @@ class Handovers(Protocol):
     @property
     def all(self) -> list[Handover]: ...
 
-    def fetch(self, outlines: Iterable[Outline]) -> list[Handover]: ...
+    def fetch(self, cards: Iterable[Card]) -> list[Handover]: ...
 
     def remember(self, kind: str, compute: Callable[[], object], inputs: object = ()) -> Any: ...
 
@@ -37,7 +38,7 @@ class _Reading(NamedTuple):
     """What to read for one thread: the entries with these keys, in these handovers."""
 
     keys: Sequence[str]
-    outlines: Sequence[Outline]
+    cards: Sequence[Card]
 
 
 class _OpenHandover(NamedTuple):
@@ -74,7 +75,8 @@ class LazyState(State):
             if self._keys_read:
                 opened = map(_OpenHandover.of, handovers)
                 handovers = [each.with_only(each.entries.keys() - self._keys_read) for each in opened]
-            self.extend(handovers)
+            with working("Adding up the state"):
+                self.extend(handovers)
             self._is_whole = True
         return super().items
 
@@ -111,8 +113,8 @@ class LazyState(State):
     # Where to look
 
     @cached_property
-    def _outline_at(self) -> dict[str, Outline]:
-        return {outline.path: outline for outline in self._handovers.catalogue.outlines}
+    def _card_at(self) -> dict[str, Card]:
+        return {card.path: card for card in self._handovers.catalogue.cards}
 
     @cached_property
     def _thread_of(self) -> dict[str, Thread]:
@@ -125,7 +127,7 @@ class LazyState(State):
     def _readings(self, keys: Iterable[str]) -> list[_Reading]:
         found = filter(None, map(self._thread_of.get, keys))
         threads = {thread[0][0]: thread for thread in found}
-        return [_Reading(keys, [self._outline_at[path] for path in paths]) for keys, paths in threads.values()]
+        return [_Reading(keys, [self._card_at[path] for path in paths]) for keys, paths in threads.values()]
 
     def _ids_in(self, section: str) -> list[str]:
         """List the ids of a section's items, newest first."""
@@ -151,7 +153,7 @@ class LazyState(State):
         for start in range(0, len(ids), _READ_AHEAD):
             some = ids[start : start + _READ_AHEAD]
             plain = (reading_of[item_id] for item_id in some if item_id in reading_of)
-            self._read(_Reading(keys, list(map(Outline._make, outlines))) for keys, outlines in plain)
+            self._read(_Reading(keys, list(map(Card._make, cards))) for keys, cards in plain)
             yield from filter(None, map(super().with_id, some))
         if size > len(ids):
             rest = self._ids_in(section)[len(ids) :]
@@ -168,8 +170,8 @@ class LazyState(State):
         if self._is_whole or not unread:
             return
         keys = {key for reading in unread for key in reading.keys} - self._keys_read
-        outlines = {outline.path: outline for reading in unread for outline in reading.outlines}
-        for file in self._handovers.fetch(outline for path, outline in outlines.items() if path not in self._opened):
+        cards = {card.path: card for reading in unread for card in reading.cards}
+        for file in self._handovers.fetch(card for path, card in cards.items() if path not in self._opened):
             self._opened[file.path] = _OpenHandover.of(file)
         self._keys_read |= keys
-        self.extend(self._opened[path].with_only(keys) for path in outlines if path in self._opened)
+        self.extend(self._opened[path].with_only(keys) for path in cards if path in self._opened)

@@ -10,8 +10,8 @@ from itertools import islice, takewhile
 from typing import Any
 
 from gitnotebook.errors import Finding
-from gitnotebook.model.handover import FUTURE_TOLERANCE, Handover, Outline, Run, in_order
-from gitnotebook.model.session import Session, group_outlines
+from gitnotebook.model.handover import FUTURE_TOLERANCE, Card, Handover, Run, in_order
+from gitnotebook.model.session import Session, group_cards
 from gitnotebook.model.state import State
 from gitnotebook.store.catalogue import BLOB_PREFIX, Catalogue
 from gitnotebook.store.handover_files import HandoverFiles
@@ -23,8 +23,8 @@ _LAST_SESSIONS = 5
 _SLOW_TO_PARSE = 600
 
 
-def _outlines(plain: Iterable[Sequence[Any]]) -> list[Outline]:
-    return list(map(Outline._make, plain))
+def _cards(plain: Iterable[Sequence[Any]]) -> list[Card]:
+    return list(map(Card._make, plain))
 
 
 class Ledger:
@@ -52,13 +52,13 @@ class Ledger:
         """This is what nearly every command asks, as one row of the index."""
 
         def gather() -> dict[str, object]:
-            flawed = {outline.path: outline.pack for outline in self.outlines if outline.has_findings}
+            flawed = {card.path: card.pack for card in self.cards if card.has_findings}
             return {
-                "total": len(self.outlines),
-                "newest": self.outlines[-_NEWEST_HANDOVERS:],
+                "total": len(self.cards),
+                "newest": self.cards[-_NEWEST_HANDOVERS:],
                 "last sessions": self.groups[-_LAST_SESSIONS:],
-                "failed": [outline for outline in self.outlines if outline.has_failed_run][-_NEWEST_HANDOVERS:],
-                "misses shortcut": len(self.outlines) - len(self.files) > _SLOW_TO_PARSE and not self.archive.shortcut,
+                "failed": [card for card in self.cards if card.has_failed_run][-_NEWEST_HANDOVERS:],
+                "misses shortcut": len(self.cards) - len(self.files) > _SLOW_TO_PARSE and not self.archive.shortcut,
                 "has runs": bool(self.catalogue.tested),
                 "flawed": {path: pack for path, pack in flawed.items() if not pack} | self.catalogue.unreadable,
             }
@@ -72,31 +72,31 @@ class Ledger:
         return int(self._overview["total"])
 
     @property
-    def outlines(self) -> list[Outline]:
+    def cards(self) -> list[Card]:
         """This lists every handover, oldest first."""
-        return self.catalogue.outlines
+        return self.catalogue.cards
 
     @cached_property
-    def _newest(self) -> list[Outline]:
-        return _outlines(self._overview["newest"])
+    def _newest(self) -> list[Card]:
+        return _cards(self._overview["newest"])
 
-    def newest_first(self) -> Iterator[Outline]:
+    def newest_first(self) -> Iterator[Card]:
         yield from reversed(self._newest)
         if self.total > len(self._newest):
-            yield from reversed(self.outlines[: -len(self._newest)])
+            yield from reversed(self.cards[: -len(self._newest)])
 
-    def ahead_of(self, now: float) -> list[Outline]:
+    def ahead_of(self, now: float) -> list[Card]:
         """List the handovers that one which is written now might sort before, oldest first."""
-        return list(takewhile(lambda outline: outline.started > now + FUTURE_TOLERANCE, self.newest_first()))[::-1]
+        return list(takewhile(lambda card: card.started > now + FUTURE_TOLERANCE, self.newest_first()))[::-1]
 
-    def newest_before(self, now: float) -> Outline | None:
+    def newest_before(self, now: float) -> Card | None:
         """Find the newest handover that is not dated in the future."""
-        return next((outline for outline in self.newest_first() if not outline.is_from_the_future(now)), None)
+        return next((card for card in self.newest_first() if not card.is_from_the_future(now)), None)
 
-    def outlines_at(self, paths: Collection[str]) -> list[Outline]:
+    def cards_at(self, paths: Collection[str]) -> list[Card]:
         """List the readable handovers among some paths, oldest first."""
-        newest = [outline for outline in self._newest if outline.path in paths] if paths else []
-        return newest if len(newest) == len(paths) else [outline for outline in self.outlines if outline.path in paths]
+        newest = [card for card in self._newest if card.path in paths] if paths else []
+        return newest if len(newest) == len(paths) else [card for card in self.cards if card.path in paths]
 
     @cached_property
     def archived(self) -> set[str]:
@@ -110,21 +110,21 @@ class Ledger:
 
     # Reading them
 
-    def fetch(self, outlines: Iterable[Outline]) -> list[Handover]:
+    def fetch(self, cards: Iterable[Card]) -> list[Handover]:
         """Read handovers, in the order given."""
-        return self.handover_files.fetch(outlines)
+        return self.handover_files.fetch(cards)
 
     @cached_property
     def all(self) -> list[Handover]:
         """This reads every handover, oldest first, so it is for the commands that are about all of history."""
         return in_order(self.handover_files.read(self.handover_files.places()))
 
-    def newest_where(self, is_wanted: Callable[[Outline], bool], count: int = 1) -> list[Handover]:
+    def newest_where(self, is_wanted: Callable[[Card], bool], count: int = 1) -> list[Handover]:
         """Read the newest handovers of some kind, newest first."""
         return self.fetch(islice(filter(is_wanted, self.newest_first()), count))
 
     def with_ids(self, ids: Collection[str]) -> list[Handover]:
-        return self.fetch(outline for outline in self.outlines if outline.id in ids) if ids else []
+        return self.fetch(card for card in self.cards if card.id in ids) if ids else []
 
     def findings(self) -> list[Finding]:
         """Say what is wrong in the archive and in the handovers that are files, and note those that are unreadable."""
@@ -134,21 +134,21 @@ class Ledger:
     # Sessions
 
     @cached_property
-    def groups(self) -> list[list[Outline]]:
+    def groups(self) -> list[list[Card]]:
         """This lists each session's handovers, in the order in which the sessions ended."""
-        return group_outlines(self.outlines)
+        return group_cards(self.cards)
 
-    def last_groups(self, count: int) -> list[list[Outline]]:
-        groups = list(map(_outlines, self._overview["last sessions"])) if count <= _LAST_SESSIONS else self.groups
+    def last_groups(self, count: int) -> list[list[Card]]:
+        groups = list(map(_cards, self._overview["last sessions"])) if count <= _LAST_SESSIONS else self.groups
         return groups[-count:]
 
-    def groups_with(self, ids: Collection[str]) -> list[list[Outline]]:
-        return [group for group in self.groups if any(outline.id in ids for outline in group)] if ids else []
+    def groups_with(self, ids: Collection[str]) -> list[list[Card]]:
+        return [group for group in self.groups if any(card.id in ids for card in group)] if ids else []
 
-    def sessions(self, groups: Iterable[Sequence[Outline]]) -> list[Session]:
+    def sessions(self, groups: Iterable[Sequence[Card]]) -> list[Session]:
         groups = list(groups)
-        files = {file.path: file for file in self.fetch(outline for group in groups for outline in group)}
-        found = ([files[outline.path] for outline in group if outline.path in files] for group in groups)
+        files = {file.path: file for file in self.fetch(card for group in groups for card in group)}
+        found = ([files[card.path] for card in group if card.path in files] for group in groups)
         return [Session(own) for own in found if own]
 
     def last_session(self, adding: Sequence[Handover] = (), holding: Handover | None = None) -> Session | None:
@@ -172,24 +172,24 @@ class Ledger:
     def runs_on(self, blobs: Mapping[str, str], adding: Sequence[Handover] = ()) -> list[Run]:
         """List at least the runs that tested these versions of some files, and the last run on each, oldest first."""
 
-        def find() -> list[Outline]:
+        def find() -> list[Card]:
             found, unseen = [], set(blobs)
-            for outline in reversed(self.outlines):
-                tested = self.catalogue.tested.get(outline.path, {})
+            for card in reversed(self.cards):
+                tested = self.catalogue.tested.get(card.path, {})
                 paths = tested.keys() & blobs.keys()
                 if paths & unseen or any(blobs[path][:BLOB_PREFIX] in tested[path] for path in paths):
-                    found.append(outline)
+                    found.append(card)
                     unseen -= paths
             return found
 
         has_any = blobs and self._overview["has runs"]
-        stored = self.fetch(_outlines(self.remember("runs", find, sorted(blobs.items())))) if has_any else []
+        stored = self.fetch(_cards(self.remember("runs", find, sorted(blobs.items())))) if has_any else []
         handovers = {file.path: file for file in (*stored, *adding)}
         return [run for file in in_order(handovers.values()) for run in file.runs]
 
     def failed_runs(self, most: int) -> list[Run]:
         """List the last few runs that failed, oldest first, whatever came of them since."""
-        handovers = self.fetch(_outlines(self._overview["failed"][-most:]))
+        handovers = self.fetch(_cards(self._overview["failed"][-most:]))
         return [run for file in handovers for run in file.runs if run.status][-most:]
 
     # The state
@@ -218,12 +218,12 @@ class _ChangedLedger(Ledger):
     def catalogue(self) -> Catalogue:
         return self._actual.catalogue.changed(self._without, list(self._added.values()), self._actual.fetch)
 
-    def fetch(self, outlines: Iterable[Outline]) -> list[Handover]:
-        outlines = list(outlines)
-        stored = self._actual.fetch(outline for outline in outlines if outline.path not in self._added)
+    def fetch(self, cards: Iterable[Card]) -> list[Handover]:
+        cards = list(cards)
+        stored = self._actual.fetch(card for card in cards if card.path not in self._added)
         found = {file.path: file for file in stored} | self._added
-        return [found[outline.path] for outline in outlines if outline.path in found]
+        return [found[card.path] for card in cards if card.path in found]
 
     @cached_property
     def all(self) -> list[Handover]:
-        return self.fetch(self.outlines)
+        return self.fetch(self.cards)

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from gitnotebook.errors import Finding, NotebookNotFoundError
 from gitnotebook.git.index import staged_files
-from gitnotebook.git.objects import Blob, ProgramReader, Reader
+from gitnotebook.git.objects import Blob, Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.model.layout import CONFIG, FOLDER, MAX_NESTING, size_limit
 
@@ -38,7 +38,7 @@ def refuse_if_not_checked_out(repository: Repository, source: Source) -> None:
     if is_staged and repository.git("ls-files", "-t", "--", CONFIG).startswith("S"):
         problem, fix = "this sparse checkout leaves out the notebook", f"Get it: git sparse-checkout add {FOLDER}"
         raise NotebookNotFoundError(problem, fix + " (at the top of the work tree)" * (repository.relative(".") != "."))
-    if is_staged or (repository.head and ProgramReader(repository).tree(repository.head, CONFIG)):
+    if is_staged or (repository.head and Reader(repository).tree(repository.head, CONFIG)):
         fix = f"Bring it back: git checkout {'' if is_staged else 'HEAD '}-- :/{FOLDER if not source.paths else CONFIG}"
         raise NotebookNotFoundError(f"git has {CONFIG}, but it is missing from the work tree", fix)
 
@@ -117,7 +117,7 @@ class MemorySource:
 
 
 def index_source(repository: Repository) -> BlobSource:
-    return BlobSource(ProgramReader(repository), staged_files(repository, FOLDER))
+    return BlobSource(Reader(repository), staged_files(repository, FOLDER))
 
 
 def commit_source(reader: Reader, commit: str) -> BlobSource:

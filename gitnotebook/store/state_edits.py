@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitnotebook.errors import Finding, UnreadableError
 from gitnotebook.format.state_seal import is_fused, is_sealed, named_digest, named_digests, words_digest
-from gitnotebook.git.objects import ProgramReader
+from gitnotebook.git.objects import Reader
 from gitnotebook.model.handover import Entry, Handover
 from gitnotebook.model.item import Item
 from gitnotebook.model.layout import STATE_FILE
@@ -37,7 +37,7 @@ def edits_in_place(store: Store) -> Edits | None:
     if not text.strip() or is_sealed(text):
         return None
     # A reset leaves in the work tree what ORIG_HEAD holds, which need not be a rendering of this clone's.
-    reader = ProgramReader(store.repository)
+    reader = Reader(store.repository)
     tips = store.repository.resolve("HEAD", "ORIG_HEAD")
     committed = [store.of(commit_source(reader, tip)).text(STATE_FILE) for tip in (tips[0], *filter(None, tips[1:]))]
     if words_digest(text) in map(words_digest, committed):
@@ -53,7 +53,7 @@ def edits_in_place(store: Store) -> Edits | None:
     return compare(STATE_FILE, opened, text, store.state)
 
 
-def _earlier_version(store: Store, reader: ProgramReader, digests: list[str]) -> str:
+def _earlier_version(store: Store, reader: Reader, digests: list[str]) -> str:
     """An edit that waited in a stash was made to a rendering that later commits have replaced."""
     commits = reader.touching(STATE_FILE, _MOST_COMMITS, "HEAD") if digests and store.repository.head else []
     versions = (store.of(commit_source(reader, commit.id)).text(STATE_FILE) for commit in commits)

@@ -1,52 +1,47 @@
-"""pygit2 and the git program must tell the same story."""
+"""pygit2 and the git program must read the same."""
 
 import os
 import shlex
 import sys
 
 import pytest
+from sandbox import new_repository
 
-from gitnotebook.git.bulk import LibraryReader, bulk_reader
+from gitnotebook.git import bulk
 from gitnotebook.git.invocation import _commit_arguments
-from gitnotebook.git.objects import ProgramReader
+from gitnotebook.git.objects import Reader
 from gitnotebook.git.repository import Repository
+
+
+@pytest.fixture(autouse=True)
+def pygit2_from_the_first_request(monkeypatch):
+    monkeypatch.setattr(bulk, "REQUESTS_BEFORE_SWITCHING", 0)
 
 
 @pytest.mark.parametrize("clone_options", [(), ("--depth=2", "--no-single-branch")])
 def test_both_readers_agree(repo, clone_options):
-    repo.git("switch", "-qc", "side")
-    repo.work("Città", file="città 1.py")
-    repo.git("mv", "code.py", "moved.py")
-    repo.write(os.fsdecode(b"latin\xe9"), "x")
+    repo.write(os.fsdecode(b".quaderno/latin\xe9"), "x")
     repo.git("add", "-A")
-    repo.git("commit", "-qm", "Move\n\n:colon line", "--no-verify", GIT_COMMITTER_DATE="2090-01-01T00:00:00Z")
-    repo.git("switch", "-q", "main")
-    repo.git("merge", "-q", "--no-ff", "--no-edit", "side", GIT_COMMITTER_DATE="2090-01-02T00:00:00Z")
+    repo.work("Città", file="città 1.py")
     repository = Repository(str(repo.clone("clone", *clone_options).path))
-    tip, parent, side = repository.resolve("HEAD", "HEAD^", "HEAD^2")
-
-    def story(reader):
-        tree = reader.tree(tip, ".quaderno")
-        commits = {commit.id: commit for commit in reader.commits(tip, 10)}
-        blobs = reader.blobs([*(blob.id for blob in tree.values()), "1" * 40], 50)
-        return (
-            tree,
-            commits,
-            blobs,
-            reader.count(tip, [parent]),
-            set(reader.between(tip, [parent])),
-            reader.changes_since_fork(side, tip),
-        )
-
-    assert isinstance(bulk_reader(repository), LibraryReader)
-    assert story(LibraryReader(repository)) == story(ProgramReader(repository))
-    assert len(story(ProgramReader(repository))[1]) >= 3
+    ids = [*(blob.id for blob in Reader(repository).tree(repository.head, ".quaderno").values()), "1" * 40]
+    in_bulk = bulk.BulkReader(repository)
+    blobs = in_bulk.blobs(ids, 200)
+    assert in_bulk._objects is not None
+    assert blobs == Reader(repository).blobs(ids, 200)
+    assert {1, 200} <= set(map(len, blobs.values()))
 
 
 def test_replace_refs_go_to_the_git_program(repo):
-    repo.git("replace", "--graft", "HEAD")
-    repository = Repository(str(repo.path))
-    assert len(bulk_reader(repository).commits(repository.head, 10)) == 1
+    old, new = repo.git("rev-parse", "HEAD:code.py"), repo.git("hash-object", "-w", "--stdin", stdin="new")
+    repo.git("replace", old, new)
+    assert bulk.BulkReader(Repository(str(repo.path))).blobs([old], 50) == {old: b"new"}
+
+
+def test_a_repository_that_pygit2_cannot_open_is_read_all_the_same(tmp_path):
+    repo = new_repository(tmp_path / "long-ids", "--object-format=sha256")
+    blob = repo.git("hash-object", "-w", "--stdin", stdin="text")
+    assert bulk.BulkReader(Repository(str(repo.path))).blobs([blob], 50) == {blob: b"text"}
 
 
 @pytest.mark.parametrize(

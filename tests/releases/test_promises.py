@@ -35,13 +35,13 @@ def test_nothing_undocumented_is_listed():
     assert sorted(promised - surface.documented(promised)) == [], "The user docs do not show these."
 
 
-@pytest.mark.parametrize("has_fold", [True, False])
+@pytest.mark.parametrize("has_shortcut", [True, False])
 @pytest.mark.parametrize("version", VERSIONS)
-def test_a_released_notebook_opens_whole_and_can_be_added_to(tmp_path, version, has_fold):
+def test_a_released_notebook_opens_whole_and_can_be_added_to(tmp_path, version, has_shortcut):
     repo = open_release(tmp_path / "project", version)
-    if not has_fold:
-        for fold in repo.path.glob(".quaderno/archive/state-*"):
-            fold.unlink()
+    if not has_shortcut:
+        for shortcut in repo.path.glob(".quaderno/archive/state-*"):
+            shortcut.unlink()
     assert repo.json("check")["findings"] == []
     for question, then in json.loads((HERE / version / "answers.json").read_text()).items():
         assert within(repo.json(*shlex.split(question)), then) == then, question

@@ -8,8 +8,8 @@ from gitnotebook.search.documents import Document
 from gitnotebook.search.query import search
 from gitnotebook.search.ranking import rank
 from gitnotebook.search.settings import Settings
-from gitnotebook.search.shelf import Shelf
 from gitnotebook.search.tasks import bearing_on
+from gitnotebook.search.word_table import WordTable
 
 RULES = [
     "Build the C++ parts with -Wshadow",
@@ -48,14 +48,14 @@ def found(repo, query, **filters):
     ],
 )
 def test_words_are_found_however_they_are_written(query, rule):
-    assert rank([Shelf.holding(DOCUMENTS)], query)[0].document.title == RULES[rule]
+    assert rank([WordTable.holding(DOCUMENTS)], query)[0].document.title == RULES[rule]
 
 
 @settings(max_examples=60)
 @given(st.text(st.characters(exclude_categories=()), min_size=1).filter(str.strip))
 def test_any_text_finds_a_document_that_is_that_text(text):
     own = Document("note", "own", "", text, "", 0)
-    hits = rank([Shelf.holding([own, *DOCUMENTS])], text)
+    hits = rank([WordTable.holding([own, *DOCUMENTS])], text)
     assert "own" in [hit.document.id for hit in hits]
 
 

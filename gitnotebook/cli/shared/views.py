@@ -7,7 +7,6 @@ from gitnotebook.git.objects import Commit
 from gitnotebook.history.session_records import SessionRecord
 from gitnotebook.model.handover import Entry, short_id
 from gitnotebook.model.item import Item
-from gitnotebook.model.layout import ARCHIVE
 from gitnotebook.model.note import Note, Notes
 from gitnotebook.model.vocabulary import label_of
 from gitnotebook.store.staleness import STALE, Staleness
@@ -18,13 +17,12 @@ MINUTE = "%Y-%m-%d %H:%MZ"
 
 
 def warn_of_unreadable(store: Store) -> None:
+    findings = store.ledger.findings()
     if store.unreadable:
         first, *others = store.unreadable
         names = f"{first} and {count(len(others), 'other file')}" if others else first
         warn(f"Left out, as unreadable: {names}. See why: git quaderno check")
-    if not any(path.startswith(ARCHIVE) for path in store.source.paths):
-        return
-    for finding in store.ledger.findings():
+    for finding in findings:
         if finding.rule == "changed-pack":
             warn(f"{finding.path}: {finding.problem}, so handovers may be missing. See: git quaderno check")
 

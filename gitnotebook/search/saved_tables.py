@@ -1,4 +1,4 @@
-"""The local index: each kind's shelf, brought up to date whenever it is opened."""
+"""Each kind of record has a saved word table, which is brought up to date whenever it is opened."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
@@ -7,51 +7,53 @@ from gitnotebook.git.content import commit_messages
 from gitnotebook.history.position import Position
 from gitnotebook.local.records import LocalRecords
 from gitnotebook.model.ids import digest
+from gitnotebook.progress import tracked, working
 from gitnotebook.search.documents import FROM_NOTEBOOK, Document, commit_document
 from gitnotebook.search.saved import read_saved, save
-from gitnotebook.search.shelf import Shelf
+from gitnotebook.search.word_table import WordTable
 from gitnotebook.store.store import Store
 from gitnotebook.transcripts.searchable import SEARCH_COPY, episodes_of, session_versions
 
-_Stock = tuple[Collection[str], Callable[[list[str]], Iterable[tuple[str, Document]]]]
+_INDEXING = "Indexing for search"
+_Contents = tuple[Collection[str], Callable[[list[str]], Iterable[tuple[str, Document]]]]
 
 
-class Index:
+class SavedTables:
     def __init__(self, store: Store, position: Position) -> None:
         self._store = store
         self._position = position
 
-    def shelf(self, kind: str) -> Shelf:
+    def table(self, kind: str) -> WordTable:
         local, name = self._store.local, f"cache/search-{kind}"
         if kind == "commit":
-            stamp, stock = self._history_stamp(), self._commits
+            stamp, contents = self._history_stamp(), self._commits
         elif kind == "transcript":
             local, name = LocalRecords(self._store.repository, whole_clone=True), SEARCH_COPY
             versions = session_versions(self._store.repository)
             if not versions:
-                return Shelf()
-            stamp, stock = digest(repr(versions), 24), lambda: self._episodes(versions)
+                return WordTable()
+            stamp, contents = digest(repr(versions), 24), lambda: self._episodes(versions)
         else:
-            stamp, stock = self._notebook_stamp, lambda: self._records(kind)
-        shelf = Shelf(read_saved(local, name))
-        if shelf.stamp != stamp:
-            shelf.restock(stamp, *stock())
-            save(local, name, shelf.serialize(), private=kind == "transcript")
-        return shelf
+            stamp, contents = self._notebook_stamp, lambda: self._records(kind)
+        table = WordTable(read_saved(local, name))
+        if table.stamp != stamp:
+            table.refill(stamp, *contents())
+            save(local, name, table.serialize(), private=kind == "transcript")
+        return table
 
     @cached_property
     def _notebook_stamp(self) -> str:
         return digest(ascii(self._store.files.versions(self._store.source.paths)), 24)
 
-    def _records(self, kind: str) -> _Stock:
+    def _records(self, kind: str) -> _Contents:
         documents = {digest(ascii(document), 24): document for document in FROM_NOTEBOOK[kind](self._store)}
-        return documents, lambda new: ((source, documents[source]) for source in new)
+        return documents, lambda new: ((source, documents[source]) for source in tracked(_INDEXING, new))
 
-    def _episodes(self, versions: dict[str, str]) -> _Stock:
+    def _episodes(self, versions: dict[str, str]) -> _Contents:
         sessions = {f"{key} {version}": key for key, version in versions.items()}
 
         def read(new: list[str]) -> Iterator[tuple[str, Document]]:
-            for source in new:
+            for source in tracked(_INDEXING, new):
                 for reference, title, body, time, paths in episodes_of(self._store.repository, sessions[source]):
                     yield source, Document("transcript", reference, reference, title, body, time, paths=paths)
 
@@ -62,11 +64,12 @@ class Index:
         tip, repository = self._position.tip, self._store.repository
         return f"{tip} {repository.git('rev-list', '--count', tip) if tip and repository.is_shallow else ''}"
 
-    def _commits(self) -> _Stock:
+    def _commits(self) -> _Contents:
         tip, repository = self._position.tip, self._store.repository
 
         def read(new: list[str]) -> Iterator[tuple[str, Document]]:
-            for commit, time, message in commit_messages(repository, new):
-                yield commit, commit_document(commit, time, message)
+            with working(_INDEXING):
+                for commit, time, message in commit_messages(repository, new):
+                    yield commit, commit_document(commit, time, message)
 
         return repository.git("rev-list", tip, "--").split() if tip else [], read

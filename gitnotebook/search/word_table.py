@@ -18,7 +18,7 @@ CREATE VIRTUAL TABLE terms USING fts5 (title, body, tokenize = "ascii tokenchars
 _TITLE_WEIGHT = 1.5
 
 
-class Shelf:
+class WordTable:
     """Always in memory: its file is read and written whole, so no reader waits for a lock or meets half a change."""
 
     def __init__(self, saved: bytes | None = None) -> None:
@@ -29,10 +29,10 @@ class Shelf:
             self._database.executescript(_SCHEMA)
 
     @classmethod
-    def holding(cls, documents: Iterable[Document]) -> "Shelf":
-        shelf = cls()
-        shelf.restock("", [""], lambda _: (("", document) for document in documents))
-        return shelf
+    def holding(cls, documents: Iterable[Document]) -> "WordTable":
+        table = cls()
+        table.refill("", [""], lambda _: (("", document) for document in documents))
+        return table
 
     def __del__(self) -> None:
         self._database.close()
@@ -45,10 +45,10 @@ class Shelf:
 
     @property
     def stamp(self) -> str:
-        """Names what it was last stocked from."""
+        """Names what it was last filled from."""
         return str(self._database.execute("SELECT value FROM stamp").fetchone()[0])
 
-    def restock(
+    def refill(
         self, stamp: str, sources: Collection[str], read: Callable[[list[str]], Iterable[tuple[str, Document]]]
     ) -> None:
         """Hold just these sources. A source's name changes with its content, so only the new ones are read."""

@@ -1,0 +1,44 @@
+"""Show on a terminal what is being done, once a command has run for long."""
+
+import os
+import sys
+import threading
+import time
+
+from gitnotebook import progress
+
+SECONDS_OF_SILENCE = 2.0
+_SECONDS_BETWEEN_UPDATES = 0.2
+_ERASE_LINE = "\r\x1b[K"
+
+
+class _ProgressLine:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._is_shown = False
+
+    def keep_up_to_date(self) -> None:
+        started = time.monotonic()
+        time.sleep(SECONDS_OF_SILENCE)
+        while True:
+            with self._lock:
+                for job in progress.jobs[:1]:
+                    steps = f" {100 * job.done // job.total}%" if job.total > 1 else ""
+                    self._write(f"{job.doing}...{steps} ({time.monotonic() - started:.0f} s)")
+            time.sleep(_SECONDS_BETWEEN_UPDATES)
+
+    def erase(self) -> None:
+        with self._lock:
+            if self._is_shown:
+                self._write("")
+
+    def _write(self, text: str) -> None:
+        os.write(sys.stderr.fileno(), (_ERASE_LINE + text).encode())
+        self._is_shown = bool(text)
+
+
+def show_progress_on_a_terminal() -> None:
+    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        line = _ProgressLine()
+        progress.when_idle.append(line.erase)
+        threading.Thread(target=line.keep_up_to_date, daemon=True).start()
