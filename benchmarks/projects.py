@@ -77,7 +77,7 @@ def _commit(moment, message, files):
     return f"commit refs/heads/main\ncommitter dev <dev@example.com> {moment} +0000\n{data(message)}{changes}"
 
 
-def history(size):
+def history(size, one_to_a_commit=ONE_TO_A_COMMIT):
     """The stream for `git fast-import`. Every note's paths match a file, and a quarter of the handovers decide."""
     start = int(time.time()) - 600 * size.handovers - size.commits - 3600
     for number in range(size.commits):
@@ -91,7 +91,7 @@ def history(size):
     for number in range(1, size.handovers + 1):
         path, text = handover(number, start + 600 * number)
         files |= {path: text, "upload.py": f"STEP = {number}\n"}
-        ends_a_commit = number % 100 == 1 or number > size.handovers - ONE_TO_A_COMMIT
+        ends_a_commit = number % 100 == 1 or number > size.handovers - one_to_a_commit
         if number == size.handovers or (ends_a_commit and not size.in_one_commit):
             yield _commit(start + 600 * number, f"Step {number}", files)
             files = {}

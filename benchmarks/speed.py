@@ -43,6 +43,16 @@ def install(scratch):
     (scratch / ".gitconfig").write_text(GIT_CONFIG)
 
 
+def cpu_time(command, folder, environment):
+    """Return the seconds of user and system time in a command and in everything that it started."""
+    quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(command, cwd=folder, env=environment, **quiet)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        raise SystemExit(f"{command} failed in {folder}")
+    return usage.ru_utime + usage.ru_stime
+
+
 class Bench:
     def __init__(self, scratch, size):
         self.scratch, self.size = scratch, size
@@ -58,13 +68,7 @@ class Bench:
         return subprocess.run(command, cwd=folder or self.repo, env=self.environment, check=True, **options)
 
     def cpu(self, *command, folder=None):
-        """Seconds of user and system time, in the command and everything that it started."""
-        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        process = subprocess.Popen(command, cwd=folder or self.repo, env=self.environment, **quiet)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        if process.returncode:
-            raise SystemExit(f"{command} failed in {self.repo}")
-        return usage.ru_utime + usage.ru_stime
+        return cpu_time(command, folder or self.repo, self.environment)
 
     def fill(self):
         self.repo.mkdir()

@@ -119,10 +119,8 @@ class Range:
         surviving = {*self.after.source.paths, *self.after.ledger.archived}
         reverts = (commit for commit in self.commits if is_revert(commit.message))
         reverted = {change.path for commit in reverts for change in commit.changes if change.status == "D"}
-        updates = {
-            commit.id: {file.path for file in self._updates(commit)}
-            for commit in tracked("Checking the commits", self.commits)
-        }
+        commits = tracked("Checking the commits", self.commits)
+        updates = {commit.id: {file.path for file in self._updates(commit)} for commit in commits}
         covered = {commit for commit, paths in updates.items() if paths & (surviving | reverted)}
         if not each_commit:
             covered |= with_ancestors(self.commits, [commit for commit, paths in updates.items() if paths & surviving])

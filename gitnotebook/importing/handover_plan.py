@@ -77,7 +77,7 @@ class _Body(NamedTuple):
     entries: list[Entry]
 
 
-class HandoverFiles:
+class HandoverWriter:
     """This gives each file of one import its own second, after every handover that there is."""
 
     def __init__(self, transaction: Transaction) -> None:

@@ -14,7 +14,7 @@ from gitnotebook.importing.adr_reader import read_adrs
 from gitnotebook.importing.beads_reader import read_beads
 from gitnotebook.importing.candidates import Found
 from gitnotebook.importing.field_notes import is_field_notes, read_field_notes
-from gitnotebook.importing.handover_plan import HandoverFiles, handover_news
+from gitnotebook.importing.handover_plan import HandoverWriter, handover_news
 from gitnotebook.importing.handover_reader import read_handover
 from gitnotebook.importing.kinds import ORDER
 from gitnotebook.importing.lesson_reader import read_lessons
@@ -29,6 +29,7 @@ from gitnotebook.model.handover import Handover
 from gitnotebook.model.item import Item
 from gitnotebook.model.layout import MANUAL, is_handover
 from gitnotebook.model.note import Note
+from gitnotebook.progress import working
 from gitnotebook.recording.format_upgrade import raise_format
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.store.sources import index_source
@@ -77,6 +78,7 @@ class Plan:
         }
 
 
+@working("Reading what is to be imported")
 def plan_import(transaction: Transaction, found: Sequence[Found]) -> list[Plan]:
     """Plan an import without writing anything, and refuse whatever writing would refuse."""
     store = transaction.store
@@ -97,7 +99,7 @@ def plan_import(transaction: Transaction, found: Sequence[Found]) -> list[Plan]:
             _require_valid(store, plan)
     if with_steps := [plan for plan in plans if plan.next_steps]:
         with_steps[-1].leads = True
-    handovers = HandoverFiles(transaction)
+    handovers = HandoverWriter(transaction)
     for plan in plans:
         if plan.material != Material():
             plan.files |= {
@@ -108,6 +110,7 @@ def plan_import(transaction: Transaction, found: Sequence[Found]) -> list[Plan]:
     return plans
 
 
+@working("Importing")
 def carry_out(transaction: Transaction, plans: Sequence[Plan], stage: bool) -> None:
     files = {path: content for plan in plans for path, content in plan.files.items()}
     if stage and MANUAL in files:

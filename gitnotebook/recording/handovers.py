@@ -14,6 +14,7 @@ from gitnotebook.model.item import Item
 from gitnotebook.model.layout import FORMAT, HANDOVERS, STATE_FILE
 from gitnotebook.model.state import State
 from gitnotebook.model.vocabulary import ITEM_SECTIONS
+from gitnotebook.progress import working
 from gitnotebook.recording.closing import write_wrap_up
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.format_upgrade import is_misread_as_format_1, raise_format
@@ -85,6 +86,7 @@ def next_stamp(transaction: Transaction, target: Handover | None) -> int:
     return now
 
 
+@working("Recording")
 def record(
     transaction: Transaction,
     update: Update,

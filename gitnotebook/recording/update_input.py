@@ -15,6 +15,7 @@ from gitnotebook.format.handover_parser import parse_undated
 from gitnotebook.format.nesting import check_nesting, too_deep
 from gitnotebook.model.handover import SEEN, Entry, Handover, Reference, Section
 from gitnotebook.model.vocabulary import ITEM_SECTIONS, LIST_SECTIONS, TOOL_SECTIONS, heading_of, section_named
+from gitnotebook.progress import working
 from gitnotebook.recording.update import Update
 
 # The names of the flags are accepted as keys too, beside those of the sections.
@@ -23,6 +24,7 @@ _WRITTEN_BY_THE_TOOL = ("started", "written", "author", "agent", "session", "bra
 _ITEM_LISTS = (*ITEM_SECTIONS, "problems")
 
 
+@working("Reading the input")
 def update_from_file(name: str, content: bytes) -> Update:
     text = _unfenced(decode(name, content))
     if secrets := secret_findings(name, text):
