@@ -44,7 +44,8 @@ EVERY = DEFAULTS | RESTYLING
 def assert_clean(files):
     """For a mapping from names to texts."""
     for name, text in files.items():
-        assert text.endswith("\n") and not text.endswith("\n\n"), name
+        assert text.endswith("\n"), name
+        assert not text.endswith("\n\n"), name
         assert [line.rstrip(" \t") for line in text.split("\n")] == text.split("\n"), name
     for ending, formatters in ((".md", DEFAULTS.values()), (".json", [prettier]), ((".yml", ".yaml"), [prettier])):
         names = [name for name in files if name.endswith(ending)]

@@ -12,10 +12,12 @@ def test_the_relay_through_the_api(repo):
         ["Honour 429", "Cap at five"],
     )
     done = notebook.record_handover(summary="Retries work.", next_steps="Push", completed=draft.opened[0].id)
-    assert (done.id, done.staged, done.closed[0].text) == (draft.id, True, "Honour 429") and done.path.exists()
+    assert (done.id, done.staged, done.closed[0].text) == (draft.id, True, "Honour 429")
+    assert done.path.exists()
     note = notebook.add_note("Patch our own sleep", episode="The pool hung.", commands="pytest")
     repo.git("commit", "-m", "Record")
-    assert note.number == 1 and notebook.state().decisions[0].why == "60 s"
+    assert note.number == 1
+    assert notebook.state().decisions[0].why == "60 s"
     assert notebook.state(at="HEAD^").decisions == ()
     assert all(text in notebook.briefing() for text in ("1. Push", "this session", "#1 Patch our own sleep"))
 

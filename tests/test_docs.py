@@ -60,9 +60,8 @@ def test_the_shell_examples_run(services, page):
 
 def test_the_config_and_handover_examples_are_valid(repo):
     configs = [text for page in PAGES for text in blocks(page, "toml")]
-    assert configs and not any(
-        file_findings(".quaderno/config.toml", f"format = 1\n{text}".encode()) for text in configs
-    )
+    assert configs
+    assert not any(file_findings(".quaderno/config.toml", f"format = 1\n{text}".encode()) for text in configs)
     repo.write_handover("2026-01-01-earlier", more="## Pending\n- Honour Retry-After [q:r7d2e6vb]\n")
     for example in (blocks("docs/format.md", "markdown")[0], *blocks("docs/recording.md", "json")):
         assert repo.json("handover", "--from", "-", stdin=example)["complete"]
@@ -74,4 +73,5 @@ def test_every_link_leads_somewhere():
             file = page.parent / target if target else page
             headings = re.findall(r"(?m)^#+ (.*)", file.read_text()) if anchor else []
             anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
-            assert file.exists() and (not anchor or anchor in anchors), f"{page.name}: {target}#{anchor}"
+            assert file.exists(), f"{page.name}: {target}#{anchor}"
+            assert not anchor or anchor in anchors, f"{page.name}: {target}#{anchor}"

@@ -144,7 +144,8 @@ def test_each_lesson_comes_once_at_its_moment_and_again_after_a_compaction(repo,
     assert [agent.tool(SHELL, "sed -i a b.py"), agent.tool(EDIT, "web/a.py"), agent.tool(FAILED, "Oops")] == [None] * 3
     for _ in range(2):
         denial = agent.tool(SHELL, "sed -i s/a/b/ x.php")
-        assert keys(denial) == DENIALS[host] and "Never edit PHP in place. The episode." in json.dumps(denial)
+        assert keys(denial) == DENIALS[host]
+        assert "Never edit PHP in place. The episode." in json.dumps(denial)
         assert "Clients pin it" in context(agent.tool(EDIT, str(repo.path / "api/a.py")))
         assert "Give each worker a port" in context(agent.tool(FAILED, "Address already in use"))
         again = (SHELL, "sed -i s/a/b/ x.php"), (SHELL, "sed -i 1d y.php"), (EDIT, "api/b.py")
@@ -157,9 +158,11 @@ def test_at_most_three_come_at_a_time_and_the_retry_still_goes_through(repo):
         note(repo, number, f"Rule {number}", commands="deploy", paths="*.py")
     agent = Agent(repo)
     assert agent.tool(SHELL, "git quaderno note add 'How to deploy'") is None
-    assert json.dumps(agent.tool(SHELL, "deploy")).count("Field note") == 3 and agent.tool(SHELL, "deploy") is None
+    assert json.dumps(agent.tool(SHELL, "deploy")).count("Field note") == 3
+    assert agent.tool(SHELL, "deploy") is None
     assert context(agent.tool(EDIT, "a.py")).count("Field note") == 2
-    assert agent.tool(SHELL, "deploy", agent_id="helper") and Agent(repo, session="s2").tool(SHELL, "deploy")
+    assert agent.tool(SHELL, "deploy", agent_id="helper")
+    assert Agent(repo, session="s2").tool(SHELL, "deploy")
     assert "QUADERNO" in context(agent.send(hook_event_name="SubagentStart", agent_id="helper"))
 
 
@@ -178,7 +181,9 @@ def test_where_it_cannot_remember_it_never_denies_or_reminds(repo):
     agent = Agent(repo)
     repo.change(stage=False)
     repo.make_read_only(".git", "../home")
-    assert agent.tool(SHELL, "deploy") is None and agent.stop() is None and "QUADERNO" in agent.start()
+    assert agent.tool(SHELL, "deploy") is None
+    assert agent.stop() is None
+    assert "QUADERNO" in agent.start()
 
 
 TRANSCRIPTS = {
@@ -212,8 +217,10 @@ def test_after_a_compaction_it_leads_with_this_sessions_work_and_checkpoint(repo
     repo.change("half.py", stage=False)
     agent.record(*json.loads(json.dumps(TRANSCRIPTS[host]).replace("REQUEST", f"Add retries with {token}")))
     opening = agent.compact().partition("\nHANDOVER")[0]
-    assert "1. After Mine" in opening and "The user's last request: Add retries with [masked]\n" in opening
-    assert "half.py" in opening and "No new packages" in opening
+    assert "1. After Mine" in opening
+    assert "The user's last request: Add retries with [masked]\n" in opening
+    assert "half.py" in opening
+    assert "No new packages" in opening
     assert not any(token in path.read_text() for path in (repo.path / ".git/quaderno/sessions").glob("*/*"))
 
 
@@ -227,7 +234,9 @@ def test_the_reminder_comes_once_and_its_command_works(repo, host):
     assert agent.stop(stop_hook_active=True) is None
     answer = agent.stop()
     reminder = answer["followup_message"] if host == "cursor" else answer["decision"] == "block" and answer["reason"]
-    assert "code.py" in reminder and "was-dirty" not in reminder and "note" not in reminder
+    assert "code.py" in reminder
+    assert "was-dirty" not in reminder
+    assert "note" not in reminder
     for _ in range(3):
         repo.change(stage=False)
         assert agent.stop() is None
@@ -251,13 +260,15 @@ def test_a_session_that_died_with_unrecorded_work_is_reported(repo):
 def test_a_host_that_also_reads_claudes_settings_is_briefed_once(repo):
     repo.quaderno("init", "--agent", "claude-code", "--agent", "cursor")
     agent = Agent(repo, "cursor")
-    assert agent.start() and agent.event(0) is None
+    assert agent.start()
+    assert agent.event(0) is None
 
 
 def test_the_briefing_is_within_the_hosts_limit_once_wrapped(repo):
     repo.write(".quaderno/MANUAL.md", "".join(f'## 章{number}\n"{"語" * 100}"\n\n' for number in range(300)))
     printed = repo.quaderno("hook", stdin=json.dumps({"hook_event_name": "SessionStart", "cwd": str(repo.path)})).stdout
-    assert 8500 < len(context(json.loads(printed)).encode()) <= 9000 and len(printed.encode()) < 10_000
+    assert 8500 < len(context(json.loads(printed)).encode()) <= 9000
+    assert len(printed.encode()) < 10_000
 
 
 @pytest.mark.parametrize(
@@ -273,7 +284,8 @@ def test_it_never_fails_the_hosts_turn(repo, payload):
 
 def test_it_gives_up_on_an_input_that_stays_open_and_silent(repo):
     with subprocess.Popen(["git", "quaderno", "hook"], cwd=repo.path, stdin=-1, stdout=-1) as process:
-        assert process.wait(30) == 0 and process.stdout.read() == b""
+        assert process.wait(30) == 0
+        assert process.stdout.read() == b""
 
 
 def test_before_a_tool_with_no_match_nothing_heavy_runs(repo, tmp_path):
@@ -286,9 +298,8 @@ def test_before_a_tool_with_no_match_nothing_heavy_runs(repo, tmp_path):
         profile = repo.quaderno("hook", stdin=payload, PYTHONPROFILEIMPORTTIME="1").stderr.partition(
             "gitnotebook.cli.entry"
         )[2]
-        assert "gitnotebook.agents.lessons" in profile and not re.search(
-            r"\| +(subprocess|typing|hashlib)$", profile, re.MULTILINE
-        )
+        assert "gitnotebook.agents.lessons" in profile
+        assert not re.search(r"\| +(subprocess|typing|hashlib)$", profile, re.MULTILINE)
     assert os.path.exists(repo.path / ".git/quaderno/cache/lessons")
 
 

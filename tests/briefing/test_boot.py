@@ -127,7 +127,8 @@ def test_on_the_default_branch_the_newest_step_leads_unless_this_sessions_is_in_
     assert "(this session, 1 commit" in repo.boot(QUADERNO_SESSION="s")
     assert (first_step(repo, QUADERNO_SESSION="s"), first_step(repo)) == ("After Session", "After Anyone")
     briefing = repo.boot(GIT_AUTHOR_NAME="newcomer")
-    assert "1. After Anyone" in briefing and "merged from theirs" in briefing
+    assert "1. After Anyone" in briefing
+    assert "merged from theirs" in briefing
 
 
 def test_a_session_is_one_handover(repo):
@@ -148,11 +149,13 @@ def test_a_fresh_clone_is_sent_to_the_newer_work(repo):
     repo.git("switch", "-q", "main")
     clone = repo.clone("clone")
     briefing = clone.boot()
-    assert "hooks are not wired" in briefing and "After Feature" in section(briefing, "NEXT")
+    assert "hooks are not wired" in briefing
+    assert "After Feature" in section(briefing, "NEXT")
     assert "After Feature" not in clone.boot("--at", "HEAD")
     clone.shell(offered(briefing, "git switch"))
     clone.shell(offered(briefing, "git quaderno init"))
-    assert first_step(clone) == "After Feature" and "!" not in clone.boot()
+    assert first_step(clone) == "After Feature"
+    assert "!" not in clone.boot()
     assert clone.git("status", "--porcelain") == ""
 
 
@@ -175,8 +178,10 @@ def test_a_shallow_single_branch_clone_says_what_it_cannot_see(repo):
     repo.work("One")
     repo.work("Two")
     briefing = repo.clone("shallow", "--depth", "1").boot()
-    assert "1. After Two" in briefing and "cannot see work on other branches" in briefing
-    assert "Files:" not in briefing and "NOT IN ANY" not in briefing
+    assert "1. After Two" in briefing
+    assert "cannot see work on other branches" in briefing
+    assert "Files:" not in briefing
+    assert "NOT IN ANY" not in briefing
 
 
 def test_a_partial_clone_fetches_nothing(repo):
@@ -194,9 +199,11 @@ def test_a_partial_clone_fetches_nothing(repo):
 def test_detached_head_and_no_commits_yet(repo, empty):
     repo.work()
     repo.git("switch", "-q", "--detach")
-    assert "detached HEAD at" in repo.boot() and first_step(repo) == "After Work"
+    assert "detached HEAD at" in repo.boot()
+    assert first_step(repo) == "After Work"
     empty.quaderno("init")
-    assert "branch main, no commits yet" in empty.boot() and "MANUAL.md" in first_step(empty)
+    assert "branch main, no commits yet" in empty.boot()
+    assert "MANUAL.md" in first_step(empty)
     empty.git("commit", "-m", "First")
     assert empty.trailers()
 
@@ -217,8 +224,11 @@ def test_at_reads_git_objects_alone_also_in_a_bare_repository(tmp_path, object_f
     repo.quaderno("handover", "--summary", "s", "--next", "a draft")
     bare = repo.clone("project.git", "--bare")
     here, there = (re.sub(r"\| \d{4}-.*|\(written .*", "", where.boot("--at", "HEAD~")) for where in (repo, bare))
-    assert here == there and "1. After Old" in here and "old item" in section(here, "CURRENT STATE")
-    assert first_step(bare) == "After New" and bare.json("log")["handovers"]
+    assert here == there
+    assert "1. After Old" in here
+    assert "old item" in section(here, "CURRENT STATE")
+    assert first_step(bare) == "After New"
+    assert bare.json("log")["handovers"]
     assert "nowhere" in repo.quaderno("boot", "--at", "nowhere", status=2).stderr
     assert "no notebook" in repo.quaderno("boot", "--at", "HEAD~3", status=2).stderr
 
@@ -247,15 +257,18 @@ def test_an_enormous_notebook_fits(repo):
     items = "## Constraints\n- The oldest constraint\n## Pending\n" + "".join(f"- Item {n}\n" for n in range(200))
     repo.write_handover("big", "word " * 4000, "THE STEP", items, started=utc(time.time() + 60))
     briefing = repo.boot()
-    assert 8500 < len(briefing.encode()) <= 9000 and b"THE STEP" in briefing.encode()[:2000]
-    assert "The oldest constraint" in briefing and "197 more problems" in briefing
+    assert 8500 < len(briefing.encode()) <= 9000
+    assert b"THE STEP" in briefing.encode()[:2000]
+    assert "The oldest constraint" in briefing
+    assert "197 more problems" in briefing
     for heading, floor in {"HANDOVER": 1000, "CURRENT STATE": 1700, "FIELD NOTES": 1200, "MANUAL": 600}.items():
         assert len(section(briefing, heading).encode()) >= floor
     left_out = briefing.splitlines()[-1]
     assert f"{300 - briefing.count('Rule ')} notes (git quaderno note list)" in left_out
     assert f"{200 - briefing.count('] Item ')} items (git quaderno state)" in left_out
     wrapped = repo.quaderno("hook", stdin='{"hook_event_name": "SessionStart"}').stdout.encode()
-    assert 8500 < len(wrapped) < 10_000 and b"THE STEP" in wrapped[:2000]
+    assert 8500 < len(wrapped) < 10_000
+    assert b"THE STEP" in wrapped[:2000]
     assert repo.boot("--full").count("] Item ") == 200
     assert "THE STEP" in repo.boot("--budget", "300")
 
@@ -269,7 +282,8 @@ def test_stored_text_cannot_pose_as_the_briefing(repo):
     briefing = repo.boot()
     starts = [line.split(" (")[0] for line in briefing.splitlines()]
     assert (starts.count("NEXT"), starts.count("TO RECORD"), starts.count("! A warning")) == (1, 1, 0)
-    assert "</" not in briefing and briefing.count("hook_context") >= 6
+    assert "</" not in briefing
+    assert briefing.count("hook_context") >= 6
     for output in (briefing, *(repo.quaderno(*words).stdout for words in (["log"], ["show", "HEAD"], ["show", "1"]))):
         assert output.replace("\n", "").isprintable()
 
@@ -295,7 +309,8 @@ def test_git_settings_change_no_answer(repo, tmp_path):
     settings = {"log.showSignature": "true", "color.ui": "always", "diff.relative": "true", "log.showRoot": "false"}
     for key, value in {**settings, "log.follow": "true", "status.branch": "true", "format.pretty": "raw"}.items():
         repo.git("config", key, value)
-    assert answers("sub") == before and before[0][0]["handovers"]
+    assert answers("sub") == before
+    assert before[0][0]["handovers"]
     repo.work("Still works", cwd="sub")
     assert repo.refuses_bare_commit(cwd="sub")
 
@@ -332,4 +347,5 @@ def test_the_step_from_init_goes_once_the_manual_is_written(repo):
     assert first_step(repo).startswith("Write how to build")
     repo.write(".quaderno/MANUAL.md", "# Manual\n\nRun `make test`.\n")
     repo.work("Set up", "--next", "same")
-    assert repo.json("boot")["next_steps"] == [] and "Write how to build" not in repo.boot()
+    assert repo.json("boot")["next_steps"] == []
+    assert "Write how to build" not in repo.boot()

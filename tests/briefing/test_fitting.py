@@ -51,6 +51,7 @@ def test_the_briefing_always_fits_with_the_next_step_in_its_first_two_kilobytes(
         for number in range(broken):
             repo.write_handover(f"2099-01-01-{'語' * 70}{number}", stage=False)
         briefing = compose(Facts(Repository(str(repo.path))), budget).text.encode()
-        assert len(briefing) <= budget and b"1. FIRST" in briefing[:2000]
+        assert len(briefing) <= budget
+        assert b"1. FIRST" in briefing[:2000]
 
     check()

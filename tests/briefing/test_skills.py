@@ -14,10 +14,14 @@ def test_skills_are_listed_best_match_first_and_always_ones_come_with_their_text
     for flags in ((), ("--at", "HEAD")):
         listed = repo.boot("--task", "add a database column", *flags).partition("SKILLS")[2].split("\n\n")[0]
         assert listed.splitlines()[1] == "- migrate (.claude/skills/migrate/SKILL.md): Change the database schema"
-        assert listed.count("\n- ") == 3 and "Use when: releasing" in listed and "Short names" not in listed
+        assert listed.count("\n- ") == 3
+        assert "Use when: releasing" in listed
+        assert "Short names" not in listed
     repo.configure('[skills]\nalways = ["style"]')
     briefing = repo.boot()
-    assert "House style\nShort names.\n" in briefing and "- migrate" in briefing and len(briefing.encode()) <= 9000
+    assert "House style\nShort names.\n" in briefing
+    assert "- migrate" in briefing
+    assert len(briefing.encode()) <= 9000
     assert "skill passages (git quaderno show skill:style)" in briefing
     assert repo.quaderno("show", "skill:migrate").stdout == "The steps.\n"
     assert "deploy" in repo.quaderno("show", "skill:leak", status=2).stderr

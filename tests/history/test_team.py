@@ -60,5 +60,6 @@ def test_a_team_of_eight_lands_forty_branches_with_no_conflict(repo):
     fresh = origin.clone("fresh")
     fresh.quaderno("check")
     assert (set(fresh.texts("pending")), set(fresh.texts("completed"))) == (opened - closed, closed)
-    assert len(fresh.handovers()) == 81 and len({note["label"] for note in fresh.json("note", "list")["notes"]}) == 40
+    assert len(fresh.handovers()) == 81
+    assert len({note["label"] for note in fresh.json("note", "list")["notes"]}) == 40
     assert fresh.json("boot")["unmerged"] == []

@@ -3,7 +3,8 @@ def test_with_no_data_a_value_is_null(repo):
     assert [found[name]["value"] for name in ("error_repeat_rate", "decision_consistency", "gate_coverage")] == [
         None
     ] * 3
-    assert found["weeks"] == [] and "no data" in repo.quaderno("stats").stdout
+    assert found["weeks"] == []
+    assert "no data" in repo.quaderno("stats").stdout
 
 
 def test_each_measure_counts_what_its_definition_says(repo):

@@ -99,19 +99,25 @@ def test_every_answer_is_the_same_after_archiving_here_and_in_a_fresh_clone(repo
         )
 
     before = answers(repo)
-    assert repo.json("archive", "--keep", 20, "--dry-run")["archived"] == 13 and not repo.git("status", "--porcelain")
-    assert archive(repo, 20)["archived"] == 13 and archive(repo, 0)["kept"] == 0
-    assert not repo.handovers() and repo.json("archive", "--keep", 0)["files"] == []
+    assert repo.json("archive", "--keep", 20, "--dry-run")["archived"] == 13
+    assert not repo.git("status", "--porcelain")
+    assert archive(repo, 20)["archived"] == 13
+    assert archive(repo, 0)["kept"] == 0
+    assert not repo.handovers()
+    assert repo.json("archive", "--keep", 0)["files"] == []
     assert answers(repo) == before
     assert answers(repo.clone("clone", "--config", "core.autocrlf=true")) == before
-    assert "LOST" not in repo.boot() and "33 handovers" in repo.quaderno("check").stdout
+    assert "LOST" not in repo.boot()
+    assert "33 handovers" in repo.quaderno("check").stdout
     repo.quaderno("check", "--range", "HEAD~5..HEAD")
     review = repo.quaderno("review", "HEAD~2..HEAD").stdout
-    assert "archives 33 old handovers" in review and "deleted" not in review
+    assert "archives 33 old handovers" in review
+    assert "deleted" not in review
     assert "Later" in repo.quaderno("review", "HEAD~3..HEAD").stdout.partition("Sessions")[2]
     repo.work("Goes on", "--drop", repo.id_of("decisions", "Keep it small"), "--done", "The rest", "--close")
     state_file = repo.read(".quaderno/CURRENT_STATE.md")
-    assert "Keep it small" not in state_file and "The rest" in state_file.split("## Pending")[0]
+    assert "Keep it small" not in state_file
+    assert "The rest" in state_file.split("## Pending")[0]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -213,13 +219,15 @@ def test_a_changed_shortcut_is_refused_and_a_changed_pack_is_told(repo):
 
     (packed,) = repo.path.glob(".quaderno/archive/0001-*")
     packed.write_bytes(packed.read_bytes().replace(b"- Rule 9", b"- Rule X"))
-    assert "Rule X" in repo.texts("decisions") and "has changed since it was archived" in repo.boot()
+    assert "Rule X" in repo.texts("decisions")
+    assert "has changed since it was archived" in repo.boot()
     repo.quaderno("archive")
     repo.quaderno("check")
     packed.write_bytes(packed.read_bytes().replace(b"format 1", b"format 2"))
     assert "upgrade" in repo.quaderno("state", status=2).stderr
     packed.unlink()
-    assert "has gone" in repo.quaderno("check", status=1).output and "has gone" in repo.quaderno("state").stderr
+    assert "has gone" in repo.quaderno("check", status=1).output
+    assert "has gone" in repo.quaderno("state").stderr
     assert "has lost 10 handovers" in repo.quaderno("archive", status=1).stderr
 
 
@@ -234,7 +242,8 @@ def test_an_edit_to_an_old_file_is_seen_and_only_committed_ones_are_packed(repo)
     assert "Rule Z" in repo.texts("decisions")
     assert "broken" in repo.quaderno("state").stderr
     assert repo.json("archive", "--keep", 0)["left"] == {"2020-01-01-0": "it is not committed as it stands"}
-    assert "Rule Z" in repo.texts("decisions") and len(repo.handovers()) == 2
+    assert "Rule Z" in repo.texts("decisions")
+    assert len(repo.handovers()) == 2
 
 
 def test_boot_suggests_it_above_a_thousand_files(repo):
@@ -252,7 +261,8 @@ def test_an_unreadable_file_hides_its_packed_copy_with_or_without_the_shortcut(r
     write_story(repo, range(3))
     archive(repo, 0)
     repo.write(".quaderno/handovers/2020-01-01-2.md", b"\xff")
-    assert state(repo) == true_state(repo) and "Rule 2" not in repo.texts("decisions")
+    assert state(repo) == true_state(repo)
+    assert "Rule 2" not in repo.texts("decisions")
 
 
 def test_a_packed_handover_still_tells_of_its_sessions_work(repo):
@@ -263,4 +273,5 @@ def test_a_packed_handover_still_tells_of_its_sessions_work(repo):
     repo.change(stage=False)
     repo.quaderno("commit", "-qm", "Half way", "--next", "Go on", "--allow-empty", QUADERNO_SESSION="own")
     archive(repo, 0)
-    assert hook("Stop") == "" and "unrecorded" not in repo.boot()
+    assert hook("Stop") == ""
+    assert "unrecorded" not in repo.boot()

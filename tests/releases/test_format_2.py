@@ -19,7 +19,8 @@ def released(tmp_path):
 def test_what_format_1_can_say_leaves_the_config_alone(released):
     released.quaderno("note", "add", "A new rule")
     released.work("More", "--done", "Add tests", "--decide", "Ship weekly", "--why", "w", "--close")
-    assert "format = 1" in released.read(CONFIG) and released.git("status", "--porcelain") == ""
+    assert "format = 1" in released.read(CONFIG)
+    assert released.git("status", "--porcelain") == ""
 
 
 @pytest.mark.parametrize(
@@ -36,7 +37,8 @@ def test_only_the_number_changes_and_every_record_stays(released, command):
     released.work()
     assert released.git("show", f"HEAD:{CONFIG}") == before.replace("format = 1", "format = 2").strip()
     changed = released.git("diff", "--name-only", "--diff-filter=MD", "HEAD^", "--", ".quaderno")
-    assert changed == CONFIG and released.json("check")["findings"] == []
+    assert changed == CONFIG
+    assert released.json("check")["findings"] == []
 
 
 def test_two_branches_that_both_raise_it_merge(released):
@@ -45,7 +47,8 @@ def test_two_branches_that_both_raise_it_merge(released):
         released.work(branch, "--blocked", "Add tests", "--on", branch, file=f"{branch}.py")
     released.git("merge", "-q", "--no-edit", "one")
     blocked = next(item for item in released.json("state")["blocked"] if item["text"] == "Add tests")
-    assert set(blocked["on"].split("; ")) == {"one", "other"} and "format = 2" in released.read(CONFIG)
+    assert set(blocked["on"].split("; ")) == {"one", "other"}
+    assert "format = 2" in released.read(CONFIG)
 
 
 def test_a_commit_that_fails_takes_the_number_back(released):
@@ -70,8 +73,10 @@ def test_hooks_that_start_an_earlier_install_are_not_relied_on(repo, tmp_path):
     library = repo.read(".git/hooks/quaderno.sh")
     repo.write(".git/hooks/quaderno.sh", re.sub("quaderno_python=.*", f"quaderno_python={earlier}", library))
     repo.git("config", "--unset", "quaderno.format")
-    assert "git quaderno init" in repo.boot() and "earlier install" in repo.quaderno("doctor", status=1).stdout
+    assert "git quaderno init" in repo.boot()
+    assert "earlier install" in repo.quaderno("doctor", status=1).stdout
     repo.work()
     assert repo.trailers()
     repo.quaderno("init")
-    assert repo.refuses_bare_commit() and repo.json("doctor")["ok"]
+    assert repo.refuses_bare_commit()
+    assert repo.json("doctor")["ok"]
