@@ -1,4 +1,4 @@
-"""Making the list of lessons that the trigger file holds. Only a changed notebook costs this much."""
+"""Make the list of lessons that the trigger file holds. This is slow, so it runs only when the notebook changes."""
 
 from typing import Any
 

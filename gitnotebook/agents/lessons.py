@@ -1,4 +1,4 @@
-"""Giving each lesson at the moment it applies. It runs before every tool call, so it usually starts no git."""
+"""Give each lesson at the moment it applies. This runs before every tool call, so it usually starts no git."""
 
 import os
 import re
@@ -27,7 +27,8 @@ _ALL_PATTERNS = 2.0
 
 
 def _by_regex(lessons: "list[Lesson]", trigger: str, text: str) -> "Iterator[Lesson]":
-    text = text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT // 2] + "\n" + text[-_LONGEST_TEXT // 2 :]
+    if len(text) > _LONGEST_TEXT:
+        text = text[: _LONGEST_TEXT // 2] + "\n" + text[-_LONGEST_TEXT // 2 :]
     deadline = time.monotonic() + _ALL_PATTERNS
     for lesson in lessons:
         for literal, pattern in lesson.get(trigger, ()):
@@ -40,8 +41,12 @@ def _by_path(lessons: "list[Lesson]", paths: list[str]) -> "Iterator[Lesson]":
     return (lesson for lesson in lessons if any(rules_match(lesson["paths"], path) for path in paths))
 
 
+def _as_context(opening: str, texts: list[str]) -> Answer | None:
+    return Answer("context", "\n".join([opening, *texts])) if texts else None
+
+
 class Lessons:
-    """Each is given once until the next compaction, to the session and to each of its subagents."""
+    """Give each lesson once until the next compaction, to the session and to each of its subagents."""
 
     def __init__(self, root: str, git_dir: str, event: HookEvent) -> None:
         self._root, self._git_dir, self._event = root, git_dir, event
@@ -58,7 +63,10 @@ class Lessons:
         return texts
 
     def before_command(self) -> Answer | None:
-        """Context would reach the model only with the command's result. A denial comes in time."""
+        """Deny a command once if a lesson is about it.
+
+        A denial reaches the model in time, whereas context would come only with the command's result.
+        """
         command = self._event.command
         if " commit" in command or "quaderno " in command:
             # To write about a command, in a message or a note, is not to run it.
@@ -73,16 +81,8 @@ class Lessons:
         located = (os.path.realpath(os.path.join(self._event.folder, path)) for path in self._event.edited)
         paths = [path.removeprefix(self._root + os.sep) for path in located if path.startswith(self._root + os.sep)]
         texts = self._unseen(_by_path(read_lessons(self._root, self._git_dir), paths)) if paths else []
-        return (
-            Answer("context", "\n".join(["The project's notebook says this of the file being edited:", *texts]))
-            if texts
-            else None
-        )
+        return _as_context("The project's notebook says this of the file being edited:", texts)
 
     def about_failure(self) -> Answer | None:
         texts = self._unseen(_by_regex(read_lessons(self._root, self._git_dir), "errors", self._event.failure))
-        return (
-            Answer("context", "\n".join(["The project's notebook has met this error before:", *texts]))
-            if texts
-            else None
-        )
+        return _as_context("The project's notebook has met this error before:", texts)

@@ -1,1 +1,1 @@
-"""The boot briefing: gather, compose, fit."""
+"""This package makes the boot briefing: it gathers facts, composes parts from them, and fits those to a budget."""

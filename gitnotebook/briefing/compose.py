@@ -1,4 +1,4 @@
-"""The briefing, whole. A new line or section is one more function from Facts to a Part."""
+"""Put the whole briefing together. A new line or section is one more function from Facts to a Part."""
 
 from collections.abc import Callable
 from typing import Any
@@ -38,7 +38,7 @@ def compose(facts: Facts, budget: int | None) -> Fitted:
 
 
 def deliver(facts: Facts, budget: int | None) -> Fitted:
-    """The briefing for a session, which is told of a restart only once. `compose` only looks."""
+    """Compose the briefing for a session, and note that it has been told of any restart. `compose` notes nothing."""
     fitted = compose(facts, budget)
     if facts.is_live:
         note_sandbox_start(facts.store.local)

@@ -1,10 +1,11 @@
-"""The parts of the briefing that come from the agent hooks' local records, and the project's skills."""
+"""Write the parts of the briefing that come from the agent hooks' local records, and from the project's skills."""
 
 import shlex
+from typing import Any
 
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
-from gitnotebook.briefing.unrecorded import unrecorded
+from gitnotebook.briefing.unrecorded import Unrecorded, unrecorded
 from gitnotebook.local.agent_sessions import AgentSession, agent_sessions
 from gitnotebook.model.handover import short_id
 from gitnotebook.model.ids import digest
@@ -26,15 +27,15 @@ def checkpoint(facts: Facts) -> Part:
 
 def _is_this_session(facts: Facts, session: AgentSession) -> bool:
     started = session.get("started") or {}
-    if facts.agent_session or facts.identity.session:
-        return session.folder.endswith(
-            digest(facts.agent_session, 10) if facts.agent_session else facts.identity.session
-        )
+    if facts.agent_session:
+        return session.folder.endswith(digest(facts.agent_session, 10))
+    if facts.identity.session:
+        return session.folder.endswith(facts.identity.session)
     return bool(facts.identity.agent) and started.get("host") == facts.identity.agent and not session.get("ended")
 
 
 def left_unrecorded(facts: Facts) -> list[Line]:
-    """The last other session, if it changed something that still no handover tells of."""
+    """Tell of the last other session, if it changed something that still no handover tells of."""
     sessions = agent_sessions(facts.repository.git_dir) if facts.is_live else []
     own_start = max((session.time_of("started") for session in sessions if _is_this_session(facts, session)), default=0)
     newest = facts.store.ledger.newest_where(lambda file: file.has_next_steps) if sessions else []
@@ -44,18 +45,28 @@ def left_unrecorded(facts: Facts) -> list[Line]:
             facts.store, newest, facts.uncommitted, facts.unexplained, session.time_of("started"), own_start
         )
         files = work.files if started else [path for path in work.files if path in saved.get("files", ())]
-        if not files and not (started and work.commits):
-            continue
-        from gitnotebook.transcripts.last_request import last_request
-
-        who = f"A {started['host']} session" if started else "A session"
-        how = "ended" if session.get("ended") else "died, or is still running,"
-        what = [clip(", ".join(files), 200)] * bool(files) + [count(len(work.commits), "commit")] * bool(work.commits)
-        when = ago(facts.now - session.time_of("."))
-        text = f"{who} {how} with unrecorded work (last heard from {when}): {' and '.join(what)}."
-        request = session.get("request") or last_request(started.get("transcript", "")) or saved.get("request")
-        return [Line(labelled(text + f" Its user's last request: {request}" * bool(request)), limit=650)]
+        if files or (started and work.commits):
+            return [_unrecorded_line(facts, session, started, saved, work._replace(files=files))]
     return []
+
+
+def _unrecorded_line(
+    facts: Facts, session: AgentSession, started: dict[str, Any], saved: dict[str, Any], work: Unrecorded
+) -> Line:
+    from gitnotebook.transcripts.last_request import last_request
+
+    who = f"A {started['host']} session" if started else "A session"
+    how = "ended" if session.get("ended") else "died, or is still running,"
+    what = []
+    if work.files:
+        what.append(clip(", ".join(work.files), 200))
+    if work.commits:
+        what.append(count(len(work.commits), "commit"))
+    when = ago(facts.now - session.time_of("."))
+    text = f"{who} {how} with unrecorded work (last heard from {when}): {' and '.join(what)}."
+    if request := session.get("request") or last_request(started.get("transcript", "")) or saved.get("request"):
+        text += f" Its user's last request: {request}"
+    return Line(labelled(text), limit=650)
 
 
 def _task_scores(found: list[Skill], task: str) -> dict[str, float]:
@@ -76,6 +87,7 @@ def skills(facts: Facts) -> Part:
         command = f"git quaderno show {shlex.quote('skill:' + skill.name)}"
         listed = labelled(f"- {skill.name} ({skill.path}): {skill.description}")
         lines.append(Line(listed, Omission("skill"), rank=0 if skill.name in always else 1, limit=300))
-        paragraphs = filter(str.strip, skill.text.split("\n\n")) if skill.name in always else ()
-        lines += (Line(quoted(text), Omission("skill passage", command), rank=2, limit=800) for text in paragraphs)
+        if skill.name in always:
+            paragraphs = filter(str.strip, skill.text.split("\n\n"))
+            lines += (Line(quoted(text), Omission("skill passage", command), rank=2, limit=800) for text in paragraphs)
     return Part("SKILLS (git quaderno show skill:NAME)", lines, 700, priority=13)

@@ -1,4 +1,4 @@
-"""Everything that the briefing may tell, gathered once. Nothing here writes to the work tree or fetches."""
+"""Gather, once, everything that the briefing may tell. Nothing here writes to the work tree or fetches."""
 
 import os
 import time
@@ -33,7 +33,7 @@ _MOST_PATHS = 500
 
 
 class TaskMatches(NamedTuple):
-    """The notes that bear on the task, and what to say if the configured model could not be used."""
+    """This has the notes that bear on the task, and what to say if the configured model could not be used."""
 
     scores: dict[str, float]
     notices: list[str]
@@ -51,9 +51,9 @@ class Facts:
         self.task = task
         self.folder = folder
         self.may_use_model = True
-        self.budget: int | None = None  # no part need make more lines than this can hold
-        self.is_by_name = False  # then the reader may be in another folder
-        # Set by the agent hooks: the host's id for this session, what they did to services, and their checkpoint.
+        self.budget: int | None = None  # No part need make more lines than this can hold.
+        self.is_by_name = False  # A reader who names the project may be in another folder.
+        # The agent hooks set these: the host's id for this session, what they did to services, and their checkpoint.
         self.agent_session = ""
         self.session_began = 0.0
         self.service_news: list[str] = []
@@ -73,7 +73,7 @@ class Facts:
 
     @cached_property
     def sessions(self) -> list[Session]:
-        """The last few, newest first, without any that is dated in the future."""
+        """List the last few sessions, newest first, without any that is dated in the future."""
         ledger = self.store.ledger
         last = ledger.last_groups(SESSIONS_TOLD + len(ledger.ahead_of(self.now)))
         groups = (group for group in reversed(last) if not self.position.is_from_the_future(group[0], self.now))
@@ -94,21 +94,25 @@ class Facts:
 
     @cached_property
     def since_lead(self) -> list[Commit] | None:
-        """The commits made after the leading handover's; None if that one is not among the recent commits."""
-        recent = self.position.recent
-        at = next((at for at, commit in enumerate(recent) if self.lead and self.lead.id in handovers_of(commit)), None)
-        return None if at is None else recent[:at]
+        """List the commits made after the leading handover's, or return None if that is not a recent one."""
+        for at, commit in enumerate(self.position.recent):
+            if self.lead and self.lead.id in handovers_of(commit):
+                return self.position.recent[:at]
+        return None
 
     @cached_property
     def since_lead_began(self) -> list[Commit]:
-        """The commits since the leading session began, so that the next one hears of what any of them undid."""
+        """List the commits since the leading session began, so that the next one hears of what they undid."""
         recent = self.position.recent
         if own := self.lead_work.commits:
             # It may have begun with a commit that it then reverted, along with that commit's handover.
-            earlier = range(recent.index(own[-1]) + 1, len(recent))
-            return recent[: next((at for at in earlier if self._has_standing_handover(recent[at])), len(recent))]
-        if self.lead and not self.position.holds(self.lead):
-            return recent[: next((at for at, commit in enumerate(recent) if handovers_of(commit)), len(recent)) + 1]
+            for at in range(recent.index(own[-1]) + 1, len(recent)):
+                if self._has_standing_handover(recent[at]):
+                    return recent[:at]
+        elif self.lead and not self.position.holds(self.lead):
+            for at, commit in enumerate(recent):
+                if handovers_of(commit):
+                    return recent[: at + 1]
         return recent
 
     def _has_standing_handover(self, commit: Commit) -> bool:
@@ -137,7 +141,10 @@ class Facts:
 
     @cached_property
     def unexplained(self) -> list[Commit]:
-        """The same, as if the gate were on: an agent is reminded of its work whether or not anything is refused."""
+        """List the commits that would be uncovered if the gate were on.
+
+        An agent is reminded of its work whether or not anything is refused.
+        """
         return recently_uncovered(self.store.config._replace(policy="commit"), self.position)
 
     @cached_property
@@ -150,13 +157,13 @@ class Facts:
 
     @cached_property
     def own_runs(self) -> list[Run]:
-        """Those of the drafts and of the leading session."""
+        """List the runs of the drafts and of the leading session."""
         files = self.lead_session.files if self.lead_session else ()
         return [*self._drafted_runs, *(run for file in files for run in file.runs)]
 
     @cached_property
     def verification(self) -> dict[str, Verdict]:
-        """For the leading session's files, the uncommitted ones, and those on which something still fails."""
+        """Judge the leading session's files, the uncommitted ones, and those on which something still fails."""
         loose = (entry.path for entry in self.uncommitted)
         runs = (*self.own_runs, *(held_runs(self.store) if self.is_live else ()))
         drafted = (path for run in runs if run.status or run in self._drafted_runs for path in run.files)
@@ -190,7 +197,10 @@ class Facts:
 
     @cached_property
     def notes(self) -> list[tuple[Note, Sequence[str]]]:
-        """The notes worth showing, best first, each with why it was chosen. A note about other paths is not."""
+        """List the notes worth showing, best first, each with why it was chosen.
+
+        A note about other paths is left out.
+        """
         active = self.store.notes.active
         paths = self._paths_in_play() if any(note.paths for note in active) else []
         folders = [path.rstrip("/") for path in (*paths, self.folder + "/") if path.endswith("/") and path != "/"]

@@ -1,4 +1,4 @@
-"""Fitting the briefing's parts into a budget of bytes. Cuts fall between lines, and every cut is counted."""
+"""Fit the briefing's parts into a budget of bytes. Cuts fall between lines, and every cut is counted."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ HEADINGS = (
 
 
 class Omission(NamedTuple):
-    """What a line is counted as when it is left out, and the command that shows it."""
+    """An omission says what a line is counted as when it is left out, and which command shows it."""
 
     noun: str
     command: str = FULL
@@ -52,17 +52,17 @@ class Fitted(NamedTuple):
 
 
 def _inert(text: str) -> str:
-    """No control character, and no closing tag that could end the wrapper in which a host puts the briefing."""
+    """Take out control characters, and break any closing tag that could end a host's wrapper round the briefing."""
     return re.sub(r"<(?=\s*/)", r"<\\", printable(text))
 
 
 def labelled(text: str) -> str:
-    """One line that starts with words of ours, so that nothing stored in it can start a line."""
+    """Put text that starts with words of ours on one line, so that nothing stored in it can start a line."""
     return _inert(text.replace("\n", " "))
 
 
 def quoted(text: str) -> str:
-    """Stored text on lines of its own. A line that could pass for one of ours is marked as a quotation."""
+    """Give stored text lines of its own. A line that could pass for one of ours is marked as a quotation."""
     lines = _inert(text).split("\n")
     return "\n".join(f"> {line}" if line.lstrip().startswith(("! ", *HEADINGS)) else line for line in lines)
 
@@ -86,14 +86,16 @@ class _Fitter:
         return text, size(text) + 1 + heading
 
     def take(self, number: int, part: Part, allowance: float, worst_rank: int = 1 << 30) -> bool:
-        """Keep lines, best first, until one does not fit the allowance. Says whether any was kept."""
+        """Keep lines, best first, until one does not fit the allowance. Return whether any was kept."""
         took = False
         while self.waiting[number] and part.lines[self.waiting[number][-1]].rank <= worst_rank:
             text, cost = self._next(number, part)
             if cost > min(allowance, self.room):
                 break
             self.kept[number][self.waiting[number].pop()] = text
-            self.room, allowance, took = self.room - cost, allowance - cost, True
+            self.room -= cost
+            allowance -= cost
+            took = True
         return took
 
     def fill(self) -> None:
@@ -108,8 +110,10 @@ class _Fitter:
         # What is unused is lent: first to lines of negative rank, which are cut last, then a line to each in turn.
         for number, part in self.parts:
             self.take(number, part, self.room, worst_rank=-1)
-        while any([self._lend(number, part) for number, part in self.parts]):  # noqa: C419 - each gets its turn
-            pass
+        has_lent = True
+        while has_lent:
+            loans = [self._lend(number, part) for number, part in self.parts]
+            has_lent = any(loans)
         for number, part in self.parts:
             self._lengthen(number, part)
 
@@ -144,16 +148,18 @@ def _render(parts: Sequence[Part], kept: Sequence[dict[int, str]]) -> Fitted:
 
 
 def _account(left_out: Counter[Omission], limit: int) -> str:
+    if not left_out:
+        return ""
     by_command: dict[str, list[str]] = {}
     for omission, number in left_out.items():
         by_command.setdefault(omission.command, []).append(count(number, omission.noun))
     detailed = ", ".join(f"{' and '.join(counts)} ({command})" for command, counts in by_command.items())
     brief = f"{count(left_out.total(), 'line')} ({FULL})"
-    return f"Left out: {detailed if size(detailed) < limit else brief}\n" if left_out else ""
+    return f"Left out: {detailed if size(detailed) < limit else brief}\n"
 
 
 def fit(parts: Sequence[Part], budget: int | None) -> Fitted:
-    """With no budget nothing is cut."""
+    """Fit the parts into the budget, with an account of what was left out. With no budget, nothing is cut."""
     if budget is None:
         whole = _render(parts, [{at: line.text for at, line in enumerate(part.lines)} for part in parts])
         return whole._replace(text=whole.text + _account(whole.left_out, DEFAULT_BUDGET))

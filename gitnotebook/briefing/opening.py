@@ -1,4 +1,4 @@
-"""The top of the briefing: where we are, what is wrong, and what comes next."""
+"""Write the top of the briefing: where we are, what is wrong, and what comes next."""
 
 import os
 import shlex
@@ -21,15 +21,19 @@ _FILES_NAMED = 3
 _MANY_FILES = 1000
 
 
+def _checked_out(facts: Facts) -> str:
+    position = facts.position
+    branch, commit = f"branch {clip(position.branch, 80)}", f"at {position.tip[:7]}"
+    if not facts.is_live:
+        return f"{branch}, {commit}" if position.branch else commit
+    if not position.tip:
+        return f"{branch if position.branch else 'detached HEAD'}, no commits yet"
+    return branch if position.branch else f"detached HEAD {commit}"
+
+
 def header(facts: Facts) -> Part:
     position = facts.position
-    place = [f"branch {clip(position.branch, 80)}" if position.branch else "detached HEAD"]
-    if not facts.is_live:
-        place = [*place[: bool(position.branch)], f"at {position.tip[:7]}"]
-    elif not position.tip:
-        place.append("no commits yet")
-    elif not position.branch:
-        place[0] += f" at {position.tip[:7]}"
+    place = [_checked_out(facts)]
     if position.ahead:
         place.append(f"{position.ahead} ahead of {clip(position.default, 40)}")
     if facts.is_live and position.unpushed:
@@ -46,7 +50,7 @@ def header(facts: Facts) -> Part:
 
 
 def warning_texts(facts: Facts) -> Iterator[str]:
-    """Most urgent first."""
+    """Yield the warnings, starting with the most urgent."""
     yield from _sandbox_warnings(facts)
     if facts.is_live and (operation := facts.repository.operation):
         finish = f"git {operation} --continue (or --abort)"
@@ -57,6 +61,10 @@ def warning_texts(facts: Facts) -> Iterator[str]:
         yield "The pre-push hook is not wired in this clone, so nothing gates your pushes: git quaderno init"
     yield from _verification_warnings(facts)
     yield from facts.task_matches.notices
+    yield from _notebook_warnings(facts)
+
+
+def _notebook_warnings(facts: Facts) -> Iterator[str]:
     for file in dated_in_the_future(facts.store, facts.position, facts.now):
         yield f"Handover {file.id} is dated over two days ahead, so it never leads. Correct its `started`."
     findings = [*facts.store.findings(), *unknown_skills(facts.store, facts.position.reader, facts.position.files_at)]
@@ -94,7 +102,9 @@ def _verification_warnings(facts: Facts) -> Iterator[str]:
     for (status, run), paths in doubts(facts.verification):
         if run and (run.time in own or status == "failed"):
             when = utc(run.time, "%H:%M" if facts.now - run.time < 86400 else "%m-%d")
-            names = clip(paths[0], 60) + f" and {len(paths) - 1} more" * (len(paths) > 1)
+            names = clip(paths[0], 60)
+            if len(paths) > 1:
+                names += f" and {len(paths) - 1} more"
             news = f", but {names} changed since" if status == "stale" else f" on {names}"
             again = shlex.quote(run.name) if run.name else f"-- {shlex.quote(run.command)}"
             yield f"`{clip(run.label, 60)}` {run.result} at {when}{news}: git quaderno verify {again}"
@@ -106,49 +116,57 @@ def warnings(facts: Facts) -> Part:
 
 
 def newer_elsewhere(facts: Facts) -> list[Unmerged]:
-    """A fresh sandbox lands on the default branch, where the real next step may be to leave it."""
+    """List the work on other branches that is newer than the lead.
+
+    A fresh sandbox lands on the default branch, where the real next step may be to leave it.
+    """
     newer = (
         work for work in facts.unmerged if work.handover and (not facts.lead or work.handover.order > facts.lead.order)
     )
     return [work for work in newer if facts.position.on_default or work.branch.local_name == facts.position.branch]
 
 
-def _written(facts: Facts) -> str:
+def _next_heading(facts: Facts) -> str:
     if facts.lead is None:
         return "NEXT"
     elapsed = facts.now - facts.lead.written
-    commits = (
-        count(made, "commit") if (made := sum(len(commit.parents) < 2 for commit in facts.since_lead or ())) else ""
-    )
+    made = len([commit for commit in facts.since_lead or () if len(commit.parents) < 2])
+    commits = count(made, "commit") if made else ""
     is_beyond_window = facts.since_lead is None and len(facts.position.recent) == WINDOW
     if is_beyond_window and facts.position.holds(facts.lead):
         commits = f"over {WINDOW} commits"
     return f"NEXT (written {age(elapsed)} and {commits} ago)" if commits else f"NEXT (written {ago(elapsed)})"
 
 
+def _step_rank(number: int) -> int:
+    """Rank a next step, so that the first is the last line of all to be cut."""
+    if number == 1:
+        return -9
+    return -7 if number <= 5 else -1
+
+
 def next_steps(facts: Facts) -> Part:
     lead = facts.lead
     step = Omission("next step", f"git quaderno show {shlex.quote(short_id(lead.id))}" if lead else "")
     lines = [
-        Line(labelled(f"{number}. {text}"), step, rank=-9 if number == 1 else -7 if number <= 5 else -1, limit=600)
+        Line(labelled(f"{number}. {text}"), step, rank=_step_rank(number), limit=600)
         for number, text in enumerate(lead.next_steps if lead else (), start=1)
     ]
     lines = lines or [Line("No next step is recorded. Ask the user what to do.", rank=-9)]
-    for position, work in enumerate(newer_elsewhere(facts)):
+    for number, work in enumerate(newer_elsewhere(facts)):
         assert work.handover
         where = f"{work.branch.name} ({ago(facts.now - work.handover.written)})"
         text = f"Newer work waits on {where}. Next there: {clip(work.handover.next_steps[0], 240)}"
         switch = labelled(f"To carry on with it: {work.command}")
-        lines.append(
-            Line(f"{labelled(text)}\n  {switch}", Omission("branch"), rank=-8 if position < 2 else 1, limit=700)
-        )
+        rank = -8 if number < 2 else 1
+        lines.append(Line(f"{labelled(text)}\n  {switch}", Omission("branch"), rank=rank, limit=700))
     for item in facts.store.state.section("blocked"):
         on = f" On: {item.details['on']}" if "on" in item.details else ""
         text = f"Blocked [q:{item.id}] {sentence(item.text)}{on}{waited(facts, item.since)}"
         lines.append(Line(labelled(text), STATE_ITEM, rank=-2))
-    return Part(_written(facts), lines, 1500, priority=1, is_essential=True)
+    return Part(_next_heading(facts), lines, 1500, priority=1, is_essential=True)
 
 
 def waited(facts: Facts, since: int) -> str:
-    """How long an item has stood, once that is worth saying."""
+    """Say how long an item has stood, once that is worth saying."""
     return f" ({age(facts.now - since)})" if facts.now - since >= 86400 else ""

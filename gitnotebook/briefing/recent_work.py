@@ -1,4 +1,7 @@
-"""The parts of the briefing that tell what happened: the handover, what none covers, what was lost, the history."""
+"""Write the parts of the briefing that tell what happened.
+
+They are the handover, what none covers, what was lost, and the history.
+"""
 
 import shlex
 from collections.abc import Iterator
@@ -50,7 +53,8 @@ def _heading(facts: Facts, session: Session) -> str:
         about.append(f"written on {clip(branch, 60)}")
     if commits := facts.lead_work.commits:
         is_cut = len(facts.position.recent) == WINDOW and session.files[0].id not in handovers_of(commits[-1])
-        about.append("at least " * is_cut + count(len(commits), "commit"))
+        made = count(len(commits), "commit")
+        about.append(f"at least {made}" if is_cut else made)
     if facts.lead_work.files:
         about.append(count(len(facts.lead_work.files), "file"))
     described = ", ".join(filter(None, about))
@@ -63,29 +67,12 @@ def handover(facts: Facts) -> Part:
         return Part("HANDOVER", [], 0, priority=10)
     more = Omission("handover line", _show(session))
     lines = [Line(labelled(f"Title: {session.title}"), more)] if session.title else []
-    summaries = session.summaries
-    for position, summary in enumerate(summaries):
-        first, *rest = filter(str.strip, summary.split("\n\n"))
-        is_newest = position == len(summaries) - 1
-        lines.append(Line(quoted(first.strip("\n")), more, rank=0 if is_newest else 3, limit=1000))
-        lines += (
-            Line(quoted(paragraph.strip("\n")), more, rank=2 if is_newest else 4, limit=600) for paragraph in rest
-        )
+    lines += _summary_lines(session, more)
     others = [other for other in facts.sessions if other is not session][: SESSIONS_TOLD - 1]
-    told: set[str] = set()
-    for source in (session, *others):
-        texts = [f"Problem: {entry.with_details}" for entry in reversed(source.under("problems"))]
-        texts += (f"Risk: {risk.in_full}" for risk in reversed(source.under("risks")) if not says_nothing(risk.text))
-        origin = "" if source is session else f" ({short_id(source.newest.id)})"
-        omission = Omission("handover line", _show(source))
-        lines += (
-            Line(labelled(text + origin), omission, 1 if source is session else 3) for text in texts if text not in told
-        )
-        told.update(texts)
+    lines += _problem_and_risk_lines(session, others)
     for section in session.other_text:
-        lines.append(
-            Line(quoted(f"{section.heading or 'Note'}:\n{section.text}".removesuffix(":\n")), more, rank=5, limit=500)
-        )
+        text = f"{section.heading or 'Note'}:\n{section.text}".removesuffix(":\n")
+        lines.append(Line(quoted(text), more, rank=5, limit=500))
     if files := _files_text(facts):
         lines.append(Line(labelled(files), more, rank=4))
     if session.runs:
@@ -95,17 +82,38 @@ def handover(facts: Facts) -> Part:
     return Part(_heading(facts, session), lines, 2500, priority=10)
 
 
+def _summary_lines(session: Session, omission: Omission) -> Iterator[Line]:
+    summaries = session.summaries
+    for number, summary in enumerate(summaries, start=1):
+        first, *rest = filter(str.strip, summary.split("\n\n"))
+        is_newest = number == len(summaries)
+        yield Line(quoted(first.strip("\n")), omission, rank=0 if is_newest else 3, limit=1000)
+        for paragraph in rest:
+            yield Line(quoted(paragraph.strip("\n")), omission, rank=2 if is_newest else 4, limit=600)
+
+
+def _problem_and_risk_lines(leading: Session, others: list[Session]) -> Iterator[Line]:
+    """Yield the leading session's problems and risks, and then those that only the other sessions have."""
+    told: set[str] = set()
+    for session in (leading, *others):
+        texts = [f"Problem: {entry.with_details}" for entry in reversed(session.under("problems"))]
+        texts += (f"Risk: {risk.in_full}" for risk in reversed(session.under("risks")) if not says_nothing(risk.text))
+        origin = "" if session is leading else f" ({short_id(session.newest.id)})"
+        rank = 1 if session is leading else 3
+        omission = Omission("handover line", _show(session))
+        yield from (Line(labelled(text + origin), omission, rank) for text in texts if text not in told)
+        told.update(texts)
+
+
 def _files_text(facts: Facts) -> str:
     files = list(facts.lead_work.files)
     groups: dict[str, list[str]] = {}
     for path in files[:_FILES_LISTED]:
         groups.setdefault(facts.verification[path].status, []).append(path)
     listed = "; ".join(f"{', '.join(paths)} ({status})" for status, paths in groups.items())
-    return (
-        f"Files: {listed}" + f"; and {len(files) - _FILES_LISTED} more files" * (len(files) > _FILES_LISTED)
-        if files
-        else ""
-    )
+    if len(files) > _FILES_LISTED:
+        listed += f"; and {len(files) - _FILES_LISTED} more files"
+    return f"Files: {listed}" if files else ""
 
 
 def _other_session(session: Session, is_newer: bool) -> Line:
@@ -124,9 +132,13 @@ def _other_session(session: Session, is_newer: bool) -> Line:
 
 
 def _commit_text(commit: Commit, when: str = "") -> str:
-    waiver = waiver_in(commit.message)
-    marks = [*map(short_id, handovers_of(commit)[:3]), *([f'waived: "{clip(waiver, 80)}"'] if waiver else [])]
-    return labelled(f"{commit.short} {when}{clip(commit.subject, 100)}" + (f" ({', '.join(marks)})" if marks else ""))
+    text = f"{commit.short} {when}{clip(commit.subject, 100)}"
+    marks = [short_id(name) for name in handovers_of(commit)[:3]]
+    if waiver := waiver_in(commit.message):
+        marks.append(f'waived: "{clip(waiver, 80)}"')
+    if marks:
+        text += f" ({', '.join(marks)})"
+    return labelled(text)
 
 
 def _uncommitted_text(facts: Facts) -> str:
@@ -135,11 +147,17 @@ def _uncommitted_text(facts: Facts) -> str:
     counts = line_counts(facts.repository, tracked) if tracked else {}
     names = []
     for entry in listed:
-        change = "+{} -{}".format(*counts[entry.path]) if entry.path in counts else "changed"
-        if "U" in entry[1:] or entry[1:] in (("A", "A"), ("D", "D")):
+        letters = entry[1:]
+        if "U" in letters or letters in (("A", "A"), ("D", "D")):
             change = "in conflict"
-        elif entry.is_new or "D" in entry[1:]:
-            change = "new" if entry.is_new else "deleted"
+        elif entry.is_new:
+            change = "new"
+        elif "D" in letters:
+            change = "deleted"
+        elif entry.path in counts:
+            change = "+{} -{}".format(*counts[entry.path])
+        else:
+            change = "changed"
         names.append(f"{entry.path} ({change})")
     unlisted = len(facts.uncommitted) - len(listed)
     return f"Uncommitted: {', '.join(names)}" + (f" and {unlisted} more (git status)" if unlisted else "")
@@ -155,27 +173,26 @@ def _untracked_lines(facts: Facts) -> Iterator[Line]:
         yield Line(labelled(text), Omission("untracked record", "git status"))
 
 
-def not_in_any_handover(facts: Facts) -> Part:
-    lines = [Line(labelled(_uncommitted_text(facts)), limit=500)] if facts.uncommitted else []
-    lines += left_unrecorded(facts)
+def _draft_lines(facts: Facts) -> Iterator[Line]:
     for draft in reversed(facts.drafts):
         name = short_id(draft.id)
         if not facts.identity.owns(draft.card):
             about = clip(draft.summary or next((entry.text for entry in draft.entries), "empty"), 120)
             text = f"Draft {name}, left by another session {ago(facts.now - draft.written)}: {sentence(about)}"
-            lines.append(
-                Line(
-                    labelled(f"{text} Take it up: git quaderno handover --adopt {shlex.quote(name)}"), Omission("draft")
-                )
-            )
+            text += f" Take it up: git quaderno handover --adopt {shlex.quote(name)}"
+            yield Line(labelled(text), Omission("draft"))
         elif draft.missing:
-            lines.append(
-                Line(labelled(f"Your draft {name} is unfinished: git quaderno handover {flags_to_finish(draft)}"))
-            )
+            yield Line(labelled(f"Your draft {name} is unfinished: git quaderno handover {flags_to_finish(draft)}"))
     for draft in facts.store.set_aside:
         name = short_id(draft.id)
         text = f"Draft {name} belongs to {draft.field('branch')}, and does not count here. If its work is here:"
-        lines.append(Line(labelled(f"{text} git quaderno handover --adopt {shlex.quote(name)}"), Omission("draft")))
+        yield Line(labelled(f"{text} git quaderno handover --adopt {shlex.quote(name)}"), Omission("draft"))
+
+
+def not_in_any_handover(facts: Facts) -> Part:
+    lines = [Line(labelled(_uncommitted_text(facts)), limit=500)] if facts.uncommitted else []
+    lines += left_unrecorded(facts)
+    lines += _draft_lines(facts)
     lines += _untracked_lines(facts)
     listed = facts.uncovered[:_COMMITS_LISTED]
     lines += (Line(_commit_text(commit), Omission("uncovered commit", "git log"), rank=1) for commit in listed)
@@ -233,10 +250,14 @@ def lost(facts: Facts) -> Part:
 def history(facts: Facts) -> Part:
     recent, today = facts.position.recent, utc(facts.now, "%Y-%m-%d")
     lines = []
-    for position, commit in enumerate(recent[:_COMMITS_LISTED]):
-        when = utc(commit.time, "%H:%M " if utc(commit.time, "%Y-%m-%d") == today else "%m-%d ")
-        when = utc(commit.time, "%Y-%m-%d ") if facts.now - commit.time > 300 * 86400 else when
-        lines.append(Line(_commit_text(commit, when), _COMMIT, rank=0 if position < 3 else 2))
+    for number, commit in enumerate(recent[:_COMMITS_LISTED]):
+        if facts.now - commit.time > 300 * 86400:
+            form = "%Y-%m-%d "
+        elif utc(commit.time, "%Y-%m-%d") == today:
+            form = "%H:%M "
+        else:
+            form = "%m-%d "
+        lines.append(Line(_commit_text(commit, utc(commit.time, form)), _COMMIT, rank=0 if number < 3 else 2))
     above = newer_elsewhere(facts)
     for work in (work for work in facts.unmerged if work not in above):
         text = f"Unmerged work: {work.branch.name}"

@@ -1,4 +1,4 @@
-"""Work done in this checkout since some moment, of which no handover tells."""
+"""Find the work done in this checkout since some moment, of which no handover tells."""
 
 import os
 from collections.abc import Sequence
@@ -18,13 +18,17 @@ class Unrecorded(NamedTuple):
 
 
 def _changed_at(store: Store, path: str) -> float:
-    """A deleted file is dated by the folder that it left, and an untracked folder by the newest of its own files."""
+    """Return when a path last changed.
+
+    A deleted file is dated by the folder that it left, and an untracked folder by the newest of its own files.
+    """
     location = store.repository.path(path.rstrip("/"))
     while not os.path.lexists(location):
         location = os.path.dirname(location)
     moments = [os.lstat(location).st_mtime]
-    with suppress(OSError):
-        moments += (entry.stat().st_mtime for entry in (os.scandir(location) if path.endswith("/") else ()))
+    if path.endswith("/"):
+        with suppress(OSError):
+            moments += (entry.stat().st_mtime for entry in os.scandir(location))
     return max(moments)
 
 
@@ -36,11 +40,14 @@ def unrecorded(
     since: float,
     until: float = 0,
 ) -> Unrecorded:
-    """A handover tells of whatever came before it, whether it is committed or not."""
-    since, until = (
-        max([since, *(file.written + 1 if file.pack else _changed_at(store, file.path) for file in telling)]),
-        until or float("inf"),
-    )
+    """Find the files and commits that changed between two moments, and after the handovers in `telling`.
+
+    A handover tells of whatever came before it, whether it is committed or not.
+    """
+    for file in telling:
+        told_until = file.written + 1 if file.pack else _changed_at(store, file.path)
+        since = max(since, told_until)
+    until = until or float("inf")
     files = [entry.path for entry in uncommitted if since < _changed_at(store, entry.path) <= until]
     commits = [commit for commit in uncovered if int(since) <= commit.time <= until and not waiver_in(commit.message)]
     return Unrecorded(files, commits)

@@ -1,4 +1,4 @@
-"""Everything that can be wrong with one file, judged by its content alone."""
+"""Find everything that is wrong with one file, judging by its content alone."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -27,7 +27,7 @@ from gitnotebook.text import clip
 
 
 def file_findings(path: str, content: bytes, index: Index | None = None) -> list[Finding]:
-    """Any file in the notebook is searched for secrets, and those that have a format are then held to it."""
+    """Search any file of the notebook for secrets, and then hold it to its format if it has one."""
     secrets = secret_findings(path, content.decode(errors="replace"))
     # Other findings quote the text, and must not repeat a secret.
     content = masked_bytes(content) if secrets and len(content) <= layout.MAX_BYTES else content
@@ -46,7 +46,7 @@ def file_findings(path: str, content: bytes, index: Index | None = None) -> list
 
 
 def handover_as_document(handover: Handover) -> dict[str, Any]:
-    """The shape that schemas/handover.schema.json describes."""
+    """Return a handover in the shape that schemas/handover.schema.json describes."""
     parts = {
         "front_matter": handover.front,
         "title": handover.title,
@@ -81,8 +81,12 @@ def _handover_findings(path: str, content: bytes, index: Index | None) -> Iterat
     def faults() -> list[Finding]:
         return schema_findings("handover", parts, path, line)
 
-    has_passed = index is not None and index.remember("valid shapes", handover_shape(parts), lambda: not faults(), MANY)
-    for finding in () if has_passed else faults():
+    def has_valid_shape() -> bool:
+        if index is None:
+            return False
+        return bool(index.remember("valid shapes", handover_shape(parts), lambda: not faults(), MANY))
+
+    for finding in [] if has_valid_shape() else faults():
         section = empty.get({"missing-summary": "summary", "missing-next": "next_steps"}.get(finding.rule, ""))
         if section:
             fix = "Say what happened." if section.key == "summary" else "List at least one step that is still to do."

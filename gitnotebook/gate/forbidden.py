@@ -1,4 +1,4 @@
-"""Lessons that enforce themselves: the lines that a note's `forbid` keeps out of the project."""
+"""Find the added lines that a note's `forbid` keeps out of the project, so that the lesson enforces itself."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -33,7 +33,7 @@ def _forbidding_notes(store: Store) -> tuple[list[tuple[str, Note]], list[str]]:
 
 
 def _matching(patterns: Sequence[str], lines: Sequence[AddedLine]) -> list[AddedLine]:
-    """The patterns share one allowance of time, which grows with the diff."""
+    """List the lines that match any pattern. The patterns share one allowance of time, which grows with the diff."""
     deadline = time.monotonic() + SECONDS_ALLOWED + len(lines) * _SECONDS_A_LINE
     required = {pattern: required_text(pattern) for pattern in patterns}
 
@@ -44,7 +44,10 @@ def _matching(patterns: Sequence[str], lines: Sequence[AddedLine]) -> list[Added
 
 
 def forbidden_lines(store: Store, changed: Sequence[str], diff: Callable[[], Iterable[AddedLine]]) -> Iterator[Finding]:
-    """`store` holds the notes. The diff is made only if some note is about a changed file."""
+    """Yield a finding for each added line that a note in `store` forbids.
+
+    The diff is made only if some note is about a changed file.
+    """
     code = [path for path in changed if not in_notebook(path)]
     notes, unreadable = _forbidding_notes(store) if code else ([], [])
     for path in unreadable:
@@ -62,8 +65,15 @@ def forbidden_lines(store: Store, changed: Sequence[str], diff: Callable[[], Ite
             problem = "its `forbid` pattern is broken or too slow, so it was not applied"
             yield Finding(note.path, 1, "bad-regex", problem, "Simplify it.", "warning")
             continue
-        retire = f"If the rule no longer holds: git quaderno note retire {label[1:]} --why 'WHY'"
-        for position, line in enumerate(hits[:_MOST_LINES]):
+        yield from _refusals(label, note, hits[:_MOST_LINES])
+
+
+def _refusals(label: str, note: Note, lines: Sequence[AddedLine]) -> Iterator[Finding]:
+    """Refuse each line. Only the first refusal tells the note's episode, and how to retire it."""
+    retire = f"If the rule no longer holds: git quaderno note retire {label[1:]} --why 'WHY'"
+    for line in lines:
+        if line is lines[0]:
             fix = "\n".join(filter(None, [clip(note.episode, 800), f"Change the line. {retire}"]))
-            problem = f"note {label} forbids this line: {note.rule}"
-            yield Finding(line.path, line.number, "forbidden", problem, "Change this one too." if position else fix)
+        else:
+            fix = "Change this one too."
+        yield Finding(line.path, line.number, "forbidden", f"note {label} forbids this line: {note.rule}", fix)

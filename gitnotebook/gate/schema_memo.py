@@ -1,4 +1,4 @@
-"""Sparing jsonschema's import, a sixth of a commit's cost, for a handover shaped like one that it has passed.
+"""Spare jsonschema's import, a sixth of a commit's cost, for a handover shaped like one that it has passed.
 
 A shape keeps all that the schema can see: the keys, and how each string fares against every pattern and constant.
 A test holds the schema to the keywords for which that is so.
@@ -14,10 +14,15 @@ from gitnotebook.resources import read_resource
 
 
 def _given(schema: Any, keyword: str) -> Iterator[Any]:
-    if isinstance(schema, dict) and keyword in schema:
-        yield schema[keyword]
-    for inner in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
-        yield from _given(inner, keyword)
+    """Yield every value that a keyword has, at any depth of the schema."""
+    if isinstance(schema, dict):
+        if keyword in schema:
+            yield schema[keyword]
+        for inner in schema.values():
+            yield from _given(inner, keyword)
+    elif isinstance(schema, list):
+        for inner in schema:
+            yield from _given(inner, keyword)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Validating the work tree, or the notebook files that a commit changes."""
+"""Validate the work tree, or the notebook files that a commit changes."""
 
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
@@ -79,43 +79,49 @@ def check_work_tree(store: Store, position: Position, now: float) -> list[Findin
         findings.append(Finding(layout.STATE_FILE, 1, "fused", problem, "git quaderno state --write", "warning"))
     for finding in future_dates(dated_in_the_future(store, position, now), now):
         findings.append(finding._replace(severity="warning") if finding.path in position.committed_files else finding)
-    return [
-        finding._replace(severity="warning", problem=f"{finding.problem}; it is still a draft")
-        if finding.rule in INCOMPLETE_RULES and finding.path not in position.committed_files
-        else finding
-        for finding in findings
-    ]
+    return [_eased_for_draft(finding, position) for finding in findings]
+
+
+def _eased_for_draft(finding: Finding, position: Position) -> Finding:
+    """Make a missing section only a warning, for as long as its handover is not committed."""
+    if finding.rule in INCOMPLETE_RULES and finding.path not in position.committed_files:
+        return finding._replace(severity="warning", problem=f"{finding.problem}; it is still a draft")
+    return finding
 
 
 def check_changes(
     store: Store, changes: Sequence[Change], identity: Identity, now: float, is_replay: bool = False
 ) -> list[Finding]:
-    """`store` is the index. Dates are not judged in a merge or a replay, whose handovers were committed before."""
+    """Validate the notebook files that a commit changes, as `store` reads them from git's index.
+
+    Dates are not judged in a merge or a replay, whose handovers were committed before.
+    """
     paths = [change.path for change in changes if layout.in_notebook(change.path) and change.status != "D"]
     added = {change.path for change in changes if change.status == "A"}
     handovers = {file.path: file for file in store.read_handovers(filter(layout.is_handover, paths))}
-    findings = [
-        finding._replace(fix=_how_to_finish(handovers[finding.path], identity, finding.fix))
-        if finding.rule in INCOMPLETE_RULES and finding.path in added
-        else finding
-        for finding in validate_files(store, paths)
-    ]
-    if not is_replay:
-        findings += archive_findings_if_changed(store, changes)
-        findings += future_dates(handovers.values(), now)
-        for file in handovers.values():
-            if file.has_bare_date and file.path in added:
-                findings += _misplaced_bare_date(
-                    file, [old for old in store.ledger.cards if old.path not in added], now
-                )
-            elif file.path in added:
-                findings += _dated_too_early(store, file, added, now)
+    findings = []
+    for finding in validate_files(store, paths):
+        if finding.rule in INCOMPLETE_RULES and finding.path in added:
+            finding = finding._replace(fix=_how_to_finish(handovers[finding.path], identity, finding.fix))
+        findings.append(finding)
+    if is_replay:
+        return findings
+    findings += archive_findings_if_changed(store, changes)
+    findings += future_dates(handovers.values(), now)
+    for file in handovers.values():
+        if file.path not in added:
+            continue
+        if file.has_bare_date:
+            existing = [old for old in store.ledger.cards if old.path not in added]
+            findings += _misplaced_bare_date(file, existing, now)
+        else:
+            findings += _dated_too_early(store, file, added, now)
     return findings
 
 
 def config_warnings(store: Store) -> list[Finding]:
-    """For a config that is already committed. Whatever of it is not understood is switched off, and that is said."""
-    _ = store.config
+    """Warn of what is wrong in a config that is already committed, because whatever is not understood is off."""
+    _ = store.config  # To read it is what notes it as unreadable.
     if broken := store.unreadable.get(layout.CONFIG):
         problem = f"{broken.problem}, so no validator runs and the gate has its default settings"
         return [broken._replace(problem=problem, severity="warning")]
@@ -132,14 +138,17 @@ def _how_to_finish(draft: Handover, identity: Identity, by_hand: str) -> str:
 
 
 def _dated_too_early(store: Store, new: Handover, added: set[str], now: float) -> Iterator[Finding]:
-    """A slow clock, or a name in local time, puts a handover before those that its author saw."""
+    """Warn of a handover that sorts before those that its author saw.
+
+    A slow clock does that, and so does a name in local time.
+    """
     names = (path for path in store.source.paths if layout.is_handover(path) and path not in added)
     if "started" in new.front or max(names, default="") < new.path:
         return
     newest = next((old for old in store.ledger.newest_first() if old.path not in added), None)
     if not newest or newest.order < new.order or newest.is_from_the_future(now):
         return
-    if new.started > now - LARGEST_CLOCK_ERROR:  # an older one is meant to be old
+    if new.started > now - LARGEST_CLOCK_ERROR:  # An older one is meant to be old.
         problem = f"it is dated before {newest.id}, so its steps do not lead and what it says of items may not hold"
         yield Finding(new.path, 1, "early-date", problem, _how_to_date(new, newest, now), "warning")
 
@@ -152,7 +161,10 @@ def _how_to_date(new: Handover, after: Card, now: float) -> str:
 
 
 def _misplaced_bare_date(new: Handover, existing: Sequence[Card], now: float) -> Iterator[Finding]:
-    """A bare date counts as 23:59:59, so the handover may sort before one that was in fact written earlier."""
+    """Refuse a name with only a date where that leaves the order in doubt.
+
+    A bare date counts as 23:59:59, so the handover may sort before one that was in fact written earlier.
+    """
     later = [old for old in existing if old.order > new.order and old.started <= new.started + 86400]
     if later:
         problem = f"with only a date in its name, it would be read before {later[-1].id}"

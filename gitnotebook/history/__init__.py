@@ -1,1 +1,1 @@
-"""The notebook joined to git's history: which handover leads, and which commits belong to it."""
+"""This package joins the notebook to git's history: it says which handover leads, and which commits belong to it."""

@@ -1,4 +1,4 @@
-"""Choosing the handover whose next steps a session should follow."""
+"""Choose the handover whose next steps a session should follow."""
 
 from collections.abc import Iterable, Iterator
 
@@ -11,13 +11,14 @@ FIRST_STEP = "Write how to build, test and work on this project in `.quaderno/MA
 
 
 def find_lead(store: Store, position: Position, identity: Identity, now: float, began: float = 0) -> Handover | None:
-    """The newest steps lead: this branch's if it has any. The reader's own go first only while they are in hand.
+    """Find the handover with the newest steps, and prefer this branch's if it has any.
 
-    `began` is when the reader's session did, where that is known and its id is not.
+    The reader's own steps go first, but only while they are in hand.
+    `began` is when the reader's session began, where that is known and its id is not.
     """
 
     def eligible(cards: Iterable[Card]) -> Iterator[Card]:
-        return (file for file in cards if file.has_next_steps and not position.is_from_the_future(file, now))
+        return (card for card in cards if card.has_next_steps and not position.is_from_the_future(card, now))
 
     def by_preference() -> Iterator[Card]:
         on_branch = list(eligible(_added_here(store, position)))
@@ -42,7 +43,7 @@ def _without_first_step(file: Handover) -> Handover:
 
 
 def _in_hand(store: Store, position: Position, identity: Identity, now: float, began: float) -> Card | None:
-    """This session's newest steps, unless it has closed or gone quiet."""
+    """Find this session's newest steps, unless it has closed or gone quiet."""
     for card in store.ledger.newest_first():
         if card.started < now - SESSION_GAP:
             break
@@ -54,7 +55,7 @@ def _in_hand(store: Store, position: Position, identity: Identity, now: float, b
 
 
 def _added_here(store: Store, position: Position) -> Iterable[Card]:
-    """Newest first."""
+    """List the handovers that this branch has and the default branch lacks, newest first."""
     if position.on_default:
         return ()
     if not position.default_tips:

@@ -1,4 +1,7 @@
-"""Drafts of another branch. Git carries an uncommitted file through a switch, whether or not its work came too."""
+"""Find the drafts of another branch.
+
+Git carries an uncommitted file through a switch, whether or not its work came too.
+"""
 
 from gitnotebook.git.content import work_tree_blobs
 from gitnotebook.git.index import status
@@ -22,7 +25,7 @@ def note_origin(repository: Repository, path: str, now: int) -> None:
 
 
 def left_behind(repository: Repository) -> list[str]:
-    """The paths of the drafts that belong to another branch, because their work is not here."""
+    """List the paths of the drafts that belong to another branch, because their work is not here."""
     origins = Copies(repository).origins
     others = {path: origin for path, origin in origins.items() if origin.branch not in ("", repository.branch)}
     if not others or is_bringing_files_in(repository):
@@ -47,7 +50,7 @@ def _came_along(repository: Repository, origin: Origin) -> bool:
 
 
 def _is_stashed(repository: Repository, origin: Origin) -> bool:
-    """Whether work of its branch was stashed since the draft was begun, and has not been applied here."""
+    """Tell whether work of the draft's branch was stashed since it was begun, and has not been applied here."""
     if not repository.resolve("refs/stash")[0]:
         return False
     reader = Reader(repository)

@@ -1,4 +1,4 @@
-"""Linking commits to handovers. The files that a commit adds are the record, and its trailers a hint."""
+"""Link commits to handovers. The files that a commit adds are the record, and its trailers are a hint."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -17,13 +17,12 @@ from gitnotebook.text import utc
 HANDOVER_TRAILER = "Quaderno-Handover"
 SKIP_TRAILER = "Quaderno-Skip"
 
-_CHANGE_WORDS = {"A": "added", "M": "modified", "D": "deleted"}
 _SURELY_SEARCHED = 1000
 _CLOCK_SLACK = 3 * 86400
 
 
 def handovers_of(commit: Commit) -> list[str]:
-    """The ids of the handovers that a commit updates."""
+    """List the ids of the handovers that a commit updates."""
     named = trailer_values(commit.message, HANDOVER_TRAILER)
     if not commit.changes:
         return list(dict.fromkeys(named))
@@ -37,12 +36,12 @@ def waiver_in(message: str) -> str:
 
 
 def reverted_in(message: str) -> list[str]:
-    """The commits that a message says it reverts. A squash indents the messages that it quotes."""
+    """List the commits that a message says it reverts. A squash indents the messages that it quotes."""
     return re.findall(r"(?m)^[ \t]*This reverts commit ([0-9a-f]{7,64})", message)
 
 
 def is_revert(message: str) -> bool:
-    """A forge's revert of a merge names no commit."""
+    """Tell whether a message is a revert's. The subject counts too, as a forge's revert of a merge names no commit."""
     return bool(reverted_in(message)) or message.lstrip().startswith('Revert "')
 
 
@@ -58,45 +57,60 @@ def commit_as_json(commit: Commit) -> dict[str, Any]:
 
 
 def history_back_to(position: Position, handovers: Iterable[Handover]) -> list[Commit]:
-    """Newest first, far enough to meet the commits of some handovers, or to pass the time before they were written."""
+    """List commits, newest first, as far back as some handovers.
+
+    The list ends once it has their commits, or has passed the time before they were written.
+    """
     wanted = {file.id: file.written for file in handovers if position.holds(file)}
     commits: list[Commit] = []
     for page in position.pages():
         commits += page
         for name in (name for commit in page for name in handovers_of(commit)):
             wanted.pop(name, None)
-        if not wanted or (len(commits) >= _SURELY_SEARCHED and commits[-1].time < min(wanted.values()) - _CLOCK_SLACK):
+        if not wanted:
+            break
+        if len(commits) >= _SURELY_SEARCHED and commits[-1].time < min(wanted.values()) - _CLOCK_SLACK:
             break
     return commits
 
 
 class Work(NamedTuple):
-    """What git says that a session did: its commits, newest first, and how it left each file."""
+    """Work is what git says that a session did: its commits, newest first, and how it left each file."""
 
     commits: list[Commit]
     files: dict[str, str]
 
 
 def net_changes(steps: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """From paths with their status letters, oldest first, how each file outside the notebook ended up."""
+    """Say how each file outside the notebook ended up, given paths with their status letters, oldest first."""
     first: dict[str, str] = {}
     last: dict[str, str] = {}
     for path, status in steps:
         if not in_notebook(path):
             first.setdefault(path, status)
             last[path] = status
-    net = {path: "D" if last[path] == "D" else "A" if first[path] == "A" else "M" for path in sorted(first)}
-    return {path: _CHANGE_WORDS[status] for path, status in net.items() if (first[path], status) != ("A", "D")}
+    changes = {}
+    for path in sorted(first):
+        was_added, was_deleted = first[path] == "A", last[path] == "D"
+        if was_added and was_deleted:
+            continue
+        if was_added:
+            changes[path] = "added"
+        elif was_deleted:
+            changes[path] = "deleted"
+        else:
+            changes[path] = "modified"
+    return changes
 
 
 def work_of(
     sessions: Sequence[Session], history: Sequence[Commit], staged: Sequence[tuple[str, str]] = ()
 ) -> list[Work]:
-    owner = {file.id: position for position, session in enumerate(sessions) for file in session.files}
+    owner = {file.id: number for number, session in enumerate(sessions) for file in session.files}
     commits: list[list[Commit]] = [[] for _ in sessions]
     for commit in history:
-        for position in {owner[name] for name in handovers_of(commit) if name in owner}:
-            commits[position].append(commit)
+        for number in {owner[name] for name in handovers_of(commit) if name in owner}:
+            commits[number].append(commit)
 
     def files(own: list[Commit]) -> dict[str, str]:
         steps = [(change.path, change.status) for commit in reversed(own) for change in commit.changes]
@@ -106,7 +120,7 @@ def work_of(
 
 
 def with_ancestors(history: Sequence[Commit], ids: Iterable[str]) -> set[str]:
-    """Some commits, and their ancestors as far as the history goes."""
+    """Return some commits, and their ancestors as far as the history goes."""
     by_id = {commit.id: commit for commit in history}
     found: set[str] = set()
     waiting = list(ids)
@@ -119,6 +133,6 @@ def with_ancestors(history: Sequence[Commit], ids: Iterable[str]) -> set[str]:
 
 
 def not_yet_covered(history: Sequence[Commit]) -> list[Commit]:
-    """The commits that have no handover update at or after them."""
+    """List the commits that have no handover update at or after them."""
     covered = with_ancestors(history, (commit.id for commit in history if handovers_of(commit)))
     return [commit for commit in history if commit.id not in covered]

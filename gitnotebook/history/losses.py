@@ -1,4 +1,4 @@
-"""What a revert, a rebase or a reset took out of the notebook along with the code, and what a revert left in it."""
+"""Find what a revert, a rebase or a reset took out of the notebook with the code, and what a revert left in it."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -24,7 +24,7 @@ _DISCARDED = "discarded"
 
 
 class Loss(NamedTuple):
-    """The open items, problems and notes that went with one commit, and are not back."""
+    """A loss has the open items, problems and notes that went with one commit, and are not back."""
 
     commit: Commit
     entries: list[Entry]
@@ -33,7 +33,7 @@ class Loss(NamedTuple):
 
 
 def discarded(store: Store) -> list[str]:
-    """The commits of whose losses the user wants to hear no more."""
+    """List the commits of whose losses the user wants to hear no more."""
     return (LocalRecords(store.repository, whole_clone=True).read_sealed(_DISCARDED) or b"").decode().split()
 
 
@@ -53,17 +53,17 @@ def deleted_by(store: Store, reader: Reader, commits: Iterable[Commit]) -> list[
 
 
 def loss_in(store: Store, reader: Reader, commit: Commit) -> Loss:
-    """What a commit deleted, as a revert does."""
+    """Find what a commit deleted, as a revert does."""
     return _loss(store, reader, commit, {change.path: change.old for change in commit.changes if change.status == "D"})
 
 
 def brought_by(store: Store, reader: Reader, commit: Commit) -> Loss:
-    """What a commit added and this branch lacks, as when the commit's own branch was deleted."""
+    """Find what a commit added and this branch lacks, as when the commit's own branch was deleted."""
     return _loss(store, reader, commit, {change.path: change.new for change in commit.changes if change.status == "A"})
 
 
 def dropped_from_branch(store: Store, position: Position) -> list[Loss]:
-    """What this branch's commits brought, where a rebase or a reset has dropped them and no other branch has it."""
+    """Find what a rebase or a reset dropped with this branch's commits, where no other branch has it."""
     repository = store.repository
     if not position.branch or not position.tip or repository.operation:
         return []
@@ -91,8 +91,11 @@ def dropped_from_branch(store: Store, position: Position) -> list[Loss]:
         return found
 
     commits = list(map(Commit.revive, position.remember("dropped commits", (tips, keeping), find)))
-    files = ({change.path: change.new for change in commit.changes} for commit in commits)
-    return _to_be_told(store, (_loss(store, position.reader, *pair) for pair in zip(commits, files, strict=True)))
+    losses = []
+    for commit in commits:
+        files = {change.path: change.new for change in commit.changes}
+        losses.append(_loss(store, position.reader, commit, files))
+    return _to_be_told(store, losses)
 
 
 def _loss(store: Store, reader: Reader, commit: Commit, files: Mapping[str, Blob]) -> Loss:
@@ -121,8 +124,11 @@ def _lost_entries(store: Store, gone: Store) -> list[Entry]:
             return normalise(entry.text) not in problems
         if entry.section not in ITEM_SECTIONS or entry.section in CLOSING_SECTIONS:
             return False
-        was, now = with_them.with_id(entry.id), store.state.with_id(entry.id) or store.state.restated_by(entry)
-        return was is not None and was.status == entry.section and not (now and now.status == was.status)
+        was = with_them.with_id(entry.id)
+        now = store.state.with_id(entry.id) or store.state.restated_by(entry)
+        if was is None or was.status != entry.section:
+            return False
+        return now is None or now.status != was.status
 
     return [entry for file in handovers for entry in file.entries if is_lost(entry)]
 
@@ -136,14 +142,17 @@ def _would_change_a_note(store: Store, amendment: Note) -> bool:
 
 
 class Outlived(NamedTuple):
-    """A handover that still counts though its commit was reverted, as when it is archived."""
+    """This pairs a revert with a handover that still counts in spite of it, as an archived one does."""
 
     revert: Commit
     handover: Handover
 
 
 def outliving_reverts(store: Store, commits: Iterable[Commit]) -> Iterator[Outlived]:
-    """`commits` are newest first, so that a revert which was itself reverted is known for that."""
+    """Yield the handovers that still count though their commits were reverted.
+
+    `commits` must be newest first, so that a revert which was itself reverted is passed over.
+    """
     undone: list[str] = []
     for commit in commits:
         named = reverted_in(commit.message)

@@ -1,4 +1,4 @@
-"""Opening a notebook together with its place in history."""
+"""Open a notebook together with its place in history."""
 
 from gitnotebook.errors import UsageError
 from gitnotebook.git.objects import Reader

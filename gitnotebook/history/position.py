@@ -1,4 +1,4 @@
-"""Where a commit stands relative to the default branch."""
+"""Say where a commit stands relative to the default branch."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -31,7 +31,7 @@ def default_branch(repository: Repository, config: Config) -> str:
 
 
 def _as_told(commit: Commit) -> Commit:
-    """Without any secret, and without the deletions of handovers that only moved into the archive."""
+    """Mask a commit's secrets, and leave out the deletions of handovers that only moved into the archive."""
     changes = commit.changes
     if any(change.status == "A" and is_pack(change.path) for change in changes):
         changes = tuple(change for change in changes if change.status != "D" or not is_handover(change.path))
@@ -39,19 +39,25 @@ def _as_told(commit: Commit) -> Commit:
 
 
 def _abridged(commit: Commit) -> Commit:
-    """An import may add thousands of handovers, and a briefing would pay for them for as long as it is recent."""
+    """Keep only the last of the handovers that a commit adds.
+
+    An import may add thousands, and a briefing would pay for them for as long as it is recent.
+    """
     added = [change for change in commit.changes if change.status == "A" and is_handover(change.path)]
     earlier = set(added[:-_MOST_HANDOVERS_IN_A_COMMIT])
     return commit._replace(changes=tuple(change for change in commit.changes if change not in earlier))
 
 
 class Position:
-    """`tip` is empty before the first commit, and `branch` when there is none."""
+    """A position is a commit and its branch.
+
+    `tip` is empty before the first commit, and `branch` is empty where there is none.
+    """
 
     def __init__(self, store: Store, reader: Reader, tip: str, branch: str, is_live: bool) -> None:
         self._store = store
         self.repository = repository = store.repository
-        # The commit whose files are the present ones; empty where those are the work tree's.
+        # The present files are this commit's. It is empty where they are the work tree's.
         self.files_at = "" if is_live else tip
         self.reader = reader
         self.tip = tip
@@ -59,7 +65,7 @@ class Position:
         self._trees: dict[str, dict[str, Blob]] = {}
         self.branch = branch
         self.default = default_branch(repository, store.config)
-        # The local branch and its remote copies: any of them may be the one that is behind.
+        # The local branch and its remote copies all count, because any of them may be the one that is behind.
         copies = (other.commit for other in repository.branches if other.local_name == self.default)
         self.default_tips = list(dict.fromkeys(copies))
         self.on_default = branch == self.default if branch else tip in self.default_tips
@@ -75,7 +81,7 @@ class Position:
 
     @cached_property
     def default_files(self) -> set[str]:
-        """This has the default branch's files, with the handovers that it has packed and this branch has not."""
+        """Return the default branch's files, with the handovers that it has packed and this branch has not."""
         files = {path: blob for tip in self.default_tips for path, blob in self._tree(tip).items()}
         packs = {path: blob for path, blob in files.items() if is_pack(path) and path not in self.committed_files}
         packed = self._store.of(BlobSource(self.reader, packs)).ledger.archived if packs else ()
@@ -86,20 +92,23 @@ class Position:
         return set(self.remember("committed files", self.tip, lambda: list(self._tree(self.tip))))
 
     def holds(self, handover: Handover) -> bool:
-        """Whether it is committed. Only committed handovers get archived."""
+        """Tell whether a handover is committed. An archived one is, because only committed ones get archived."""
         return bool(handover.pack) or handover.path in self.committed_files
 
     def is_from_the_future(self, handover: Card, now: float) -> bool:
-        """Not if the recent commits are as far ahead, because then it is this machine's clock that is behind."""
+        """Tell whether a handover is dated in the future.
+
+        It is not if the recent commits are as far ahead, because then it is this machine's clock that is behind.
+        """
         if not handover.is_from_the_future(now):
             return False
         return handover.is_from_the_future(max((commit.time for commit in self.recent), default=now))
 
     def added_here(self, handover: Card) -> bool:
-        """Whether this branch has the handover and the default branch lacks it."""
+        """Tell whether this branch has the handover and the default branch lacks it."""
         if self.on_default or handover.pack:
             return False
-        if not self.default_tips:  # a clone of this branch alone
+        if not self.default_tips:  # The clone has this branch alone.
             return bool(self.branch) and handover.branch == self.branch
         return handover.path not in self.default_files
 
@@ -109,14 +118,15 @@ class Position:
 
     @cached_property
     def recent(self) -> list[Commit]:
-        """These are the newest commits. Of one that adds very many handovers, only the last of those are kept."""
+        """List the newest commits. Of one that adds very many handovers, only the last of those are kept."""
         abridged = self.remember("recent commits", self.tip, lambda: list(map(_abridged, self._first_page)))
         return list(map(Commit.revive, abridged))
 
     def pages(self) -> Iterator[list[Commit]]:
         """Yield all of history, newest first, in ever larger pages. Each is read only when reached, and only once."""
         is_abridged = any(len(commit.changes) >= _MOST_HANDOVERS_IN_A_COMMIT for commit in self.recent)
-        skip, asked, page = WINDOW, WINDOW, self._first_page if is_abridged else self.recent
+        skip = asked = WINDOW
+        page = self._first_page if is_abridged else self.recent
         yield page
         while len(page) == asked:
             asked = 2 * skip
@@ -135,13 +145,15 @@ class Position:
 
     @cached_property
     def unpushed(self) -> int:
-        """Commits that no remote has; none where there is no remote."""
+        """Count the commits that no remote has. With no remote, the count is 0."""
         remote = list(dict.fromkeys(branch.commit for branch in self.repository.branches if branch.is_remote))
-        return self.reader.count(self.tip, remote[:200]) if self.tip and remote and self.tip not in remote else 0
+        if not self.tip or not remote or self.tip in remote:
+            return 0
+        return self.reader.count(self.tip, remote[:200])
 
     @cached_property
     def behind(self) -> int:
-        """Commits that were fetched for this branch, and are not in it yet."""
+        """Count the commits that were fetched for this branch, and are not in it yet."""
         copies = (
             branch for branch in self.repository.branches if branch.is_remote and branch.local_name == self.branch
         )
@@ -149,7 +161,7 @@ class Position:
         return self.reader.count(fetched, [self.tip]) if fetched and self.tip else 0
 
     def changed_paths(self) -> list[str]:
-        """The files outside the notebook that this branch changed since it left the default branch."""
+        """List the files outside the notebook that this branch changed since it left the default branch."""
         if not self.ahead:
             return []
         changes = self.reader.changes_since_fork(self.default_tips[0], self.tip)

@@ -1,4 +1,4 @@
-"""Sessions together with their commits and files, as `log`, `show` and the panel tell of them."""
+"""Join sessions to their commits and files, as `log`, `show` and the panel tell of them."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from gitnotebook.text import utc
 
 
 class SessionRecord(NamedTuple):
-    """A session's handovers as one, with what git knows of it."""
+    """A session record presents a session's handovers as one, with what git knows of the session."""
 
     session: Session
     work: Work

@@ -1,4 +1,4 @@
-"""Records that are not committed yet: the drafts, the untracked ones, and those that have vanished."""
+"""Find the records that are not committed yet: the drafts, the untracked ones, and those that have vanished."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -16,12 +16,12 @@ _MOST_COMMITS = 300
 
 
 def is_bringing_files_in(repository: Repository) -> bool:
-    """A merge or a cherry-pick brings handovers that HEAD lacks, and they are not drafts."""
+    """Tell whether a merge or a replay is under way. It brings handovers that HEAD lacks, and they are not drafts."""
     return repository.has_marker("MERGE_HEAD", "MERGE_MSG", "SQUASH_MSG", "rebase-merge", "rebase-apply")
 
 
 def changed_lately(repository: Repository, paths: Collection[str], *revisions: str) -> set[str]:
-    """Those of the notebook's paths that the newest commits of some revisions change."""
+    """Keep those of the notebook's paths that the newest commits of some revisions change."""
     commits = Reader(repository).touching(FOLDER, _MOST_COMMITS, *revisions) if paths else []
     return {change.path for commit in commits for change in commit.changes if change.path in paths}
 
@@ -31,20 +31,23 @@ def on_some_branch(repository: Repository, paths: Collection[str]) -> set[str]:
 
 
 def is_on_another_branch(repository: Repository, path: str) -> bool:
-    """A remote's copy of this branch is another one."""
+    """Tell whether another branch changed the path lately. A remote's copy of this branch counts as another."""
     return bool(changed_lately(repository, [path], f"--exclude={repository.branch}", "--branches", "--remotes"))
 
 
 def once_committed(store: Store, paths: Collection[str]) -> set[str]:
-    """Those that HEAD has held, as before a reset."""
+    """Keep those of the paths that HEAD has held, as it did before a reset."""
     repository = store.repository
-    return (
-        changed_lately(repository, set(paths), *repository.earlier_tips("HEAD")) if paths and repository.head else set()
-    )
+    if not paths or not repository.head:
+        return set()
+    return changed_lately(repository, set(paths), *repository.earlier_tips("HEAD"))
 
 
 def drafts(store: Store, position: Position) -> list[Handover]:
-    """The handovers in the work tree that no commit holds, oldest first. An imported one is nobody's to add to."""
+    """List the handovers in the work tree that no commit holds, oldest first.
+
+    An imported one is left out, because it is nobody's to add to.
+    """
     repository = store.repository
     paths = set(store.ledger.files) - position.committed_files
     new = store.ledger.fetch(store.ledger.cards_at(paths))
@@ -56,12 +59,12 @@ def drafts(store: Store, position: Position) -> list[Handover]:
 
 
 def untracked_records(store: Store, position: Position, staged: Collection[str] = ()) -> list[str]:
-    """The complete handovers and notes that git does not know of, so that no clone will have them."""
+    """List the complete handovers and notes that git does not know of, so that no clone will have them."""
     paths = list(filter(is_record, set(store.source.paths).difference(position.committed_files, staged)))
-    in_index = staged_files(store.repository, FOLDER) if paths else {}
-    if CONFIG not in in_index:
-        return []  # git knows of no notebook at all
-    paths = sorted(path for path in paths if path not in in_index)
+    known_to_git = staged_files(store.repository, FOLDER) if paths else {}
+    if CONFIG not in known_to_git:
+        return []  # Git knows of no notebook at all.
+    paths = sorted(path for path in paths if path not in known_to_git)
     complete = {file.path for file in store.read_handovers(filter(is_handover, paths)) if not file.missing}
     return [path for path in paths if path in complete or not is_handover(path)]
 
@@ -73,13 +76,13 @@ class Vanished(NamedTuple):
 
 
 def vanished(store: Store, position: Position) -> list[Vanished]:
-    """The records that left a work tree without being committed, or went with one that was removed."""
+    """List the records that left a work tree without being committed, or went with one that was removed."""
     own = Copies(store.repository)
     return [lost for copies in (own, *own.of_removed_worktrees()) for lost in _vanished_from(copies, store, position)]
 
 
 def _vanished_from(copies: Copies, store: Store, position: Position) -> list[Vanished]:
-    """Copies of the records that were committed are dropped on the way."""
+    """List the records of which only a copy is left, and drop the copies of those that were committed."""
     kept = set(copies.paths)
     committed = kept & position.committed_files if kept else set()
     absent = kept.difference(committed, store.source.paths, (draft.path for draft in store.set_aside))
@@ -88,17 +91,30 @@ def _vanished_from(copies: Copies, store: Store, position: Position) -> list[Van
     missing = {path for path in absent - committed if copies.read(path) is not None}
     committed |= on_some_branch(store.repository, missing)
     missing -= committed
-    stashed: set[str] = set()
-    if missing:
-        # Only a reflog still knows an amended or deleted commit, and it may hold an earlier version of the file.
-        reader = Reader(store.repository)
-        commits = reader.touching(FOLDER, _MOST_COMMITS, "--reflog")
-        versions = [(commit, change) for commit in commits for change in commit.changes if change.path in missing]
-        contents = reader.blobs((change.new.id for _, change in versions if change.status != "D"), MAX_BYTES)
-        for commit, change in versions:
-            if contents.get(change.new.id, b"").splitlines() == (copies.read(change.path) or b"").splitlines():
-                is_stash = commit.subject.startswith(("index on ", "untracked files on "))
-                (stashed if is_stash else committed).add(change.path)
+    stashed = set()
+    for path, is_stash in _in_reflog(store.repository, copies, missing):
+        if is_stash:
+            stashed.add(path)
+        else:
+            committed.add(path)
     for path in committed:
         copies.forget(path)
     return [Vanished(path, path in stashed, copies) for path in sorted(missing - committed)]
+
+
+def _in_reflog(repository: Repository, copies: Copies, paths: set[str]) -> list[tuple[str, bool]]:
+    """List the paths whose copies some commit in a reflog holds, each with whether that commit is a stash.
+
+    Only a reflog still knows an amended or deleted commit. It may hold an earlier version, so contents are compared.
+    """
+    if not paths:
+        return []
+    reader = Reader(repository)
+    commits = reader.touching(FOLDER, _MOST_COMMITS, "--reflog")
+    versions = [(commit, change) for commit in commits for change in commit.changes if change.path in paths]
+    contents = reader.blobs((change.new.id for _, change in versions if change.status != "D"), MAX_BYTES)
+    return [
+        (change.path, commit.subject.startswith(("index on ", "untracked files on ")))
+        for commit, change in versions
+        if contents.get(change.new.id, b"").splitlines() == (copies.read(change.path) or b"").splitlines()
+    ]

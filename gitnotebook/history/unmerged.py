@@ -1,4 +1,4 @@
-"""Work that waits on other branches."""
+"""Find the work that waits on other branches."""
 
 import shlex
 from collections.abc import Sequence
@@ -25,7 +25,10 @@ class Unmerged(NamedTuple):
 
 
 def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged]:
-    """Newest first. A local branch stands for its remote copy, unless the copy has gone further."""
+    """List the work on other branches, newest first.
+
+    A local branch stands for its remote copy, unless the copy has gone further.
+    """
     repository = store.repository
     ours = [position.tip, *position.default_tips]
     others = [
@@ -53,7 +56,7 @@ def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged
 
 
 def _added(store: Store, reader: Reader, position: Position, tips: Sequence[str]) -> dict[str, dict[str, Blob]]:
-    """For each tip, the newest handovers that it added and that neither HEAD nor the default branch has ever held."""
+    """Map each tip to the newest handovers that it added and that neither HEAD nor the default branch ever held."""
     ours = [position.tip, *position.default_tips]
 
     def paths_in(*revisions: str) -> set[str]:

@@ -1,4 +1,4 @@
-"""`why`: from lines of code, through blame, to the handovers, decisions and notes behind them."""
+"""Answer `why`, by going from lines of code, through blame, to the handovers, decisions and notes behind them."""
 
 import os
 import re
@@ -24,7 +24,10 @@ _SQUASHED = re.compile(r"\ASquashed commit of the following|\A.*\(#\d+\)$", re.M
 
 
 class Origin(NamedTuple):
-    """A commit that wrote some of the lines. Its handovers may have come in a later commit, which covered it."""
+    """An origin is a commit that wrote some of the lines.
+
+    Its handovers may have come in a later commit, which covered it.
+    """
 
     commit: Commit
     lines: int
@@ -63,21 +66,24 @@ def _place(store: Store, typed: str) -> tuple[str, tuple[int, int] | None]:
 
 
 def _later_handovers(store: Store, position: Position, commit: Commit) -> list[Handover]:
-    """Those of the first commit after it that has any, if they go on with the same work."""
+    """Find the handovers of the first later commit that has any, if they go on with the same work."""
     repository = position.repository
     if not repository.git("ls-tree", "--full-tree", commit.id, "--", CONFIG):
         return []
     later = repository.git("rev-list", "--ancestry-path", "--topo-order", "--reverse", f"{commit.id}..{position.tip}")
     for descendant in Reader(repository).named(later.split()[:_MOST_DESCENDANTS]):
         if len(descendant.parents) > 1:
-            break  # its branch has ended, and what follows is other work
+            break  # Its branch has ended, and what follows is other work.
         if names := set(handovers_of(descendant)):
             return [file for file in store.ledger.with_ids(names) if _goes_on_from(position, commit, descendant, file)]
     return []
 
 
 def _goes_on_from(position: Position, commit: Commit, later: Commit, handover: Handover) -> bool:
-    """To come later in history is not enough: a squash or a rebase puts a handover after commits that it never saw."""
+    """Tell whether a later commit's handover goes on with a commit's work.
+
+    To come later in history is not enough: a squash or a rebase puts a handover after commits that it never saw.
+    """
     repository, branch = position.repository, handover.field("branch")
     if (handover.field("author") or later.author) != commit.author:
         return False
@@ -118,7 +124,9 @@ def why(store: Store, position: Position, typed: str) -> Reasons:
 
     def bears(item: Item) -> bool:
         was_made_here = any(mention.handover in behind and mention.outcome == item.kind for mention in item.mentions)
-        return was_made_here or (bool(item.paths) and not item.closed and governs(item_patterns(store, item.paths)))
+        if was_made_here:
+            return True
+        return bool(item.paths) and not item.closed and governs(item_patterns(store, item.paths))
 
     items = [item for item in store.state.items if item.kind in ("decisions", "constraints") and bears(item)]
     notes = [note for note in store.notes.active if governs(note.paths) or (note.path in added and not note.paths)]
@@ -127,11 +135,9 @@ def why(store: Store, position: Position, typed: str) -> Reasons:
 
 
 def sessions_touching(store: Store, position: Position, paths: Sequence[str]) -> list[list[Card]]:
-    """Oldest first."""
-    ids = [
-        commit
-        for path in (paths if position.tip else ())
-        for commit in commits_touching(store.repository, position.tip, path)
-    ]
+    """List the sessions whose commits changed some paths, oldest first."""
+    if not position.tip:
+        return []
+    ids = [commit for path in paths for commit in commits_touching(store.repository, position.tip, path)]
     names = {name for commit in Reader(store.repository).named(ids) for name in handovers_of(commit)}
     return store.ledger.groups_with(names)

@@ -1,1 +1,1 @@
-"""The measures that `stats` reports: proxies computed from the notebook."""
+"""This package computes the measures that `stats` reports, which are proxies taken from the notebook."""

@@ -1,4 +1,4 @@
-"""The measures, overall and by week. Each is a ratio of two counts, and none shows an effect on any agent."""
+"""Compute the measures, overall and by week. Each is a ratio of two counts, and none shows an effect on any agent."""
 
 import time
 from collections import Counter
@@ -30,7 +30,7 @@ DEFINITIONS = {
     "decision_consistency": "The share of decisions that the next three sessions did not replace, drop or contradict.",
     "gate_coverage": "The share of gated commits that brought a handover update of their own.",
 }
-# What each measure's two counts are called.
+# These are the names of each measure's two counts.
 COUNTS = {
     "error_repeat_rate": ("repeats", "problems"),
     "reeducation_overhead": ("briefing_bytes", "history_bytes"),
@@ -45,7 +45,7 @@ _OVERHEAD = "reeducation_overhead"
 
 
 class _Case(NamedTuple):
-    """One problem, decision or commit: when it happened, and whether it counts towards its measure."""
+    """A case is one problem, decision or commit: when it happened, and whether it counts towards its measure."""
 
     time: int
     counts: bool
@@ -68,7 +68,7 @@ class _Evidence:
 
     @cached_property
     def commits(self) -> list[Commit]:
-        """These are the commits since the notebook was started, newest first."""
+        """List the commits since the notebook was started, newest first."""
         found: list[Commit] = []
         pages = self.position.pages() if CONFIG in self.position.committed_files else ()
         for commit in islice(chain.from_iterable(pages), _MOST_COMMITS):
@@ -79,12 +79,12 @@ class _Evidence:
 
     @cached_property
     def _added_in(self) -> dict[str, int]:
-        """This says for each file how many commits ago it came."""
+        """Map each file to how many commits ago it was added."""
         numbered = enumerate(self.commits)
         return {change.path: at for at, commit in numbered for change in commit.changes if change.status == "A"}
 
     def _came_before(self, note: Note, file: Handover) -> bool:
-        """A note that came in the same commit as a problem was learnt from it."""
+        """Tell whether a note is older than a handover. One from the same commit is not: it was learnt from it."""
         if note.path in self._added_in:
             return self._added_in[note.path] > self._added_in.get(file.path, -1)
         created = parse_time(note.field("created"))
@@ -122,7 +122,7 @@ class _Evidence:
 
     @cached_property
     def gated(self) -> list[Commit]:
-        """The waived commits are among these, because they are what the measure is meant to show."""
+        """List the commits that need a handover. Waived ones count, because the measure is meant to show them."""
         config, commits = self.store.config, (commit for commit in self.commits if commit.time >= self.since)
         return [commit for commit in commits if needs_handover(config, Candidate.of(commit), heeds_waiver=False)]
 
@@ -139,7 +139,8 @@ class _Evidence:
         by_week: dict[str, dict[str, list[_Case]]] = {monday: {name: [] for name in cases} for monday in mondays}
         for name, listed in cases.items():
             for case in listed:
-                by_week.get(_monday(case.time), {}).get(name, []).append(case)
+                if week := by_week.get(_monday(case.time)):
+                    week[name].append(case)
         return {
             "overall": _measures(cases),
             "weeks": {monday: _measures(own) for monday, own in by_week.items()},
@@ -153,7 +154,7 @@ def _is_waived(commit: Commit) -> bool:
 
 
 def _measures(cases: Mapping[str, Sequence[_Case]]) -> dict[str, Any]:
-    """The overhead is left at nothing, for whoever has a briefing to fill in."""
+    """Turn cases into ratios. The overhead is left at nothing, for whoever has a briefing to fill in."""
     counted = {name: sum(case.counts for case in listed) for name, listed in cases.items()}
     ratios = {name: _ratio(name, counted.get(name, 0), len(cases.get(name, ()))) for name in DEFINITIONS}
     return {**ratios, "waivers": counted["waivers"]}

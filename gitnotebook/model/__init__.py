@@ -1,1 +1,1 @@
-"""What a notebook holds, as plain values. Nothing here reads or writes a file."""
+"""The model holds a notebook's contents as plain values. Nothing here reads or writes a file."""

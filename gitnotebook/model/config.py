@@ -1,4 +1,4 @@
-"""The notebook's settings, with a default for everything."""
+"""Hold the notebook's settings, each of which has a default."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ from gitnotebook.errors import Finding
 from gitnotebook.model.layout import FORMAT
 from gitnotebook.model.path_patterns import PathPatterns
 
-# It names a folder.
+# A service's name is also a folder's, so it may hold only safe characters.
 SERVICE_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 
 
@@ -24,7 +24,7 @@ class Service(NamedTuple):
 
 
 class Validator(NamedTuple):
-    """`timeout` is in seconds, and 0 where the config gives none."""
+    """A validator is a command that checks the project. `timeout` is in seconds, or 0 if none is given."""
 
     name: str
     run: str

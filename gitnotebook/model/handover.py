@@ -1,4 +1,4 @@
-"""What a handover holds. Plain tuples, so that a cached one is rebuilt without loading any parser."""
+"""Describe a handover in plain tuples, so that one from the index is rebuilt without loading any parser."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,20 +10,20 @@ from gitnotebook.model.vocabulary import ITEM_SECTIONS, label_of
 from gitnotebook.text import sentence
 
 FUTURE_TOLERANCE = 2 * 86400
-# Between two machines, where no commit shows which of them is right.
+# The clocks of two machines are taken to differ by at most this, where no commit shows which of them is right.
 LARGEST_CLOCK_ERROR = 30 * 86400
 SEEN = "seen"
 
 
 class Reference(NamedTuple):
-    """The item that a `Replaces` names, by id, by text or by both."""
+    """A reference is how a `Replaces` names an item: by id, by text or by both."""
 
     id: str
     text: str
 
 
 class Entry(NamedTuple):
-    """One bullet. `section` is what it means: a ticked one is completed, wherever it is `listed`."""
+    """An entry is one bullet. `section` is what it means: a ticked one is completed, wherever it is `listed`."""
 
     section: str
     text: str
@@ -42,12 +42,12 @@ class Entry(NamedTuple):
 
     @property
     def ids(self) -> list[str]:
-        """Its own, and those of what it replaces."""
+        """List the entry's own id, and then the ids of what it replaces."""
         return [self.id, *(old.id for old in self.replaces)]
 
     @property
     def in_full(self) -> str:
-        """A step or a risk, with whatever is nested under it."""
+        """Return the text of a step or a risk, with whatever is nested under it."""
         return f"{self.text} ({self.details['context']})" if "context" in self.details else self.text
 
     @property
@@ -62,7 +62,10 @@ class Entry(NamedTuple):
 
 
 class Run(NamedTuple):
-    """One command that was run, and the blob id of each file as it was tested. `name` is the validator's, if any."""
+    """A run records one command, and the blob id of each file as it was tested.
+
+    `name` is the validator's, if a validator was run.
+    """
 
     name: str
     command: str
@@ -82,12 +85,18 @@ class Run(NamedTuple):
 
     @property
     def keys(self) -> set[str]:
-        """Runs that share one of these are of the same thing, as a validator is under its name or typed out."""
+        """Return the keys that identify what was run.
+
+        Runs that share a key ran the same thing, because a validator may be run by its name or typed out.
+        """
         return {f"$ {self.command}", self.name} - {""}
 
 
 class Section(NamedTuple):
-    """A heading and the text under it that is not an entry. `key` is empty for a section of the author's own."""
+    """A section is a heading and the text under it that is not an entry.
+
+    `key` is empty for a section of the author's own.
+    """
 
     key: str
     heading: str
@@ -98,7 +107,10 @@ class Section(NamedTuple):
 
 
 class Card(NamedTuple):
-    """A handover's card in the catalogue says enough to order it, group it and choose the lead without reading it."""
+    """A card is a handover's entry in the catalogue.
+
+    It says enough to order the handover, group it and choose the lead without reading it.
+    """
 
     path: str
     started: int
@@ -121,12 +133,15 @@ class Card(NamedTuple):
         return self.started, self.id
 
     def is_from_the_future(self, now: float) -> bool:
-        """By its writer's clock. Its `started` may be later still, only to follow another handover."""
+        """Tell whether its writer's clock was far ahead.
+
+        `started` is not the test, because it may have been moved later only to follow another handover.
+        """
         return self.written > now + FUTURE_TOLERANCE
 
 
 class Handover(NamedTuple):
-    """Lines are counted from 0 and times are seconds since 1970."""
+    """A handover is one parsed file. Lines are counted from 0, and times are seconds since 1970."""
 
     path: str
     front: dict[str, Any]
@@ -138,8 +153,10 @@ class Handover(NamedTuple):
     sections: tuple[Section, ...]
     findings: tuple[Finding, ...]
     runs: tuple[Run, ...]
-    derived_ids: Sequence[str] = ()  # of the mentions that state no id
-    pack: str = ""  # where it is now, if it is archived; `path` is then where it was
+    # These ids were derived from text, for the mentions that state none.
+    derived_ids: Sequence[str] = ()
+    # An archived handover is now in this pack, and `path` is where it was before.
+    pack: str = ""
 
     @classmethod
     def revive(cls, plain: Sequence[Any]) -> "Handover":
@@ -194,17 +211,17 @@ class Handover(NamedTuple):
         return words.split() if isinstance(words, str) else None
 
     def seen_of(self, item_id: str) -> tuple[str, ...] | None:
-        """The handovers whose mentions of an item its author saw; None if it does not say."""
+        """List the handovers whose mentions of an item the author saw, or return None if that is not recorded."""
         words = self._seen_words(item_id)
         return None if words is None else tuple(word for word in words if not word.startswith("q:"))
 
     def twins_of(self, item_id: str) -> list[str]:
-        """The other items that its author saw as one with this item."""
+        """List the other items that the author saw as one with this item."""
         return [word.removeprefix("q:") for word in self._seen_words(item_id) or () if word.startswith("q:")]
 
     @property
     def named_by_text(self) -> frozenset[str]:
-        """The ids that are only stand-ins, so that their mentions name an item by its text."""
+        """Return the ids that are only stand-ins, so that their mentions name an item by its text."""
         if self.field("imported") and SEEN not in self.front:  # its ids were made from its source's text
             return frozenset(item_id for entry in self.entries for item_id in entry.ids)
         return frozenset(self.derived_ids)
@@ -226,13 +243,13 @@ class Handover(NamedTuple):
 
     @property
     def missing(self) -> list[str]:
-        """The required sections that it lacks."""
+        """List the required sections that the handover lacks."""
         if self.field("imported"):
             return []
         return [key for key, value in (("summary", self.summary), ("next_steps", self.next_steps)) if not value]
 
     def is_ahead(self, now: float) -> bool:
-        """Whether a handover that is written now might sort before it."""
+        """Tell whether a handover that is written now might sort before this one."""
         return self.started > now + FUTURE_TOLERANCE
 
 
@@ -241,7 +258,7 @@ def in_order(handovers: Iterable[Handover]) -> list[Handover]:
 
 
 def short_id(handover_id: str) -> str:
-    """The random end of a name that the tool gave, or the whole of any other."""
+    """Return the random end of a name that the tool gave, or the whole of any other name."""
     return handover_id[-6:] if re.search(r"-[0-9a-z][0-9][0-9a-z]{4}$", handover_id) else handover_id
 
 
@@ -249,7 +266,7 @@ _Named = TypeVar("_Named", Handover, Card)
 
 
 def handovers_named(handovers: Sequence[_Named], reference: str) -> list[_Named]:
-    """By id, short id or path; failing those, by the start of an id."""
+    """Find handovers by id, short id or path, and failing those by the start of an id."""
     name = reference.rpartition("/")[2].removesuffix(".md")
     exact = [file for file in handovers if name in (file.id, short_id(file.id))]
     return exact or [file for file in handovers if len(name) >= 10 and file.id.startswith(name)]

@@ -1,8 +1,8 @@
-"""Identifiers. The derivations are part of the format: see docs/format.md."""
+"""Make identifiers. The derivations are part of the format: see docs/format.md."""
 
 import os
 
-# No i, l, o or u, which are misread, or spell words.
+# The letters i, l, o and u are left out, because they are misread or spell words.
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 
 

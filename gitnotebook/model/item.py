@@ -1,4 +1,4 @@
-"""One item of the state."""
+"""Build one item of the state from its mentions."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -12,7 +12,10 @@ _EARLIER_MENTIONS_NAMED = 10
 
 
 class Turn(NamedTuple):
-    """Mentions are applied by their handovers' order, with the closings first, and then in the order of the file."""
+    """A turn is a mention's place in the order of applying.
+
+    Mentions go by their handovers' order, with the closings first, and then in the order of the file.
+    """
 
     started: int
     handover: str
@@ -22,7 +25,7 @@ class Turn(NamedTuple):
 
 
 class Item:
-    """A goal, task, decision, constraint or dependency, as its mentions leave it."""
+    """An item is a goal, task, decision, constraint or dependency, as its mentions leave it."""
 
     def __init__(self, item_id: str, turn: Turn) -> None:
         self.ids = [item_id]
@@ -40,28 +43,32 @@ class Item:
 
     def _start_over(self) -> None:
         self.text = ""
-        self.kind = ""  # the section in which it is, or was last, open
-        self.closed = ""  # "completed", "dropped" or "replaced"
+        self.kind = ""  # This is the section in which it is open, or last was.
+        self.closed = ""  # This becomes "completed", "dropped" or "replaced".
         self.details: dict[str, str] = {}
         self.paths: tuple[str, ...] = ()
         self.dropped_why = ""
         self.opened = 0
-        self.since = 0  # when it reached its present status
+        self.since = 0  # This is when it reached its present status.
         self._aspects: dict[str, Aspect] = {}
 
     def add(self, mention: Mention) -> None:
-        """A draft is dated anew with each addition, so it may come after a mention whose author had seen it."""
+        """Apply a mention, before any whose author had seen it.
+
+        A draft is dated anew with each addition, so it may arrive after such a mention.
+        """
         place = self._place_of(mention)
         if place == len(self.mentions):
             self._append(mention)
             return
-        in_order, self.mentions = [*self.mentions[:place], mention, *self.mentions[place:]], []
+        in_order = [*self.mentions[:place], mention, *self.mentions[place:]]
+        self.mentions = []
         self._start_over()
         for each in in_order:
             self._append(each)
 
     def was_seen_in(self, handover_id: str) -> bool:
-        """Whether the author of one of its mentions saw it in that handover."""
+        """Tell whether the author of one of the item's mentions saw it in that handover."""
         return bool(self._seen_by_any) and source_name(handover_id) in self._seen_by_any
 
     def _place_of(self, mention: Mention) -> int:
@@ -79,7 +86,7 @@ class Item:
             self._close(mention)
             return
         self.opened = self.opened or mention.time
-        # Also once it is closed, since a twin that is still open may be told what was seen here.
+        # The aspects are told even after closing, because a twin that is still open may be told what was seen here.
         for name, value in self._said_by(mention).items():
             if name not in self._aspects:
                 self._aspects[name] = Aspect(name)
@@ -88,7 +95,8 @@ class Item:
             self._restate(mention)
             return
         # Closing is final, but what the item was is still worth knowing.
-        self.kind, self.paths = self.kind or mention.outcome, self.paths or mention.paths
+        self.kind = self.kind or mention.outcome
+        self.paths = self.paths or mention.paths
         self.details = {key: value for key, value in mention.details.items() if key != "on"} | self.details
 
     def _close(self, mention: Mention) -> None:
@@ -110,7 +118,7 @@ class Item:
 
     @staticmethod
     def repeated_among(twins: Sequence["Item"], mention: Mention) -> tuple[str, ...]:
-        """The aspects that a mention leaves as its author saw them, who saw the twins as one."""
+        """Name the aspects that a mention leaves as they were for its author, who saw the twins as one."""
 
         def in_view(name: str) -> list[Any]:
             aspects = (twin._aspects[name] for twin in twins if name in twin._aspects)
@@ -128,12 +136,13 @@ class Item:
     def _take(self, standing: dict[str, list[Any]]) -> None:
         values = {name: reconciled(name, given) for name, given in standing.items()}
         self.kind, on = values.pop(PLACE)
-        self.text, self.paths = values.pop(TEXT, self.text), values.pop(PATHS, ())
+        self.text = values.pop(TEXT, self.text)
+        self.paths = values.pop(PATHS, ())
         self.details = {**values, "on": on} if on else values
 
     @staticmethod
     def show_as_one(twins: Sequence["Item"]) -> None:
-        """Make one item stand for several that say the same. Each has a life of its own until a mention names all."""
+        """Make one item stand for several that say the same. Each stays separate until a mention names all."""
         first = twins[0]
         item = Item(first.id, first.first_turn)
         item.closing_turn = first.closing_turn
@@ -168,7 +177,7 @@ class Item:
 
     @property
     def in_view(self) -> list[str]:
-        """The handovers that someone who sees the item has seen, as far as that can matter. Oldest first."""
+        """List the handovers that a reader of the item has seen, oldest first, as far as they can matter."""
         if self.twins:
             return list(dict.fromkeys(source for twin in self.twins for source in twin.in_view))
         standing = {source for aspect in self._aspects.values() for source in aspect.standing}
@@ -215,7 +224,7 @@ class Item:
 
     @property
     def meaning(self) -> tuple[object, ...]:
-        """This is all that it says, to compare the same item in two states."""
+        """Return all that the item says, so that it can be compared between two states."""
         return self.status, self.text, self.details, self.paths
 
     def as_json(self) -> dict[str, Any]:

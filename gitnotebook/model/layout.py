@@ -1,9 +1,9 @@
-"""Where things are in a notebook, and how large they may be. Paths are from the root of the repository."""
+"""Say where things are in a notebook, and how large they may be. Paths are from the root of the repository."""
 
 import re
 
 FORMAT = 2
-# What `--json` and the MCP tools answer with. It does not follow the notebook's.
+# `--json` and the MCP tools answer in this format, which is numbered apart from the notebook's.
 JSON_FORMAT = 1
 
 FOLDER = ".quaderno"
@@ -44,7 +44,7 @@ def is_amendment(path: str) -> bool:
 
 
 def is_part_of_note(path: str) -> bool:
-    """An amendment is written as a note is."""
+    """Tell whether the path is a note or an amendment, which is written as a note is."""
     return is_note(path) or is_amendment(path)
 
 
@@ -63,7 +63,10 @@ def is_shortcut(path: str) -> bool:
 
 
 def is_unknown_archive(path: str) -> bool:
-    """A later version may have put handovers there, and a state without them would be wrong."""
+    """Tell whether the path is in the archive and of no known kind.
+
+    A later version may have put handovers there, and a state without them would be wrong.
+    """
     return path.startswith(ARCHIVE + "/") and not (
         "/." in path or path.endswith("~") or is_pack(path) or is_shortcut(path)
     )
@@ -74,7 +77,7 @@ def size_limit(path: str) -> int:
 
 
 def is_stray(path: str) -> bool:
-    """In a folder of records without being one, so that nothing would ever read it."""
+    """Tell whether a file is in a folder of records without being one, so that nothing would ever read it."""
     hidden = name_of(path).startswith(".") or path.endswith("~")
     return path.startswith(tuple(folder + "/" for folder in RECORD_FOLDERS)) and not (is_record(path) or hidden)
 

@@ -1,4 +1,4 @@
-"""What a handover says of an item, and which of the things said of it still stand. See docs/format.md."""
+"""Track what handovers say of an item, and which of those things still stand. See docs/format.md."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 from gitnotebook.model.handover import short_id
 from gitnotebook.text import joined
 
-# What can be said of an item, beside its details. The place is its section, together with what blocks it.
+# An item has these aspects beside its details. The place is its section, together with what blocks it.
 PLACE, TEXT, PATHS = "place", "text", "paths"
 
 
 def source_name(handover_id: str) -> str:
-    """How `seen` names a handover: in one word."""
+    """Return the single word by which `seen` names a handover."""
     return "_".join(short_id(handover_id).split())
 
 
 class Mention(NamedTuple):
-    """What one handover did to an item: put it in a section, or replaced it.
+    """A mention is what one handover did to an item: it put the item in a section, or replaced it.
 
     `seen` has the short ids of the handovers whose mentions its author saw. With None, that is all before it.
     `repeats` names the aspects that it only repeats from a twin of the item.
@@ -41,7 +41,7 @@ class Mention(NamedTuple):
 
 
 def reconciled(aspect: str, values: Sequence[Any]) -> Any:
-    """One value from those that were given apart, oldest first. Only a wording can give way to another."""
+    """Make one value of those that were given apart, oldest first. Only a wording can give way to another."""
     if len(values) == 1 or aspect == TEXT:
         return values[-1]
     if aspect == PATHS:
@@ -53,7 +53,10 @@ def reconciled(aspect: str, values: Sequence[Any]) -> Any:
 
 
 def only_repeats(aspect: str, value: Any, in_view: Sequence[Any]) -> bool:
-    """Whether a value is what its author saw. Values from several branches may have stood in another order then."""
+    """Tell whether a value is what its author saw.
+
+    Order is ignored, because values from several branches may have stood in another order then.
+    """
     if not in_view:
         return False
     shown = reconciled(aspect, in_view)
@@ -72,14 +75,17 @@ class _Change(NamedTuple):
 
 
 class Aspect:
-    """One thing about an item, such as its place or its Context. Branches may leave it with several values."""
+    """An aspect is one thing about an item, such as its place or its Context.
+
+    Branches may leave it with several values.
+    """
 
     __slots__ = ("_changes", "_name", "standing")
 
     def __init__(self, name: str) -> None:
         self._name = name
         self._changes: dict[str, _Change] = {}
-        self.standing: dict[str, Any] = {}  # by the handover that gave it
+        self.standing: dict[str, Any] = {}  # Each value is under the handover that gave it.
 
     def _known_to(self, mention: Mention) -> list[str]:
         if mention.seen is None:
@@ -87,13 +93,13 @@ class Aspect:
         return [source for source in (*mention.seen, mention.source) if source in self._changes]
 
     def in_view_of(self, mention: Mention) -> list[Any]:
-        """The values that stood for the mention's author."""
+        """List the values that stood for the mention's author."""
         known = self._known_to(mention)
         overridden = {old for source in known for old in self._changes[source].overrides if old != source}
         return [self._changes[source].value for source in known if source not in overridden]
 
     def tell(self, value: Any, mention: Mention) -> None:
-        """The value overrides those that its author saw. To repeat what one saw is to change nothing."""
+        """Let the value override those that its author saw. To repeat what one saw changes nothing."""
         if self._name in mention.repeats or only_repeats(self._name, value, self.in_view_of(mention)):
             return
         known = self._known_to(mention)

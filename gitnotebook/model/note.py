@@ -1,4 +1,4 @@
-"""What a field note holds, and how notes are numbered."""
+"""Describe a field note, and number the notes of a notebook."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ TRIGGERS = ("paths", *REGEX_TRIGGERS)
 
 
 def as_strings(value: object) -> list[str]:
-    """A string or a list of them, as a list. Anything else is for the schema to report."""
+    """Return a string or a list of strings as a list. Anything else is for the schema to report."""
     return [text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str) and text]
 
 
@@ -28,7 +28,7 @@ class Note(NamedTuple):
     episode: str
     front: dict[str, Any]
     paths: PathPatterns
-    amendments: Sequence[str] = ()  # their paths
+    amendments: Sequence[str] = ()  # These are the paths of the amendments that have been applied.
 
     @classmethod
     def revive(cls, plain: Sequence[Any]) -> "Note":
@@ -54,10 +54,14 @@ class Note(NamedTuple):
         return self.amendments[-1] if self.amendments else self.path
 
     def amended_by(self, amendment: "Note") -> "Note":
-        """An amendment only adds, so those of two branches give the same note in whichever order they are merged."""
+        """Apply an amendment.
+
+        It only adds, so the amendments of two branches give the same note in whichever order they are merged.
+        """
         front = dict(self.front)
-        for name in (name for name in TRIGGERS if amendment.trigger(name)):
-            front[name] = list(dict.fromkeys([*self.trigger(name), *amendment.trigger(name)]))
+        for name in TRIGGERS:
+            if amendment.trigger(name):
+                front[name] = list(dict.fromkeys([*self.trigger(name), *amendment.trigger(name)]))
         if amendment.field("kind"):
             front["kind"] = amendment.field("kind")
         if amendment.is_retired and not self.is_retired:
@@ -65,17 +69,18 @@ class Note(NamedTuple):
         elif amendment.is_retired:
             front["why"] = joined([self.field("why"), amendment.field("why")])
             successors = f"{self.field('replaced_by')} {amendment.field('replaced_by')}".split()
-            front |= {"replaced_by": " ".join(dict.fromkeys(successors))} if successors else {}
-        episode = (
-            self.episode if amendment.episode in self.episode else f"{self.episode}\n\n{amendment.episode}".strip()
-        )
+            if successors:
+                front["replaced_by"] = " ".join(dict.fromkeys(successors))
+        episode = self.episode
+        if amendment.episode not in episode:
+            episode = f"{episode}\n\n{amendment.episode}".strip()
         rules = tuple(dict.fromkeys([*self.paths.rules, *amendment.paths.rules]))
         paths = PathPatterns(tuple(as_strings(front.get("paths"))), rules)
         return self._replace(front=front, episode=episode, paths=paths, amendments=(*self.amendments, amendment.path))
 
 
 class Notes:
-    """All the notes of a notebook, by number."""
+    """Hold all the notes of a notebook in the order of their numbers, with their amendments applied."""
 
     def __init__(self, notes: Sequence[Note], amendments: Sequence[Note] = ()) -> None:
         of_note: dict[str, list[Note]] = {}
@@ -97,7 +102,7 @@ class Notes:
         return max(self._uses, default=0) + 1
 
     def label(self, note: Note) -> str:
-        """`#7`, or `#7-m2x8` where two branches both minted a 7."""
+        """Return `#7`, or `#7-m2x8` where two branches both minted a 7."""
         return f"#{note.number}" if self._uses[note.number] <= 1 else f"#{note.id}"
 
     def named(self, reference: str) -> list[Note]:

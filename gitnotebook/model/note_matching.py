@@ -1,10 +1,12 @@
-"""Which notes bear on a task, a path, a command or an error. A wrong lesson is worse than none."""
+"""Find the notes that bear on a task, a path, a command or an error. A wrong lesson is worse than none."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from gitnotebook.model.note import Note
 from gitnotebook.model.regexes import searches
+
+_TRIGGER_SCORES = {"command": 1000, "error": 1000, "path": 1}
 
 
 class Match(NamedTuple):
@@ -25,7 +27,7 @@ def match_notes(
     command: str = "",
     error: str = "",
 ) -> list[Match]:
-    """Best first. A trigger outranks a likeness of words, and among equals the newest note comes first.
+    """List the matches, best first. A trigger outranks a likeness of words, and among equals the newest wins.
 
     `task_scores` has the path of each note that bears on the task.
     """
@@ -39,7 +41,6 @@ def match_notes(
             "task": task_score > 0,
         }
         if reasons := [reason for reason, has_fired in fired.items() if has_fired]:
-            matches.append(
-                Match(note, reasons, 1000 * (fired["command"] + fired["error"]) + fired["path"] + task_score)
-            )
+            trigger_score = sum(_TRIGGER_SCORES.get(reason, 0) for reason in reasons)
+            matches.append(Match(note, reasons, trigger_score + task_score))
     return sorted(matches, key=lambda match: (-match.score, -match.note.number))

@@ -1,4 +1,4 @@
-"""Finding open items by their text. Text names an item only within its kind and its paths: see docs/format.md."""
+"""Find open items by their text. Text names an item only within its kind and its paths: see docs/format.md."""
 
 from bisect import insort
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from gitnotebook.model.handover import Entry, Reference
 from gitnotebook.model.item import Item
 from gitnotebook.text import normalise
 
-# The kinds that a closing may mean by a text, in the order in which they are tried.
+# A closing that gives only a text may mean these kinds, which are tried in order.
 _CLOSED_BY = {
     "completed": ("task", "goals"),
     "dropped": ("task", "goals", "dependencies", "decisions", "constraints"),
@@ -17,7 +17,7 @@ _CLOSED_BY = {
 
 
 def kind_of(section: str) -> str:
-    """A task is the same task whether or not it is blocked."""
+    """Return a section's kind. A task is the same task whether or not it is blocked."""
     return "task" if section in ("pending", "blocked") else section
 
 
@@ -39,7 +39,7 @@ def likeness(section: str, text: str, paths: Sequence[str]) -> Likeness:
 
 
 class OpenItems:
-    """The open items, by text and kind, and then by paths. Each list of items is a set of twins, oldest first."""
+    """Hold the open items by text and kind, and then by paths. Each list is a set of twins, oldest first."""
 
     def __init__(self) -> None:
         self._twins: dict[tuple[str, str], dict[str, list[Item]]] = {}
@@ -57,7 +57,7 @@ class OpenItems:
             del self._twins[like.text, like.kind]
 
     def twins_of(self, item: Item) -> list[Item]:
-        """The item itself is among them."""
+        """List an open item's twins, with the item itself among them."""
         like = likeness(item.kind, item.text, item.paths)
         return list(self._twins[like.text, like.kind][like.paths])
 

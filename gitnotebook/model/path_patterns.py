@@ -1,4 +1,4 @@
-"""Gitignore-style path patterns."""
+"""Translate and match path patterns, which are written as in a .gitignore."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from gitnotebook.model.path_rules import Rule, rules_match
 
 
 class PathPatterns(NamedTuple):
-    """Patterns with their translation, which is cached with the file so that matching needs no import."""
+    """Hold patterns with their translation, which the index keeps so that matching needs no import."""
 
     written: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
@@ -23,7 +23,7 @@ class PathPatterns(NamedTuple):
         return bool(self.rules) and any(map(self.match, paths))
 
     def reach_into(self, folder: str) -> bool:
-        """Whether the patterns cover a folder, or name something inside it."""
+        """Tell whether the patterns cover a folder, or name something inside it."""
         return self.match(folder + "/") or any(text.lstrip("/").startswith(folder + "/") for text in self.written)
 
     @classmethod
@@ -32,7 +32,7 @@ class PathPatterns(NamedTuple):
 
 
 def translate(pattern: str) -> list[Rule]:
-    """Raises ValueError for a pattern that git would not accept."""
+    """Turn a pattern into rules. Raise ValueError for one that git would not accept."""
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     # In a .gitignore `./src` matches nothing, which nobody who types it means.
@@ -41,15 +41,16 @@ def translate(pattern: str) -> list[Rule]:
     if not regex:
         return []
     if "[" not in pattern:
-        return [(max(re.split(r"[*?!/\\\s]", pattern), key=len), regex, bool(includes))]
+        longest_literal = max(re.split(r"[*?!/\\\s]", pattern), key=len)
+        return [(longest_literal, regex, bool(includes))]
     try:
         return [("", re.compile(regex).pattern, bool(includes))]
-    except re.error as error:  # a range such as [z-a]
+    except re.error as error:  # A range such as [z-a] gets this far.
         raise ValueError(str(error)) from error
 
 
 def path_patterns(patterns: Iterable[str]) -> PathPatterns:
-    """A bad pattern matches nothing here; validation is what reports it."""
+    """Translate some patterns. A bad one matches nothing here, and validation reports it."""
     written = tuple(patterns)
     rules: list[Rule] = []
     for pattern in written:

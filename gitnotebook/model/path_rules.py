@@ -1,4 +1,4 @@
-"""Matching a path against translated patterns. The agent hook loads this, so keep its imports light."""
+"""Match a path against translated patterns. The agent hook loads this, so keep its imports light."""
 
 import re
 
@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-# Text that every matching path holds, the regular expression, and whether a match includes or excludes.
+# A rule has text that every matching path holds, the regular expression, and whether a match includes or excludes.
 Rule = tuple[str, str, bool]
 
 _HARMLESS_WILDCARDS = 3
@@ -17,7 +17,10 @@ _too_slow: set[str] = set()
 
 
 def _matches(regex: str, path: str) -> bool:
-    """A pattern such as `*a*a*a*a*a*b` can take for ever. Once it has been too slow, it matches nothing."""
+    """Match a path against the clock, because a pattern such as `*a*a*a*a*a*b` can take for ever.
+
+    Once a pattern has been too slow, it matches nothing.
+    """
     if regex.count("*") + regex.count("+") <= _HARMLESS_WILDCARDS:
         return re.search(regex, path) is not None
     try:

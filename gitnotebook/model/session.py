@@ -1,4 +1,4 @@
-"""Grouping handovers into sessions, and knowing which session this is."""
+"""Group handovers into sessions, and tell which session this is."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -9,21 +9,24 @@ SESSION_GAP = 8 * 3600
 
 
 class Identity(NamedTuple):
-    """Who is running the tool. `session` is as stored: a hash, because a host's id can resume the conversation."""
+    """An identity says who is running the tool.
+
+    `session` is the hash that is stored, because a host's own id can resume the conversation.
+    """
 
     author: str
     agent: str
     session: str
 
     def owns(self, handover: Card) -> bool:
-        """Whether an uncommitted handover is this session's to add to."""
+        """Tell whether this session may add to an uncommitted handover."""
         if self.session or handover.session:
             return handover.session == self.session
         return handover.author in ("", self.author)
 
 
 class Session(NamedTuple):
-    """One session's handovers, oldest first, presented as one."""
+    """A session presents its handovers as one. `files` has them oldest first."""
 
     files: Sequence[Handover]
 
@@ -37,7 +40,7 @@ class Session(NamedTuple):
 
     @property
     def summaries(self) -> list[str]:
-        """Those that the author wrote as such; failing that, the newest one taken from a commit message."""
+        """List the summaries that the author wrote, or else the newest one taken from a commit message."""
         written = [file for file in self.files if file.summary]
         given = [file for file in written if not file.flag("auto_summary")]
         return list(dict.fromkeys(file.summary for file in given or written[-1:]))
@@ -48,17 +51,17 @@ class Session(NamedTuple):
 
     @property
     def runs(self) -> list[Run]:
-        """The newest run of each command."""
+        """List the newest run of each command."""
         return list({(run.name, run.command): run for file in self.files for run in file.runs}.values())
 
     def under(self, section: str) -> list[Entry]:
-        """Each entry once, in the section where the session left it."""
+        """List the entries that the session left in a section, each of them once."""
         latest = {entry.id or (entry.section, entry.text): entry for file in self.files for entry in file.entries}
         return [entry for entry in latest.values() if entry.section == section]
 
     @property
     def other_text(self) -> list[Section]:
-        """Sections of the author's own, and text that stands beside the items of a known one."""
+        """List the author's own sections, and the text that stands beside the items of a known one."""
         skipped = ("summary", "commits", "files")
         sections = (section for file in self.files for section in file.sections if section.key not in skipped)
         telling = (section for section in sections if section.text or (section.heading and not section.key))
@@ -66,12 +69,12 @@ class Session(NamedTuple):
 
 
 def _continues(previous: Card, branch: str, started: float) -> bool:
-    """Whether an author with no session id is still in the session that wrote `previous`."""
+    """Tell whether an author with no session id is still in the session that wrote `previous`."""
     return previous.branch == branch and not previous.is_closed and started - previous.started < SESSION_GAP
 
 
 def group_cards(cards: Iterable[Card]) -> list[list[Card]]:
-    """Sessions in the order in which they ended, given handovers in their order."""
+    """Group cards, which must be in order, into sessions. The sessions come in the order in which they ended."""
     groups: list[list[Card]] = []
     by_session: dict[str, list[Card]] = {}
     by_author: dict[str, list[Card]] = {}
@@ -92,6 +95,8 @@ def group_sessions(handovers: Iterable[Handover]) -> list[Session]:
 
 
 def current_group(groups: Sequence[list[Card]], identity: Identity, branch: str, now: float) -> list[Card]:
-    """The session that a handover written now would join; empty if it would start one."""
+    """Find the session that a handover written now would join. The list is empty if it would start one."""
     own = next((group for group in reversed(groups) if identity.owns(group[-1])), [])
-    return own if own and (identity.session or _continues(own[-1], branch, now)) else []
+    if own and (identity.session or _continues(own[-1], branch, now)):
+        return own
+    return []

@@ -1,4 +1,4 @@
-"""The state: what the handovers add up to. It depends on the set of them, never on the order they arrived in.
+"""Add the handovers up to the state. It depends on the set of them, never on the order they arrived in.
 
 The rules are those under "The state" in docs/format.md, and the methods follow its headings.
 """
@@ -30,7 +30,7 @@ def starting_with(prefix: str, ordered: Sequence[str]) -> Iterator[str]:
 
 
 class State:
-    """Handovers act on single items, and whoever asks is given twins as one item."""
+    """The state applies handovers to single items, and gives twins as one item to whoever asks."""
 
     def __init__(self, handovers: Iterable[Handover]) -> None:
         self._items: list[Item] = []
@@ -45,7 +45,7 @@ class State:
 
     @property
     def items(self) -> list[Item]:
-        """This lists every item, open or closed, oldest first."""
+        """List every item, open or closed, oldest first."""
         return in_turn({item.as_shown for item in self._items})
 
     @property
@@ -53,7 +53,7 @@ class State:
         return in_turn(item for name in STATE_SECTIONS if name != "completed" for item in self.section(name))
 
     def section(self, name: str) -> list[Item]:
-        """Open items come oldest first, and completed ones newest first."""
+        """List a section's items. Open ones come oldest first, and completed ones newest first."""
         items = list(self.newest_first(name))
         return items if name == "completed" else items[::-1]
 
@@ -120,7 +120,7 @@ class State:
         self._show_twins_as_one()
 
     def _apply(self, handover: Handover) -> None:
-        """The closings come first, so that one handover can close a text and open it again."""
+        """Apply one handover. The closings come first, so that it can close a text and open it again."""
         entries, by_text = handover.item_entries, handover.named_by_text
         closed, replaced = [], []
         for entry in entries:
@@ -139,11 +139,12 @@ class State:
         item_id, text = replacing or (entry.id, entry.text)
         outcome, details = ("replaced", {}) if replacing else (entry.section, entry.details)
         mention = Mention(handover.id, handover.written, outcome, text, details, (), handover.seen_of(item_id))
-        turn = Turn(*handover.order, False, entry.line, entry.replaces.index(replacing) + 1 if replacing else 0)
+        replaces_number = entry.replaces.index(replacing) + 1 if replacing else 0
+        turn = Turn(*handover.order, False, entry.line, replaces_number)
         is_by_text = self._is_by_text(handover, by_text, item_id)
         matches = self._closed_by_text(mention, entry, replacing) if is_by_text else []
         items = []
-        for match in matches or [[]]:
+        for match in matches or [[]]:  # With no match by text, the id alone names the item.
             twins = self._meant(handover, item_id, match, turn)
             if outcome != "completed" and "started" in handover.front and mention.seen is None and not is_by_text:
                 twins = list(dict.fromkeys([*twins, *self._opened_with(twins[0], handover)]))
@@ -169,7 +170,10 @@ class State:
     # Which item a mention means
 
     def _is_by_text(self, handover: Handover, by_text: frozenset[str], item_id: str) -> bool:
-        """An id that its author saw, and that nothing has now, was derived from text that has since been formatted."""
+        """Tell whether a mention names its item by text.
+
+        An id that its author saw, and that nothing has now, was derived from text that has since been formatted.
+        """
         return item_id not in self._by_id and (item_id in by_text or bool(handover.seen_of(item_id)))
 
     def _closed_by_text(self, mention: Mention, entry: Entry, replacing: Reference | None) -> list[list[Item]]:

@@ -1,10 +1,10 @@
-"""The closed tables of words that mean something in a handover. Part of the format: see docs/format.md."""
+"""List the words that mean something in a handover. These tables are part of the format: see docs/format.md."""
 
 import re
 import unicodedata
 from functools import cache
 
-# For each section, the heading that the tool writes and then its aliases. In the order that the tool writes them.
+# Each section has the heading that the tool writes, and then its aliases. The tool writes sections in this order.
 SECTIONS = {
     "summary": "Summary, TL;DR, Overview, Status, Current status, Session summary, Riepilogo, Sommario, Sintesi",
     "goals": "Goals, Goal, Objectives, Objective, Obiettivi, Obiettivo",
@@ -42,7 +42,7 @@ DETAILS = {
     "fix": "Fix, Solution, Soluzione",
     "repeats": "Repeats, Ripete",
 }
-# The details that are at home in a section. These are recognised there even if their bullet is not indented.
+# These details are at home in a section, and are recognised there even if their bullet is not indented.
 OWN_DETAILS = {
     "pending": ("context",),
     "blocked": ("on", "context"),
@@ -64,8 +64,17 @@ def _letters(words: str) -> str:
 
 
 @cache
-def _table(of_sections: bool) -> dict[str, tuple[str, str]]:
-    names = SECTIONS if of_sections else DETAILS
+def _section_aliases() -> dict[str, tuple[str, str]]:
+    return _by_letters(SECTIONS)
+
+
+@cache
+def _detail_aliases() -> dict[str, tuple[str, str]]:
+    return _by_letters(DETAILS)
+
+
+def _by_letters(names: dict[str, str]) -> dict[str, tuple[str, str]]:
+    """Map the letters of each alias to its key and its spelling."""
     return {_letters(alias): (key, alias) for key, aliases in names.items() for alias in aliases.split(", ")}
 
 
@@ -74,7 +83,7 @@ def heading_of(section: str) -> str:
 
 
 def noun_of(section: str) -> str:
-    """What one item of a section is called."""
+    """Return what one item of a section is called."""
     nouns = {"goals": "goal", "decisions": "decision", "constraints": "constraint", "dependencies": "dependency"}
     return nouns.get(section, "task")
 
@@ -91,23 +100,25 @@ def _heading_letters(heading: str) -> str:
 
 @cache
 def section_named(heading: str) -> str:
-    """The section that a heading names, or an empty string."""
-    return _table(True).get(_heading_letters(heading), ("", ""))[0]
+    """Return the section that a heading names, or an empty string."""
+    return _section_aliases().get(_heading_letters(heading), ("", ""))[0]
 
 
 @cache
 def detail_named(label: str) -> str:
-    return _table(False).get(_letters(label), ("", ""))[0]
+    return _detail_aliases().get(_letters(label), ("", ""))[0]
 
 
 def near_miss(heading: str) -> str:
-    """The alias that an unknown heading is one edit away from, or an empty string."""
+    """Return the alias that an unknown heading is one edit away from, or an empty string."""
     typed = _heading_letters(heading)
-    close = (alias for known, (_, alias) in _table(True).items() if len(known) >= 6 and _one_edit(typed, known))
-    return next(close, "")
+    for known, (_, alias) in _section_aliases().items():
+        if len(known) >= 6 and _is_one_edit_apart(typed, known):
+            return alias
+    return ""
 
 
-def _one_edit(typed: str, known: str) -> bool:
+def _is_one_edit_apart(typed: str, known: str) -> bool:
     if abs(len(typed) - len(known)) > 1 or typed == known:
         return False
     same = next((at for at, pair in enumerate(zip(typed, known, strict=False)) if pair[0] != pair[1]), None)
@@ -119,10 +130,13 @@ def _one_edit(typed: str, known: str) -> bool:
 
 
 def is_placeholder(text: str) -> bool:
-    """Text that stands in for an answer: nothing, `TODO`, or a blank from one of our own example commands."""
+    """Tell whether text only stands in for an answer.
+
+    It may be empty, `TODO`, or a blank from one of our own example commands.
+    """
     return re.fullmatch(_PLACEHOLDER, text.strip()) is not None
 
 
 def says_nothing(text: str) -> bool:
-    """What people write under a heading with nothing to report."""
+    """Tell whether text is what people write under a heading when they have nothing to report."""
     return is_placeholder(text) or re.fullmatch(_NOTHING, text) is not None

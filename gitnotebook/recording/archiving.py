@@ -1,4 +1,4 @@
-"""Packing old handovers. Nothing is deleted until its pack is on disk, and the state is the same at every step."""
+"""Pack old handovers. Nothing is deleted until its pack is on disk, and the state is the same at every step."""
 
 import zlib
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ _NEVER_BLENDED = [
 
 
 class Archiving(NamedTuple):
-    """`left` gives the reason for each old handover that stays as a file."""
+    """This is the plan for one run of `archive`. `left` says why each old handover that stays as a file does so."""
 
     packed: list[str]
     kept: int
@@ -46,7 +46,7 @@ def _checksum(content: bytes) -> str:
 
 
 def _packable(transaction: Transaction, file: Handover, changed: set[str]) -> bytes | str:
-    """Its content as a pack holds it, or else why it must stay."""
+    """Return a handover's content as a pack holds it, or else the reason why it must stay."""
     position, content = transaction.position, transaction.store.content(file.path)
     if file.path in changed or not position.holds(file):
         return "it is not committed as it stands"
@@ -62,7 +62,7 @@ def _packable(transaction: Transaction, file: Handover, changed: set[str]) -> by
     return text
 
 
-def _packs(files: list[tuple[Handover, bytes]], number: int) -> dict[str, bytes]:
+def _packs(files: list[tuple[Handover, bytes]], last_number: int) -> dict[str, bytes]:
     groups: list[list[tuple[Handover, bytes]]] = []
     size = 0
     for file, text in files:
@@ -71,11 +71,13 @@ def _packs(files: list[tuple[Handover, bytes]], number: int) -> dict[str, bytes]
             size = 0
         groups[-1].append((file, text))
         size += len(text)
-    texts = [(group[0][0], pack({file.path: text for file, text in group})) for group in groups]
-    return {
-        f"{layout.ARCHIVE}/{at:04}-{utc(max(first.started, 0), '%Y-%m-%d')}-{_checksum(text)}.txt": text
-        for at, (first, text) in enumerate(texts, number + 1)
-    }
+    packs = {}
+    for number, group in enumerate(groups, last_number + 1):
+        content = pack({file.path: text for file, text in group})
+        first, _ = group[0]
+        date = utc(max(first.started, 0), "%Y-%m-%d")
+        packs[f"{layout.ARCHIVE}/{number:04}-{date}-{_checksum(content)}.txt"] = content
+    return packs
 
 
 def _new_shortcut(transaction: Transaction, new_packs: Mapping[str, bytes], staying: list[str]) -> dict[str, bytes]:
@@ -93,7 +95,7 @@ def _new_shortcut(transaction: Transaction, new_packs: Mapping[str, bytes], stay
 
 
 def _refuse_losses(archive: Archive, present: set[str]) -> None:
-    """A new shortcut would make a missing or truncated pack look whole."""
+    """Refuse to go on if a pack is missing or truncated, because a new shortcut would make it look whole."""
     for path, shortcut in archive.shortcuts.items():
         known = shortcut.catalogue.cards if isinstance(shortcut, Shortcut) else []
         if lost := [old for old in known if old.pack and old.path not in present]:
@@ -101,14 +103,19 @@ def _refuse_losses(archive: Archive, present: set[str]) -> None:
             raise RefusedError(problem, f"Get the pack back from git. If the loss is meant, delete {path} too.")
 
 
+def _old_handovers(transaction: Transaction, keep: int) -> list[Handover]:
+    """List all but the newest `keep` handovers, and also any that a late merge put among the packed ones."""
+    dated = [file for file in transaction.store.handovers if not file.is_ahead(transaction.now)]
+    up_to_last_packed = max((number for number, file in enumerate(dated, 1) if file.pack), default=0)
+    return dated[: max(len(dated) - keep, up_to_last_packed)]
+
+
 def plan_archive(transaction: Transaction, keep: int) -> Archiving:
     store, repository = transaction.store, transaction.repository
     if repository.operation:
         raise RefusedError(f"a {repository.operation} is under way", "Finish it, and then archive.")
     ledger, archive = store.ledger, store.ledger.archive
-    dated = [file for file in store.handovers if not file.is_ahead(transaction.now)]
-    # What a late merge put among the packed ones goes too.
-    old = dated[: max(len(dated) - keep, 0, *(at for at, file in enumerate(dated, 1) if file.pack))]
+    old = _old_handovers(transaction, keep)
     changed = {entry.path for entry in status(repository, "all", under=layout.HANDOVERS)}
     judged = [(file, _packable(transaction, file, changed)) for file in tracked("Packing", old) if not file.pack]
     going = [(file, text) for file, text in judged if isinstance(text, bytes)]
@@ -116,7 +123,8 @@ def plan_archive(transaction: Transaction, keep: int) -> Archiving:
     already = archive.contents(archive.packs)
     _refuse_losses(archive, {*already, *ledger.files})
     new = [(file, text) for file, text in going if already.get(file.path, ("", b""))[1] != text]
-    written = _packs(new, max((int(layout.name_of(path).partition("-")[0]) for path in archive.packs), default=0))
+    last_number = max((int(layout.name_of(path).partition("-")[0]) for path in archive.packs), default=0)
+    written = _packs(new, last_number)
     packed = [file.path for file, _ in going]
     staying = sorted(set(ledger.files).difference(packed))
     emptied: list[str] = []
@@ -134,7 +142,7 @@ def plan_archive(transaction: Transaction, keep: int) -> Archiving:
 
 
 def _unstaged(transaction: Transaction, plan: Archiving) -> list[str]:
-    """What this run changed, and what an earlier one that was cut short left unstaged."""
+    """List what this run changes, and what an earlier one that was cut short left unstaged."""
     repository, moved = transaction.repository, transaction.store.ledger.archived
     loose = (entry.path for entry in status(repository, "all", under=layout.FOLDER) if entry.unstaged != " ")
     ours = {*moved, _PLACEHOLDER, layout.ATTRIBUTES}
@@ -144,7 +152,7 @@ def _unstaged(transaction: Transaction, plan: Archiving) -> list[str]:
 
 def carry_out(transaction: Transaction, plan: Archiving, stage: bool) -> None:
     to_stage = _unstaged(transaction, plan) if stage else []
-    # Packs first, then the new shortcut, and only then is an old one emptied.
+    # The packs are written first, then the new shortcut, and only then is an old one emptied.
     for path, content in sorted(plan.written.items(), key=lambda pair: (not pair[1], pair[0])):
         transaction.write(path, content)
     for path in plan.removed:

@@ -1,1 +1,1 @@
-"""Finding things by their words, and by their meaning where a model is turned on."""
+"""This package finds things by their words, and by their meaning where a model is turned on."""

@@ -1,4 +1,4 @@
-"""What is searched: each record of the notebook, and each commit, as a title and a body."""
+"""Turn each record of the notebook, and each commit, into a document with a title and a body to search."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -19,7 +19,10 @@ KINDS = ("note", "decision", "item", "handover", "manual", "commit", "transcript
 
 
 class Document(NamedTuple):
-    """`reference` is what `show` takes. A record that carries no time has 0, and is dated by its `file`."""
+    """A document is one thing that a search can find.
+
+    `reference` is what `show` takes. A record that carries no time has 0, and is dated by its `file`.
+    """
 
     kind: str
     id: str
@@ -45,8 +48,10 @@ def note_document(notes: Notes, note: Note) -> Document:
     from gitnotebook.format.dates import parse_time
 
     created, _ = parse_time(note.field("created")) or (0, False)
-    body = note.episode + f"\nRetired: {note.field('why')}" * note.is_retired
-    status = "retired" if note.is_retired else ""
+    body, status = note.episode, ""
+    if note.is_retired:
+        body += f"\nRetired: {note.field('why')}"
+        status = "retired"
     return Document(
         "note", note.id, notes.label(note)[1:], note.rule, body, created, status, note.path, note.paths.written
     )
@@ -56,13 +61,13 @@ def _item_document(kind: str, item: Item) -> Document:
     details = "\n".join(f"{label_of(key)}: {value}" for key, value in item.details.items())
     if item.dropped_why:
         details = f"{details}\nDropped because: {item.dropped_why}".strip()
-    status = item.closed or ("" if kind == "decision" else item.kind)
+    status = item.closed if kind == "decision" else item.status
     handovers = tuple(mention.handover for mention in item.mentions)
     return Document(kind, item.id, item.id, item.text, details, item.since, status, "", item.paths, handovers)
 
 
 def _handover_document(file: Handover) -> Document:
-    """Its items are documents of their own."""
+    """Make a handover's document. Its items are left out, because they are documents of their own."""
     title = file.title or file.summary.partition("\n\n")[0] or file.id
     parts = [
         file.summary.removeprefix(title).strip(),

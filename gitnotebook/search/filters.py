@@ -1,4 +1,4 @@
-"""Narrowing a search by date and by path."""
+"""Narrow a search by date and by path."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from gitnotebook.search.documents import Document
 
 
 class Filters:
-    """`paths` are files, folders or patterns, from the root of the repository."""
+    """Filters say which documents to keep. `paths` are files, folders or patterns, from the repository's root."""
 
     def __init__(self, position: Position, paths: Sequence[str] = (), since: str = "") -> None:
         if outside := [path for path in paths if path.partition("/")[0] == ".."]:
@@ -40,8 +40,8 @@ class Filters:
         return is_recent and (not self._paths or self._concerns_paths(document))
 
     @cached_property
-    def _changers(self) -> set[str]:
-        """The commits that changed the paths, and their handovers."""
+    def _commits_and_handovers(self) -> set[str]:
+        """Return the ids of the commits that changed the paths, and of their handovers."""
         repository, tip = self._position.repository, self._position.tip
         commits = [commit for path in self._paths if tip for commit in commits_touching(repository, tip, path)]
         return {
@@ -56,4 +56,4 @@ class Filters:
         # A bare folder name, such as `upload`, is also a word.
         names = (re.escape(path) + (r"\b" if "/" in path or "." in path else "/") for path in self._paths)
         is_named = re.search(rf"(?<![\w/.-])(?:{'|'.join(names)})", document.text) is not None
-        return is_named or not self._changers.isdisjoint((document.id, *document.handovers))
+        return is_named or not self._commits_and_handovers.isdisjoint((document.id, *document.handovers))

@@ -1,4 +1,4 @@
-"""Finding things in the notebook by reference, for `show`."""
+"""Find things in the notebook by reference, for `show`."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ class CommitRecord(NamedTuple):
 
 
 class Text(NamedTuple):
-    """The manual, or a skill."""
+    """A text is the manual or a skill."""
 
     kind: str
     path: str
@@ -51,9 +51,10 @@ def found_as_json(found: Found, staleness: Staleness) -> dict[str, Any]:
 def _skill_named(store: Store, position: Position, name: str) -> Text:
     skills = {skill.name: skill for skill in find_skills(store, position.reader, position.files_at)}
     if name not in skills:
-        fix = (
-            f"The skills are: {', '.join(skills)}" if skills else f"Skills are SKILL.md folders in {', '.join(FOLDERS)}"
-        )
+        if skills:
+            fix = f"The skills are: {', '.join(skills)}"
+        else:
+            fix = f"Skills are SKILL.md folders in {', '.join(FOLDERS)}"
         raise UsageError(f"no skill is named {name}", fix)
     return Text("skill", skills[name].path, skills[name].text)
 

@@ -1,4 +1,4 @@
-"""How near documents are to a query in meaning. Vectors are cached by the content that they stand for."""
+"""Measure how near documents are to a query in meaning. Vectors are saved under the text that they stand for."""
 
 import io
 import re
@@ -21,7 +21,10 @@ _MOST_VECTORS = 30_000
 
 
 def _passages(document: Document) -> list[str]:
-    """The whole, then its parts: one vector for a long lesson blurs the sentence that answers the question."""
+    """List a document's whole text, and then its parts.
+
+    One vector for a long lesson would blur the sentence that answers the question.
+    """
     if document.kind not in _BY_SENTENCE:
         return [document.text]
     sentences = re.split(r"(?<=[.!?])\s+|\n\s*[-*]\s|\n\n", document.body)
@@ -36,7 +39,10 @@ class Meaning:
         self._name = f"cache/vectors-{digest(model.fingerprint, 12)}.npz"
 
     def likeness(self, query: str, documents: Sequence[Document]) -> list[float]:
-        """Half from the whole document and half from its best part. Near 0 for no relation, and at most 1."""
+        """Score each document, half by its whole text and half by its best part.
+
+        A score is near 0 for no relation, and at most 1.
+        """
         passages = [[printable(text) for text in _passages(document)] for document in documents]
         asked = self._model.embed([printable(query)])[0].astype(np.float32)
         vectors = self._vectors({text for texts in passages for text in texts})
@@ -53,7 +59,7 @@ class Meaning:
             try:
                 for text in self._progress(new):
                     known[keys[text]] = self._model.embed([text])[0]
-            finally:  # an interrupted first run is not wasted
+            finally:  # An interrupted first run is not wasted.
                 self._save(known, set(keys.values()))
         return {text: known[key] for text, key in keys.items()}
 

@@ -1,4 +1,4 @@
-"""A small embedding model in ONNX. Only this file loads the `semantic` extra, and only it downloads anything."""
+"""Run a small embedding model in ONNX. Only this file loads the `semantic` extra, and only it downloads anything."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -49,13 +49,13 @@ def _from_hub(name: str, may_download: bool, announce: Callable[[str], object]) 
         return fetch(_GRAPHS[0]), fetch(_TOKENIZER)
     except ModelError:
         raise
-    except Exception as error:  # the hub's client and its HTTP library share no narrower base
+    except Exception as error:  # The hub's client and its HTTP library share no narrower base.
         raise ModelError(name, f"it is not a folder, and the hub did not give it ({error})") from None
 
 
 @lru_cache(maxsize=1)
 def _load(graph: str, tokens: str, _fingerprint: str) -> tuple[Any, Any]:
-    """Kept between searches, for the servers."""
+    """Load a model and its tokenizer. They are kept between searches, because a server makes many."""
     import onnxruntime
     from tokenizers import Tokenizer, Truncation
 
@@ -76,22 +76,22 @@ class Model:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes when the model does, so that its vectors never meet another's."""
+        """Return text that changes when the model does, so that its vectors never meet another's."""
         return repr(
             [(os.path.realpath(file), os.stat(file).st_size, os.stat(file).st_mtime_ns) for file in self._files]
         )
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """Unit vectors: the mean over each text's tokens."""
+        """Return a unit vector for each text, from the mean over its tokens."""
         try:
             vectors = np.stack([self._pooled(text) for text in texts])
-        except Exception as error:  # both libraries raise plain Exception for a damaged file
+        except Exception as error:  # Both libraries raise plain Exception for a damaged file.
             raise ModelError(self._name, error) from None
         unit: Vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)).astype(np.float16)
         return unit
 
     def _pooled(self, text: str) -> Any:
-        # One at a time: padding a batch is no faster on a CPU, and makes a vector depend on its neighbours.
+        # Texts go singly, because padding a batch is no faster on a CPU and makes a vector depend on its neighbours.
         session, tokenizer = _load(*self._files, self.fingerprint)
         ids = np.array([tokenizer.encode(text[: 20 * _MOST_TOKENS]).ids or [0]], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}

@@ -1,4 +1,4 @@
-"""`search`: from a question to results, each with a snippet, a date and its reference for `show`."""
+"""Answer `search` with results that each have a snippet, a date and a reference for `show`."""
 
 import re
 from collections.abc import Sequence
@@ -19,12 +19,16 @@ DEFAULT_LIMIT = 10
 _SNIPPET = 180
 _LEAD_IN = 40
 
-# Text in pieces, each with whether it is a word that was asked for.
+# Marked text is in pieces, each with whether it is a word that was asked for.
 Marked = list[tuple[str, bool]]
 
 
+def _has_match(marked: Marked) -> bool:
+    return any(is_match for _, is_match in marked)
+
+
 class Result(NamedTuple):
-    """`excerpt` is the best part of the body, and is empty if there is no body."""
+    """A result is a document that was found. `excerpt` is the best part of its body, and is empty if it has none."""
 
     document: Document
     score: float
@@ -34,8 +38,9 @@ class Result(NamedTuple):
 
     @property
     def snippet(self) -> str:
-        has_match = any(is_match for _, is_match in self.excerpt) or not any(is_match for _, is_match in self.title)
-        return "".join(text for text, _ in (self.excerpt if has_match else None) or self.title)
+        only_title_matches = _has_match(self.title) and not _has_match(self.excerpt)
+        pieces = self.title if only_title_matches or not self.excerpt else self.excerpt
+        return "".join(text for text, _ in pieces)
 
     def as_json(self) -> dict[str, Any]:
         document = self.document
@@ -53,7 +58,7 @@ class Result(NamedTuple):
 
 
 def _excerpt(text: str, wanted: Sequence[Wanted]) -> Marked:
-    """The stretch with the most of the words asked for."""
+    """Cut out the stretch of text that has the most of the words asked for, and mark them."""
     text = " ".join(text.split())
     places = places_of(wanted, text)[:200]
 
@@ -63,7 +68,8 @@ def _excerpt(text: str, wanted: Sequence[Wanted]) -> Marked:
     first = max((start for start, _ in places), key=words_from, default=0)
     if len(text) > _SNIPPET and first > _LEAD_IN:
         space = text.find(" ", first - _LEAD_IN, first)
-        text = "…" + text[space + 1 if space >= 0 else first - _LEAD_IN // 4 :]
+        cut = space + 1 if space >= 0 else first - _LEAD_IN // 4
+        text = "…" + text[cut:]
     text = clip(text, _SNIPPET + 20)
     pieces, done = [], 0
     for start, end in places_of(wanted, text):
@@ -73,11 +79,13 @@ def _excerpt(text: str, wanted: Sequence[Wanted]) -> Marked:
 
 
 def _kinds(typed: Sequence[str]) -> list[str]:
-    """Transcripts are private, so they are searched only by name."""
+    """List the kinds of record to search. Transcripts are private, so they are searched only when named."""
     kinds = [kind.strip().lower().removesuffix("s") for names in typed for kind in names.split(",")]
     if unknown := [kind for kind in kinds if kind not in KINDS]:
         raise UsageError(f"{unknown[0]} is not a kind of record", f"The kinds are: {', '.join(KINDS)}.")
-    return [kind for kind in KINDS if (kind in kinds if kinds else kind != "transcript")]
+    if not kinds:
+        return [kind for kind in KINDS if kind != "transcript"]
+    return [kind for kind in KINDS if kind in kinds]
 
 
 def search(

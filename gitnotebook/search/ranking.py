@@ -1,4 +1,4 @@
-"""The one ranking, for `search`, `note match` and `boot --task`. Its method and figures are in docs/search.md."""
+"""Rank documents, for `search`, `note match` and `boot --task` alike. The method and figures are in docs/search.md."""
 
 import math
 import re
@@ -30,7 +30,10 @@ _Place = tuple[WordTable, int]
 
 
 class Hit(NamedTuple):
-    """`keywords` is the share of the query that it matches, rare words counting most."""
+    """A hit is a ranked document.
+
+    `keywords` is the share of the query that it matches, with rare words counting most.
+    """
 
     document: Document
     score: float
@@ -51,7 +54,8 @@ def _keyword_scores(tables: Sequence[WordTable], wanted: Sequence[Wanted]) -> di
     possible = 0.0
     for word in wanted:
         exact, rarity = holding(word.forms)
-        rarity *= _EVERYDAY if word.is_everyday else 1
+        if word.is_everyday:
+            rarity *= _EVERYDAY
         best = {place: presence * rarity for place, presence in exact.items()}
         for found, own_rarity in (holding([synonym]) for synonym in word.synonyms):
             for place, presence in found.items():
@@ -71,6 +75,15 @@ def _best_first(tables: Sequence[WordTable], scores: dict[_Place, float]) -> lis
     return sorted(keys, key=keys.__getitem__)
 
 
+def _pool(
+    tables: Sequence[WordTable], scores: dict[_Place, float], keep: Callable[[Document], bool], most: int
+) -> dict[_Place, Document]:
+    """Read the documents with the best keyword scores, until enough of them have been kept."""
+    read = (((table, row), table.document(row)) for table, row in _best_first(tables, scores))
+    kept = ((place, document) for place, document in read if keep(document))
+    return dict(islice(kept, min(most, len(scores))))
+
+
 def rank(
     tables: Sequence[WordTable],
     query: str,
@@ -78,7 +91,7 @@ def rank(
     keep: Callable[[Document], bool] = bool,
     limit: int = _POOL,
 ) -> list[Hit]:
-    """Best first. Scores are on a fixed scale, so that a caller can tell when even the best is poor."""
+    """List the hits, best first. Scores are on a fixed scale, so that a caller can tell when even the best is poor."""
     phrase = searchable(query.strip().strip("\"'`") or query)
     if not phrase:
         return []
@@ -86,10 +99,7 @@ def rank(
     scores = scores or {(table, row): 0.0 for table in tables for row in table.containing(query.strip())}
     if name := _AN_ID.fullmatch(query.strip()):
         scores |= {(table, row): _NAMED for table in tables for row in table.named(name[1])}
-    read = ((place, place[0].document(place[1])) for place in _best_first(tables, scores))
-    pool = dict(
-        islice(((place, document) for place, document in read if keep(document)), min(max(limit, _POOL), len(scores)))
-    )
+    pool = _pool(tables, scores, keep, max(limit, _POOL))
     if meaning:
         newest = (((table, row), table.document(row)) for table in tables for row in table.newest(_NEWEST_EMBEDDED))
         pool |= {place: document for place, document in newest if keep(document)}
@@ -98,9 +108,9 @@ def rank(
     hits = []
     for (place, document), near in zip(pool.items(), likeness, strict=True):
         keywords = scores.get(place, 0.0)
-        lexical = (keywords if keywords == _NAMED else min(keywords, 1.5)) + _PHRASE * (
-            place in scores and phrase in searchable(document.text)
-        )
+        lexical = keywords if keywords == _NAMED else min(keywords, 1.5)
+        if place in scores and phrase in searchable(document.text):
+            lexical += _PHRASE
         score = near + _KEYWORDS_BESIDE_MEANING * lexical if meaning else lexical
         if place in scores or score >= _UNRELATED:
             weight = _OUT_OF_DATE if document.is_out_of_date else 1

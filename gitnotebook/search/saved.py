@@ -1,4 +1,4 @@
-"""The files that search keeps apart from the index, because they are large and are read whole."""
+"""Read and write the files that search keeps apart from the index, because they are large and are read whole."""
 
 from gitnotebook.local.records import LocalRecords
 from gitnotebook.local.sealed import seal

@@ -14,7 +14,7 @@ from gitnotebook.search.word_table import WordTable
 from gitnotebook.store.store import Store
 from gitnotebook.transcripts.searchable import SEARCH_COPY, episodes_of, session_versions
 
-_INDEXING = "Indexing for search"
+_PROGRESS_LABEL = "Indexing for search"
 _Contents = tuple[Collection[str], Callable[[list[str]], Iterable[tuple[str, Document]]]]
 
 
@@ -47,13 +47,13 @@ class SavedTables:
 
     def _records(self, kind: str) -> _Contents:
         documents = {digest(ascii(document), 24): document for document in FROM_NOTEBOOK[kind](self._store)}
-        return documents, lambda new: ((source, documents[source]) for source in tracked(_INDEXING, new))
+        return documents, lambda new: ((source, documents[source]) for source in tracked(_PROGRESS_LABEL, new))
 
     def _episodes(self, versions: dict[str, str]) -> _Contents:
         sessions = {f"{key} {version}": key for key, version in versions.items()}
 
         def read(new: list[str]) -> Iterator[tuple[str, Document]]:
-            for source in tracked(_INDEXING, new):
+            for source in tracked(_PROGRESS_LABEL, new):
                 for reference, title, body, time, paths in episodes_of(self._store.repository, sessions[source]):
                     yield source, Document("transcript", reference, reference, title, body, time, paths=paths)
 
@@ -68,7 +68,7 @@ class SavedTables:
         tip, repository = self._position.tip, self._store.repository
 
         def read(new: list[str]) -> Iterator[tuple[str, Document]]:
-            with working(_INDEXING):
+            with working(_PROGRESS_LABEL):
                 for commit, time, message in commit_messages(repository, new):
                     yield commit, commit_document(commit, time, message)
 

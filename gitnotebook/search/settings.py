@@ -1,4 +1,4 @@
-"""Whether a search uses a model, and which."""
+"""Decide whether a search uses a model, and which."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -19,7 +19,10 @@ _OF_THE_EXTRA = ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")
 
 
 class Settings(NamedTuple):
-    """`semantic` is None where the config decides. `tell` gets a line if only keywords could be used."""
+    """Settings say how a search may use a model.
+
+    `semantic` is None where the config decides. `tell` gets a line if only keywords could be used.
+    """
 
     semantic: bool | None = None
     model: str = ""
@@ -30,7 +33,10 @@ class Settings(NamedTuple):
 
 
 def _default_model(store: Store) -> str:
-    """The English model is the better one for English, and of little use for anything else."""
+    """Choose a model by the notebook's language.
+
+    The English one is better for English, and of little use for anything else.
+    """
     texts = [f"{note.rule} {note.episode}" for note in store.notes]
     texts = texts or [file.summary for file in store.handovers[-50:]]
     return MULTILINGUAL_MODEL if 3 * sum(map(is_italian, texts)) > len(texts) else ENGLISH_MODEL
@@ -47,11 +53,14 @@ def _load(store: Store, name: str, settings: Settings) -> "Meaning":
 
 
 def meaning_for(store: Store, settings: Settings) -> "Meaning | None":
-    """A fault in what the caller named is an error. Without the network or the extra, keywords still answer."""
+    """Load the model, or return None if the search goes by keywords alone.
+
+    A fault in what the caller named is an error. Otherwise keywords still answer without the network or the extra.
+    """
     is_asked_for = settings.semantic or (bool(settings.model) and settings.semantic is None)
     if not is_asked_for and (settings.semantic is False or not store.config.semantic):
         return None
-    # Not from config.toml: a clone must not choose what this machine downloads or reads.
+    # The name never comes from config.toml, because a clone must not choose what this machine downloads or reads.
     name = os.path.expanduser(settings.model or store.repository.setting("quaderno.model"))
     try:
         return _load(store, name, settings)

@@ -1,4 +1,4 @@
-"""Turning text into the terms that are indexed and asked for. No text is ever query syntax."""
+"""Turn text into the terms that are stored and asked for. No text is ever query syntax."""
 
 import os
 import re
@@ -24,7 +24,7 @@ _ITALIAN = frozenset(
 _EVERYDAY = """add change debug fix implement improve investigate look make need new run start try
     update use want work write aggiungere correggere fare modificare scrivere sistemare usare"""
 _COMMON = _ENGLISH | _ITALIAN
-# Scripts that put no space between words: Thai, Lao, Khmer, kana, Han and Hangul.
+# These scripts put no space between words: Thai, Lao, Khmer, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|[^\W{_UNSPACED}]+(?:(?<=[A-Za-z])(?:\+\+|#(?!\w)))?")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -32,24 +32,28 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _MOST_WORDS = 200
 
 
-def _plain(text: str) -> str:
-    return (
-        text if text.isascii() else unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
-    )
+def _without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
 
 
 def searchable(text: str) -> str:
-    """The form in which a phrase is looked for."""
-    return " ".join(_plain(text).casefold().split())
+    """Return the form in which a phrase is looked for."""
+    return " ".join(_without_accents(text).casefold().split())
 
 
 def _words(text: str, every_character: bool = False) -> Iterator[str]:
-    """An identifier counts whole and by its parts. Unspaced text counts by its pairs of characters."""
-    for found in _WORD.finditer(_plain(text)):
+    """Yield a text's words.
+
+    An identifier counts whole and by its parts, and unspaced text by its pairs of characters.
+    """
+    for found in _WORD.finditer(_without_accents(text)):
         word = found[0]
         if found[1]:
             yield from (word[at : at + 2] for at in range(len(word) - 1))
-            yield from word if every_character or len(word) == 1 else ()
+            if every_character or len(word) == 1:
+                yield from word
         elif word := word.strip("_")[:80]:
             yield word.casefold()
             is_compound = word.isascii() and not (word.isalpha() and word[1:].islower())
@@ -59,7 +63,14 @@ def _words(text: str, every_character: bool = False) -> Iterator[str]:
 
 
 def _lean_to_italian(words: Iterable[str]) -> int:
-    return sum((word in _ITALIAN) - (word in _ENGLISH) for word in words)
+    """Count the common Italian words, less the common English ones."""
+    lean = 0
+    for word in words:
+        if word in _ITALIAN:
+            lean += 1
+        if word in _ENGLISH:
+            lean -= 1
+    return lean
 
 
 def is_italian(text: str) -> bool:
@@ -74,12 +85,15 @@ def _stem(word: str) -> str:
 
 @cache
 def _italian_stem(word: str) -> str:
-    """Marked, so that it can meet only another Italian stem. Empty for a word that cannot be Italian."""
+    """Return a word's Italian stem, or an empty string if it cannot be Italian.
+
+    The stem is marked, so that it can meet only another Italian stem.
+    """
     return f"#{Stemmer('italian', 0).stemWord(word)}" if len(word) > 3 and word[-1] in "aeio" else ""
 
 
-def index_terms(title: str, body: str) -> tuple[str, str]:
-    """Text that is not plainly English gets its Italian stems too."""
+def terms_of(title: str, body: str) -> tuple[str, str]:
+    """Return the terms of a title and of a body. Text that is not plainly English gets its Italian stems too."""
     parts = list(_words(title, every_character=True)), list(_words(body, every_character=True))
     stemmers = (_stem, _italian_stem) if _lean_to_italian([*parts[0], *parts[1]]) >= 0 else (_stem,)
     head, rest = (" ".join(stem(word) for word in part if word not in _COMMON for stem in stemmers) for part in parts)
@@ -87,7 +101,7 @@ def index_terms(title: str, body: str) -> tuple[str, str]:
 
 
 class Wanted(NamedTuple):
-    """One word of a query: the terms that stand for it, and those that mean nearly the same."""
+    """This is one word of a query, with the terms that stand for it and those that mean nearly the same."""
 
     forms: tuple[str, ...]
     synonyms: tuple[str, ...]
@@ -95,7 +109,7 @@ class Wanted(NamedTuple):
 
     @property
     def is_distinctive(self) -> bool:
-        """Not one of the words that any programmer uses daily."""
+        """Tell whether the word is rarer than those that any programmer uses daily."""
         return not (self.is_everyday or self.synonyms)
 
 
@@ -125,13 +139,13 @@ def wanted_in(query: str) -> list[Wanted]:
 
 
 def places_of(wanted: Iterable[Wanted], text: str) -> list[tuple[int, int]]:
-    """Where the text has a wanted word or a synonym of one."""
+    """List the spans where the text has a wanted word or a synonym of one."""
     terms = {term for word in wanted for term in (*word.forms, *word.synonyms)}
     places = []
     for found in _WORD.finditer(text):
         if found[1]:
             pieces = ((at, min(at + size, found.end())) for at in range(*found.span()) for size in (1, 2))
             places += [(start, end) for start, end in pieces if text[start:end] in terms]
-        elif terms.intersection(index_terms(found[0], "")[0].split()):
+        elif terms.intersection(terms_of(found[0], "")[0].split()):
             places.append(found.span())
     return places

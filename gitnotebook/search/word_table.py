@@ -1,4 +1,4 @@
-"""The documents of one kind, in SQLite FTS5. Each kind has its own, so that a note's length is judged among notes."""
+"""Hold documents in SQLite FTS5. Each kind has its own table, so that a note's length is judged among notes."""
 
 import json
 import math
@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from gitnotebook.search.documents import Document
-from gitnotebook.search.terms import index_terms
+from gitnotebook.search.terms import terms_of
 
 _SCHEMA = """
 CREATE TABLE stamp (value TEXT);
@@ -19,7 +19,10 @@ _TITLE_WEIGHT = 1.5
 
 
 class WordTable:
-    """Always in memory: its file is read and written whole, so no reader waits for a lock or meets half a change."""
+    """A word table is always in memory.
+
+    Its file is read and written whole, so no reader waits for a lock or meets half a change.
+    """
 
     def __init__(self, saved: bytes | None = None) -> None:
         self._database = sqlite3.connect(":memory:")
@@ -45,7 +48,7 @@ class WordTable:
 
     @property
     def stamp(self) -> str:
-        """Names what it was last filled from."""
+        """Return the name of what the table was last filled from."""
         return str(self._database.execute("SELECT value FROM stamp").fetchone()[0])
 
     def refill(
@@ -62,12 +65,15 @@ class WordTable:
             for source, document in read([source for source in sources if source not in held]):
                 row = source, document.time, json.dumps(document.id), json.dumps(document)
                 added = database.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-                terms = index_terms(document.title, document.body)
+                terms = terms_of(document.title, document.body)
                 database.execute("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", [added, *terms])
             database.execute("UPDATE stamp SET value = ?", [stamp])
 
     def presence(self, term: str) -> dict[int, float]:
-        """For each row with the term, BM25 without its rarity: about 1 for one use in a document of usual length."""
+        """Score each row that has the term, by BM25 without the term's rarity.
+
+        One use in a document of usual length scores about 1.
+        """
         query = f"SELECT rowid, -bm25(terms, {_TITLE_WEIGHT}, 1) FROM terms WHERE terms MATCH ?"
         rows = self._database.execute(query, [f'"{term}"']).fetchall()
         # FTS5's own measure of rarity is nil for a word in half the rows, which in a small notebook is any word.
@@ -75,14 +81,16 @@ class WordTable:
         return {row: score / (rarity if rarity > 0 else 1e-6) for row, score in rows}
 
     def containing(self, text: str) -> list[int]:
-        """The rows whose title or body has the text as it stands, for a query with no word to look up."""
+        """List the rows whose title or body has the text as it stands, for a query with no word to look up."""
         query = "SELECT id FROM documents WHERE instr(lower(json_extract(fields, '$[3]', '$[4]')), lower(?))"
         return [row for (row,) in self._database.execute(query, [json.dumps(text)[1:-1]])]
 
     def named(self, text: str) -> list[int]:
-        """The rows with that id. A long one is also known by its start, and a handover's by its random end."""
+        """List the rows with an id. A long id is also known by its start, and a handover's by its random end."""
         query = "SELECT id FROM documents WHERE name GLOB ?"
-        patterns = [text, f"*-{text}", *[f"{text}*"] * (len(text) >= 7)]
+        patterns = [text, f"*-{text}"]
+        if len(text) >= 7:
+            patterns.append(f"{text}*")
         return [row for pattern in patterns for (row,) in self._database.execute(query, [f'"{pattern}"'])]
 
     def newest(self, limit: int) -> list[int]:
@@ -90,7 +98,7 @@ class WordTable:
         return [row for (row,) in self._database.execute(query, [limit])]
 
     def ages(self, rows: Iterable[int]) -> Iterator[tuple[int, int, str]]:
-        """Each row with its time and name, which settle a tie whatever order the rows came in."""
+        """Yield each row with its time and name, which settle a tie whatever order the rows came in."""
         query = "SELECT id, time, name FROM documents WHERE id IN (SELECT value FROM json_each(?))"
         return self._database.execute(query, [json.dumps(list(rows))])
 

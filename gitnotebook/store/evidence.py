@@ -1,4 +1,4 @@
-"""What the recorded runs say of a file as it is now. They are self-reported: see docs/validators.md."""
+"""Tell what the recorded runs say of a file as it is now. They are self-reported: see docs/validators.md."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,14 +15,17 @@ _MOST_HANDOVERS = 60
 
 
 class Verdict(NamedTuple):
-    """`passed`, `failed`, `stale` or `never run`, with the run that says so."""
+    """A verdict is `passed`, `failed`, `stale` or `never run`, with the run that says so."""
 
     status: str
     run: Run | None = None
 
 
 def held_runs(store: Store) -> list[Run]:
-    """The newest run of each command, with the untracked files that it tested. Their names stay on this machine."""
+    """List the newest run of each command, with the untracked files that it tested.
+
+    These runs are held apart so that those files' names stay on this machine.
+    """
     return list(map(Run._make, json.loads(store.local.read_sealed(_HELD) or "[]")))
 
 
@@ -34,7 +37,10 @@ def hold_runs(store: Store, runs: Sequence[Run]) -> None:
 
 
 def _standing_held_runs(store: Store) -> list[Run]:
-    """Another clone may have run the command since. It cannot name this one's untracked files, to clear them."""
+    """List the held runs, without the failures of a command that has passed since.
+
+    Another clone may have run it, and cannot name this one's untracked files to clear them.
+    """
     held = held_runs(store)
     recent = store.ledger.newest_where(bool, _MOST_HANDOVERS) if held else []
     passed_at = {key: run.time for file in reversed(recent) for run in file.runs if not run.status for key in run.keys}
@@ -42,7 +48,7 @@ def _standing_held_runs(store: Store) -> list[Run]:
 
 
 def _verdict(runs: list[Run], path: str, blob: str) -> Verdict:
-    """`runs` are those that list the file, oldest first. Only the same command can make up for a failure."""
+    """Judge a file by the runs that list it, oldest first. Only the same command can make up for a failure."""
     current = [run for run in runs if run.files[path] == blob]
     if not current:
         return Verdict("stale", runs[-1])
@@ -61,7 +67,10 @@ def _blobs(store: Store, paths: Sequence[str], commit: str) -> dict[str, str]:
 def verdicts(
     store: Store, paths: Iterable[str], commit: str = "", adding: Sequence[Handover] = ()
 ) -> dict[str, Verdict]:
-    """For files as they are in a commit, or else in the work tree. `adding` are handovers not yet in the store."""
+    """Judge files as they are in a commit, or else in the work tree.
+
+    `adding` has handovers that are not yet in the store.
+    """
     found = dict.fromkeys(paths, Verdict(NEVER_RUN))
     held = [] if commit else _standing_held_runs(store)
     unstored = (*held, *(run for file in adding for run in file.runs))
@@ -81,7 +90,7 @@ def failed_lately(store: Store) -> list[Run]:
 
 
 def untouched_since_failing(store: Store, commit: str = "") -> list[str]:
-    """The files of the failed runs, of whichever session, of which not one file has changed since."""
+    """List the files of each failed run, of whichever session, of which not one file has changed since."""
     runs = failed_lately(store)
     # One file tells of most of them, and spares hashing the rest.
     first = _blobs(store, [min(run.files) for run in runs], commit)
@@ -91,9 +100,11 @@ def untouched_since_failing(store: Store, commit: str = "") -> list[str]:
 
 
 def doubts(found: Mapping[str, Verdict]) -> list[tuple[Verdict, list[str]]]:
-    """The failed and then the stale files, grouped by the run that tells."""
+    """List the failed and then the stale files, grouped by the run that says so."""
     groups: dict[tuple[str, str, str], tuple[Verdict, list[str]]] = {}
     for path, verdict in found.items():
         if verdict.run and verdict.status != "passed":
-            groups.setdefault((verdict.status, verdict.run.name, verdict.run.command), (verdict, []))[1].append(path)
+            key = verdict.status, verdict.run.name, verdict.run.command
+            _, paths = groups.setdefault(key, (verdict, []))
+            paths.append(path)
     return [groups[key] for key in sorted(groups)]

@@ -1,4 +1,4 @@
-"""Whether the user has told git to leave the notebook alone."""
+"""Find out whether the user has told git to leave the notebook alone."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ IGNORED_FIX = "To share the notebook, take that rule out and run: git add :/.qua
 
 
 def ignoring_notebook(repository: Repository, paths: Sequence[str]) -> str:
-    """The ignore rule that holds for one of the paths, if it is meant for the notebook or takes all of it.
+    """Return the ignore rule that holds for one of the paths, if it is meant for the notebook or takes all of it.
 
     A project's `notes/` or `*.md` is neither.
     """
@@ -24,5 +24,5 @@ def ignoring_notebook(repository: Repository, paths: Sequence[str]) -> str:
 
 
 def ignoring_handovers(repository: Repository) -> str:
-    """The rule that would keep the next handover from being staged."""
+    """Return the rule that would keep the next handover from being staged."""
     return ignoring_notebook(repository, [f"{HANDOVERS}/next.md"])

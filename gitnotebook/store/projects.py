@@ -1,4 +1,4 @@
-"""Finding a project's repository by its name or an alias, from any folder."""
+"""Find a project's repository by its name or an alias, from any folder."""
 
 import os
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def _registration(repository: Repository) -> str:
 
 
 def register(repository: Repository) -> None:
-    """One entry for each clone. A linked worktree does not take the place of the main one."""
+    """Record where a clone is. It has one entry, so a linked worktree does not take the place of the main one."""
     path = _registration(repository)
     with suppress(OSError):
         if repository.git_dir == repository.common_dir or not read_sealed(path):
@@ -50,7 +50,7 @@ def _entries(folder: str) -> list[str]:
 
 
 def _places() -> Iterator[tuple[str, str]]:
-    """Each folder that may hold a project, and how it came to be known, in the order of the search."""
+    """Yield each folder that may hold a project, and how it came to be known, in the order of the search."""
     if here := find_checkout("."):
         yield here[0], "here"
     for folder in map(os.path.expanduser, filter(None, os.environ.get("QUADERNO_PROJECTS", "").split(os.pathsep))):
@@ -75,7 +75,10 @@ def known_projects() -> Iterator[Project]:
 
 
 def project_folder(name: str) -> str:
-    """With no name, the current folder. A path, which has a slash, is taken as it is."""
+    """Return the folder of the project with a name, or the current folder if the name is empty.
+
+    A path, which has a slash, is taken as it is.
+    """
     if not name or (os.sep in name and os.path.isdir(name)):
         return name or "."
     projects: list[Project] = []

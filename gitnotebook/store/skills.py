@@ -1,4 +1,4 @@
-"""The project's skills: folders with a SKILL.md, in the places where agent hosts look for them."""
+"""Find the project's skills, which are folders with a SKILL.md in the places where agent hosts look for them."""
 
 import os
 import re
@@ -51,7 +51,7 @@ def _in_work_tree(store: Store) -> tuple[Source, list[str]]:
 
 
 def unknown_skills(store: Store, reader: Reader, commit: str = "") -> list[Finding]:
-    """The names under `[skills] always` that no skill has."""
+    """Warn of each name under `[skills] always` that no skill has."""
     wanted = store.config.always_skills
     known = [skill.name for skill in find_skills(store, reader, commit)] if wanted else []
     unknown = [name for name in wanted if name not in known]
@@ -66,7 +66,7 @@ def unknown_skills(store: Store, reader: Reader, commit: str = "") -> list[Findi
 
 
 def find_skills(store: Store, reader: Reader, commit: str = "") -> list[Skill]:
-    """In a commit, or else in the work tree. Of two with one name, the first counts."""
+    """List the skills in a commit, or else in the work tree. Of two with one name, the first counts."""
     if commit:
         files = {path: blob for folder in FOLDERS for path, blob in reader.tree(commit, folder).items()}
         source: Source = BlobSource(reader, files)

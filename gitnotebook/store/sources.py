@@ -1,4 +1,4 @@
-"""The notebook's files, from the work tree, the index or a commit, behind one interface. Links are never followed."""
+"""Read the notebook's files from the work tree, git's index or a commit, all alike. Links are never followed."""
 
 import os
 import stat
@@ -16,10 +16,10 @@ from gitnotebook.model.layout import CONFIG, FOLDER, MAX_NESTING, size_limit
 class Source(Protocol):
     @property
     def paths(self) -> Sequence[str]:
-        """Everything under the notebook's folder."""
+        """List everything under the notebook's folder."""
 
     def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
-        """For each path its bytes, cut one byte past the size limit, or the reason why it was not read."""
+        """Map each path to its bytes, cut one byte past the size limit, or to the reason why it was not read."""
 
 
 def not_a_file(path: str) -> Finding:
@@ -28,7 +28,10 @@ def not_a_file(path: str) -> Finding:
 
 
 def refuse_if_not_checked_out(repository: Repository, source: Source) -> None:
-    """For a source with no config: git may have the notebook all the same, and then starting one is bad advice."""
+    """Refuse a source that has no config where git may have the notebook all the same.
+
+    To start a new one would then be bad advice.
+    """
     if not isinstance(source, WorkTreeSource):
         if repository.may_lack_objects:
             fix = "If the revision has one, check it out once."
@@ -37,9 +40,13 @@ def refuse_if_not_checked_out(repository: Repository, source: Source) -> None:
     is_staged = bool(staged_files(repository, CONFIG))
     if is_staged and repository.git("ls-files", "-t", "--", CONFIG).startswith("S"):
         problem, fix = "this sparse checkout leaves out the notebook", f"Get it: git sparse-checkout add {FOLDER}"
-        raise NotebookNotFoundError(problem, fix + " (at the top of the work tree)" * (repository.relative(".") != "."))
+        if repository.relative(".") != ".":
+            fix += " (at the top of the work tree)"
+        raise NotebookNotFoundError(problem, fix)
     if is_staged or (repository.head and Reader(repository).tree(repository.head, CONFIG)):
-        fix = f"Bring it back: git checkout {'' if is_staged else 'HEAD '}-- :/{FOLDER if not source.paths else CONFIG}"
+        checkout = "git checkout" if is_staged else "git checkout HEAD"
+        missing = CONFIG if source.paths else FOLDER
+        fix = f"Bring it back: {checkout} -- :/{missing}"
         raise NotebookNotFoundError(f"git has {CONFIG}, but it is missing from the work tree", fix)
 
 
@@ -60,7 +67,10 @@ class WorkTreeSource:
         with os.scandir(self._repository.path(folder)) as entries:
             for entry in entries:
                 path = f"{folder}/{entry.name}"
-                yield from self._walk(path) if may_descend and entry.is_dir(follow_symlinks=False) else [path]
+                if may_descend and entry.is_dir(follow_symlinks=False):
+                    yield from self._walk(path)
+                else:
+                    yield path
 
     def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
         return {path: self._read(path) for path in paths}
@@ -103,7 +113,7 @@ class BlobSource:
 
 
 class MemorySource:
-    """Files that are about to be written, or that were kept aside."""
+    """This source has files that are about to be written, or that were kept aside."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self._files = files

@@ -1,4 +1,4 @@
-"""Notes and decisions whose paths no longer match any file. They are marked and ranked last, never deleted."""
+"""Find the notes and decisions whose paths match no file. They are marked and ranked last, never deleted."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -15,7 +15,7 @@ STALE = "stale: no file matches its paths"
 
 
 def _holding(names: str, literal: str) -> Iterator[str]:
-    """The names that hold some text, found without splitting a list that may have 100,000 of them."""
+    """Yield the names that hold some text, without splitting a list that may have 100,000 of them."""
     position = 0
     while position < len(names) and (hit := names.find(literal, position)) >= 0:
         position = names.index("\0", hit) + 1
@@ -23,7 +23,7 @@ def _holding(names: str, literal: str) -> Iterator[str]:
 
 
 class Staleness:
-    """Judged against a commit's files, or with no commit against the work tree's."""
+    """Judge staleness against a commit's files, or against the work tree's if no commit is given."""
 
     def __init__(self, store: Store, commit: str = "") -> None:
         self._store = store

@@ -1,4 +1,4 @@
-"""What someone changed in a rendering of the state, as entries for a handover."""
+"""Turn what someone changed in a rendering of the state into entries for a handover."""
 
 import re
 from collections import deque
@@ -32,7 +32,10 @@ class Edits(NamedTuple):
 
 
 def edits_in_place(store: Store) -> Edits | None:
-    """None if the store's CURRENT_STATE.md matches its digest or HEAD's version, however stale it is."""
+    """Find the edits that were made by hand to the store's CURRENT_STATE.md.
+
+    Return None if the file matches its digest or HEAD's version, however stale it is.
+    """
     text = store.text(STATE_FILE)
     if not text.strip() or is_sealed(text):
         return None
@@ -54,7 +57,10 @@ def edits_in_place(store: Store) -> Edits | None:
 
 
 def _earlier_version(store: Store, reader: Reader, digests: list[str]) -> str:
-    """An edit that waited in a stash was made to a rendering that later commits have replaced."""
+    """Find the committed rendering that has these digests.
+
+    An edit that waited in a stash was made to a rendering that later commits have replaced.
+    """
     commits = reader.touching(STATE_FILE, _MOST_COMMITS, "HEAD") if digests and store.repository.head else []
     versions = (store.of(commit_source(reader, commit.id)).text(STATE_FILE) for commit in commits)
     return next((version for version in versions if named_digests(version) == digests), "")
@@ -71,7 +77,7 @@ def compare(name: str, before: str, after: str, state: State) -> Edits:
     from gitnotebook.format.formatters import with_original_spelling
 
     edited = _parse(name, after)
-    if name == STATE_FILE:  # a formatter may have been over it
+    if name == STATE_FILE:  # A formatter may have been over it.
         edited = with_original_spelling(edited, _parse(name, before))
     if error := next((finding for finding in edited.findings if finding.is_error), None):
         raise UnreadableError(*error[:5])
@@ -103,7 +109,7 @@ def _said(entry: Entry) -> tuple[object, ...]:
 
 
 class _Shown:
-    """The entries that the editor was shown. Each stands behind at most one of those that they left."""
+    """Hold the entries that the editor was shown. Each stands behind at most one of those that they left."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.untaken = dict(enumerate(entries))
@@ -114,7 +120,7 @@ class _Shown:
 
     @staticmethod
     def _keys(entry: Entry) -> list[tuple[str, ...]]:
-        """The closest match first. With no id, a line is known by its text, and only within its kind."""
+        """List an entry's keys, closest match first. With no id, it is known by its text within its kind."""
         if entry.id:
             return [(entry.id, entry.section), (entry.id,)]
         like = likeness(entry.section, entry.text, entry.paths)
@@ -138,7 +144,7 @@ def _item_meant(state: State, entry: Entry, old: Entry | None) -> Item | None:
 
 
 def _added_text(original: Handover, edited: Handover) -> list[tuple[str, str]]:
-    """Whatever was typed that is not an item, by heading. The next rendering would not have it."""
+    """List by heading whatever was typed that is not an item, because the next rendering would not have it."""
     known = {line.strip() for section in original.sections for line in section.text.split("\n")}
     added = [(section, section.text.split("\n")) for section in edited.sections if section.key != "files"]
     texts = [(section, "\n".join(line for line in lines if line.strip() not in known)) for section, lines in added]
@@ -153,11 +159,11 @@ def _added_text(original: Handover, edited: Handover) -> list[tuple[str, str]]:
 def _add_edit(
     edits: Edits, name: str, entry: Entry, old: Entry | None, state: State, closed_texts: Callable[[], set[str]]
 ) -> None:
-    """Only what the editor changed is taken from the text: the rest of it may be out of date."""
+    """Add an edited entry to the edits, or a notice if its item has closed since."""
     item = _item_meant(state, entry, old)
     is_closing = entry.section in CLOSING_SECTIONS
     if item and item.closed and not is_closing and old and old.section in CLOSING_SECTIONS:
-        item, entry, old = state.restated_by(entry), entry._replace(id=""), None  # reopened: a new item
+        item, entry, old = state.restated_by(entry), entry._replace(id=""), None  # To reopen it makes a new item.
     if item and item.closed:
         if not is_closing:
             problem = f'"{clip(item.text, 80)}" has been {item.closed} since, so the edit changes nothing'
@@ -167,30 +173,46 @@ def _add_edit(
     if item and entry.section == "completed" and item.kind in NEVER_COMPLETED:
         problem = f'"{clip(item.text, 80)}" is a {noun_of(item.kind)}, which cannot be completed'
         raise UnreadableError(name, entry.line + 1, "not-a-task", problem, "To give it up, move it under `## Dropped`.")
-    if item and old:
-        entry = entry._replace(
-            section=item.kind if entry.section == old.section else entry.section,
-            text=item.text if entry.text == old.text else entry.text,
-            details={key: value for key, value in entry.details.items() if old.details.get(key) != value},
-            paths=() if entry.paths == old.paths else entry.paths,
-            replaces=tuple(earlier for earlier in entry.replaces if earlier not in old.replaces),
-        )
     if item:
-        replaced = {name for earlier in item.replaces for name in (*earlier.ids, normalise(earlier.text))}
-        is_held = (entry.section, entry.text) == (
-            item.kind,
-            item.text,
-        ) and entry.details.items() <= item.details.items()
-        replaces_more = any((earlier.id or normalise(earlier.text)) not in replaced for earlier in entry.replaces)
-        if is_held and entry.paths in ((), item.paths) and not replaces_more:
+        if old:
+            entry = _only_what_changed(entry, old, item)
+        if _is_already_held(entry, item):
             return
         entry = entry._replace(id=item.id)
     elif is_closing and normalise(entry.text) in closed_texts():
         return
-    needed = {"decisions": "why", "blocked": "on"}.get(entry.section, "")
-    if needed and needed not in entry.details and not (item and needed in item.details):
-        fix = f"Add an indented `- {label_of(needed)}: …` line below it."
-        raise UnreadableError(
-            name, entry.line + 1, f"missing-{needed}", f'"{clip(entry.text, 60)}" has no {label_of(needed)}', fix
-        )
+    _require_detail(name, entry, item)
     edits.entries.append(entry)
+
+
+def _only_what_changed(entry: Entry, old: Entry, item: Item) -> Entry:
+    """Take from an entry only what the editor changed, because the rest of the text may be out of date."""
+    return entry._replace(
+        section=item.kind if entry.section == old.section else entry.section,
+        text=item.text if entry.text == old.text else entry.text,
+        details={key: value for key, value in entry.details.items() if old.details.get(key) != value},
+        paths=() if entry.paths == old.paths else entry.paths,
+        replaces=tuple(earlier for earlier in entry.replaces if earlier not in old.replaces),
+    )
+
+
+def _is_already_held(entry: Entry, item: Item) -> bool:
+    """Tell whether the item already says all that the entry does."""
+    replaced = {name for earlier in item.replaces for name in (*earlier.ids, normalise(earlier.text))}
+    return (
+        entry.section == item.kind
+        and entry.text == item.text
+        and entry.details.items() <= item.details.items()
+        and entry.paths in ((), item.paths)
+        and all((earlier.id or normalise(earlier.text)) in replaced for earlier in entry.replaces)
+    )
+
+
+def _require_detail(name: str, entry: Entry, item: Item | None) -> None:
+    """Refuse a decision that has no Why, and a blocked task that has no On."""
+    needed = {"decisions": "why", "blocked": "on"}.get(entry.section, "")
+    if not needed or needed in entry.details or (item and needed in item.details):
+        return
+    problem = f'"{clip(entry.text, 60)}" has no {label_of(needed)}'
+    fix = f"Add an indented `- {label_of(needed)}: …` line below it."
+    raise UnreadableError(name, entry.line + 1, f"missing-{needed}", problem, fix)

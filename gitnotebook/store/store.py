@@ -1,4 +1,4 @@
-"""A notebook as read from one source."""
+"""Read a notebook from one source, such as the work tree or a commit."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -29,9 +29,9 @@ class Store:
         self.local = LocalRecords(repository)
         self.index = index or Index(self.local)
         self.files = Files(repository, source, self.index)
-        # The files that were left out of what has been read so far, each with the reason.
+        # These files were left out of what has been read so far, and each has its reason.
         self.unreadable: dict[str, Finding] = {}
-        # Drafts that are in the work tree but belong to another branch, so that the source hides them.
+        # These drafts are in the work tree but belong to another branch, so that the source hides them.
         self.set_aside: list[Handover] = []
 
     def of(self, source: Source) -> "Store":
@@ -73,7 +73,7 @@ class Store:
 
     @cached_property
     def ledger(self) -> "Ledger":
-        # A hook seldom needs these.
+        # These are imported late, because a hook seldom needs them.
         from gitnotebook.store.handover_files import HandoverFiles
         from gitnotebook.store.ledger import Ledger
 
@@ -85,7 +85,7 @@ class Store:
 
     @property
     def handovers(self) -> list[Handover]:
-        """This reads every one, oldest first. That is slow in a large notebook, so ask the ledger if you can."""
+        """Read every handover, oldest first. That is slow in a large notebook, so ask the ledger if you can."""
         return self.ledger.all
 
     @cached_property
@@ -108,13 +108,13 @@ class Store:
 
     @cached_property
     def manual(self) -> Sequence[str]:
-        """This lists the manual's paragraphs and bullets, each with the headings that stand right above it."""
+        """List the manual's paragraphs and bullets, each with the headings that stand right above it."""
         has_manual = layout.MANUAL in self.source.paths
         loaded = load(self.files, [layout.MANUAL], list, self.unreadable) if has_manual else []
         return loaded[0] if loaded else []
 
     def content(self, path: str) -> bytes:
-        """A file's bytes; empty if there is none."""
+        """Return a file's bytes, which are empty if there is no such file."""
         content = self.source.read([path])[path] if path in self.source.paths else b""
         if isinstance(content, Finding):
             raise UnreadableError(*content[:5])
@@ -124,9 +124,9 @@ class Store:
         return decode(path, self.content(path))
 
     def findings(self) -> list[Finding]:
-        """Whatever made reading the notebook lose something. Schemas are not applied here."""
+        """List whatever made reading the notebook lose something. Schemas are not applied here."""
         found = [*self.config.findings, *self.ledger.findings()]
-        _ = self.notes, self.manual
+        _ = self.notes, self.manual  # To read them is what notes the unreadable ones.
         others = sorted(set(self.source.paths).difference(self.ledger.files))
         return sorted({*self.unreadable.values(), *filter(None, map(misplaced, others)), *found})
 
