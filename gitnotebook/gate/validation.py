@@ -121,7 +121,7 @@ def check_changes(
 
 def config_warnings(store: Store) -> list[Finding]:
     """Warn of what is wrong in a config that is already committed, because whatever is not understood is off."""
-    _ = store.config  # To read it is what notes it as unreadable.
+    _ = store.config  # Reading it fills in `unreadable`.
     if broken := store.unreadable.get(layout.CONFIG):
         problem = f"{broken.problem}, so no validator runs and the gate has its default settings"
         return [broken._replace(problem=problem, severity="warning")]

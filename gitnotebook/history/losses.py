@@ -77,25 +77,27 @@ def dropped_from_branch(store: Store, position: Position) -> list[Loss]:
     )
     keeping = list(dict.fromkeys([position.tip, *others]))[:_MOST_BRANCHES]
 
-    def find() -> list[Commit]:
-        commits = Reader(repository).touching(FOLDER, _MOST_COMMITS, *tips, "--not", *keeping)
-        added = {change.path for commit in commits for change in commit.changes if change.status == "A"}
-        gone = added - position.committed_files
-        gone -= changed_lately(repository, gone, *keeping)
-        # An amended commit is there in each of its versions, newest first.
-        found = []
-        for commit in commits:
-            if own := tuple(change for change in commit.changes if change.path in gone and change.status != "D"):
-                gone.difference_update(change.path for change in own)
-                found.append(commit._replace(message=commit.subject, changes=own))
-        return found
-
-    commits = list(map(Commit.revive, position.remember("dropped commits", (tips, keeping), find)))
+    found = position.remember("dropped commits", (tips, keeping), lambda: _dropped_commits(position, tips, keeping))
     losses = []
-    for commit in commits:
+    for commit in map(Commit.revive, found):
         files = {change.path: change.new for change in commit.changes}
         losses.append(_loss(store, position.reader, commit, files))
     return _to_be_told(store, losses)
+
+
+def _dropped_commits(position: Position, tips: list[str], keeping: list[str]) -> list[Commit]:
+    """List the commits that only the earlier tips reach, each cut down to the notebook files that went with it."""
+    commits = Reader(position.repository).touching(FOLDER, _MOST_COMMITS, *tips, "--not", *keeping)
+    added = {change.path for commit in commits for change in commit.changes if change.status == "A"}
+    gone = added - position.committed_files
+    gone -= changed_lately(position.repository, gone, *keeping)
+    # An amended commit is there in each of its versions, newest first.
+    found = []
+    for commit in commits:
+        if own := tuple(change for change in commit.changes if change.path in gone and change.status != "D"):
+            gone.difference_update(change.path for change in own)
+            found.append(commit._replace(message=commit.subject, changes=own))
+    return found
 
 
 def _loss(store: Store, reader: Reader, commit: Commit, files: Mapping[str, Blob]) -> Loss:

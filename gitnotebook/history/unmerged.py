@@ -50,7 +50,12 @@ def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged
             own = [file for file in readable if file.path in paths and file.next_steps]
             lead = next((file for file in reversed(own) if not position.is_from_the_future(file.card, now)), None)
             found.setdefault(lead.path if lead else max(paths), Unmerged(branch, lead, _command(branch, position)))
-    ordered = sorted(found.values(), key=lambda work: work.handover.order if work.handover else (0, ""), reverse=True)
+    return _newest_of_each_name(list(found.values()))
+
+
+def _newest_of_each_name(found: list[Unmerged]) -> list[Unmerged]:
+    """Sort work newest first, and keep one of a local branch and its remote copies."""
+    ordered = sorted(found, key=lambda work: work.handover.order if work.handover else (0, ""), reverse=True)
     first_of_name = {work.branch.local_name: work for work in reversed(ordered)}
     return [work for work in ordered if first_of_name[work.branch.local_name] is work]
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from gitnotebook.errors import GitError, UsageError
@@ -14,7 +14,6 @@ from gitnotebook.model.handover import Card, Handover
 from gitnotebook.model.item import Item
 from gitnotebook.model.layout import CONFIG
 from gitnotebook.model.note import Note
-from gitnotebook.model.path_patterns import PathPatterns
 from gitnotebook.store.staleness import Staleness, item_patterns
 from gitnotebook.store.store import Store
 
@@ -117,21 +116,24 @@ def why(store: Store, position: Position, typed: str) -> Reasons:
         handovers = store.ledger.with_ids(own) if own else _later_handovers(store, position, commit)
         origins.append(Origin(commit, lines[commit.id], handovers, is_covered_later=bool(handovers) and not own))
         added |= {change.path for change in commit.changes if change.status == "A"}
-    behind = {file.id for origin in origins for file in origin.handovers}
-
-    def governs(patterns: PathPatterns) -> bool:
-        return patterns.match_any(names)
-
-    def bears(item: Item) -> bool:
-        was_made_here = any(mention.handover in behind and mention.outcome == item.kind for mention in item.mentions)
-        if was_made_here:
-            return True
-        return bool(item.paths) and not item.closed and governs(item_patterns(store, item.paths))
-
-    items = [item for item in store.state.items if item.kind in ("decisions", "constraints") and bears(item)]
-    notes = [note for note in store.notes.active if governs(note.paths) or (note.path in added and not note.paths)]
+    items = _decisions_behind(store, origins, names)
+    notes = [
+        note for note in store.notes.active if note.paths.match_any(names) or (note.path in added and not note.paths)
+    ]
     origins.sort(key=lambda origin: -origin.commit.time)
     return Reasons(path, uncommitted, origins, len(lines) - len(origins), items, notes)
+
+
+def _decisions_behind(store: Store, origins: Sequence[Origin], names: Collection[str]) -> list[Item]:
+    """List the decisions and constraints that the origins' handovers made, or that govern one of the file's names."""
+    handovers = {file.id for origin in origins for file in origin.handovers}
+
+    def bears(item: Item) -> bool:
+        if any(mention.handover in handovers and mention.outcome == item.kind for mention in item.mentions):
+            return True
+        return bool(item.paths) and not item.closed and item_patterns(store, item.paths).match_any(names)
+
+    return [item for item in store.state.items if item.kind in ("decisions", "constraints") and bears(item)]
 
 
 def sessions_touching(store: Store, position: Position, paths: Sequence[str]) -> list[list[Card]]:

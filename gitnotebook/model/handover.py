@@ -222,7 +222,7 @@ class Handover(NamedTuple):
     @property
     def named_by_text(self) -> frozenset[str]:
         """Return the ids that are only stand-ins, so that their mentions name an item by its text."""
-        if self.field("imported") and SEEN not in self.front:  # its ids were made from its source's text
+        if self.field("imported") and SEEN not in self.front:  # Its ids were made from its source's text.
             return frozenset(item_id for entry in self.entries for item_id in entry.ids)
         return frozenset(self.derived_ids)
 

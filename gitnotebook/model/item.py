@@ -219,7 +219,7 @@ class Item:
 
     @property
     def listed_in(self) -> Turn:
-        """A completed item is listed by when it was closed, and any other by when it was first mentioned."""
+        """Return the turn that places the item in its section: its closing if completed, or else its first."""
         return self.closing_turn if self.closed == "completed" else self.first_turn
 
     @property

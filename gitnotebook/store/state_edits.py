@@ -163,7 +163,9 @@ def _add_edit(
     item = _item_meant(state, entry, old)
     is_closing = entry.section in CLOSING_SECTIONS
     if item and item.closed and not is_closing and old and old.section in CLOSING_SECTIONS:
-        item, entry, old = state.restated_by(entry), entry._replace(id=""), None  # To reopen it makes a new item.
+        # To reopen an item makes a new one.
+        item = state.restated_by(entry)
+        entry, old = entry._replace(id=""), None
     if item and item.closed:
         if not is_closing:
             problem = f'"{clip(item.text, 80)}" has been {item.closed} since, so the edit changes nothing'

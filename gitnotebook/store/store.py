@@ -126,7 +126,7 @@ class Store:
     def findings(self) -> list[Finding]:
         """List whatever made reading the notebook lose something. Schemas are not applied here."""
         found = [*self.config.findings, *self.ledger.findings()]
-        _ = self.notes, self.manual  # To read them is what notes the unreadable ones.
+        _ = self.notes, self.manual  # Reading them fills in `unreadable`.
         others = sorted(set(self.source.paths).difference(self.ledger.files))
         return sorted({*self.unreadable.values(), *filter(None, map(misplaced, others)), *found})
 
