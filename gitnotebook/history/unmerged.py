@@ -1,4 +1,4 @@
-"""Work that waits on other branches."""
+"""Find the work that waits on other branches."""
 
 import shlex
 from collections.abc import Sequence
@@ -25,7 +25,10 @@ class Unmerged(NamedTuple):
 
 
 def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged]:
-    """Newest first. A local branch stands for its remote copy, unless the copy has gone further."""
+    """List the work on other branches, newest first.
+
+    A local branch stands for its remote copy, unless the copy has gone further.
+    """
     repository = store.repository
     ours = [position.tip, *position.default_tips]
     others = [
@@ -47,13 +50,18 @@ def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged
             own = [file for file in readable if file.path in paths and file.next_steps]
             lead = next((file for file in reversed(own) if not position.is_from_the_future(file.card, now)), None)
             found.setdefault(lead.path if lead else max(paths), Unmerged(branch, lead, _command(branch, position)))
-    ordered = sorted(found.values(), key=lambda work: work.handover.order if work.handover else (0, ""), reverse=True)
+    return _newest_of_each_name(list(found.values()))
+
+
+def _newest_of_each_name(found: list[Unmerged]) -> list[Unmerged]:
+    """Sort work newest first, and keep one of a local branch and its remote copies."""
+    ordered = sorted(found, key=lambda work: work.handover.order if work.handover else (0, ""), reverse=True)
     first_of_name = {work.branch.local_name: work for work in reversed(ordered)}
     return [work for work in ordered if first_of_name[work.branch.local_name] is work]
 
 
 def _added(store: Store, reader: Reader, position: Position, tips: Sequence[str]) -> dict[str, dict[str, Blob]]:
-    """For each tip, the newest handovers that it added and that neither HEAD nor the default branch has ever held."""
+    """Map each tip to the newest handovers that it added and that neither HEAD nor the default branch ever held."""
     ours = [position.tip, *position.default_tips]
 
     def paths_in(*revisions: str) -> set[str]:
