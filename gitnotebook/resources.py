@@ -5,9 +5,13 @@ import os
 _PACKAGE = os.path.dirname(__file__)
 
 
-def read_resource(name: str) -> str:
+def resource_path(name: str) -> str:
     # A wheel holds them inside the package, and a checkout at its top level.
     shipped = os.path.join(_PACKAGE, "_shipped")
     folder = shipped if os.path.isdir(shipped) else os.path.dirname(_PACKAGE)
-    with open(os.path.join(folder, name), encoding="utf-8") as file:
+    return os.path.join(folder, name)
+
+
+def read_resource(name: str) -> str:
+    with open(resource_path(name), encoding="utf-8") as file:
         return file.read()

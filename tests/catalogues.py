@@ -18,5 +18,5 @@ def lazily(handovers, random):
     catalogue = Catalogue.empty().changed((), handovers[:cut], fetch).changed((), handovers[cut:], fetch)
     catalogue = catalogue.changed({file.path for file in taken_out}, [], fetch).changed((), taken_out, fetch)
     assert catalogue == Catalogue.empty().changed((), handovers, fetch)
-    remember = lambda kind, compute, inputs=(): compute()  # noqa: E731
+    remember = lambda kind, inputs, compute: compute()  # noqa: E731
     return LazyState(SimpleNamespace(catalogue=catalogue, all=handovers, fetch=fetch, remember=remember))

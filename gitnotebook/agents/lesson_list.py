@@ -4,11 +4,13 @@ from typing import Any
 
 from gitnotebook.briefing.fitting import labelled
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.left_behind import written_on_other_branches
 from gitnotebook.history.opening import open_at
 from gitnotebook.model.item import Item
 from gitnotebook.model.note import Note
 from gitnotebook.model.path_patterns import PathPatterns, path_patterns
 from gitnotebook.model.regexes import LONGEST_PATTERN, required_text
+from gitnotebook.store.store import Store
 from gitnotebook.text import clip, sentence
 
 _LONGEST = 900
@@ -29,9 +31,19 @@ def _item_lesson(label: str, item: Item) -> dict[str, Any]:
     return _lesson(item.id, text, path_patterns(item.paths))
 
 
-def list_lessons(root: str) -> list[dict[str, Any]]:
+def depends_only_on_files(store: Store) -> bool:
+    """Whether another branch's draft counts here changes with the work tree and the stash, which no stamp shows."""
+    visitors = written_on_other_branches(store.repository)
+    present = [*store.set_aside, *store.read_handovers(path for path in visitors if path in store.source.paths)]
+    return not any(draft.item_entries for draft in present)
+
+
+def open_notebook(root: str) -> Store:
+    return open_at(Repository(root))[0]
+
+
+def list_lessons(store: Store) -> list[dict[str, Any]]:
     """List the constraints, then the notes, then the decisions, each newest first."""
-    store = open_at(Repository(root))[0]
 
     def items(section: str, label: str) -> list[dict[str, Any]]:
         return [_item_lesson(label, item) for item in store.state.newest_first(section) if item.paths]

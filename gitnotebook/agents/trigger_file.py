@@ -45,9 +45,12 @@ def read_lessons(root: str, git_dir: str) -> "list[dict[str, Any]]":
     unsettled = {name: _checksum(name) for name, details in sources.items() if not is_settled(details)}
     unsettled_then, lessons = json.loads(read_sealed(path, key) or "[{}, null]")
     if lessons is None or any(_checksum(name) != checksum for name, checksum in unsettled_then.items()):
-        from gitnotebook.agents.lesson_list import list_lessons
+        from gitnotebook.agents.lesson_list import depends_only_on_files, list_lessons, open_notebook
 
-        lessons = list_lessons(root)
+        store = open_notebook(root)
+        lessons = list_lessons(store)
+        if not depends_only_on_files(store):
+            return lessons
     elif unsettled == unsettled_then:
         return list(lessons)
     from contextlib import suppress

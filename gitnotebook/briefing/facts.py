@@ -86,7 +86,7 @@ class Facts:
         ledger, card = self.store.ledger, self.lead.card
         holding = (session for session in self.sessions if any(file.path == card.path for file in session.files))
         among_last = next(holding, None)
-        return among_last or ledger.sessions(group for group in ledger.groups if card in group)[0]
+        return among_last or ledger.sessions(ledger.groups_with([card.id]))[-1]
 
     @cached_property
     def lead_work(self) -> Work:
@@ -116,7 +116,7 @@ class Facts:
         return recent
 
     def _has_standing_handover(self, commit: Commit) -> bool:
-        return any(change.path in self.store.ledger.files for change in commit.changes if change.status == "A")
+        return any(change.path in self.store.ledger.file_paths for change in commit.changes if change.status == "A")
 
     @cached_property
     def losses(self) -> list[Loss]:

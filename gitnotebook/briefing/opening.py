@@ -76,7 +76,7 @@ def _notebook_warnings(facts: Facts) -> Iterator[str]:
         yield f"{finding.path.removeprefix(FOLDER + '/')}:{finding.line}: {finding.problem}: git quaderno check"
     if len(findings) > _FILES_NAMED:
         yield f"{count(len(findings) - _FILES_NAMED, 'more problem')} in the notebook's files: git quaderno check"
-    if facts.is_live and (files := len(facts.store.ledger.files)) > _MANY_FILES:
+    if facts.is_live and (files := len(facts.store.ledger.file_paths)) > _MANY_FILES:
         yield f"{files:,} handover files slow git and boot down. On the default branch: git quaderno archive"
 
 

@@ -10,7 +10,7 @@ def archive_findings(store: Store) -> list[Finding]:
     if not archive.shortcut_paths or archive.findings():
         return archive.findings()
     problem = "this shortcut is not what the handovers add up to"
-    untrue = store.ledger.remember("untrue shortcuts", lambda: _untrue_shortcuts(store))
+    untrue = store.ledger.remember("untrue shortcuts", (), lambda: _untrue_shortcuts(store))
     return [Finding(path, 1, "bad-shortcut", problem, REPAIR) for path in untrue]
 
 

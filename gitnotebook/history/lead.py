@@ -60,4 +60,4 @@ def _added_here(store: Store, position: Position) -> Iterable[Card]:
         return ()
     if not position.default_tips:
         return filter(position.added_here, store.ledger.newest_first())
-    return reversed(store.ledger.cards_at(set(store.ledger.files) - position.default_files))
+    return reversed(store.ledger.cards_at(set(store.ledger.file_paths) - position.default_files))

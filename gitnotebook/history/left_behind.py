@@ -24,14 +24,20 @@ def note_origin(repository: Repository, path: str, now: int) -> None:
     copies.keep_origin(path, Origin(repository.branch, repository.head, _changed_files(repository), branches, begun))
 
 
-def left_behind(repository: Repository) -> list[str]:
-    """List the paths of the drafts that belong to another branch, because their work is not here."""
+def written_on_other_branches(repository: Repository) -> dict[str, Origin]:
+    """Find the uncommitted drafts that were last written on another branch, whether or not their work is here."""
     origins = Copies(repository).origins
     others = {path: origin for path, origin in origins.items() if origin.branch not in ("", repository.branch)}
+    committed = on_some_branch(repository, others) if others else set()
+    return {path: origin for path, origin in others.items() if path not in committed}
+
+
+def left_behind(repository: Repository) -> list[str]:
+    """List the paths of the drafts that belong to another branch, because their work is not here."""
+    others = written_on_other_branches(repository)
     if not others or is_bringing_files_in(repository):
         return []
-    committed = on_some_branch(repository, others)
-    return [path for path, origin in others.items() if path not in committed and not _came_along(repository, origin)]
+    return [path for path, origin in others.items() if not _came_along(repository, origin)]
 
 
 def _came_along(repository: Repository, origin: Origin) -> bool:

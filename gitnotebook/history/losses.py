@@ -106,7 +106,7 @@ def _loss(store: Store, reader: Reader, commit: Commit, files: Mapping[str, Blob
     if not source.files:
         return Loss(commit, [], [], source)
     gone = store.of(source)
-    entries = store.ledger.remember("lost entries", lambda: _lost_entries(store, gone), source.files)
+    entries = store.ledger.remember("lost entries", source.files, lambda: _lost_entries(store, gone))
     rules = {normalise(note.rule) for note in store.notes} if gone.notes.active else set()
     notes = [note for note in gone.notes.active if normalise(note.rule) not in rules]
     amendments = gone.read_notes(filter(is_amendment, source.paths))

@@ -49,7 +49,7 @@ def drafts(store: Store, position: Position) -> list[Handover]:
     An imported one is left out, because it is nobody's to add to.
     """
     repository = store.repository
-    paths = set(store.ledger.files) - position.committed_files
+    paths = set(store.ledger.file_paths) - position.committed_files
     new = store.ledger.fetch(store.ledger.cards_at(paths))
     new = [file for file in new if not file.field("imported")]
     # A checkout of one file brings a handover that HEAD lacks too.

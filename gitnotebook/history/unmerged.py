@@ -40,7 +40,8 @@ def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged
         return []
     reader = Reader(repository)
     tips = sorted({branch.commit for branch in others})
-    added = position.remember("unmerged work", (ours, tips), lambda: _added(store, reader, position, tips))
+    inputs = ours, tips, store.ledger.archive.version
+    added = position.remember("unmerged work", inputs, lambda: _added(store, reader, position, tips))
 
     files = {path: Blob(*blob) for newest in added.values() for path, blob in newest.items()}
     readable = store.of(BlobSource(reader, files)).read_handovers(files)

@@ -170,10 +170,10 @@ def _overhead(facts: Facts) -> dict[str, Any]:
 
     def bytes_in_handovers() -> int:
         packed = store.ledger.archive.contents(store.ledger.archive.packs)
-        return bytes_in(store.ledger.files) + sum(len(packed[path][1]) for path in store.ledger.archived)
+        return bytes_in(store.ledger.file_paths) + sum(len(packed[path][1]) for path in store.ledger.archived)
 
     history = bytes_in([path for path in store.source.paths if is_part_of_note(path) or path == MANUAL])
-    history += store.ledger.remember("bytes in handovers", bytes_in_handovers)
+    history += store.ledger.remember("bytes in handovers", (), bytes_in_handovers)
     return _ratio(_OVERHEAD, size(compose(facts, DEFAULT_BUDGET).text), history)
 
 
@@ -186,7 +186,7 @@ def _overhead_at(store: Store, position: Position, commit: str) -> Any:
         except QuadernoError:
             return _ratio(_OVERHEAD, 0, 0)
 
-    return position.remember("overhead", (commit, position.default), measure)
+    return position.remember("overhead", (commit, position.default, store.project_name), measure)
 
 
 def compute_stats(store: Store, position: Position, since: int = 0) -> dict[str, Any]:

@@ -4,7 +4,6 @@ They are written for Python's `re`, and run by the `regex` package, whose time l
 The agent hook loads this, so keep its imports light.
 """
 
-import math
 import re
 from functools import cache
 
@@ -27,12 +26,31 @@ _CHARACTER = rf"(?:\\.|{_CLASS}|[^\\()\[|*+?{{])"
 _NESTED = rf"(?<!\\)\((?:\?:)?(?:{_CHARACTER}\?)*+{_CHARACTER}[+*](?:{_CHARACTER}[?*])*+\)(?:[+*](?!\+)|\{{\d*,\}})"
 
 
+def _unrolled_length(pattern: str) -> int:
+    """Count a pattern's tokens once each counted repetition is written out."""
+    lengths, last = [0], 0  # There is a length for each open group, and `last` is that of what a count would repeat.
+    for token in re.findall(_TOKEN, pattern):
+        if token == "(":
+            lengths.append(0)
+        elif token == ")" and len(lengths) > 1:
+            last = lengths.pop()
+            lengths[-1] += last
+        elif count := re.match(r"\{(\d{1,12})", token):
+            lengths[-1] += last * max(int(count[1]) - 1, 0)
+        elif not token.isspace():
+            last = 1
+            lengths[-1] += 1
+        else:  # A verbose pattern may have a space before its count.
+            last = max(last, 1)
+    return sum(lengths)
+
+
 def is_too_slow(pattern: str) -> bool:
     """Spot from its form a pattern that could take for ever. The clock catches the others as they run."""
     # The `regex` package writes out every counted repetition as it compiles, and no clock stops that.
-    counts = (max(int(digits), 1) for digits in re.findall(r"\)\{(\d{1,10})", pattern))
-    longest = max(map(int, re.findall(r"(?<!\))\{(\d{1,10})", pattern)), default=1)
-    return math.prod(counts) * longest > _MOST_UNROLLED or re.search(_NESTED, pattern) is not None
+    if "{" in pattern and _unrolled_length(pattern) > _MOST_UNROLLED:
+        return True
+    return re.search(_NESTED, pattern) is not None
 
 
 def required_text(pattern: str) -> str:
@@ -64,7 +82,7 @@ def _compiled(pattern: str, flags: int) -> "regex.Pattern[str]":
     try:
         re.compile(pattern)
         return regex.compile(escaped, flags)
-    except (*FAULTS, regex.error) as error:
+    except (*FAULTS, MemoryError, regex.error) as error:
         raise ValueError(str(error)) from error
 
 

@@ -59,7 +59,7 @@ class State:
 
     def newest_first(self, section: str) -> Iterator[Item]:
         items = {item.as_shown for item in self._items if item.as_shown.status == section}
-        return iter(sorted(items, key=lambda item: (item.listed_in, item.first_turn), reverse=True))
+        return iter(sorted(items, key=lambda item: (item.listed_in, item.id), reverse=True))
 
     def count(self, section: str) -> int:
         return len(self.section(section))
@@ -150,7 +150,7 @@ class State:
                 twins = list(dict.fromkeys([*twins, *self._opened_with(twins[0], handover)]))
             self._close_together(twins, mention, turn)
             items += twins
-        if replacing:
+        if replacing and items[0].text:
             self._replaced_by_text[normalise(items[0].text)] = items[0]
         return items
 

@@ -121,12 +121,12 @@ def plan_archive(transaction: Transaction, keep: int) -> Archiving:
     going = [(file, text) for file, text in judged if isinstance(text, bytes)]
     # A run that was cut short has packed some of them already.
     already = archive.contents(archive.packs)
-    _refuse_losses(archive, {*already, *ledger.files})
+    _refuse_losses(archive, {*already, *ledger.file_paths})
     new = [(file, text) for file, text in going if already.get(file.path, ("", b""))[1] != text]
     last_number = max((int(layout.name_of(path).partition("-")[0]) for path in archive.packs), default=0)
     written = _packs(new, last_number)
     packed = [file.path for file, _ in going]
-    staying = sorted(set(ledger.files).difference(packed))
+    staying = sorted(set(ledger.file_paths).difference(packed))
     emptied: list[str] = []
     if written or (archive.packs and not archive.shortcut) or archive_findings(store):
         written |= _new_shortcut(transaction, written, [path for path in staying if path not in changed])

@@ -9,13 +9,14 @@ from gitnotebook.store.threads import ITEM_ROW_TYPES, ItemRow, Thread, keys_of, 
 
 # So much of a blob's id tells the versions of one file apart. A false match only has one more handover read.
 BLOB_PREFIX = 8
+_YEAR_TEN_THOUSAND = 253_500_000_000
 
 
 class Catalogue(NamedTuple):
     """It comes out the same for the same handovers, in whichever steps it was brought up to date."""
 
     # This has the version of each file in handovers/, readable or not.
-    files: dict[str, str]
+    versions: dict[str, str]
     # This has each handover that cannot be read, with its pack or an empty string.
     unreadable: dict[str, str]
     # This lists the readable handovers, oldest first.
@@ -32,8 +33,8 @@ class Catalogue(NamedTuple):
 
     @classmethod
     def revive(cls, plain: Sequence[Any]) -> "Catalogue":
-        files, unreadable, cards, threads, sections, tested = plain
-        return cls(files, unreadable, list(map(Card._make, cards)), threads, sections, tested)
+        versions, unreadable, cards, threads, sections, tested = plain
+        return cls(versions, unreadable, list(map(Card._make, cards)), threads, sections, tested)
 
     def changed(
         self, gone: Collection[str], added: Sequence[Handover], fetch: Callable[[Iterable[Card]], list[Handover]]
@@ -73,8 +74,9 @@ class Catalogue(NamedTuple):
             self.sections.keys() == sections_of([]).keys()
             and _are_all(list, chain(keys, paths, blobs, self.sections.values(), *self.sections.values()))
             and all(keys)
-            and _are_all(str, chain(self.files.values(), self.unreadable.values(), *keys, *blobs))
+            and _are_all(str, chain(self.versions.values(), self.unreadable.values(), *keys, *blobs))
             and _have_types(tuple(Card.__annotations__.values()), self.cards)
+            and all(abs(card.written) < _YEAR_TEN_THOUSAND for card in self.cards)
             and all(_have_types(ITEM_ROW_TYPES, rows) for rows in self.sections.values())
             and {card.path for card in self.cards}.issuperset(chain(*paths))
         )

@@ -11,9 +11,11 @@ import zlib
 from functools import cache
 
 import gitnotebook
+from gitnotebook.resources import resource_path
 
 # Some file systems keep times to two seconds, so a second edit within them can leave a stamp as it was.
 _SETTLING_NANOSECONDS = 2_000_000_000
+_PARSING_LIBRARIES = ("markdown_it", "yaml", "jsonschema", "pathspec")
 
 
 def stamp_of(details: os.stat_result) -> str:
@@ -24,19 +26,29 @@ def is_settled(details: os.stat_result) -> bool:
     return abs(time.time_ns() - details.st_ctime_ns) > _SETTLING_NANOSECONDS
 
 
-def _stamps_of_modules(folder: str) -> list[tuple[str, int, int]]:
-    stamps = []
+def _sizes_and_times(folder: str) -> list[tuple[str, int, int]]:
+    found = []
     for entry in os.scandir(folder):
-        if entry.name.endswith(".py"):
+        if entry.is_file():
             details = entry.stat()
-            stamps.append((entry.name, details.st_size, details.st_mtime_ns))
+            found.append((entry.name, details.st_size, details.st_mtime_ns))
         elif entry.is_dir() and entry.name != "__pycache__":
-            stamps += _stamps_of_modules(entry.path)
-    return stamps
+            found += _sizes_and_times(entry.path)
+    return found
+
+
+def _time_installed(library: str) -> int:
+    """Find when a library was installed, without the cost of importing it."""
+    for folder in sys.path:
+        path = os.path.join(folder, library, "__init__.py")
+        if os.path.exists(path):
+            return os.stat(path).st_mtime_ns
+    return 0
 
 
 @cache
 def code_version() -> bytes:
     """Tell this code from any other, also where two builds have one version number."""
-    modules = repr(sorted(_stamps_of_modules(os.path.dirname(gitnotebook.__file__)))).encode()
-    return f"{gitnotebook.__version__} {sys.hexversion} {zlib.crc32(modules)}".encode()
+    ours = [*_sizes_and_times(os.path.dirname(gitnotebook.__file__)), *_sizes_and_times(resource_path("schemas"))]
+    stamps = repr((sorted(ours), list(map(_time_installed, _PARSING_LIBRARIES)))).encode()
+    return f"{gitnotebook.__version__} {sys.hexversion} {zlib.crc32(stamps)}".encode()

@@ -65,7 +65,7 @@ class HandoverFiles:
         elif shortcut := self.archive.shortcut:
             start = shortcut.catalogue
         catalogue = self.brought_up_to_date(start) if start else self.catalogue_from_nothing()
-        if not start or len(start.files.items() ^ catalogue.files.items()) >= _WORTH_SAVING:
+        if not start or len(start.versions.items() ^ catalogue.versions.items()) >= _WORTH_SAVING:
             index.put("catalogue", self.archive.version, catalogue, keep=2)
         return catalogue
 
@@ -74,8 +74,8 @@ class HandoverFiles:
 
     def brought_up_to_date(self, start: Catalogue) -> Catalogue:
         """`start` must be a catalogue of the same packs."""
-        places = {path: _IN_NO_PACK for path, version in self.versions.items() if start.files.get(path) != version}
-        removed = start.files.keys() - self.versions.keys()
+        places = {path: _IN_NO_PACK for path, version in self.versions.items() if start.versions.get(path) != version}
+        removed = start.versions.keys() - self.versions.keys()
         if uncovered := removed.intersection(self.archive.paths) if removed else ():
             places |= {path: pack for path, pack in self.places().items() if path in uncovered}
         # What is out of date goes first, or a batch could read the new version of a file that comes in a later one.
@@ -92,4 +92,4 @@ class HandoverFiles:
             catalogue = catalogue.changed(batch, handovers, self.fetch)
             unreadable = batch.keys() - {file.path for file in handovers}
             catalogue.unreadable.update((path, batch[path]) for path in sorted(unreadable))
-        return catalogue._replace(files=self.versions)
+        return catalogue._replace(versions=self.versions)

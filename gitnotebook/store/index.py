@@ -114,6 +114,8 @@ class Index:
             return statements(self._connection or self._connect(self._place()))
         except sqlite3.Error as error:
             is_damaged = getattr(error, "sqlite_errorname", "").startswith(_SIGNS_OF_DAMAGE)
+        except UnicodeDecodeError:  # SQLite has quoted damaged text in its message.
+            is_damaged = True
         if is_damaged and self._path != _MEMORY:
             with suppress(OSError, sqlite3.Error):
                 os.unlink(self._path)

@@ -31,7 +31,7 @@ class Handovers(Protocol):
 
     def fetch(self, cards: Iterable[Card]) -> list[Handover]: ...
 
-    def remember(self, kind: str, compute: Callable[[], object], inputs: object = ()) -> Any: ...
+    def remember(self, kind: str, inputs: object, compute: Callable[[], object]) -> Any: ...
 
 
 class _Reading(NamedTuple):
@@ -142,7 +142,7 @@ class LazyState(State):
             return len(ids), ids[:_NEWEST_REMEMBERED], self._readings(ids[:_NEWEST_REMEMBERED])
 
         sections = (*STATE_SECTIONS, DISPUTED)
-        return dict(self._handovers.remember("newest items", lambda: {name: gather(name) for name in sections}))
+        return dict(self._handovers.remember("newest items", (), lambda: {name: gather(name) for name in sections}))
 
     # Reading
 

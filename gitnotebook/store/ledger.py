@@ -31,7 +31,7 @@ class Ledger:
     def __init__(self, handover_files: HandoverFiles, index: Index) -> None:
         self.handover_files = handover_files
         self.archive = handover_files.archive
-        self.files = handover_files.paths
+        self.file_paths = handover_files.paths
         self._index = index
 
     @cached_property
@@ -39,7 +39,7 @@ class Ledger:
         """This changes whenever any handover does."""
         return hashlib.sha256(ascii((self.archive.version, self.handover_files.versions)).encode()).hexdigest()
 
-    def remember(self, kind: str, compute: Callable[[], object], inputs: object = ()) -> Any:
+    def remember(self, kind: str, inputs: object, compute: Callable[[], object]) -> Any:
         """Keep a result that depends only on the handovers and on the inputs."""
         return self._index.remember(kind, (self.version, inputs), compute)
 
@@ -58,12 +58,13 @@ class Ledger:
                 "newest": self.cards[-_NEWEST_HANDOVERS:],
                 "last sessions": self.groups[-_LAST_SESSIONS:],
                 "failed": [card for card in self.cards if card.has_failed_run][-_NEWEST_HANDOVERS:],
-                "misses shortcut": len(self.cards) - len(self.files) > _SLOW_TO_PARSE and not self.archive.shortcut,
+                "misses shortcut": len(self.cards) - len(self.file_paths) > _SLOW_TO_PARSE
+                and not self.archive.shortcut,
                 "has runs": bool(self.catalogue.tested),
                 "flawed": {path: pack for path, pack in flawed.items() if not pack} | self.catalogue.unreadable,
             }
 
-        return dict(self.remember("overview", gather))
+        return dict(self.remember("overview", (), gather))
 
     # Which handovers there are
 
@@ -101,7 +102,7 @@ class Ledger:
     @cached_property
     def archived(self) -> set[str]:
         """These are the paths of the packed handovers that no file hides."""
-        return set(self.archive.paths).difference(self.files)
+        return set(self.archive.paths).difference(self.file_paths)
 
     @property
     def misses_shortcut(self) -> bool:
@@ -167,7 +168,7 @@ class Ledger:
         def find() -> list[str]:
             return sorted({path for files in self.catalogue.tested.values() for path in files if path in paths})
 
-        return list(self.remember("tested files", find, sorted(paths)))
+        return list(self.remember("tested files", sorted(paths), find))
 
     def runs_on(self, blobs: Mapping[str, str], adding: Sequence[Handover] = ()) -> list[Run]:
         """List at least the runs that tested these versions of some files, and the last run on each, oldest first."""
@@ -183,7 +184,7 @@ class Ledger:
             return found
 
         has_any = blobs and self._overview["has runs"]
-        stored = self.fetch(_cards(self.remember("runs", find, sorted(blobs.items())))) if has_any else []
+        stored = self.fetch(_cards(self.remember("runs", sorted(blobs.items()), find))) if has_any else []
         handovers = {file.path: file for file in (*stored, *adding)}
         return [run for file in in_order(handovers.values()) for run in file.runs]
 
@@ -211,7 +212,7 @@ class _ChangedLedger(Ledger):
         self._added = {file.path: file for file in adding}
         self._without = without
 
-    def remember(self, kind: str, compute: Callable[[], object], inputs: object = ()) -> Any:
+    def remember(self, kind: str, inputs: object, compute: Callable[[], object]) -> Any:
         return compute()
 
     @cached_property

@@ -127,7 +127,7 @@ class Store:
         """List whatever made reading the notebook lose something. Schemas are not applied here."""
         found = [*self.config.findings, *self.ledger.findings()]
         _ = self.notes, self.manual  # Reading them fills in `unreadable`.
-        others = sorted(set(self.source.paths).difference(self.ledger.files))
+        others = sorted(set(self.source.paths).difference(self.ledger.file_paths))
         return sorted({*self.unreadable.values(), *filter(None, map(misplaced, others)), *found})
 
 

@@ -9,13 +9,16 @@ from hypothesis import strategies as st
 from gitnotebook.model.regexes import is_too_slow, required_text, search, searches
 
 
-@pytest.mark.parametrize("pattern", ["(a+)+$", r"^(\w+\s?)*$", r"rm ([^/]+/?)*z", "((a{999}){999}){999}"])
+@pytest.mark.parametrize(
+    "pattern", ["(a+)+$", r"^(\w+\s?)*$", r"rm ([^/]+/?)*z", "((a{999}){999}){999}", "(?x)((a{999}) {999}) {999}"]
+)
 def test_the_usual_slow_patterns_are_known_by_their_form(pattern):
     assert is_too_slow(pattern)
 
 
 @pytest.mark.parametrize(
-    "pattern", [r"sed -i.*\.php", r"^\s*print\(", r"git (\S+\s+)*--force", ".*a.*b", r"(?:\w+\.)+py", r"(\d{4}-){3}"]
+    "pattern",
+    [r"sed -i.*\.php", r"^\s*print\(", r"git (\S+\s+)*--force", ".*a.*b", r"(?:\w+\.)+py", "(a){40} (b){40} .{80}"],
 )
 def test_an_ordinary_one_is_not_taken_for_slow(pattern):
     assert not is_too_slow(pattern)

@@ -26,6 +26,11 @@ def opened(repo):
     return index.Index(LocalRecords(Repository(str(repo.path))))
 
 
+def about_an_edit(repo, session):
+    call = {"hook_event_name": "PreToolUse", "session_id": session, "tool_name": "Edit"}
+    return repo.fork("hook", stdin=json.dumps({**call, "tool_input": {"file_path": "code.py"}})).stdout
+
+
 def write_rules(repo, count):
     for number in range(count):
         more = f"## Constraints\n- Rule {number:03}\n  - Paths: code.py\n" if number == 0 else ""
@@ -64,6 +69,7 @@ def test_a_changed_byte_anywhere_in_the_file_changes_no_answer(repo):
     expected = repo.json("state")
     whole, random = (repo.path / INDEX).read_bytes(), Random(0)
     damaged = [whole.replace(b"Cap at five", b"Cap at nine"), whole.replace(b"checksum", b"checksun")]
+    damaged.append(whole.replace(b"CREATE TABLE", b"CREATE \xffABLE"))
     for _ in range(20):
         content = bytearray(whole)
         for page in range(0, len(content), 4096):
@@ -123,16 +129,22 @@ def test_a_file_that_changes_during_a_run_is_not_remembered_as_its_earlier_versi
 
 @pytest.mark.parametrize("is_settled", [True, False])
 def test_the_agent_hook_sees_an_edit_in_place_of_an_old_handover(repo, is_settled):
-    def about_an_edit(session):
-        call = {"hook_event_name": "PreToolUse", "session_id": session, "tool_name": "Edit"}
-        return repo.fork("hook", stdin=json.dumps({**call, "tool_input": {"file_path": "code.py"}})).stdout
-
     oldest = write_rules(repo, 60)
     coarse = {} if is_settled else {"stamp_of": lambda details: str(details.st_ino)}
     with mock.patch.multiple("gitnotebook.agents.trigger_file", is_settled=lambda _: is_settled, **coarse):
-        assert "Rule 000" in about_an_edit("one")
+        assert "Rule 000" in about_an_edit(repo, "one")
         oldest.write_text(oldest.read_text().replace("Rule 000", "Rule 999"))
-        assert "Rule 999" in about_an_edit("two")
+        assert "Rule 999" in about_an_edit(repo, "two")
+
+
+def test_the_agent_hook_drops_a_drafts_rule_once_its_work_has_gone_from_this_branch(repo):
+    repo.git("switch", "-qc", "feat")
+    repo.change(stage=False)
+    repo.quaderno("handover", "--constraint", "No globals", "--path", "code.py")
+    repo.git("switch", "-q", "main")
+    assert "No globals" in about_an_edit(repo, "one")
+    repo.git("restore", "code.py")
+    assert about_an_edit(repo, "two") == ""
 
 
 def test_a_slow_pattern_is_refused_from_a_thread_too(repo):
