@@ -22,7 +22,7 @@ def _load_everything():
     for module in pkgutil.walk_packages(gitnotebook.__path__, "gitnotebook."):
         if not module.name.startswith(_LEFT_OUT):
             importlib.import_module(module.name)
-    for library in ("filelock", "pygit2", "pathspec.patterns.gitignore.spec"):
+    for library in ("filelock", "regex", "pathspec.patterns.gitignore.spec"):
         importlib.import_module(library)
 
 

@@ -20,7 +20,7 @@ from gitnotebook.model import layout
 from gitnotebook.model.handover import Handover
 from gitnotebook.model.note import REGEX_TRIGGERS
 from gitnotebook.model.path_patterns import translate
-from gitnotebook.model.regexes import FAULTS, LONGEST_PATTERN, is_too_slow
+from gitnotebook.model.regexes import FAULTS, LONGEST_PATTERN, has_nested_repetition, is_too_large
 from gitnotebook.model.vocabulary import ITEM_SECTIONS, is_placeholder
 from gitnotebook.store.index import MANY, Index
 from gitnotebook.text import clip
@@ -118,9 +118,12 @@ def _bad_regex(path: str, line: int, pattern: str) -> Iterator[Finding]:
         elif posix := re.search(r"\[\^?\[:\w+:\]", pattern):
             problem = f"`{posix[0]}` starts a POSIX class, which Python's regular expressions take for plain letters"
             yield Finding(path, line, "bad-regex", problem, "Write \\s, \\w, \\d or a range such as [a-z].")
-        elif is_too_slow(pattern):
-            fix = "Take out the repetition inside a repetition, as in (a+)+, or lower its counts."
+        elif has_nested_repetition(pattern):
+            fix = "Take out the repetition inside a repetition, as in (a+)+."
             yield Finding(path, line, "slow-regex", f"`{clip(pattern, 80)}` can take for ever on some texts", fix)
+        elif is_too_large(pattern):
+            problem = f"`{clip(pattern, 80)}` repeats too often to be run, so it matches nothing"
+            yield Finding(path, line, "slow-regex", problem, "Lower its counts.", "warning")
         else:
             re.compile(pattern)
     except FAULTS as error:

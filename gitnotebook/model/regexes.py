@@ -45,11 +45,13 @@ def _unrolled_length(pattern: str) -> int:
     return sum(lengths)
 
 
-def is_too_slow(pattern: str) -> bool:
-    """Spot from its form a pattern that could take for ever. The clock catches the others as they run."""
-    # The `regex` package writes out every counted repetition as it compiles, and no clock stops that.
-    if "{" in pattern and _unrolled_length(pattern) > _MOST_UNROLLED:
-        return True
+def is_too_large(pattern: str) -> bool:
+    """The `regex` package writes out every counted repetition as it compiles, and no clock stops that."""
+    return "{" in pattern and _unrolled_length(pattern) > _MOST_UNROLLED
+
+
+def has_nested_repetition(pattern: str) -> bool:
+    """Spot the commonest way to write a pattern that takes for ever. The clock catches the others as they run."""
     return re.search(_NESTED, pattern) is not None
 
 
@@ -73,7 +75,7 @@ def required_text(pattern: str) -> str:
 
 @cache
 def _compiled(pattern: str, flags: int) -> "regex.Pattern[str]":
-    if is_too_slow(pattern):
+    if is_too_large(pattern) or has_nested_repetition(pattern):
         raise TimeoutError
     import regex
 

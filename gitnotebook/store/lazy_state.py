@@ -70,17 +70,13 @@ class LazyState(State):
 
     @property
     def items(self) -> list[Item]:
-        if not self._is_whole:
-            handovers = self._handovers.all
-            if self._keys_read:
-                opened = map(_OpenHandover.of, handovers)
-                handovers = [each.with_only(each.entries.keys() - self._keys_read) for each in opened]
-            with working("Adding up the state"):
-                self.extend(handovers)
-            self._is_whole = True
+        self._read_everything()
         return super().items
 
     def newest_first(self, section: str) -> Iterator[Item]:
+        if section not in STATE_SECTIONS:  # The catalogue does not list what was dropped or replaced.
+            self._read_everything()
+            return super().newest_first(section)
         return (item for item in self._listed_in(section) if item.status == section)
 
     def count(self, section: str) -> int:
@@ -159,6 +155,16 @@ class LazyState(State):
             rest = self._ids_in(section)[len(ids) :]
             self._read_keys(rest)
             yield from filter(None, map(super().with_id, rest))
+
+    def _read_everything(self) -> None:
+        if not self._is_whole:
+            handovers = self._handovers.all
+            if self._keys_read:
+                opened = map(_OpenHandover.of, handovers)
+                handovers = [each.with_only(each.entries.keys() - self._keys_read) for each in opened]
+            with working("Adding up the state"):
+                self.extend(handovers)
+            self._is_whole = True
 
     def _read_keys(self, keys: Iterable[str]) -> None:
         unread = [key for key in keys if key not in self._keys_read]

@@ -52,14 +52,14 @@ class Ledger:
         """This is what nearly every command asks, as one row of the index."""
 
         def gather() -> dict[str, object]:
+            packed = len(self.cards) - len(self.file_paths)
             flawed = {card.path: card.pack for card in self.cards if card.has_findings}
             return {
                 "total": len(self.cards),
                 "newest": self.cards[-_NEWEST_HANDOVERS:],
                 "last sessions": self.groups[-_LAST_SESSIONS:],
                 "failed": [card for card in self.cards if card.has_failed_run][-_NEWEST_HANDOVERS:],
-                "misses shortcut": len(self.cards) - len(self.file_paths) > _SLOW_TO_PARSE
-                and not self.archive.shortcut,
+                "misses shortcut": packed > _SLOW_TO_PARSE and not self.archive.shortcut,
                 "has runs": bool(self.catalogue.tested),
                 "flawed": {path: pack for path, pack in flawed.items() if not pack} | self.catalogue.unreadable,
             }

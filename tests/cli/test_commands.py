@@ -1,6 +1,7 @@
 import re
 import shlex
 import subprocess
+from unittest import mock
 
 import click
 import pytest
@@ -9,7 +10,7 @@ from sandbox import PROJECT
 from gitnotebook.cli.reference import commands, man_page, markdown_page
 
 HEAVY = {"click", "jsonschema", "markdown_it", "pygit2", "yaml", "filelock", "pathspec", "tomllib", "dataclasses"}
-HEAVY |= {"sqlite3"}
+HEAVY |= {"regex"}
 
 
 @pytest.mark.parametrize("command", [context.command for context in commands()], ids=lambda command: command.name)
@@ -147,3 +148,16 @@ def test_bash_completes_commands_flags_choices_and_open_items(repo):
 def test_no_flag_is_ignored(repo, command):
     assert "option" in repo.quaderno(*command.split(), status=2).stderr.replace("given more than once", "option")
     assert repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "told"),
+    [
+        (PermissionError(13, "Permission denied", "some/file"), 1, "some/file: Permission denied"),
+        (KeyError("slip"), 3, "QUADERNO_DEBUG=1"),
+        (KeyboardInterrupt(), 130, ""),
+    ],
+)
+def test_an_unforeseen_failure_gives_a_status_and_no_traceback(repo, error, status, told):
+    failing = mock.patch("gitnotebook.cli.clickless.briefing.deliver", side_effect=error)
+    assert told in repo.fork("boot", status=status, prepare=failing.start, QUADERNO_DEBUG="").stderr

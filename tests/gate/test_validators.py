@@ -1,5 +1,6 @@
 import os
 import time
+from unittest import mock
 
 import pytest
 from sandbox import Repo, new_repository, offered
@@ -177,3 +178,29 @@ def test_with_no_terminal_trust_only_shows(repo, answer):
     clone.quaderno("trust", "--yes")
     clone.work()
     assert (clone.path / ".git/ran").exists()
+
+
+@pytest.mark.parametrize("answer", ["y", "n"])
+def test_on_a_terminal_trust_approves_only_on_a_yes_and_it_can_be_revoked(repo, answer):
+    repo.configure("[[validator]]\nname = 'lint'\nrun = 'true'")
+    at_a_terminal = mock.patch("gitnotebook.cli.trust.has_terminal", lambda: True)
+    repo.fork("trust", stdin=f"{answer}\n", status=0 if answer == "y" else 1, prepare=at_a_terminal.start)
+    assert ("Not approved here" in repo.boot()) == (answer == "n")
+    repo.quaderno("trust", "--revoke")
+    assert "Not approved here" in repo.boot()
+
+
+def test_a_merge_is_held_only_to_the_forbidden_lines_that_it_adds_itself(repo):
+    repo.git("switch", "-qc", "side")
+    repo.write("code.py", "print('theirs')\n")
+    repo.git("commit", "-qnam", "Side")
+    repo.git("switch", "-q", "main")
+    repo.quaderno("note", "add", "Never print", "--forbid", "print")
+    repo.work()
+    repo.run("git", "merge", "side", status=1)
+    repo.write("code.py", "print('theirs')\nprint('new')\n")
+    refusal = repo.run("git", "commit", "-a", "--no-edit", status=1).stderr
+    assert "code.py:2:" in refusal
+    assert "code.py:1:" not in refusal
+    repo.write("code.py", "print('theirs')\nours\n")
+    repo.git("commit", "-a", "--no-edit")

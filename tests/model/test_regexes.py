@@ -6,22 +6,27 @@ import pytest
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
-from gitnotebook.model.regexes import is_too_slow, required_text, search, searches
+from gitnotebook.model.regexes import has_nested_repetition, is_too_large, required_text, search, searches
 
 
-@pytest.mark.parametrize(
-    "pattern", ["(a+)+$", r"^(\w+\s?)*$", r"rm ([^/]+/?)*z", "((a{999}){999}){999}", "(?x)((a{999}) {999}) {999}"]
-)
+@pytest.mark.parametrize("pattern", ["(a+)+$", r"^(\w+\s?)*$", r"rm ([^/]+/?)*z"])
 def test_the_usual_slow_patterns_are_known_by_their_form(pattern):
-    assert is_too_slow(pattern)
+    assert has_nested_repetition(pattern)
+
+
+@pytest.mark.parametrize("pattern", ["((a{999}){999}){999}", "(?x)((a{999}) {999}) {999}"])
+def test_one_that_would_fill_the_memory_is_never_compiled(pattern):
+    assert is_too_large(pattern)
+    assert not searches(pattern, "a")
 
 
 @pytest.mark.parametrize(
     "pattern",
     [r"sed -i.*\.php", r"^\s*print\(", r"git (\S+\s+)*--force", ".*a.*b", r"(?:\w+\.)+py", "(a){40} (b){40} .{80}"],
 )
-def test_an_ordinary_one_is_not_taken_for_slow(pattern):
-    assert not is_too_slow(pattern)
+def test_an_ordinary_one_is_neither(pattern):
+    assert not has_nested_repetition(pattern)
+    assert not is_too_large(pattern)
 
 
 def test_the_clock_stops_any_other_in_any_thread():
@@ -39,6 +44,6 @@ def test_a_pattern_matches_as_in_pythons_re_and_every_match_holds_the_required_t
             found = re.search(pattern, text)
         except re.error:
             assume(False)
-        assume(not is_too_slow(pattern))
+        assume(not has_nested_repetition(pattern))
         assert searches(pattern, text) == bool(found)
     assert not found or required_text(pattern) in text

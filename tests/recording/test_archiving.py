@@ -7,6 +7,7 @@ import time
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from made_secrets import drawn
 
 from gitnotebook.format.packs import pack, unpack
 from gitnotebook.git.repository import Repository
@@ -208,7 +209,7 @@ def test_a_changed_shortcut_is_refused_and_a_changed_pack_is_told(repo):
     expected = state(repo)
     archive(repo, 1)
     whole = shortcut_path(repo).read_bytes()
-    shortcut_path(repo).write_bytes(whole.replace(b'"decisions"', b'"goals"'))
+    shortcut_path(repo).write_bytes(whole.replace(b'"dev"', b'"ved"'))
     assert state(repo) == expected
     assert "bad-shortcut" in repo.quaderno("check", status=1).output
     forge(repo, lambda body: body)
@@ -276,3 +277,21 @@ def test_a_packed_handover_still_tells_of_its_sessions_work(repo):
     archive(repo, 0)
     assert hook("Stop") == ""
     assert "unrecorded" not in repo.boot()
+
+
+def test_a_packed_handover_counts_again_once_the_file_that_hid_it_is_gone(repo):
+    write_story(repo, range(3))
+    archive(repo, 0)
+    expected = state(repo)
+    for number in range(3):
+        repo.write_handover(f"2020-01-01-{number}", more="## Goals\n- Rewritten\n", stage=False)
+    assert repo.texts("decisions") == []
+    for file in repo.handovers():
+        file.unlink()
+    assert state(repo) == expected
+
+
+def test_a_handover_with_a_secret_stays_a_file_where_check_can_name_it(repo):
+    repo.write_handover("2020-01-01-leak", f"The token is ghp_{drawn(36)}")
+    repo.git("commit", "-qnm", "Leak")
+    assert repo.json("archive", "--keep", 0)["left"] == {"2020-01-01-leak": "it holds a secret"}

@@ -1,5 +1,8 @@
 import pytest
 
+from gitnotebook.git.repository import Repository
+from gitnotebook.local import lock
+
 
 def test_the_summary_is_the_message_without_its_trailers(repo):
     repo.change(stage=False)
@@ -143,3 +146,34 @@ def test_a_summary_changed_by_hand_is_not_replaced_by_the_message(plain):
     draft.write_text(draft.read_text().replace("Start the notebook", "My own words"))
     plain.quaderno("commit", "-m", "Message")
     assert plain.json("show", "HEAD")["sessions"][0]["summary"] == "My own words"
+
+
+def test_a_message_and_paths_can_come_from_files_or_a_pipe(repo):
+    repo.change("a.py")
+    repo.change("b.py")
+    repo.write("../message", "From a file\n\nWith a body.\n")
+    assert "cannot read nowhere" in repo.quaderno("commit", "-F", "nowhere", "--next", "n", status=2).stderr
+    repo.quaderno("commit", "-F", "../message", "--pathspec-from-file", "-", "--next", "n", stdin="a.py\r\n")
+    assert repo.git("log", "-1", "--format=%B").startswith("From a file\n\nWith a body.\n\nQuaderno-Handover:")
+    assert repo.git("status", "--porcelain") == "A  b.py"
+    repo.quaderno("commit", "-F", "-", "--next", "n", stdin="From a pipe\n")
+    assert repo.git("log", "-1", "--format=%s") == "From a pipe"
+
+
+def test_a_dry_run_records_nothing(repo):
+    repo.change()
+    assert "code.py" in repo.quaderno("commit", "--dry-run", "-m", "x", "--next", "n").stdout
+    assert repo.drafts() == []
+
+
+def test_a_waiver_in_the_environment_is_recorded_when_no_hook_runs(repo):
+    repo.change()
+    repo.quaderno("commit", "-nm", "Hotfix", QUADERNO_SKIP="production is down")
+    assert repo.trailers(key="Quaderno-Skip") == ["production is down"]
+
+
+def test_a_writer_that_cannot_get_the_lock_gives_up_and_writes_nothing(repo, monkeypatch):
+    monkeypatch.setattr(lock, "_PATIENCE", 0)
+    with lock.notebook_lock(Repository(str(repo.path))):
+        assert "has held the notebook" in repo.quaderno("handover", "--summary", "s", status=1).stderr
+    assert repo.drafts() == []

@@ -6,11 +6,13 @@ import signal
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import psutil
 import pytest
 from sandbox import Repo, eventually, kill_as_a_restart_would, service_status
 
+from gitnotebook.services import control
 from gitnotebook.services.records import ServiceFiles
 from gitnotebook.services.sandbox import SandboxStart
 
@@ -238,3 +240,22 @@ def test_a_blank_line_stands_between_tables(repo):
     repo.quaderno("service", "remove", "b")
     tables = "".join(f'\n[[service]]\nname = "{name}"\nrun = "true"\n' for name in "ac")
     assert repo.read(".quaderno/config.toml") == before + tables
+
+
+def test_following_a_log_gives_whole_new_lines_through_a_rotation(tmp_path, monkeypatch):
+    files = ServiceFiles(str(tmp_path))
+    log = Path(files.log)
+    log.write_text("old\n")
+
+    def add(text):
+        with log.open("a") as file:
+            file.write(text)
+
+    def rotate():
+        log.rename(tmp_path / "earlier")
+        add("second\n")
+
+    meanwhile = iter([lambda: add("fir"), lambda: add("st\n"), rotate])
+    monkeypatch.setattr(control.time, "sleep", lambda _: next(meanwhile, lambda: None)())
+    lines = control.follow_log(files)
+    assert [next(lines), next(lines)] == ["first", "second"]
