@@ -92,6 +92,6 @@ def history(size, one_to_a_commit=ONE_TO_A_COMMIT):
         path, text = handover(number, start + 600 * number)
         files |= {path: text, "upload.py": f"STEP = {number}\n"}
         ends_a_commit = number % 100 == 1 or number > size.handovers - one_to_a_commit
-        if number == size.handovers or (ends_a_commit and not size.in_one_commit):
+        if number in (1, size.handovers) or (ends_a_commit and not size.in_one_commit):
             yield _commit(start + 600 * number, f"Step {number}", files)
             files = {}

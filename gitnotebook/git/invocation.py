@@ -43,20 +43,21 @@ def commit_author(repository: Repository) -> tuple[str, str]:
 
 
 def current_invocation(repository: Repository) -> Invocation:
-    head, parent, second_parent, merging, picking, reverting = repository.resolve(
-        "HEAD", "HEAD^", "HEAD^2", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"
-    )
+    head, merging, picking, reverting = repository.head, "", "", ""
+    if repository.has_marker("MERGE_HEAD", "MERGE_MSG"):
+        merging, picking, reverting = repository.resolve("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
     ancestors = _ancestors_from_proc() if os.path.exists(_OWN_COMMAND_LINE) else _ancestors_from_psutil()
     arguments = _commit_arguments(ancestors) if is_real_commit() else None
     if arguments is not None:
         is_amend = arguments.has("amend") and not arguments.has("no-amend")
     else:
         is_amend = bool(head) and not merging and _looks_like_amend(repository)
+    base = head
     if is_amend:
-        merging = second_parent
+        base, merging = repository.resolve("HEAD^", "HEAD^2")
     operations = {"merge": merging, "cherry-pick": picking, "revert": reverting, "rebase": repository.is_rebasing}
     operation = next((name for name, under_way in operations.items() if under_way), "")
-    return Invocation(head, parent if is_amend else head, merging, operation, is_amend, arguments)
+    return Invocation(head, base, merging, operation, is_amend, arguments)
 
 
 def _looks_like_amend(repository: Repository) -> bool:

@@ -32,8 +32,18 @@ class Change(NamedTuple):
 
     path: str
     status: str
-    old: Blob
-    new: Blob
+    # This is the line that git printed. A commit may change many thousands of files, and few are asked for their blobs.
+    raw: str
+
+    @property
+    def old(self) -> Blob:
+        mode, _, blob, _, _ = self.raw.split(" ")
+        return Blob(mode, blob)
+
+    @property
+    def new(self) -> Blob:
+        _, mode, _, blob, _ = self.raw.split(" ")
+        return Blob(mode, blob)
 
 
 class Commit(NamedTuple):
@@ -46,12 +56,12 @@ class Commit(NamedTuple):
     email: str
     message: str
     changes: tuple[Change, ...]
+    is_masked: bool = False
 
     @classmethod
     def revive(cls, plain: Sequence[Any]) -> "Commit":
-        commit, parents, time, author, email, message, changes = plain
-        revived = (Change(path, status, Blob(*old), Blob(*new)) for path, status, old, new in changes)
-        return cls(commit, tuple(parents), time, author, email, message, tuple(revived))
+        commit, parents, time, author, email, message, changes, is_masked = plain
+        return cls(commit, tuple(parents), time, author, email, message, tuple(map(Change._make, changes)), is_masked)
 
     @property
     def short(self) -> str:
@@ -60,12 +70,13 @@ class Commit(NamedTuple):
     @property
     def subject(self) -> str:
         """Return the first line without any secret, since it is to be shown."""
-        return masked(self.message.strip().partition("\n")[0].strip())
+        line = self.message.strip().partition("\n")[0].strip()
+        return line if self.is_masked else masked(line)
 
 
 def parse_change(header: str, path: str) -> Change:
-    old_mode, new_mode, old, new, status = header.lstrip("\n:").split(" ")
-    return Change(path, status if status in "AD" else "M", Blob(old_mode, old), Blob(new_mode, new))
+    status = header[-1]
+    return Change(path, status if status in "AD" else "M", header.lstrip("\n:"))
 
 
 def parse_changes(raw: str) -> list[Change]:
@@ -157,7 +168,7 @@ class Reader:
             commit, parents, time, author, email, message = fields[position : position + 6]
             position += 6
             changes = []
-            while position < len(fields) and fields[position].lstrip("\n").startswith(":"):
+            while position < len(fields) and fields[position].startswith((":", "\n:")):
                 changes.append(parse_change(fields[position], fields[position + 1]))
                 position += 2
             if not parents and self._repository.is_shallow:

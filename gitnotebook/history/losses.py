@@ -1,5 +1,6 @@
 """Find what a revert, a rebase or a reset took out of the notebook with the code, and what a revert left in it."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from gitnotebook.model.handover import Entry, Handover
 from gitnotebook.model.layout import FOLDER, is_amendment, is_handover, is_record
 from gitnotebook.model.note import Note
 from gitnotebook.model.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS
+from gitnotebook.store.freshness import stamp_of
 from gitnotebook.store.sources import BlobSource
 from gitnotebook.store.store import Store
 from gitnotebook.text import normalise
@@ -62,13 +64,22 @@ def brought_by(store: Store, reader: Reader, commit: Commit) -> Loss:
     return _loss(store, reader, commit, {change.path: change.new for change in commit.changes if change.status == "A"})
 
 
+def _earlier_tips(store: Store, branch: str) -> list[str]:
+    """Ask git where a branch has pointed. Where its reflog is a file, the answer holds until that changes."""
+    repository, ref = store.repository, f"refs/heads/{branch}"
+    reflog = os.path.join(repository.common_dir, "logs", ref)
+    if not os.path.isfile(reflog):
+        return repository.earlier_tips(ref)
+    return list(store.index.remember("earlier tips", stamp_of(os.stat(reflog)), lambda: repository.earlier_tips(ref)))
+
+
 def dropped_from_branch(store: Store, position: Position) -> list[Loss]:
     """Find what a rebase or a reset dropped with this branch's commits, where no other branch has it."""
     repository = store.repository
     if not position.branch or not position.tip or repository.operation:
         return []
     recent = {commit.id for commit in position.recent}
-    tips = [tip for tip in repository.earlier_tips(f"refs/heads/{position.branch}") if tip not in recent]
+    tips = [tip for tip in _earlier_tips(store, position.branch) if tip not in recent]
     if not tips:
         return []
     # The branch's own remote copy is about to be overwritten.

@@ -35,7 +35,7 @@ def _as_told(commit: Commit) -> Commit:
     changes = commit.changes
     if any(change.status == "A" and is_pack(change.path) for change in changes):
         changes = tuple(change for change in changes if change.status != "D" or not is_handover(change.path))
-    return commit._replace(message=masked(commit.message), changes=changes)
+    return commit._replace(message=masked(commit.message), changes=changes, is_masked=True)
 
 
 def _abridged(commit: Commit) -> Commit:

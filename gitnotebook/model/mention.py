@@ -1,6 +1,7 @@
 """Track what handovers say of an item, and which of those things still stand. See docs/format.md."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from gitnotebook.model.handover import short_id
@@ -10,6 +11,7 @@ from gitnotebook.text import joined
 PLACE, TEXT, PATHS = "place", "text", "paths"
 
 
+@lru_cache(maxsize=4096)
 def source_name(handover_id: str) -> str:
     """Return the single word by which `seen` names a handover."""
     return "_".join(short_id(handover_id).split())

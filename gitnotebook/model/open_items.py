@@ -2,6 +2,7 @@
 
 from bisect import insort
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitnotebook.model.handover import Entry, Reference
@@ -21,6 +22,7 @@ def kind_of(section: str) -> str:
     return "task" if section in ("pending", "blocked") else section
 
 
+@lru_cache(maxsize=4096)
 def spelling(text: str) -> str:
     """Return the form in which items' texts are compared. Formatters swap the two marks of emphasis."""
     return normalise(text).replace("*", "_")

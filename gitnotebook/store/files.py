@@ -1,6 +1,5 @@
 """A source's files by their versions, and what is derived from each of them."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -9,19 +8,21 @@ from gitnotebook.errors import Finding
 from gitnotebook.git.repository import Repository
 from gitnotebook.progress import tracked
 from gitnotebook.store.freshness import is_settled, stamp_of
-from gitnotebook.store.index import Index
+from gitnotebook.store.index import MANY, Index
 from gitnotebook.store.sources import BlobSource, Source, WorkTreeSource
 
 UNREADABLE = ""
-# Fewer files than this are read sooner than their stamps are looked up.
-_WORTH_STAMPING = 20
 _FILES_AT_ONCE = 250
 _MOST_AT_HAND = 1000
 _LARGEST_AT_HAND = 10_000
 
 
-def _batches(paths: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (paths[start : start + _FILES_AT_ONCE] for start in range(0, len(paths), _FILES_AT_ONCE))
+_Compute = Callable[[str, bytes], object]
+
+
+def _lasting(results: dict[str, Any]) -> list[tuple[str, Any]]:
+    """Leave out the files that could not be read, since that says nothing of their content."""
+    return [(path, result) for path, result in results.items() if not isinstance(result, Finding)]
 
 
 class Files:
@@ -43,25 +44,37 @@ class Files:
             self._versions |= self._find_versions(unknown)
         return {path: self._versions[path] for path in paths}
 
-    def derive(self, kind: str, paths: Iterable[str], compute: Callable[[str, bytes], object]) -> dict[str, Any]:
+    def derive(self, kind: str, paths: Iterable[str], compute: _Compute) -> dict[str, Any]:
         """Return for each file what `compute` makes of its path and content, or the Finding why it cannot be read."""
         versions = self.versions(list(paths))
         results = dict(zip(versions, self.index.get_each(kind, list(versions.items())), strict=True))
-        missing = [path for path, result in results.items() if result is None]
-        batches, contents = _batches(missing), {}
-        computed: list[tuple[object, object]] = []
-        for path in tracked("Reading the notebook", missing):
-            if path not in contents:
-                self.index.put_each(kind, computed)
-                computed, contents = [], self.read(next(batches))
-            content = contents[path]
-            if isinstance(content, Finding):
-                results[path] = content
-            else:
-                results[path] = compute(path, content)
-                computed.append(((path, versions[path]), results[path]))
-        self.index.put_each(kind, computed)
+        for computed in self._compute([path for path, result in results.items() if result is None], compute):
+            results |= computed
+            self.index.put_each(kind, [((path, versions[path]), result) for path, result in _lasting(computed)])
         return results
+
+    def derive_together(self, kind: str, paths: Iterable[str], compute: _Compute) -> dict[str, Any]:
+        """Do the same for files that are always wanted together, because one row is read far sooner than hundreds."""
+        versions = self.versions(list(paths))
+        last = (self.index.get(kind, "together") or []) if versions else []
+        unchanged = {path: result for path, version, result in last if versions.get(path) == version}
+        results = dict.fromkeys(versions) | unchanged
+        has_news = False
+        for computed in self._compute([path for path, result in results.items() if result is None], compute):
+            results |= computed
+            has_news = has_news or bool(_lasting(computed))
+        if has_news:
+            self.index.put(kind, "together", [(path, versions[path], result) for path, result in _lasting(results)])
+        return results
+
+    def _compute(self, paths: Sequence[str], compute: _Compute) -> Iterator[dict[str, Any]]:
+        """Yield the results a batch at a time, so that the files are never all in memory."""
+        for start in tracked("Reading the notebook", range(0, len(paths), _FILES_AT_ONCE)):
+            contents = self.read(paths[start : start + _FILES_AT_ONCE])
+            yield {
+                path: content if isinstance(content, Finding) else compute(path, content)
+                for path, content in contents.items()
+            }
 
     def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
         """Read files from which something is to be derived under their versions."""
@@ -80,6 +93,8 @@ class Files:
             return UNREADABLE
         # A Windows checkout has other line ends than its blobs, and reads the same.
         content = content.replace(b"\r\n", b"\n") if b"\r" in content else content
+        import hashlib  # It loads OpenSSL, and a hook reads only blobs, whose ids it knows.
+
         digest = hashlib.new(self.repository.object_format, b"blob %d\0" % len(content), usedforsecurity=False)
         digest.update(content)
         return digest.hexdigest()
@@ -88,9 +103,15 @@ class Files:
         if isinstance(self.source, BlobSource):
             blobs = self.source.files
             return {path: blobs[path].id if blobs[path].is_file else UNREADABLE for path in paths}
-        if isinstance(self.source, WorkTreeSource) and len(paths) >= _WORTH_STAMPING:
-            return self._versions_by_stamps(paths)
-        return self._versions_by_reading(paths)
+        if not isinstance(self.source, WorkTreeSource):
+            return self._versions_by_reading(paths)
+        by_folder: dict[str, list[str]] = {}
+        for path in paths:
+            by_folder.setdefault(path.rpartition("/")[0], []).append(path)
+        versions: dict[str, str] = {}
+        for folder, own in by_folder.items():
+            versions |= self._versions_by_stamps(folder, own)
+        return versions
 
     def _versions_by_reading(self, paths: list[str]) -> dict[str, str]:
         versions = {}
@@ -101,22 +122,24 @@ class Files:
                 self._just_read[path] = content
         return versions
 
-    def _versions_by_stamps(self, paths: list[str]) -> dict[str, str]:
-        """Read only the files whose stamps have changed. Files are asked for by kind, so each folder has a list."""
-        folder = paths[-1].rpartition("/")[0]
-        known: dict[str, str] = self.index.get("stamps", folder) or {}
+    def _versions_by_stamps(self, folder: str, paths: list[str]) -> dict[str, str]:
+        """Read only those of a folder's files whose stamps have changed since they were last read."""
+        stamps = self._settled_stamps(paths)
+        known: dict[str, list[str]] = (self.index.get("stamps", folder) or {}) if stamps else {}
+        versions = {path: known[path][1] for path, stamp in stamps.items() if path in known and known[path][0] == stamp}
+        read = self._versions_by_reading([path for path in paths if path not in versions])
+        if news := {path: [stamps[path], version] for path, version in read.items() if version and path in stamps}:
+            present = known.keys() & self.source.paths
+            self.index.put("stamps", folder, {path: known[path] for path in present} | news, keep=MANY)
+        return versions | read
+
+    def _settled_stamps(self, paths: list[str]) -> dict[str, str]:
         stamps = {}
         for path in paths:
             try:
                 details = os.lstat(f"{self.repository.root}/{path}")
             except OSError:
-                continue
+                continue  # To read it will give the reason.
             if is_settled(details):
                 stamps[path] = stamp_of(details)
-        versions = {path: known[stamp] for path, stamp in stamps.items() if stamp in known}
-        read = self._versions_by_reading([path for path in paths if path not in versions])
-        versions |= read
-        if not stamps.keys().isdisjoint(path for path, version in read.items() if version != UNREADABLE):
-            settled = {stamp: versions[path] for path, stamp in stamps.items() if versions[path] != UNREADABLE}
-            self.index.put("stamps", folder, settled)
-        return versions
+        return stamps

@@ -26,15 +26,15 @@ def is_settled(details: os.stat_result) -> bool:
     return abs(time.time_ns() - details.st_ctime_ns) > _SETTLING_NANOSECONDS
 
 
-def _sizes_and_times(folder: str) -> list[tuple[str, int, int]]:
+def _sizes_and_times(*folders: str) -> list[tuple[str, int, int]]:
     found = []
-    for entry in os.scandir(folder):
+    for entry in (entry for folder in folders for entry in os.scandir(folder)):
         if entry.is_file():
             details = entry.stat()
             found.append((entry.name, details.st_size, details.st_mtime_ns))
         elif entry.is_dir() and entry.name != "__pycache__":
             found += _sizes_and_times(entry.path)
-    return found
+    return sorted(found)
 
 
 def _time_installed(library: str) -> int:
@@ -49,6 +49,9 @@ def _time_installed(library: str) -> int:
 @cache
 def code_version() -> bytes:
     """Tell this code from any other, also where two builds have one version number."""
-    ours = [*_sizes_and_times(os.path.dirname(gitnotebook.__file__)), *_sizes_and_times(resource_path("schemas"))]
-    stamps = repr((sorted(ours), list(map(_time_installed, _PARSING_LIBRARIES)))).encode()
+    package, schemas = os.path.dirname(gitnotebook.__file__), resource_path("schemas")
+    # An installed package has its schemas inside it, and is only replaced whole. In a checkout any file may change.
+    is_installed = schemas.startswith(package + os.sep)
+    ours = stamp_of(os.stat(gitnotebook.__file__)) if is_installed else _sizes_and_times(package, schemas)
+    stamps = repr((ours, list(map(_time_installed, _PARSING_LIBRARIES)))).encode()
     return f"{gitnotebook.__version__} {sys.hexversion} {zlib.crc32(stamps)}".encode()

@@ -1,14 +1,12 @@
-"""The one derived index: a SQLite table of results, each under a digest of all that it was computed from.
+"""The one derived index: a SQLite table of results, each under a key that names all that it was computed from.
 
 So no row is ever out of date, and nothing is invalidated. A row that is missing or damaged is computed again, and
 where the file cannot be used the table is in memory. To delete it changes no answer.
 """
 
-import hashlib
 import json
 import os
 import sqlite3
-import weakref
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -34,6 +32,7 @@ DELETE FROM results WHERE kind = :kind AND rowid <= (
 )"""
 _SECONDS_TO_WAIT = 1.0
 _KEYS_AT_ONCE = 500
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _SIGNS_OF_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
 # How many results of a kind are kept: of those about a whole notebook, and of those about one file or pattern.
@@ -42,7 +41,7 @@ MANY = 50_000
 
 
 def _key(kind: str, inputs: object) -> bytes:
-    return hashlib.sha256(code_version() + ascii((kind, inputs)).encode()).digest()[:16]
+    return code_version() + ascii((kind, inputs)).encode()
 
 
 def _checksum(key: bytes, value: bytes) -> int:
@@ -50,7 +49,7 @@ def _checksum(key: bytes, value: bytes) -> int:
 
 
 def _as_json(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
+    return _ENCODER.encode(value).encode()
 
 
 class Index:
@@ -66,8 +65,9 @@ class Index:
         """Return the result for these inputs, which must name all that `compute` depends on."""
         value = self.get(kind, inputs)
         if value is None:
-            value = json.loads(_as_json(compute()))
-            self.put(kind, inputs, value, keep)
+            text = _as_json(compute())
+            self._save(kind, [(inputs, text)], keep)
+            value = json.loads(text)
         return value
 
     def get(self, kind: str, inputs: object) -> Any:
@@ -88,13 +88,16 @@ class Index:
             return rows
 
         whole = {key: value for key, checksum, value in self._run(select) if checksum == _checksum(key, value)}
-        return [json.loads(whole[key]) if key in whole else None for key in keys]
+        return list(json.loads(b"[%b]" % b",".join(whole.get(key, b"null") for key in keys)))
 
     def put_each(self, kind: str, results: Sequence[tuple[object, object]], keep: int = MANY) -> None:
         """Keep each pair of inputs and result, and forget all but the newest `keep` of their kind."""
+        self._save(kind, [(inputs, _as_json(value)) for inputs, value in results], keep)
+
+    def _save(self, kind: str, results: Sequence[tuple[object, bytes]], keep: int) -> None:
         if not results or not self._is_saving:
             return
-        pairs = ((_key(kind, inputs), _as_json(value)) for inputs, value in results)
+        pairs = ((_key(kind, inputs), value) for inputs, value in results)
         rows = [(key, kind, _checksum(key, value), value) for key, value in pairs]
 
         def insert(database: sqlite3.Connection) -> None:
@@ -122,6 +125,12 @@ class Index:
                 return statements(self._connect(self._path))
         return statements(self._connect(_MEMORY))
 
+    def _close(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+    __del__ = _close
+
     def _place(self) -> str:
         if folder := self._local.writable_folder:
             with suppress(OSError):
@@ -133,7 +142,7 @@ class Index:
         self._path = path
         # A server may open a notebook in one thread and read it in another.
         connection = sqlite3.connect(path, timeout=_SECONDS_TO_WAIT, check_same_thread=False)
-        weakref.finalize(self, connection.close)
-        connection.executescript(_SCHEMA)
+        self._close()
         self._connection = connection
+        connection.executescript(_SCHEMA)
         return connection

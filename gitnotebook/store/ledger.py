@@ -3,7 +3,6 @@
 The catalogue answers them, and the index remembers the short answers, so most commands need not even load it.
 """
 
-import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice, takewhile
@@ -11,6 +10,7 @@ from typing import Any
 
 from gitnotebook.errors import Finding
 from gitnotebook.model.handover import FUTURE_TOLERANCE, Card, Handover, Run, in_order
+from gitnotebook.model.ids import random_id
 from gitnotebook.model.session import Session, group_cards
 from gitnotebook.model.state import State
 from gitnotebook.store.catalogue import BLOB_PREFIX, Catalogue
@@ -36,8 +36,9 @@ class Ledger:
 
     @cached_property
     def version(self) -> str:
-        """This changes whenever any handover does."""
-        return hashlib.sha256(ascii((self.archive.version, self.handover_files.versions)).encode()).hexdigest()
+        """This is a short name for exactly these handovers. The index gives out a new one whenever any changes."""
+        versions = self.archive.version, self.handover_files.versions
+        return str(self._index.remember("names of versions", versions, lambda: random_id(20)))
 
     def remember(self, kind: str, inputs: object, compute: Callable[[], object]) -> Any:
         """Keep a result that depends only on the handovers and on the inputs."""

@@ -39,8 +39,14 @@ def load(
     files: Files, paths: Iterable[str], revive: Callable[[Any], _Record], unreadable: dict[str, Finding]
 ) -> list[_Record]:
     """Parse some files. A broken one costs only itself: it is left out, and noted in `unreadable`."""
+    return records_in(files.derive("parsed", paths, parse), revive, unreadable)
+
+
+def records_in(
+    parsed: dict[str, Any], revive: Callable[[Any], _Record], unreadable: dict[str, Finding]
+) -> list[_Record]:
     records = []
-    for path, result in files.derive("parsed", paths, parse).items():
+    for path, result in parsed.items():
         finding, record = (result, None) if isinstance(result, Finding) else result
         if finding:
             unreadable[path] = Finding(*finding)

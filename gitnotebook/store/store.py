@@ -14,7 +14,7 @@ from gitnotebook.model.handover import Handover, in_order
 from gitnotebook.model.note import Note, Notes
 from gitnotebook.store.files import Files
 from gitnotebook.store.index import Index
-from gitnotebook.store.parsing import load
+from gitnotebook.store.parsing import load, parse, records_in
 from gitnotebook.store.sources import Source, WorkTreeSource, not_a_file, refuse_if_not_checked_out
 
 if TYPE_CHECKING:
@@ -102,7 +102,8 @@ class Store:
 
     @cached_property
     def notes(self) -> Notes:
-        parts = self.read_notes(self.note_versions)
+        parsed = self.files.derive_together("notes", self.note_versions, parse)
+        parts = records_in(parsed, Note.revive, self.unreadable)
         amendments = [part for part in parts if layout.is_amendment(part.path)]
         return Notes([part for part in parts if layout.is_note(part.path)], amendments)
 
