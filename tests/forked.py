@@ -24,6 +24,7 @@ def _load_everything():
             importlib.import_module(module.name)
     for library in ("filelock", "regex", "pathspec.patterns.gitignore.spec"):
         importlib.import_module(library)
+    importlib.import_module("gitnotebook.store.freshness").code_version()
 
 
 def _be_the_program(arguments, folder, environment, descriptors, prepare):

@@ -18,6 +18,8 @@ from gitnotebook.store.threads import DISPUTED, Thread, text_key, with_only
 # The index remembers where to find so many of each section's newest items, which is more than a briefing holds.
 _NEWEST_REMEMBERED = 100
 _READ_AHEAD = 10
+# Whoever asks for more items than this, one by one, is served sooner by reading them all.
+_MOST_LOOKUPS = 1000
 
 
 class Handovers(Protocol):
@@ -67,6 +69,7 @@ class LazyState(State):
         self._opened: dict[str, _OpenHandover] = {}
         self._keys_read: set[str] = set()
         self._is_whole = False
+        self._lookups = 0
 
     @property
     def items(self) -> list[Item]:
@@ -168,7 +171,12 @@ class LazyState(State):
 
     def _read_keys(self, keys: Iterable[str]) -> None:
         unread = [key for key in keys if key not in self._keys_read]
-        if unread and not self._is_whole:
+        if not unread or self._is_whole:
+            return
+        self._lookups += 1
+        if self._lookups > _MOST_LOOKUPS:
+            self._read_everything()
+        else:
             self._read(self._readings(unread))
 
     def _read(self, readings: Iterable[_Reading]) -> None:
@@ -177,7 +185,8 @@ class LazyState(State):
             return
         keys = {key for reading in unread for key in reading.keys} - self._keys_read
         cards = {card.path: card for reading in unread for card in reading.cards}
-        for file in self._handovers.fetch(card for path, card in cards.items() if path not in self._opened):
+        unopened = [card for path, card in cards.items() if path not in self._opened]
+        for file in self._handovers.fetch(unopened) if unopened else ():
             self._opened[file.path] = _OpenHandover.of(file)
         self._keys_read |= keys
         self.extend(self._opened[path].with_only(keys) for path in cards if path in self._opened)

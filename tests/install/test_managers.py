@@ -53,6 +53,7 @@ def files(repo):
     return {path: path.read_bytes() for path in kept if ".quaderno" not in path.parts and path.suffix != ".py"}
 
 
+@pytest.mark.untraced
 @pytest.mark.parametrize("manager", MANAGERS)
 def test_living_together(plain, manager):
     repo = plain

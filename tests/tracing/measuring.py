@@ -2,11 +2,13 @@
 
 import marshal
 import os
+import sys
 import tempfile
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from tracing import arc_recorder
 
 # These make a sealed process record its arcs. There are none unless coverage is being measured.
@@ -28,6 +30,20 @@ class Measurement:
         VARIABLES[arc_recorder.FOLDER_VARIABLE] = self._dumps.name
         VARIABLES[arc_recorder.TRACER_VARIABLE] = tracer.__file__
         arc_recorder.start(self._dumps.name, tracer)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item):
+        """Tracing makes a test half as slow again, so those that repeat the same steps many times go without it."""
+        if not item.get_closest_marker("untraced"):
+            return (yield)
+        tracer, variables = sys.gettrace(), {name: os.environ.pop(name) for name in VARIABLES}
+        sys.settrace(None)
+        VARIABLES.clear()
+        try:
+            return (yield)
+        finally:
+            VARIABLES.update(variables)
+            sys.settrace(tracer)
 
     def pytest_runtest_logfinish(self):
         """Take in the dumps after each test, since those of a whole run would fill hundreds of megabytes."""
