@@ -34,7 +34,11 @@ def sealed(tmp_path):
 def template(tmp_path_factory):
     folder = tmp_path_factory.mktemp("template")
     with mock.patch.dict(os.environ, sealed_environment(folder / "home"), clear=True):
-        return start_notebook(new_repository(folder / "project")).path
+        project = start_notebook(new_repository(folder / "project")).path
+    # Nearly every test copies this folder.
+    for sample in project.glob(".git/hooks/*.sample"):
+        sample.unlink()
+    return project
 
 
 @pytest.fixture

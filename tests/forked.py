@@ -1,5 +1,6 @@
 """Run the command line in a fork of the test's process, which has already paid for the imports."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -25,6 +26,8 @@ def _load_everything():
     for library in ("filelock", "regex", "pathspec.patterns.gitignore.spec"):
         importlib.import_module(library)
     importlib.import_module("gitnotebook.store.freshness").code_version()
+    # A collection in the parent would walk all of this, and one in a fork would also copy its pages.
+    gc.freeze()
 
 
 def _be_the_program(arguments, folder, environment, descriptors, prepare):

@@ -30,6 +30,7 @@ email = dev@example.com
 defaultBranch = main
 [core]
 editor = false
+fsync = none
 [protocol "file"]
 allow = always
 [maintenance]

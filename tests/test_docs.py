@@ -29,6 +29,7 @@ def test_the_format_lists_every_alias():
         assert "| {} | {} |".format(*names.partition(", ")[::2]) in page
 
 
+@pytest.mark.untraced
 def test_the_readmes_first_steps_run_as_written(plain):
     steps = blocks("README.md", "sh")[1].replace("git quaderno commit", "echo x >> code.py; git quaderno commit")
     plain.shell("set -e\n" + steps)
@@ -39,6 +40,7 @@ def test_the_api_example_runs_as_written(repo):
     assert repo.run("python", "-c", blocks("docs/python-api.md", "python")[0]).stdout.endswith(" Load test\n")
 
 
+@pytest.mark.untraced
 @pytest.mark.parametrize("page", [page for page in PAGES if page != "README.md" and blocks(page, "sh")])
 def test_the_shell_examples_run(services, page):
     repo = services

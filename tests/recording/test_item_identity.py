@@ -183,7 +183,7 @@ def test_twelve_thousand_items_are_opened_and_closed_with_few_comparisons(repo):
         items = [f"{wording} part p{number:x} of the job" for number in range(12_000)]
         counted = mock.patch.object(lookalikes, "_resembles", count_and_deny)
         repo.fork("handover", "--from", "-", stdin=json.dumps({section: items}), prepare=counted.start)
-        repo.work(section)
+        repo.shell("git add -A && git commit -qnm Many")
 
     def count_and_deny(*_, calls=[0]):  # noqa: B006 - It counts within the forked process
         calls[0] += 1
