@@ -9,7 +9,7 @@ _OUR_OWN_BUG = 3
 
 def main() -> None:
     # Nearly all that a run allocates lives until it ends, so looking for garbage, now or at exit, is wasted time.
-    gc.set_threshold(500_000)
+    gc.set_threshold(50_000)
     arguments = sys.argv[1:]
     is_hook = arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments)
     status = _run_hook(arguments[1:]) if is_hook else _run_command(arguments)

@@ -26,9 +26,9 @@ from gitnotebook.text import clip
 class StagedCommit:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        index = index_source(repository)
-        self.reader = index.reader
-        self.store = Store(repository, index)
+        staged = index_source(repository)
+        self.reader = staged.reader
+        self.store = Store(repository, staged)
         self.identity = current_identity(repository.author)
         self.now = time.time()
 

@@ -143,10 +143,12 @@ class State:
         turn = Turn(*handover.order, False, entry.line, replaces_number)
         is_by_text = self._is_by_text(handover, by_text, item_id)
         matches = self._closed_by_text(mention, entry, replacing) if is_by_text else []
+        # The tool of format 1 dated each handover, named each item by its id, and wrote no `seen`.
+        may_be_of_format_1 = "started" in handover.front and mention.seen is None and not is_by_text
         items = []
         for match in matches or [[]]:  # With no match by text, the id alone names the item.
             twins = self._meant(handover, item_id, match, turn)
-            if outcome != "completed" and "started" in handover.front and mention.seen is None and not is_by_text:
+            if may_be_of_format_1 and outcome != "completed":
                 twins = list(dict.fromkeys([*twins, *self._opened_with(twins[0], handover)]))
             self._close_together(twins, mention, turn)
             items += twins
@@ -207,7 +209,7 @@ class State:
         namesakes = (other for twins in self._open.with_text(item.text) for other in twins)
         return [other for other in namesakes if other.first_turn.handover == opener != closing.id]
 
-    # What a mention changes is the item's own business.
+    # What a mention changes, by the rules in item.py and mention.py
 
     def _tell(self, item: Item, mention: Mention) -> None:
         before = likeness(item.kind, item.text, item.paths) if item.is_open else None

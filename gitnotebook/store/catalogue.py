@@ -5,7 +5,17 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from gitnotebook.model.handover import Card, Handover
-from gitnotebook.store.threads import ITEM_ROW_TYPES, ItemRow, Thread, keys_of, sections_of, threads_of, with_only
+from gitnotebook.store.threads import (
+    ITEM_ROW_TYPES,
+    ItemRow,
+    Thread,
+    id_in,
+    keys_of,
+    name_of_thread,
+    sections_of,
+    threads_of,
+    with_only,
+)
 
 # So much of a blob's id tells the versions of one file apart. A false match only has one more handover read.
 BLOB_PREFIX = 8
@@ -54,14 +64,14 @@ class Catalogue(NamedTuple):
         earlier = fetch(card for card in staying if card.path in touched_paths)
         handovers = [*(_with_only_keys(file, touched_keys) for file in earlier), *added]
         sections = {
-            section: sorted([*(row for row in self.sections[section] if row[-1] not in touched_keys), *rows])
+            section: sorted([*(row for row in self.sections[section] if id_in(row) not in touched_keys), *rows])
             for section, rows in sections_of(handovers).items()
         }
         tested = {path: files for path, files in self.tested.items() if path not in gone}
         return self._replace(
             unreadable={path: pack for path, pack in self.unreadable.items() if path not in gone},
             cards=_merged(staying, [file.card for file in added]),
-            threads=sorted([*untouched, *threads_of(handovers)], key=lambda thread: thread[0][0]),
+            threads=sorted([*untouched, *threads_of(handovers)], key=name_of_thread),
             sections=sections,
             tested=tested | {file.path: _tested_in(file) for file in added if file.runs},
         )

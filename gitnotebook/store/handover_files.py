@@ -14,7 +14,7 @@ from gitnotebook.store.parsing import load
 from gitnotebook.store.sources import MemorySource
 
 # A catalogue takes in this many handovers at a time, so that ten thousand are never in memory together.
-_AT_A_TIME = 500
+_AT_A_TIME = 250
 # To save a large catalogue costs more than to bring it up to date by fewer files than this.
 _WORTH_SAVING = 20
 _IN_NO_PACK = ""

@@ -13,7 +13,7 @@ from gitnotebook.model.state import Disagreement, State, starting_with
 from gitnotebook.model.vocabulary import STATE_SECTIONS
 from gitnotebook.progress import working
 from gitnotebook.store.catalogue import Catalogue
-from gitnotebook.store.threads import DISPUTED, Thread, text_key, with_only
+from gitnotebook.store.threads import DISPUTED, Thread, id_in, keys_in, name_of_thread, text_key, with_only
 
 # The index remembers where to find so many of each section's newest items, which is more than a briefing holds.
 _NEWEST_REMEMBERED = 100
@@ -117,7 +117,8 @@ class LazyState(State):
 
     @cached_property
     def _thread_of(self) -> dict[str, Thread]:
-        return {key: thread for thread in self._handovers.catalogue.threads for key in thread[0]}
+        threads = self._handovers.catalogue.threads
+        return {key: thread for thread in threads for key in keys_in(thread)}
 
     @cached_property
     def _sorted_keys(self) -> list[str]:
@@ -125,12 +126,12 @@ class LazyState(State):
 
     def _readings(self, keys: Iterable[str]) -> list[_Reading]:
         found = filter(None, map(self._thread_of.get, keys))
-        threads = {thread[0][0]: thread for thread in found}
+        threads = {name_of_thread(thread): thread for thread in found}
         return [_Reading(keys, [self._card_at[path] for path in paths]) for keys, paths in threads.values()]
 
     def _ids_in(self, section: str) -> list[str]:
         """List the ids of a section's items, newest first."""
-        return [row[-1] for row in reversed(self._handovers.catalogue.sections[section])]
+        return [id_in(row) for row in reversed(self._handovers.catalogue.sections[section])]
 
     @cached_property
     def _newest(self) -> dict[str, tuple[int, list[str], list[_Reading]]]:
@@ -148,7 +149,7 @@ class LazyState(State):
     def _listed_in(self, section: str) -> Iterator[Item]:
         """Yield a section's items, newest first. They are read a few at a time, since a briefing soon has enough."""
         size, ids, readings = self._newest[section]
-        reading_of = {key: reading for reading in readings for key in reading[0]}
+        reading_of = {key: (keys, cards) for keys, cards in readings for key in keys}
         for start in range(0, len(ids), _READ_AHEAD):
             some = ids[start : start + _READ_AHEAD]
             plain = (reading_of[item_id] for item_id in some if item_id in reading_of)

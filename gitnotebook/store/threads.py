@@ -26,6 +26,19 @@ ItemRow = list[Any]
 ITEM_ROW_TYPES = (*Turn.__annotations__.values(), str)
 
 
+def keys_in(thread: Thread) -> Sequence[str]:
+    return thread[0]
+
+
+def name_of_thread(thread: Thread) -> str:
+    """A thread is known by the first of its keys."""
+    return keys_in(thread)[0]
+
+
+def id_in(row: ItemRow) -> str:
+    return str(row[-1])
+
+
 def text_key(text: str) -> str:
     # Two texts with one digest only make two threads into one.
     return f"#{zlib.crc32(spelling(text).encode(errors='replace')):08x}"
