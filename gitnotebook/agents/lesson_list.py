@@ -45,8 +45,10 @@ def open_notebook(root: str) -> Store:
 def list_lessons(store: Store) -> list[dict[str, Any]]:
     """List the constraints, then the notes, then the decisions, each newest first."""
 
+    governing = store.state.governing_paths()
+
     def items(section: str, label: str) -> list[dict[str, Any]]:
-        return [_item_lesson(label, item) for item in store.state.newest_first(section) if item.paths]
+        return [_item_lesson(label, item) for item in governing if item.kind == section]
 
     notes = [
         _lesson(

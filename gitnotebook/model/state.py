@@ -64,6 +64,11 @@ class State:
     def count(self, section: str) -> int:
         return len(self.section(section))
 
+    def governing_paths(self) -> list[Item]:
+        """List the constraints and decisions that name paths, newest first."""
+        standing = (item for item in self.items if item.status in ("constraints", "decisions") and item.paths)
+        return list(standing)[::-1]
+
     def with_id(self, item_id: str) -> Item | None:
         return self._by_id[item_id].as_shown if item_id in self._by_id else None
 

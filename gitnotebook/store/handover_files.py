@@ -34,6 +34,12 @@ class HandoverFiles:
     def versions(self) -> dict[str, str]:
         return self._files.versions(self.paths)
 
+    def with_only(self, paths: Iterable[str]) -> "HandoverFiles":
+        """Take the same packs, and only some of the files."""
+        fewer = HandoverFiles(self._files, self._unreadable)
+        fewer.paths = list(paths)
+        return fewer
+
     def places(self) -> dict[str, str]:
         """Map the path of every handover to its pack, or to an empty string."""
         packed = {path: pack for path, (pack, _) in self.archive.contents(self.archive.packs).items()}

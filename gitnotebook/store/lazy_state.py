@@ -13,7 +13,7 @@ from gitnotebook.model.state import Disagreement, State, starting_with
 from gitnotebook.model.vocabulary import STATE_SECTIONS
 from gitnotebook.progress import working
 from gitnotebook.store.catalogue import Catalogue
-from gitnotebook.store.threads import DISPUTED, Thread, id_in, keys_in, name_of_thread, text_key, with_only
+from gitnotebook.store.threads import DISPUTED, GOVERNING, Thread, id_in, keys_in, name_of_thread, text_key, with_only
 
 # The index remembers where to find so many of each section's newest items, which is more than a briefing holds.
 _NEWEST_REMEMBERED = 100
@@ -89,6 +89,9 @@ class LazyState(State):
     def disagreements(self) -> list[Disagreement]:
         return super().disagreements if list(self._listed_in(DISPUTED)) else []
 
+    def governing_paths(self) -> list[Item]:
+        return [item for item in self._listed_in(GOVERNING) if item.is_open]
+
     def with_id(self, item_id: str) -> Item | None:
         self._read_keys([item_id])
         return super().with_id(item_id)
@@ -141,7 +144,7 @@ class LazyState(State):
             ids = self._ids_in(section)
             return len(ids), ids[:_NEWEST_REMEMBERED], self._readings(ids[:_NEWEST_REMEMBERED])
 
-        sections = (*STATE_SECTIONS, DISPUTED)
+        sections = (*STATE_SECTIONS, DISPUTED, GOVERNING)
         return dict(self._handovers.remember("newest items", (), lambda: {name: gather(name) for name in sections}))
 
     # Reading

@@ -14,8 +14,8 @@ from gitnotebook.model.open_items import spelling
 from gitnotebook.model.state import State
 from gitnotebook.model.vocabulary import STATE_SECTIONS
 
-# The items that two rivals replace are listed as if this were a section.
-DISPUTED = "disputed"
+# These are listed as if they were sections: the items that two rivals replace, and the rules that name paths.
+DISPUTED, GOVERNING = "disputed", "governing"
 
 
 # A large notebook has tens of thousands of each of these, so they stay the plain sequences that JSON gives.
@@ -87,4 +87,5 @@ def sections_of(handovers: Sequence[Handover]) -> dict[str, list[ItemRow]]:
         if item.status in sections:
             sections[item.status].append([*item.listed_in, item.id])
     sections[DISPUTED] = [[*replaced.first_turn, replaced.id] for replaced, _ in state.disagreements]
+    sections[GOVERNING] = [[*item.first_turn, item.id] for item in state.governing_paths()]
     return sections

@@ -69,7 +69,7 @@ bullets = st.builds(
     st.sampled_from(ITEM_SECTIONS),
     st.sampled_from(["a", "A.", "b", "c"]),
     st.sampled_from(["", "[q:aaaaaaa1]", "[q:bbbbbbb2]", "[q:ccccccc3]"]),
-    st.sampled_from(["", "", "  - Replaces: a\n", "  - Replaces: b [q:bbbbbbb2]\n"]),
+    st.sampled_from(["", "  - Paths: x/\n", "  - Replaces: a\n", "  - Replaces: b [q:bbbbbbb2]\n"]),
 )
 files = st.tuples(st.sampled_from(["1000", "1001", "x"]), st.lists(bullets, max_size=4).map("\n".join))
 
@@ -80,6 +80,7 @@ def test_the_state_does_not_depend_on_the_order_of_arrival(written, random):
     state = State(parsed)
     assert State(random.sample(parsed, len(parsed))).as_json(True) == state.as_json(True)
     assert lazily(parsed, random).as_json(True) == state.as_json(True)
+    assert list(map(repr, lazily(parsed, random).governing_paths())) == list(map(repr, state.governing_paths()))
     partly_read = lazily(parsed, random)
     partly_read.with_id("aaaaaaa1")
     assert [item.as_json() for item in partly_read.items] == [item.as_json() for item in state.items]
