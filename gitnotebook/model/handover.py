@@ -139,6 +139,10 @@ class Card(NamedTuple):
         """
         return self.written > now + FUTURE_TOLERANCE
 
+    def is_ahead(self, now: float) -> bool:
+        """Tell whether a handover that is written now might sort before this one."""
+        return self.started > now + FUTURE_TOLERANCE
+
 
 class Handover(NamedTuple):
     """A handover is one parsed file. Lines are counted from 0, and times are seconds since 1970."""
@@ -247,10 +251,6 @@ class Handover(NamedTuple):
         if self.field("imported"):
             return []
         return [key for key, value in (("summary", self.summary), ("next_steps", self.next_steps)) if not value]
-
-    def is_ahead(self, now: float) -> bool:
-        """Tell whether a handover that is written now might sort before this one."""
-        return self.started > now + FUTURE_TOLERANCE
 
 
 def in_order(handovers: Iterable[Handover]) -> list[Handover]:

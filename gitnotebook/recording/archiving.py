@@ -105,7 +105,7 @@ def _refuse_losses(archive: Archive, present: set[str]) -> None:
 
 def _old_handovers(transaction: Transaction, keep: int) -> list[Handover]:
     """List all but the newest `keep` handovers, and also any that a late merge put among the packed ones."""
-    dated = [file for file in transaction.store.handovers if not file.is_ahead(transaction.now)]
+    dated = [file for file in transaction.store.handovers if not file.card.is_ahead(transaction.now)]
     up_to_last_packed = max((number for number, file in enumerate(dated, 1) if file.pack), default=0)
     return dated[: max(len(dated) - keep, up_to_last_packed)]
 

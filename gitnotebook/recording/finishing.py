@@ -5,7 +5,6 @@ from gitnotebook.history.uncommitted import is_bringing_files_in, is_on_another_
 from gitnotebook.model.handover import SEEN, Handover
 from gitnotebook.model.layout import STATE_FILE, is_handover
 from gitnotebook.model.state import State
-from gitnotebook.model.vocabulary import ITEM_SECTIONS
 from gitnotebook.recording.commit_plan import Request
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.format_upgrade import is_misread_as_format_1, raise_format
@@ -60,7 +59,7 @@ def _seen_by_hand(transaction: Transaction, handover: Handover) -> dict[str, str
     """
     if handover.field("imported") or ("started" in handover.front and not handover.derived_ids):
         return {}
-    entries = [entry for entry in handover.entries if entry.section in ITEM_SECTIONS]
+    entries = handover.item_entries
     mentions = [named for entry in entries for named in ((entry.id, entry.text), *entry.replaces)]
     unsaid = {item_id: text for item_id, text in mentions if handover.seen_of(item_id) is None}
     if not unsaid:

@@ -13,7 +13,6 @@ from gitnotebook.model.ids import random_id
 from gitnotebook.model.item import Item
 from gitnotebook.model.layout import FORMAT, HANDOVERS, STATE_FILE
 from gitnotebook.model.state import State
-from gitnotebook.model.vocabulary import ITEM_SECTIONS
 from gitnotebook.progress import working
 from gitnotebook.recording.closing import write_wrap_up
 from gitnotebook.recording.draft_editor import DraftEditor
@@ -291,7 +290,7 @@ def _steps_meant(transaction: Transaction, step: str) -> list[str]:
 
 def _changed_items(handover: Handover, before: State, after: State) -> list[Item]:
     """Return each item of the handover that the update opened, moved, closed or gave new details."""
-    entries = (entry for entry in handover.entries if entry.section in ITEM_SECTIONS)
+    entries = handover.item_entries
     ids = [item_id for entry in entries for item_id in entry.ids]
     changed = []
     for item in dict.fromkeys(filter(None, map(after.with_id, ids))):

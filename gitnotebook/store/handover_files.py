@@ -41,8 +41,8 @@ class HandoverFiles:
         return fewer
 
     def places(self) -> dict[str, str]:
-        """Map the path of every handover to its pack, or to an empty string."""
-        packed = {path: pack for path, (pack, _) in self.archive.contents(self.archive.packs).items()}
+        """Map the path of every handover to the last pack that has it, or to an empty string for a file."""
+        packed = {path: pack for pack in self.archive.packs for path in self._in_pack(pack)}
         return packed | dict.fromkeys(self.paths, _IN_NO_PACK)
 
     def fetch(self, cards: Iterable[Card]) -> list[Handover]:

@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from typing import Any
 
 from gitnotebook.errors import Finding
-from gitnotebook.model.handover import FUTURE_TOLERANCE, Card, Handover, Run, in_order
+from gitnotebook.model.handover import Card, Handover, Run, in_order
 from gitnotebook.model.ids import random_id
 from gitnotebook.model.session import Session, group_cards
 from gitnotebook.model.state import State
@@ -89,7 +89,7 @@ class Ledger:
 
     def ahead_of(self, now: float) -> list[Card]:
         """List the handovers that one which is written now might sort before, oldest first."""
-        return list(takewhile(lambda card: card.started > now + FUTURE_TOLERANCE, self.newest_first()))[::-1]
+        return list(takewhile(lambda card: card.is_ahead(now), self.newest_first()))[::-1]
 
     def newest_before(self, now: float) -> Card | None:
         """Find the newest handover that is not dated in the future."""

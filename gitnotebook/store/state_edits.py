@@ -85,11 +85,11 @@ def compare(name: str, before: str, after: str, state: State) -> Edits:
         fix = "Write Markdown like CURRENT_STATE.md, with headings such as `## Pending`."
         raise UnreadableError(name, 1, "no-sections", "this has none of the state's sections", fix)
     original = _parse(name, before)
-    shown = _Shown(entry for entry in original.entries if entry.section in ITEM_SECTIONS)
+    shown = _Shown(original.item_entries)
     edits = Edits([], [], _added_text(original, edited))
     closed_texts = cache(lambda: {normalise(item.text) for item in state.items if item.closed})
     kept = set()
-    for entry in (entry for entry in edited.entries if entry.section in ITEM_SECTIONS):
+    for entry in edited.item_entries:
         old = shown.take(entry)
         kept.add(_item_meant(state, entry, old))
         if not old or _said(entry) != _said(old):
