@@ -157,12 +157,13 @@ class Notebook:
         commands: Strings = (),
         errors: Strings = (),
         forbid: Strings = (),
+        always: bool = False,
         stage: bool = True,
     ) -> FieldNote:
         """Add a numbered field note, as `git quaderno note add` does."""
         triggers = {"paths": paths, "commands": commands, "errors": errors, "forbid": forbid}
         with writing(self._repository(), self._session) as transaction:
-            note = add_note(transaction, rule, episode, kind, triggers, stage)
+            note = add_note(transaction, rule, episode, kind, triggers, stage, always)
         path, staged = self.root / note.path, note.newest_file in transaction.staged
         return FieldNote(id=note.id, number=note.number, rule=note.rule, episode=note.episode, path=path, staged=staged)
 

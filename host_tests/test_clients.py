@@ -87,6 +87,16 @@ def test_briefed_at_start_stopped_once_and_reminded_once(session):
     assert turns[5].count(REMINDER) == turns[4].count(REMINDER) > 0
 
 
+def test_a_lesson_arrives_with_the_prompt_and_the_users_rule_is_offered_for_the_record(session):
+    _, repo, _, ask = session
+    repo.quaderno("note", "add", "Give each xdist worker its own port", "--episode", "Derive it from the worker's id.")
+    turns = ask("The xdist workers fight over one port. From now on, write tests first.")
+    assert "Derive it from the worker's id." in turns[0]
+    assert "The xdist workers fight" in turns[0]
+    assert "--constraint 'From now on, write tests first.' --by user" in turns[1]
+    assert len(turns) == 2
+
+
 def test_briefed_again_after_a_compaction(session):
     host, _, model, ask = session
     model.tokens = {"claude-code": 100, "codex": 60_000, "gemini": 700_000}[host]
@@ -100,4 +110,4 @@ def test_briefed_again_after_a_compaction(session):
     after = turns[-1].partition("THIS SESSION, BEFORE THE COMPACTION")[2]
     assert "half.py" in after
     assert STEP in turns[-1]
-    assert "The user's last request: " + ("Go on" if host == "gemini" else "Add retries to the uploader") in after
+    assert "request: Add retries to the uploader" in after

@@ -14,6 +14,7 @@ from gitnotebook.model.layout import CONFIG, FOLDER
 
 # Two starts within this many seconds are one event that came through two hosts' settings.
 _SAME_START = 5.0
+_WAITING = "waiting"
 
 
 def respond(host: Host, event: HookEvent) -> Answer | None:
@@ -31,18 +32,25 @@ def respond(host: Host, event: HookEvent) -> Answer | None:
         return _before_tool(host, event, lessons)
 
     session = AgentSession.named(git_dir, event.session)
-    if event.kind == "prompt":
-        _remember_request(event, session)
-    if _carries_late_briefing(host, event) and _was_compacted(host, event, session):
-        event.kind, event.follows_compaction = "start", True
-    if event.kind == "prompt":
-        return None
-    if event.kind == "after_tool":
-        return _after_tool(host, event, lessons)
     if event.kind == "end":
         session.put("ended", True)
         return None
-    return _on_lifecycle(host, event, session, root, git_dir)
+    if event.kind not in ("prompt", "after_tool"):
+        return _on_lifecycle(host, event, session, root, git_dir)
+    prompt = _remember_prompt(event, session) if event.kind == "prompt" else ""
+    if _carries_late_briefing(host, event) and _was_compacted(host, event, session):
+        is_prompt = event.kind == "prompt"
+        event.kind, event.follows_compaction = "start", True
+        briefing = _on_lifecycle(host, event, session, root, git_dir)
+        return _joined(briefing, _on_prompt(host, prompt, session, lessons)) if is_prompt else briefing
+    if event.kind == "prompt":
+        return _on_prompt(host, prompt, session, lessons)
+    return _joined(_waiting_since_prompt(host, session), _after_tool(host, event, lessons))
+
+
+def _joined(*answers: Answer | None) -> Answer | None:
+    texts = [answer.text for answer in answers if answer]
+    return Answer("context", "\n".join(texts)) if texts else None
 
 
 def _has_hooks_file(root: str, host_name: str) -> bool:
@@ -51,25 +59,40 @@ def _has_hooks_file(root: str, host_name: str) -> bool:
 
 def _before_tool(host: Host, event: HookEvent, lessons: Lessons) -> Answer | None:
     if event.command:
-        return lessons.before_command()
+        return lessons.before_command(may_add_context=host.takes_context_before_tool)
     if event.edited and host.takes_context_before_tool:
         return lessons.about_edit()
     return None
 
 
 def _after_tool(host: Host, event: HookEvent, lessons: Lessons) -> Answer | None:
-    if event.failure:
-        return lessons.about_failure()
-    if event.edited and not host.takes_context_before_tool:
-        return lessons.about_edit()
+    if event.failure and (answer := lessons.about_failure(has_surely_failed=host.tells_exit_status)):
+        return answer
+    if host.takes_context_before_tool:
+        return None
+    if event.command:
+        return lessons.about_command()
+    return lessons.about_edit() if event.edited else None
+
+
+def _remember_prompt(event: HookEvent, session: AgentSession) -> str:
+    from gitnotebook.agents.prompts import remember_prompt
+
+    return remember_prompt(session, event.prompt)
+
+
+def _on_prompt(host: Host, prompt: str, session: AgentSession, lessons: Lessons) -> Answer | None:
+    """Give what bears on a prompt. Where the host would drop that, it waits for the next tool's result."""
+    answer = lessons.about_prompt(prompt) if prompt else None
+    if host.takes_context_with_prompt or not answer:
+        return answer
+    session.put(_WAITING, answer.text)
     return None
 
 
-def _remember_request(event: HookEvent, session: AgentSession) -> None:
-    from gitnotebook.transcripts.last_request import users_words
-
-    if request := users_words(event.prompt):
-        session.put("request", request)
+def _waiting_since_prompt(host: Host, session: AgentSession) -> Answer | None:
+    text = None if host.takes_context_with_prompt else session.get(_WAITING)
+    return Answer("context", text) if text and session.take(_WAITING) else None
 
 
 def _carries_late_briefing(host: Host, event: HookEvent) -> bool:

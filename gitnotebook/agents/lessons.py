@@ -4,6 +4,7 @@ import os
 import re
 import time
 
+from gitnotebook.agents import naming
 from gitnotebook.agents.trigger_file import read_lessons
 from gitnotebook.hosts.common.hook_events import Answer, HookEvent
 from gitnotebook.local.agent_sessions import AgentSession
@@ -15,11 +16,22 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
+    from gitnotebook.agents.recall import Recalled
+
     Lesson = dict[str, Any]
 
 SHOWN = "shown"
+_SHOWN_IN_ACTION = f"{SHOWN}-in-action"
 _QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
 _RECORDING = rf"""\bgit[ -](?:quaderno (?:note|handover|commit)|commit)\b(?:{_QUOTED}|[^'";&|\n])*"""
+_MAY_BE_AN_ERROR = (
+    r"(?i)error|exception|fail|fatal|panic|cannot|can't|could not|unable|not found|no such|denied|refused|invalid"
+    r"|undefined|unexpected|missing|timed? ?out|already|warning"
+)
+_SURELY_AN_ERROR = r"^(?:E +)?(?:[\w.]*(?:Error|Exception)|error|ERROR|fatal|panic)(?:\[\w+\])?: |: (?:fatal )?error: "
+_OF_THE_HOST_OR_OURS = r"(?i)<?exit(?:ed with exit)? code\b|process group pgid|quaderno: "
+_MOST_ERROR_LINES = 8
+_MOST_CALLS = 30
 _AT_A_TIME = 3
 _LONGEST_TEXT = 20_000
 _EACH_PATTERN = 0.25
@@ -38,7 +50,41 @@ def _by_regex(lessons: "list[Lesson]", trigger: str, text: str) -> "Iterator[Les
 
 
 def _by_path(lessons: "list[Lesson]", paths: list[str]) -> "Iterator[Lesson]":
-    return (lesson for lesson in lessons if any(rules_match(lesson["paths"], path) for path in paths))
+    return (lesson for lesson in lessons if any(rules_match(lesson.get("paths", ()), path) for path in paths))
+
+
+def _naming_file(lessons: "list[Lesson]", path: str) -> "list[Lesson]":
+    return [
+        lesson
+        for where in ("files in rule", "files")
+        for lesson in lessons
+        if where in lesson and any(naming.names_file(named, path) for named in lesson[where])
+    ]
+
+
+def _naming_call(lessons: "list[Lesson]", call: list[str]) -> "tuple[list[Lesson], list[Lesson]]":
+    """Return the lessons whose rules forbid a call, and all those that name it."""
+    forbidding, in_rule = [], []
+    for lesson in (lesson for lesson in lessons if call[0] in lesson.get("rule", "")):
+        rule = lesson["rule"].split()
+        if (place := naming.place_in_rule(rule, call)) is not None:
+            in_rule.append(lesson)
+            if naming.forbids(rule, place):
+                forbidding.append(lesson)
+    in_episode = (
+        lesson for lesson in lessons if any(naming.is_call_of(span, call) for span in lesson.get("spans", ()))
+    )
+    return forbidding, [*in_rule, *in_episode]
+
+
+def _error_lines(output: str, has_surely_failed: bool) -> str:
+    """Pick out of a command's output the last few lines that say what went wrong."""
+    lines = dict.fromkeys(line.strip()[:300] for line in output[-_LONGEST_TEXT:].split("\n"))
+    said = [line for line in lines if line and not re.match(_OF_THE_HOST_OR_OURS, line)]
+    telling = [line for line in said if re.search(_MAY_BE_AN_ERROR if has_surely_failed else _SURELY_AN_ERROR, line)]
+    if has_surely_failed and (not telling or len(said) <= _MOST_ERROR_LINES):
+        telling = said
+    return "\n".join(telling[-_MOST_ERROR_LINES:])
 
 
 def _as_context(opening: str, texts: list[str]) -> Answer | None:
@@ -51,38 +97,82 @@ class Lessons:
     def __init__(self, root: str, git_dir: str, event: HookEvent) -> None:
         self._root, self._git_dir, self._event = root, git_dir, event
 
-    def _is_new(self, key: str) -> bool:
+    def _is_new(self, key: str, kind: str = SHOWN) -> bool:
         session = AgentSession.named(self._git_dir, self._event.session)
-        return session.first_time(SHOWN, f"{self._event.subagent} {key}")
+        return session.first_time(kind, f"{self._event.subagent} {key}")
 
-    def _unseen(self, matching: "Iterable[Lesson]") -> list[str]:
+    def _unseen(self, matching: "Iterable[Lesson]", is_denial: bool = False) -> list[str]:
+        """Take the first few that have not been given. One that came only with a prompt may still stop a command."""
         texts: list[str] = []
         for lesson in matching:
-            if len(texts) < _AT_A_TIME and self._is_new(lesson["key"]):
+            if len(texts) == _AT_A_TIME:
+                break
+            is_new = self._is_new(lesson["key"])
+            if (is_new or is_denial) and self._is_new(lesson["key"], _SHOWN_IN_ACTION):
                 texts.append(lesson["text"])
         return texts
 
-    def before_command(self) -> Answer | None:
-        """Deny a command once if a lesson is about it.
+    def _unseen_once(self, subject: str, naming_it: "list[Lesson]") -> "list[Lesson]":
+        """Let the notes that only name a file or a program come the first time, and not a few more each time."""
+        return naming_it if naming_it and self._is_new(f"named {subject}") else []
+
+    def before_command(self, may_add_context: bool) -> Answer | None:
+        """Deny a command once if a lesson's trigger matches it, or its rule forbids it.
 
         A denial reaches the model in time, whereas context would come only with the command's result.
         """
-        command = self._event.command
+        command, lessons = self._event.command, read_lessons(self._root, self._git_dir)
         if " commit" in command or "quaderno " in command:
             # To write about a command, in a message or a note, is not to run it.
             command = re.sub(_RECORDING, lambda found: re.sub(_QUOTED, "''", found[0]), command)
-        matching = list(_by_regex(read_lessons(self._root, self._git_dir), "commands", command))
-        texts = self._unseen(matching) if matching and self._is_new(f"command {self._event.command}") else []
-        opening = "The project's notebook has a lesson about this command, so it was held back once."
-        closing = "If the command is still the right one, the same call will go through."
-        return Answer("deny", "\n".join([opening, *texts, closing])) if texts else None
+        matching = list(_by_regex(lessons, "commands", command))
+        matching += (lesson for call in self._calls(lessons) for lesson in _naming_call(lessons, call)[0])
+        is_first_try = bool(matching) and self._is_new(f"command {self._event.command}")
+        if is_first_try and (texts := self._unseen(matching, is_denial=True)):
+            opening = "The project's notebook has a lesson about this command, so it was held back once."
+            closing = "If the command is still the right one, the same call will go through."
+            return Answer("deny", "\n".join([opening, *texts, closing]))
+        return self.about_command(lessons) if may_add_context else None
+
+    def _calls(self, lessons: "list[Lesson]") -> list[list[str]]:
+        if not any("rule" in lesson for lesson in lessons):
+            return []
+        from gitnotebook.agents.shell_calls import calls_in
+
+        return [call for call in calls_in(self._event.command)[:_MOST_CALLS] if call[0] and call[1:2] != ["quaderno"]]
+
+    def about_command(self, lessons: "list[Lesson] | None" = None) -> Answer | None:
+        lessons = read_lessons(self._root, self._git_dir) if lessons is None else lessons
+        named = (self._unseen_once(" ".join(call[:2]), _naming_call(lessons, call)[1]) for call in self._calls(lessons))
+        texts = self._unseen(lesson for naming_it in named for lesson in naming_it)
+        return _as_context("The project's notebook says this of that command:", texts)
 
     def about_edit(self) -> Answer | None:
         located = (os.path.realpath(os.path.join(self._event.folder, path)) for path in self._event.edited)
         paths = [path.removeprefix(self._root + os.sep) for path in located if path.startswith(self._root + os.sep)]
-        texts = self._unseen(_by_path(read_lessons(self._root, self._git_dir), paths)) if paths else []
+        lessons = read_lessons(self._root, self._git_dir) if paths else []
+        named = [lesson for path in paths for lesson in self._unseen_once(path, _naming_file(lessons, path))]
+        texts = self._unseen([*_by_path(lessons, paths), *named])
         return _as_context("The project's notebook says this of the file being edited:", texts)
 
-    def about_failure(self) -> Answer | None:
-        texts = self._unseen(_by_regex(read_lessons(self._root, self._git_dir), "errors", self._event.failure))
-        return _as_context("The project's notebook has met this error before:", texts)
+    def about_failure(self, has_surely_failed: bool) -> Answer | None:
+        matching = list(_by_regex(read_lessons(self._root, self._git_dir), "errors", self._event.failure))
+        if matching:
+            return _as_context("The project's notebook has met this error before:", self._unseen(matching))
+        if error_lines := _error_lines(self._event.failure, has_surely_failed):
+            from gitnotebook.agents.recall import for_failure
+
+            return self._recalled(
+                "The project's notebook may have met this error before:", for_failure(self._root, error_lines)
+            )
+        return None
+
+    def about_prompt(self, prompt: str) -> Answer | None:
+        from gitnotebook.agents.recall import for_prompt
+
+        return self._recalled("The project's notebook has this on what the user asks:", for_prompt(self._root, prompt))
+
+    def _recalled(self, opening: str, found: "list[Recalled]") -> Answer | None:
+        from gitnotebook.agents.recall import lines_for
+
+        return _as_context(opening, lines_for(opening, [each for each in found if self._is_new(each.document.id)]))

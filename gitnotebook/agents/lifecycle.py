@@ -1,12 +1,17 @@
 """What the hooks do at a session's start, around a compaction, and at its stop."""
 
+import shlex
+
+from gitnotebook.agents.preparing import MOST_READ_IN_A_HOOK, prepare_if_worthwhile
 from gitnotebook.briefing.compose import deliver
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET, labelled
 from gitnotebook.briefing.unrecorded import unrecorded
+from gitnotebook.briefing.users_words import requests_of, unrecorded_rules
 from gitnotebook.credentials import masked
 from gitnotebook.errors import UpgradeNeededError
 from gitnotebook.gate.rule import gated_paths
+from gitnotebook.gate.wiring import is_wired
 from gitnotebook.git.repository import Repository
 from gitnotebook.hosts.common.hook_events import Answer, HookEvent
 from gitnotebook.hosts.common.host import Host
@@ -21,6 +26,7 @@ def _facts(root: str, host: Host, event: HookEvent, task: str = "") -> Facts:
     facts = Facts(Repository(root), task=task, session=event.session)
     facts.agent_session = event.session
     facts.may_use_model = False
+    facts.most_indexed = MOST_READ_IN_A_HOOK
     # The handovers that this session writes from its shell carry the id only if the host tells the shell.
     if not host.shell_knows_session and not any(map(facts.identity.owns, facts.store.ledger.newest_first())):
         facts.identity = facts.identity._replace(session="")
@@ -34,12 +40,23 @@ def brief(root: str, host: Host, event: HookEvent, session: AgentSession, after_
         if after_compaction and not session.get("checkpoint"):
             save_checkpoint(root, host, event, session)
         checkpoint = session.get("checkpoint") if after_compaction else None
-        facts = _facts(root, host, event, task=checkpoint["request"] if checkpoint else "")
+        requests = (requests_of(session) or checkpoint.get("requests", [])) if checkpoint else []
+        facts = _facts(root, host, event, task="\n\n".join(requests))
     except UpgradeNeededError as error:
         return Answer("context", labelled(f"quaderno: {error.problem}"))
-    facts.checkpoint = checkpoint
-    facts.service_news = _resume_services(facts) if event.kind == "start" else []
-    return Answer("context", deliver(facts, DEFAULT_BUDGET).text)
+    if checkpoint:
+        facts.checkpoint = {**checkpoint, "requests": requests, "rules": unrecorded_rules(facts.store, session)}
+    if event.kind == "start":
+        facts.service_news = _resume_services(facts)
+    is_new_session = event.kind == "start" and not after_compaction
+    if is_new_session and not is_wired(facts.repository, "commit-msg"):
+        from gitnotebook.install.fresh_clone import wire_fresh_clone
+
+        wire_fresh_clone(facts.repository)
+    briefing = deliver(facts, DEFAULT_BUDGET).text
+    if is_new_session:
+        prepare_if_worthwhile(facts.store)
+    return Answer("context", briefing)
 
 
 def _resume_services(facts: Facts) -> list[str]:
@@ -67,9 +84,11 @@ def save_checkpoint(root: str, host: Host, event: HookEvent, session: AgentSessi
     facts = _facts(root, host, event)
     draft = next((file for file in reversed(facts.drafts) if facts.identity.owns(file.card)), None)
     earlier = session.get("checkpoint") or {}
+    # The transcript stands in where the host's hook for prompts is not set up.
+    in_transcript = "" if requests_of(session) else last_request(event.transcript)
     checkpoint = {
         "time": facts.now,
-        "request": session.get("request") or last_request(event.transcript) or earlier.get("request", ""),
+        "requests": [in_transcript] if in_transcript else earlier.get("requests", []),
         "files": [masked(entry.path) for entry in facts.uncommitted[:200]],
         "draft": draft.id if draft else "",
         "draft_lines": _draft_lines(draft) if draft else [],
@@ -83,11 +102,18 @@ def _draft_lines(draft: Handover) -> list[str]:
 
 
 def remind(root: str, host: Host, event: HookEvent, session: AgentSession) -> Answer | None:
-    """Ask for a handover, once for each stretch of unrecorded work.
+    """Ask for a handover once for each stretch of unrecorded work, and once for each rule that the user has stated.
 
     It never asks for a field note, which would only breed filler.
     """
     facts = _facts(root, host, event)
+    lines = [*_about_unrecorded_work(facts, event, session), *_about_unrecorded_rules(facts, session)]
+    if not lines:
+        return None
+    return Answer("remind", "\n".join([f"quaderno: {lines[0]}", *lines[1:], "This reminder comes once."]))
+
+
+def _about_unrecorded_work(facts: Facts, event: HookEvent, session: AgentSession) -> list[str]:
     own = ("", facts.identity.session, digest(event.session, 10))
     newest = facts.store.ledger.newest_where(lambda file: file.has_next_steps and file.session in own)
     work = unrecorded(facts.store, newest, facts.uncommitted, facts.unexplained, session.time_of("started"))
@@ -98,12 +124,20 @@ def remind(root: str, host: Host, event: HookEvent, session: AgentSession) -> An
     if work.commits:
         untold.append(count(len(work.commits), "commit"))
     if not untold or not session.first_time("reminded", "".join(file.id for file in newest)):
-        return None
-    what = " and ".join(untold)
-    lines = [
-        labelled(f"quaderno: no handover tells of this session's {what}, so the next session would not know."),
+        return []
+    return [
+        labelled(f"no handover tells of this session's {' and '.join(untold)}, so the next session would not know."),
         "This records it, and commits nothing:",
         "git quaderno handover --summary '<what happened>' --next '<the next step>'",
-        "This reminder comes once.",
     ]
-    return Answer("remind", "\n".join(lines))
+
+
+def _about_unrecorded_rules(facts: Facts, session: AgentSession) -> list[str]:
+    rules = [rule for rule in unrecorded_rules(facts.store, session) if session.first_time("reminded", rule)]
+    if not rules:
+        return []
+    return [
+        "The user said what follows, and no record has it. If it is meant to outlast this task, the command keeps it,",
+        "and commits nothing:",
+        *(labelled(f"git quaderno handover --constraint {shlex.quote(rule)} --by user") for rule in rules),
+    ]

@@ -23,6 +23,7 @@ from gitnotebook.hosts.registry import all_hosts
 from gitnotebook.local.agent_sessions import agent_sessions
 from gitnotebook.model.layout import JSON_FORMAT
 from gitnotebook.model.note import as_strings
+from gitnotebook.model.steps import steps_in
 from gitnotebook.recording import handovers, notes
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.recording.update_input import update_from_mapping
@@ -56,7 +57,7 @@ class Item(BaseModel):
     why: str | None = Field(None, description="A decision's reason. Required there.")
     replaces: str | list[str] | None = Field(None, description="The id or text of the decision that it replaces.")
     by: str | None = Field(None, description="Who decided, such as `user`.")
-    paths: str | list[str] | None = Field(None, description="Gitignore-style patterns for the files that it governs.")
+    paths: str | list[str] | None = Field(None, description="Gitignore-style patterns for the files that it is about.")
     tried: str | None = Field(None, description="For a problem: what did not work.")
     fix: str | None = Field(None, description="For a problem: what did.")
     repeats: str | int | None = Field(None, description="For a problem: the field note that had warned of it.")
@@ -134,7 +135,7 @@ async def mcp_boot(
 @server.tool(annotations=_WRITES)
 async def record_handover(
     summary: Annotated[str | None, Field(description="What happened, and where the work stands.")] = None,
-    next_steps: Annotated[Strings, Field(description="What the next session should do, first things first.")] = None,
+    next_steps: Annotated[Strings, Field(description="What the next session should do first, or `none`.")] = None,
     completed: Annotated[Items, Field(description="Ids of open items that are now done, or finished work.")] = None,
     pending: Items = None,
     blocked: Items = None,
@@ -167,7 +168,8 @@ async def record_handover(
         for key, items in lists.items()
     }
     with _opened(project) as repository:
-        words = {"summary": summary or None, "next_steps": next_steps, "risks": risks, "title": title or None}
+        steps = steps_in(next_steps) if isinstance(next_steps, str) else next_steps
+        words = {"summary": summary or None, "next_steps": steps, "risks": risks, "title": title or None}
         update = update_from_mapping("record_handover", {**words, **parts})._replace(close=close, new=new)
         if not update.says_anything:
             raise UsageError("there is nothing to record", "Give at least `summary` and `next_steps`.")
@@ -187,12 +189,13 @@ async def add_note(
     commands: Annotated[Strings, Field(description="Regular expressions: it is given before such a command.")] = None,
     errors: Annotated[Strings, Field(description="Regular expressions: it is given after such a failure.")] = None,
     forbid: Annotated[Strings, Field(description="Regular expressions for lines that no commit may add.")] = None,
+    always: Annotated[bool, Field(description="Show it in every briefing.")] = False,
     project: Project = "",
 ) -> dict[str, Any]:
     """Record a numbered field note: a lesson that cost time, and that the next session would otherwise learn again."""
     triggers = {"paths": paths, "commands": commands, "errors": errors, "forbid": forbid}
     with _opened(project) as repository, writing(repository, _session(repository)) as transaction:
-        note = notes.add_note(transaction, rule, episode, kind, triggers)
+        note = notes.add_note(transaction, rule, episode, kind, triggers, always=always)
     staged = note.newest_file in transaction.staged
     return {
         "format": JSON_FORMAT,

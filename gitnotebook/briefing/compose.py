@@ -1,11 +1,12 @@
 """Put the whole briefing together. A new line or section is one more function from Facts to a Part."""
 
+import shlex
 from collections.abc import Callable
 from typing import Any
 
-from gitnotebook.briefing import continuity, opening, recent_work, standing
+from gitnotebook.briefing import continuity, field_notes, instructions, opening, recent_work, standing
 from gitnotebook.briefing.facts import Facts
-from gitnotebook.briefing.fitting import SMALLEST_BUDGET, Fitted, Part, fit
+from gitnotebook.briefing.fitting import FULL, SMALLEST_BUDGET, Fitted, Part, fit
 from gitnotebook.errors import UsageError
 from gitnotebook.gate.wiring import is_wired
 from gitnotebook.history.links import commit_as_json
@@ -22,11 +23,11 @@ _PARTS: tuple[Callable[[Facts], Part], ...] = (
     recent_work.lost,
     standing.state,
     standing.manual,
-    standing.field_notes,
+    field_notes.field_notes,
     continuity.skills,
-    standing.rules,
+    instructions.rules,
     recent_work.history,
-    standing.how_to_record,
+    instructions.how_to_record,
 )
 
 
@@ -34,7 +35,12 @@ def compose(facts: Facts, budget: int | None) -> Fitted:
     if budget is not None and budget < SMALLEST_BUDGET:
         raise UsageError(f"a budget of {budget} bytes cannot hold a next step", f"Give at least {SMALLEST_BUDGET}.")
     facts.budget = budget
-    return fit([part(facts) for part in _PARTS], budget)
+    return fit([part(facts) for part in _PARTS], budget, _command_for_all(facts))
+
+
+def _command_for_all(facts: Facts) -> str:
+    flags = {"--path": facts.typed_folder, "--at": "" if facts.is_live else facts.position.tip[:12]}
+    return " ".join([FULL, *(f"{flag} {shlex.quote(value)}" for flag, value in flags.items() if value)])
 
 
 def deliver(facts: Facts, budget: int | None) -> Fitted:
@@ -53,7 +59,7 @@ def briefing_as_json(facts: Facts, fitted: Fitted) -> dict[str, Any]:
         "branch": facts.position.branch or None,
         "commit": facts.position.tip or None,
         "handover": facts.lead.id if facts.lead else None,
-        "next_steps": facts.lead.next_steps if facts.lead else [],
+        "next_steps": facts.next_steps,
         "hooks_wired": is_wired(facts.repository, "commit-msg") if facts.is_live else None,
         "restarted": facts.restarted_at is not None,
         "services": [service._asdict() for service in facts.services],

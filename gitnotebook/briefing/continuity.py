@@ -1,13 +1,14 @@
 """Write the parts of the briefing that come from the agent hooks' local records, and from the project's skills."""
 
 import shlex
-from typing import Any
+from collections.abc import Iterator
 
 from gitnotebook.briefing.facts import Facts
-from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
-from gitnotebook.briefing.unrecorded import Unrecorded, unrecorded
-from gitnotebook.local.agent_sessions import AgentSession, agent_sessions
-from gitnotebook.model.handover import short_id
+from gitnotebook.briefing.fitting import Line, Omission, Part, Rank, labelled, quoted
+from gitnotebook.briefing.unrecorded import Unrecorded, told_until, unrecorded
+from gitnotebook.briefing.users_words import gave_a_task, request_lines, requests_of, unrecorded_rules
+from gitnotebook.local.agent_sessions import PROMPTS, AgentSession, agent_sessions
+from gitnotebook.model.handover import Handover, short_id
 from gitnotebook.model.ids import digest
 from gitnotebook.store.skills import Skill, find_skills
 from gitnotebook.text import ago, clip, count
@@ -15,13 +16,13 @@ from gitnotebook.text import ago, clip, count
 
 def checkpoint(facts: Facts) -> Part:
     saved = facts.checkpoint or {}
-    lines = [Line(labelled(f"The user's last request: {saved['request']}"), limit=700)] if saved.get("request") else []
+    lines = list(request_lines("The user's", saved.get("requests", []), saved.get("rules", [])))
     if saved.get("files"):
-        lines.append(Line(labelled(f"Uncommitted then: {', '.join(saved['files'])}"), limit=300))
+        lines.append(Line(labelled(f"Uncommitted then: {', '.join(saved['files'])}"), rank=Rank.IMPORTANT, limit=300))
     more = Omission("draft line", f"git quaderno show {shlex.quote(short_id(saved.get('draft', '')))}")
     # A draft that leads is told in full under HANDOVER.
     if saved.get("draft") and not (facts.lead and facts.lead.id == saved["draft"]):
-        lines += (Line(labelled(f"In your draft: {text}"), more, rank=1, limit=300) for text in saved["draft_lines"])
+        lines += (Line(labelled(f"In your draft: {text}"), more, limit=300) for text in saved["draft_lines"])
     return Part("THIS SESSION, BEFORE THE COMPACTION", lines, 1300, priority=2, is_essential=True)
 
 
@@ -35,26 +36,33 @@ def _is_this_session(facts: Facts, session: AgentSession) -> bool:
 
 
 def left_unrecorded(facts: Facts) -> list[Line]:
-    """Tell of the last other session, if it changed something that still no handover tells of."""
+    """Tell of the last other session, if it changed something or was given a task that still no handover tells of."""
     sessions = agent_sessions(facts.repository.git_dir) if facts.is_live else []
     own_start = max((session.time_of("started") for session in sessions if _is_this_session(facts, session)), default=0)
     newest = facts.store.ledger.newest_where(lambda file: file.has_next_steps) if sessions else []
-    for session in (session for session in sessions if not _is_this_session(facts, session)):
+    others = [session for session in sessions if not _is_this_session(facts, session)]
+    for session in others:
         saved, started = session.get("checkpoint") or {}, session.get("started") or {}
         work = unrecorded(
             facts.store, newest, facts.uncommitted, facts.unexplained, session.time_of("started"), own_start
         )
         files = work.files if started else [path for path in work.files if path in saved.get("files", ())]
-        if files or (started and work.commits):
-            return [_unrecorded_line(facts, session, started, saved, work._replace(files=files))]
+        # A session that has died may have been told much and have changed nothing yet.
+        is_lost = session is others[0] and not session.get("ended") and _has_unrecorded_task(facts, session, newest)
+        if files or (started and work.commits) or is_lost:
+            return list(_unrecorded_lines(facts, session, work._replace(files=files)))
     return []
 
 
-def _unrecorded_line(
-    facts: Facts, session: AgentSession, started: dict[str, Any], saved: dict[str, Any], work: Unrecorded
-) -> Line:
+def _has_unrecorded_task(facts: Facts, session: AgentSession, newest: list[Handover]) -> bool:
+    began = session.time_of("started") or session.time_of(PROMPTS)
+    return gave_a_task(session) and told_until(facts.store, newest) < began
+
+
+def _unrecorded_lines(facts: Facts, session: AgentSession, work: Unrecorded) -> Iterator[Line]:
     from gitnotebook.transcripts.last_request import last_request
 
+    saved, started = session.get("checkpoint") or {}, session.get("started") or {}
     who = f"A {started['host']} session" if started else "A session"
     how = "ended" if session.get("ended") else "died, or is still running,"
     what = []
@@ -62,11 +70,19 @@ def _unrecorded_line(
         what.append(clip(", ".join(work.files), 200))
     if work.commits:
         what.append(count(len(work.commits), "commit"))
-    when = ago(facts.now - session.time_of("."))
-    text = f"{who} {how} with unrecorded work (last heard from {when}): {' and '.join(what)}."
-    if request := session.get("request") or last_request(started.get("transcript", "")) or saved.get("request"):
-        text += f" Its user's last request: {request}"
-    return Line(labelled(text), limit=650)
+    when = f"last heard from {ago(facts.now - session.time_of('.'))}"
+    left = f"unrecorded work ({when}): {' and '.join(what)}" if what else f"its task unrecorded ({when})"
+    opening = Line(labelled(f"{who} {how} with {left}."), rank=Rank.VITAL)
+    requests = requests_of(session) or list(filter(None, [last_request(started.get("transcript", ""))]))
+    rules = unrecorded_rules(facts.store, session)
+    said = list(request_lines("Its user's", requests or saved.get("requests", []), rules))
+    # The first request shares the opening's line, so that no cut leaves it without its speaker.
+    yield (
+        said[0]._replace(text=f"{opening.text} {said[0].text}", limit=opening.limit + said[0].limit)
+        if said
+        else opening
+    )
+    yield from said[1:]
 
 
 def _task_scores(found: list[Skill], task: str) -> dict[str, float]:
@@ -78,16 +94,25 @@ def _task_scores(found: list[Skill], task: str) -> dict[str, float]:
     return {hit.document.id: hit.score for hit in rank([table], task)}
 
 
+def _show(skill: Skill) -> str:
+    return f"git quaderno show {shlex.quote('skill:' + skill.name)}"
+
+
 def skills(facts: Facts) -> Part:
-    found = find_skills(facts.store, facts.position.reader, facts.position.files_at)
-    scores = _task_scores(found, facts.task) if found and facts.task else {}
     always = facts.store.config.always_skills
+    # The briefing itself says what our own skill is needed for.
+    everything = find_skills(facts.store, facts.position.reader, facts.position.files_at)
+    found = [skill for skill in everything if skill.name != "quaderno" or skill.name in always]
+    scores = _task_scores(found, facts.task) if found and facts.task else {}
+    found.sort(key=lambda skill: (skill.name not in always, -scores.get(skill.name, 0)))
     lines = []
-    for skill in sorted(found, key=lambda skill: (skill.name not in always, -scores.get(skill.name, 0))):
-        command = f"git quaderno show {shlex.quote('skill:' + skill.name)}"
+    for skill in found:
         listed = labelled(f"- {skill.name} ({skill.path}): {skill.description}")
-        lines.append(Line(listed, Omission("skill"), rank=0 if skill.name in always else 1, limit=300))
+        lines.append(Line(listed, Omission("skill"), Rank.USUAL if skill.name in always else Rank.DETAIL, limit=300))
         if skill.name in always:
             paragraphs = filter(str.strip, skill.text.split("\n\n"))
-            lines += (Line(quoted(text), Omission("skill passage", command), rank=2, limit=800) for text in paragraphs)
-    return Part("SKILLS (git quaderno show skill:NAME)", lines, 700, priority=13)
+            lines += (
+                Line(quoted(text), Omission("skill passage", _show(skill)), Rank.MINOR, limit=800)
+                for text in paragraphs
+            )
+    return Part(labelled(f"SKILLS ({_show(found[0])})") if found else "SKILLS", lines, 700, priority=13)

@@ -1,12 +1,12 @@
 """Gather, once, everything that the briefing may tell. Nothing here writes to the work tree or fetches."""
 
-import os
 import time
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
+from gitnotebook.briefing.choices import Choices
 from gitnotebook.gate.rule import recently_uncovered
 from gitnotebook.git.index import Status, status
 from gitnotebook.git.objects import Commit
@@ -18,11 +18,11 @@ from gitnotebook.history.opening import open_at
 from gitnotebook.history.uncommitted import Vanished, drafts, untracked_records, vanished
 from gitnotebook.history.unmerged import Unmerged, unmerged_work
 from gitnotebook.hosts.identity import current_identity
-from gitnotebook.model.handover import Handover, Run
+from gitnotebook.model.handover import Card, Handover, Run
+from gitnotebook.model.item import Item
 from gitnotebook.model.layout import in_notebook
-from gitnotebook.model.note import Note
-from gitnotebook.model.note_matching import match_notes
 from gitnotebook.model.session import Identity, Session
+from gitnotebook.model.steps import is_finished
 from gitnotebook.services import records
 from gitnotebook.services.sandbox import restarted_at
 from gitnotebook.store.evidence import Verdict, held_runs, untouched_since_failing, verdicts
@@ -30,13 +30,7 @@ from gitnotebook.store.staleness import Staleness
 
 SESSIONS_TOLD = 3
 _MOST_PATHS = 500
-
-
-class TaskMatches(NamedTuple):
-    """This has the notes that bear on the task, and what to say if the configured model could not be used."""
-
-    scores: dict[str, float]
-    notices: list[str]
+_STEPS_AS_SUBJECT = 2
 
 
 class Facts:
@@ -50,7 +44,9 @@ class Facts:
         self.now = time.time()
         self.task = task
         self.folder = folder
+        self.typed_folder = folder  # This is how the reader would name it from where they are.
         self.may_use_model = True
+        self.most_indexed: int | None = None  # A hook has time to index only so many items.
         self.budget: int | None = None  # No part need make more lines than this can hold.
         self.is_by_name = False  # A reader who names the project may be in another folder.
         # The agent hooks set these: the host's id for this session, what they did to services, and their checkpoint.
@@ -69,13 +65,36 @@ class Facts:
 
     @cached_property
     def lead(self) -> Handover | None:
-        return find_lead(self.store, self.position, self.identity, self.now, self.session_began)
+        return find_lead(self.store, self.position, self.identity, self.now, self.session_began, self.about_folder)
+
+    @cached_property
+    def about_folder(self) -> set[str]:
+        """Return the ids of the handovers about the folder. With no folder, or none about it, the set is empty."""
+        if not self.folder:
+            return set()
+        from gitnotebook.history.folders import handovers_about, is_in
+
+        is_at_work = any(is_in(entry.path.rstrip("/"), self.folder) for entry in self.uncommitted)
+        return handovers_about(self.store, self.position, self.folder, self.drafts if is_at_work else [])
+
+    def applies_here(self, item: Item) -> bool:
+        return not self.folder or self.staleness.applies_in(item.paths, self.folder)
+
+    @property
+    def next_steps(self) -> list[str]:
+        """List the leading steps. There are none if the last work is finished."""
+        return [] if not self.lead or is_finished(self.lead.next_steps) else self.lead.next_steps
+
+    def _only_about_folder(self, group: Sequence[Card]) -> list[Card]:
+        return [card for card in group if not self.about_folder or card.id in self.about_folder]
 
     @cached_property
     def sessions(self) -> list[Session]:
         """List the last few sessions, newest first, without any that is dated in the future."""
         ledger = self.store.ledger
         last = ledger.last_groups(SESSIONS_TOLD + len(ledger.ahead_of(self.now)))
+        if self.about_folder:
+            last = list(map(self._only_about_folder, ledger.groups_with(self.about_folder)))
         groups = (group for group in reversed(last) if not self.position.is_from_the_future(group[0], self.now))
         return ledger.sessions(islice(groups, SESSIONS_TOLD))
 
@@ -86,7 +105,7 @@ class Facts:
         ledger, card = self.store.ledger, self.lead.card
         holding = (session for session in self.sessions if any(file.path == card.path for file in session.files))
         among_last = next(holding, None)
-        return among_last or ledger.sessions(ledger.groups_with([card.id]))[-1]
+        return among_last or ledger.sessions(map(self._only_about_folder, ledger.groups_with([card.id])))[-1]
 
     @cached_property
     def lead_work(self) -> Work:
@@ -196,32 +215,11 @@ class Facts:
         return unmerged_work(self.store, self.position, self.now) if self.is_live else []
 
     @cached_property
-    def notes(self) -> list[tuple[Note, Sequence[str]]]:
-        """List the notes worth showing, best first, each with why it was chosen.
+    def choices(self) -> Choices:
+        subject = self.task or "\n\n".join(self.next_steps[:_STEPS_AS_SUBJECT])
+        return Choices(self.store, subject, bool(self.task), self.may_use_model, self.most_indexed)
 
-        A note about other paths is left out.
-        """
-        active = self.store.notes.active
-        paths = self._paths_in_play() if any(note.paths for note in active) else []
-        folders = [path.rstrip("/") for path in (*paths, self.folder + "/") if path.endswith("/") and path != "/"]
-        named = [word.strip("`'\",.:;()") for word in self.task.split() if "/" in word or os.path.splitext(word)[1]]
-        matches = match_notes(active, self.task_matches.scores, [*paths, *named, *filter(None, [self.folder])], folders)
-        matched = {match.note.path for match in matches}
-        general = (note for note in reversed(active) if not note.paths and note.path not in matched)
-        chosen = [*((match.note, match.reasons) for match in matches), *((note, ()) for note in general)]
-        return sorted(chosen, key=lambda pair: self.staleness.of(pair[0].paths))
-
-    @cached_property
-    def task_matches(self) -> TaskMatches:
-        if not self.task:
-            return TaskMatches({}, [])
-        from gitnotebook.search.settings import Settings
-        from gitnotebook.search.tasks import task_scores
-
-        notices: list[str] = []
-        settings = Settings(semantic=None if self.may_use_model else False, tell=notices.append)
-        return TaskMatches(task_scores(self.store, self.task, settings), notices)
-
-    def _paths_in_play(self) -> list[str]:
+    def paths_in_play(self) -> list[str]:
         committed = list(self.lead_work.files) if self.position.on_default else self.position.changed_paths()
-        return [*(entry.path for entry in self.uncommitted), *committed][:_MOST_PATHS]
+        paths = [*(entry.path for entry in self.uncommitted), *committed]
+        return [path for path in paths if not self.folder or path.startswith(self.folder + "/")][:_MOST_PATHS]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from gitnotebook.text import clip, count, printable, size
@@ -23,13 +24,25 @@ class Omission(NamedTuple):
     command: str = FULL
 
 
+class Rank(IntEnum):
+    """A rank says how long a line is kept as room runs out."""
+
+    VITAL = 0  # It is placed before the parts share out the room, whatever its own part's floor.
+    IMPORTANT = 1  # It has the first claim on the room that other parts leave unused.
+    USUAL = 2
+    DETAIL = 3
+    MINOR = 4
+    DOUBTFUL = 5
+
+
 class Line(NamedTuple):
-    """Lower ranks are kept first. Past `limit` bytes a line is shortened, unless room is left over."""
+    """Within a rank, a lower `turn` is kept first. Past `limit` bytes a line is shortened, unless room is left over."""
 
     text: str
     omission: Omission | None = None
-    rank: int = 0
+    rank: Rank = Rank.USUAL
     limit: int = 400
+    turn: int = 0
 
 
 class Part(NamedTuple):
@@ -68,7 +81,7 @@ def quoted(text: str) -> str:
 
 
 def _best_last(lines: Sequence[Line]) -> list[int]:
-    return sorted(range(len(lines)), key=lambda at: (lines[at].rank, at), reverse=True)
+    return sorted(range(len(lines)), key=lambda at: (lines[at].rank, lines[at].turn, at), reverse=True)
 
 
 class _Fitter:
@@ -85,7 +98,7 @@ class _Fitter:
         heading = size(part.heading) + 2 if part.heading and not self.kept[number] else 0
         return text, size(text) + 1 + heading
 
-    def take(self, number: int, part: Part, allowance: float, worst_rank: int = 1 << 30) -> bool:
+    def take(self, number: int, part: Part, allowance: float, worst_rank: Rank = Rank.DOUBTFUL) -> bool:
         """Keep lines, best first, until one does not fit the allowance. Return whether any was kept."""
         took = False
         while self.waiting[number] and part.lines[self.waiting[number][-1]].rank <= worst_rank:
@@ -102,14 +115,16 @@ class _Fitter:
         for number, part in self.parts:
             if part.is_essential:
                 self.take(number, part, part.floor)
+        for number, part in self.parts:
+            self.take(number, part, self.room, worst_rank=Rank.VITAL)
         shared = [(number, part) for number, part in self.parts if not part.is_essential]
         wanted = sum(min(part.floor, sum(size(line.text) + 1 for line in part.lines)) for _, part in shared)
         share = min(1.0, self.room / max(wanted, 1))
         for number, part in shared:
             self.take(number, part, part.floor * share)
-        # What is unused is lent: first to lines of negative rank, which are cut last, then a line to each in turn.
+        # What is unused is lent: first to the important lines, then a line to each in turn.
         for number, part in self.parts:
-            self.take(number, part, self.room, worst_rank=-1)
+            self.take(number, part, self.room, worst_rank=Rank.IMPORTANT)
         has_lent = True
         while has_lent:
             loans = [self._lend(number, part) for number, part in self.parts]
@@ -147,28 +162,33 @@ def _render(parts: Sequence[Part], kept: Sequence[dict[int, str]]) -> Fitted:
     return Fitted("\n".join(lines) + "\n", +left_out)
 
 
-def _account(left_out: Counter[Omission], limit: int) -> str:
+def _account(left_out: Counter[Omission], limit: int, full: str) -> str:
     if not left_out:
         return ""
     by_command: dict[str, list[str]] = {}
     for omission, number in left_out.items():
-        by_command.setdefault(omission.command, []).append(count(number, omission.noun))
+        by_command.setdefault(full if omission.command == FULL else omission.command, []).append(
+            count(number, omission.noun)
+        )
     detailed = ", ".join(f"{' and '.join(counts)} ({command})" for command, counts in by_command.items())
-    brief = f"{count(left_out.total(), 'line')} ({FULL})"
+    brief = f"{count(left_out.total(), 'line')} ({full})"
     return f"Left out: {detailed if size(detailed) < limit else brief}\n"
 
 
-def fit(parts: Sequence[Part], budget: int | None) -> Fitted:
-    """Fit the parts into the budget, with an account of what was left out. With no budget, nothing is cut."""
+def fit(parts: Sequence[Part], budget: int | None, full: str = FULL) -> Fitted:
+    """Fit the parts into the budget, with an account of what was left out. With no budget, nothing is cut.
+
+    `full` is the command that prints this same briefing with no budget.
+    """
     if budget is None:
         whole = _render(parts, [{at: line.text for at, line in enumerate(part.lines)} for part in parts])
-        return whole._replace(text=whole.text + _account(whole.left_out, DEFAULT_BUDGET))
+        return whole._replace(text=whole.text + _account(whole.left_out, DEFAULT_BUDGET, full))
     reserved = 0
     while True:
         fitter = _Fitter(parts, budget - reserved, longest_line=budget // 4)
         fitter.fill()
         fitted = _render(parts, fitter.kept)
-        account = _account(fitted.left_out, budget // 8)
+        account = _account(fitted.left_out, budget // 8, full)
         if size(fitted.text) + size(account) <= budget:
             return fitted._replace(text=fitted.text + account)
         reserved = max(size(account), reserved + 8)

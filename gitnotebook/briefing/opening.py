@@ -5,18 +5,20 @@ import shlex
 from collections.abc import Iterator
 
 from gitnotebook.briefing.facts import Facts
-from gitnotebook.briefing.fitting import Line, Omission, Part, labelled
-from gitnotebook.gate.wiring import is_wired
+from gitnotebook.briefing.fitting import Line, Omission, Part, Rank, labelled
+from gitnotebook.briefing.items import STATE_ITEM, item_text, leading_items, waited
+from gitnotebook.gate.wiring import is_wired, were_hooks_declined
 from gitnotebook.history.position import WINDOW, dated_in_the_future
 from gitnotebook.history.unmerged import Unmerged
-from gitnotebook.model.handover import short_id
+from gitnotebook.model.handover import Handover, short_id
 from gitnotebook.model.layout import FOLDER
+from gitnotebook.model.steps import is_finished
 from gitnotebook.services.records import storage_warnings
 from gitnotebook.store.evidence import doubts
 from gitnotebook.store.skills import unknown_skills
 from gitnotebook.text import age, ago, clip, count, sentence, utc
 
-STATE_ITEM = Omission("item", "git quaderno state")
+_STEPS_BEFORE_BLOCKERS = 5
 _FILES_NAMED = 3
 _MANY_FILES = 1000
 
@@ -53,14 +55,19 @@ def warning_texts(facts: Facts) -> Iterator[str]:
     """Yield the warnings, starting with the most urgent."""
     yield from _sandbox_warnings(facts)
     if facts.is_live and (operation := facts.repository.operation):
-        finish = f"git {operation} --continue (or --abort)"
+        finish = f"git {operation} --continue"
         yield f"A {operation} stopped halfway, and comes before the steps below. See git status, then: {finish}"
     if facts.is_live and not is_wired(facts.repository, "commit-msg"):
-        yield "The hooks are not wired in this clone, so a plain `git commit` is not checked: git quaderno init"
+        unchecked = "The hooks are not wired in this clone, so a plain `git commit` is not checked"
+        if were_hooks_declined(facts.repository):
+            unchecked += ". The user chose that, and only they should run"
+        yield f"{unchecked}: git quaderno init"
     elif facts.is_live and facts.store.config.policy == "branch" and not is_wired(facts.repository, "pre-push"):
         yield "The pre-push hook is not wired in this clone, so nothing gates your pushes: git quaderno init"
     yield from _verification_warnings(facts)
-    yield from facts.task_matches.notices
+    if facts.task:
+        _ = facts.choices.notes  # Choosing them fills in the notices.
+        yield from facts.choices.notices
     yield from _notebook_warnings(facts)
 
 
@@ -135,38 +142,46 @@ def _next_heading(facts: Facts) -> str:
     is_beyond_window = facts.since_lead is None and len(facts.position.recent) == WINDOW
     if is_beyond_window and facts.position.holds(facts.lead):
         commits = f"over {WINDOW} commits"
-    return f"NEXT (written {age(elapsed)} and {commits} ago)" if commits else f"NEXT (written {ago(elapsed)})"
+    about = f"written {age(elapsed)} and {commits} ago" if commits else f"written {ago(elapsed)}"
+    if facts.about_folder:
+        about += f", for {clip(facts.folder, 80)}"
+    elif facts.folder:
+        about += f", for the whole project: no handover is about {clip(facts.folder, 80)}"
+    return labelled(f"NEXT ({about})")
 
 
-def _step_rank(number: int) -> int:
-    """Rank a next step, so that the first is the last line of all to be cut."""
-    if number == 1:
-        return -9
-    return -7 if number <= 5 else -1
+def _step_lines(facts: Facts) -> list[Line]:
+    """List the steps, or what stands in for them. The first line is the last of all to be cut."""
+    if facts.lead and facts.next_steps:
+        omission = Omission("next step", f"git quaderno show {shlex.quote(short_id(facts.lead.id))}")
+        texts = [labelled(f"{number}. {text}") for number, text in enumerate(facts.next_steps, start=1)]
+    else:
+        omission, items = STATE_ITEM, leading_items(facts)
+        said = "The last work is finished." if facts.lead else "No next step is recorded."
+        texts = [f"{said} {'These items are open:' if items else 'Ask the user what to do.'}"]
+        texts += (item_text(facts, item) for item in items)
+    first = Line(texts[0], omission, Rank.VITAL, limit=600)
+    return [first, *(Line(text, omission, Rank.IMPORTANT, 600, turn) for turn, text in enumerate(texts[1:], start=2))]
 
 
 def next_steps(facts: Facts) -> Part:
-    lead = facts.lead
-    step = Omission("next step", f"git quaderno show {shlex.quote(short_id(lead.id))}" if lead else "")
-    lines = [
-        Line(labelled(f"{number}. {text}"), step, rank=_step_rank(number), limit=600)
-        for number, text in enumerate(lead.next_steps if lead else (), start=1)
-    ]
-    lines = lines or [Line("No next step is recorded. Ask the user what to do.", rank=-9)]
+    lines = _step_lines(facts)
     for number, work in enumerate(newer_elsewhere(facts)):
         assert work.handover
         where = f"{work.branch.name} ({ago(facts.now - work.handover.written)})"
-        text = f"Newer work waits on {where}. Next there: {clip(work.handover.next_steps[0], 240)}"
+        text = f"Newer work waits on {where}. {what_waits(work.handover)}"
         switch = labelled(f"To carry on with it: {work.command}")
-        rank = -8 if number < 2 else 1
-        lines.append(Line(f"{labelled(text)}\n  {switch}", Omission("branch"), rank=rank, limit=700))
-    for item in facts.store.state.section("blocked"):
+        rank = Rank.VITAL if number < 2 else Rank.DETAIL
+        lines.append(Line(f"{labelled(text)}\n  {switch}", Omission("branch"), rank, limit=700))
+    for item in filter(facts.applies_here, facts.store.state.section("blocked")):
         on = f" On: {item.details['on']}" if "on" in item.details else ""
         text = f"Blocked [q:{item.id}] {sentence(item.text)}{on}{waited(facts, item.since)}"
-        lines.append(Line(labelled(text), STATE_ITEM, rank=-2))
+        lines.append(Line(labelled(text), STATE_ITEM, Rank.IMPORTANT, turn=_STEPS_BEFORE_BLOCKERS))
     return Part(_next_heading(facts), lines, 1500, priority=1, is_essential=True)
 
 
-def waited(facts: Facts, since: int) -> str:
-    """Say how long an item has stood, once that is worth saying."""
-    return f" ({age(facts.now - since)})" if facts.now - since >= 86400 else ""
+def what_waits(handover: Handover) -> str:
+    """Say what is next on another branch."""
+    if is_finished(handover.next_steps):
+        return "It is finished, and not merged."
+    return f"Next there: {clip(handover.next_steps[0], 240)}"

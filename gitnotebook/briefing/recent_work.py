@@ -5,28 +5,43 @@ They are the handover, what none covers, what was lost, and the history.
 
 import shlex
 from collections.abc import Iterator
+from itertools import islice
 
 from gitnotebook.briefing.continuity import left_unrecorded
 from gitnotebook.briefing.facts import SESSIONS_TOLD, Facts
-from gitnotebook.briefing.fitting import Line, Omission, Part, labelled, quoted
-from gitnotebook.briefing.opening import newer_elsewhere
-from gitnotebook.briefing.standing import ITEM_LABELS
+from gitnotebook.briefing.fitting import Line, Omission, Part, Rank, labelled, quoted
+from gitnotebook.briefing.items import ITEM_LABELS
+from gitnotebook.briefing.opening import newer_elsewhere, what_waits
+from gitnotebook.gate.rule import is_exempt_author
 from gitnotebook.gate.validation import flags_to_finish
 from gitnotebook.git.index import line_counts
 from gitnotebook.git.objects import Commit
-from gitnotebook.history.lead import FIRST_STEP
-from gitnotebook.history.links import handovers_of, is_revert, waiver_in
+from gitnotebook.history.lead import FIRST_STEP, STARTING_SUMMARY, as_it_stands
+from gitnotebook.history.links import (
+    Work,
+    commits_since_summary,
+    handovers_of,
+    headline,
+    is_revert,
+    linked_to,
+    waiver_in,
+    with_ancestors,
+    work_of,
+)
 from gitnotebook.history.losses import Loss, outliving_reverts
 from gitnotebook.history.position import WINDOW
 from gitnotebook.history.uncommitted import Vanished
 from gitnotebook.model.handover import Handover, short_id
-from gitnotebook.model.layout import is_amendment, is_handover, stem
+from gitnotebook.model.layout import CONFIG, is_amendment, is_handover, stem
 from gitnotebook.model.session import Session
+from gitnotebook.model.steps import is_finished
 from gitnotebook.model.vocabulary import says_nothing
 from gitnotebook.store.ignoring import ignoring_notebook
 from gitnotebook.text import ago, clip, count, sentence, utc
 
 _COMMITS_LISTED = 10
+_RECENT_LISTED = 5
+_RECENT = 14 * 86400
 _FILES_LISTED = 12
 _COMMIT = Omission("commit", "git quaderno log")
 _LOST = Omission("lost record")
@@ -61,35 +76,52 @@ def _heading(facts: Facts, session: Session) -> str:
     return labelled(f"HANDOVER {clip(short_id(leading.id), 80)}" + (f" ({described})" if described else ""))
 
 
+def _other_sessions(facts: Facts) -> list[Session]:
+    """List the last sessions besides the leading one. That of `init` has nothing to tell once there is another."""
+    others = (other for other in facts.sessions if other is not facts.lead_session)
+    return [other for other in others if other.summaries != [STARTING_SUMMARY]][: SESSIONS_TOLD - 1]
+
+
 def handover(facts: Facts) -> Part:
     session = facts.lead_session
     if session is None:
         return Part("HANDOVER", [], 0, priority=10)
     more = Omission("handover line", _show(session))
     lines = [Line(labelled(f"Title: {session.title}"), more)] if session.title else []
-    lines += _summary_lines(session, more)
-    others = [other for other in facts.sessions if other is not session][: SESSIONS_TOLD - 1]
+    lines += _summary_lines(session, facts.lead_work.commits, more)
+    others = _other_sessions(facts)
     lines += _problem_and_risk_lines(session, others)
     for section in session.other_text:
         text = f"{section.heading or 'Note'}:\n{section.text}".removesuffix(":\n")
-        lines.append(Line(quoted(text), more, rank=5, limit=500))
+        lines.append(Line(quoted(text), more, Rank.DOUBTFUL, limit=500))
     if files := _files_text(facts):
-        lines.append(Line(labelled(files), more, rank=4))
+        lines.append(Line(labelled(files), more, Rank.MINOR, turn=1))
     if session.runs:
         runs = "; ".join(f"`{clip(run.label, 60)}` {run.result}" for run in session.runs[-3:])
-        lines.append(Line(labelled(f"Last run: {runs}"), more, rank=2))
-    lines += (_other_session(other, is_newer=other.newest.order > session.newest.order) for other in others)
+        lines.append(Line(labelled(f"Last run: {runs}"), more, Rank.DETAIL, turn=1))
+    works = work_of(others, facts.position.recent)
+    lines += (_other_session(facts, other, work, session) for other, work in zip(others, works, strict=True))
     return Part(_heading(facts, session), lines, 2500, priority=10)
 
 
-def _summary_lines(session: Session, omission: Omission) -> Iterator[Line]:
-    summaries = session.summaries
+def _summary_lines(session: Session, commits: list[Commit], omission: Omission) -> Iterator[Line]:
+    """Tell a session by the summaries that its author wrote, and by the commits that none of them covers."""
+    summaries, subjects = session.given_summaries, commits_since_summary(session, commits)
+    if not summaries and len(subjects) <= 1:
+        summaries, subjects = session.summaries, []
     for number, summary in enumerate(summaries, start=1):
         first, *rest = filter(str.strip, summary.split("\n\n"))
         is_newest = number == len(summaries)
-        yield Line(quoted(first.strip("\n")), omission, rank=0 if is_newest else 3, limit=1000)
+        yield Line(quoted(first.strip("\n")), omission, Rank.USUAL if is_newest else Rank.MINOR, limit=1000)
         for paragraph in rest:
-            yield Line(quoted(paragraph.strip("\n")), omission, rank=2 if is_newest else 4, limit=600)
+            yield Line(quoted(paragraph.strip("\n")), omission, Rank.DETAIL if is_newest else Rank.MINOR, 600, turn=1)
+    if subjects:
+        listed = "; ".join(subject.removesuffix(".") for subject in subjects)
+        yield Line(labelled(f"{'Committed since' if summaries else 'Committed'}: {listed}."), omission, limit=1000)
+    for file in session.files:
+        subject, _, body = file.summary.partition("\n")
+        if subject in subjects and body.strip():
+            yield Line(quoted(f"{sentence(subject)} {body.strip()}"), omission, Rank.MINOR, limit=600)
 
 
 def _problem_and_risk_lines(leading: Session, others: list[Session]) -> Iterator[Line]:
@@ -99,7 +131,7 @@ def _problem_and_risk_lines(leading: Session, others: list[Session]) -> Iterator
         texts = [f"Problem: {entry.with_details}" for entry in reversed(session.under("problems"))]
         texts += (f"Risk: {risk.in_full}" for risk in reversed(session.under("risks")) if not says_nothing(risk.text))
         origin = "" if session is leading else f" ({short_id(session.newest.id)})"
-        rank = 1 if session is leading else 3
+        rank = Rank.DETAIL if session is leading else Rank.MINOR
         omission = Omission("handover line", _show(session))
         yield from (Line(labelled(text + origin), omission, rank) for text in texts if text not in told)
         told.update(texts)
@@ -116,24 +148,38 @@ def _files_text(facts: Facts) -> str:
     return f"Files: {listed}" if files else ""
 
 
-def _other_session(session: Session, is_newer: bool) -> Line:
-    newest = session.newest
+def _other_session(facts: Facts, session: Session, work: Work, leading: Session) -> Line:
+    """Tell of a session in a line. Its next step is given only if the leading one was written without knowing it."""
+    newest, is_newer = session.newest, session.newest.order > leading.newest.order
     who = ", ".join(filter(None, map(newest.field, ("author", "branch"))))
     parts = [
         f"{'Newer' if is_newer else 'Earlier'}: {utc(newest.written, '%m-%d')} {who}".rstrip(),
         f"({short_id(newest.id)}).",
     ]
-    parts += [sentence(clip(summary.partition("\n\n")[0], 140)) for summary in session.summaries[-1:]]
-    steps = [step for step in session.next_steps if step != FIRST_STEP]
-    parts += [f"Next {'there' if is_newer else 'was'}: {clip(step, 140)}" for step in steps[:1]]
-    return Line(
-        labelled(" ".join(parts)), Omission("session", "git quaderno log"), rank=1 if is_newer else 3, limit=450
-    )
+    if told := headline(session, work.commits):
+        parts.append(sentence(clip(told, 160)))
+    is_parallel = is_newer or _landed_after_lead(facts, work)
+    with_steps = [file for file in session.files if file.next_steps]
+    steps = as_it_stands(with_steps[-1], facts.position).next_steps if is_parallel and with_steps else []
+    steps = [step for step in steps if step not in (FIRST_STEP, *facts.next_steps) and not is_finished([step])]
+    parts += [f"Next there: {clip(step, 140)}" for step in steps[:1]]
+    rank = Rank.DETAIL if is_parallel else Rank.MINOR
+    return Line(labelled(" ".join(parts)), Omission("session", "git quaderno log"), rank, limit=450)
+
+
+def _landed_after_lead(facts: Facts, work: Work) -> bool:
+    """Tell whether a session's last commit is one that the lead's author cannot have had."""
+    leading = next((commit for commit in facts.lead_work.commits if len(commit.parents) < 2), None)
+    if not facts.lead or not leading or not work.commits:
+        return False
+    before_lead = with_ancestors(facts.position.recent, [leading.id])
+    # A squash or a rebase puts the lead after commits that it never saw, and dates them as it does so.
+    return work.commits[0].id not in before_lead or work.commits[0].time > facts.lead.written
 
 
 def _commit_text(commit: Commit, when: str = "") -> str:
     text = f"{commit.short} {when}{clip(commit.subject, 100)}"
-    marks = [short_id(name) for name in handovers_of(commit)[:3]]
+    marks = [short_id(name) for name in linked_to(commit)[:3]]
     if waiver := waiver_in(commit.message):
         marks.append(f'waived: "{clip(waiver, 80)}"')
     if marks:
@@ -195,7 +241,7 @@ def not_in_any_handover(facts: Facts) -> Part:
     lines += _draft_lines(facts)
     lines += _untracked_lines(facts)
     listed = facts.uncovered[:_COMMITS_LISTED]
-    lines += (Line(_commit_text(commit), Omission("uncovered commit", "git log"), rank=1) for commit in listed)
+    lines += (Line(_commit_text(commit), Omission("uncovered commit", "git log"), Rank.DETAIL) for commit in listed)
     unlisted = [(Omission("uncovered commit", "git log"), len(facts.uncovered) - len(listed))]
     return Part("NOT IN ANY HANDOVER", lines, 1000, priority=5, is_essential=True, unlisted=unlisted)
 
@@ -247,26 +293,40 @@ def lost(facts: Facts) -> Part:
     return Part("LOST FROM THE NOTEBOOK", list(_lost_lines(facts)), 700, priority=4, is_essential=True)
 
 
+def _untold_commits(facts: Facts) -> Iterator[Commit]:
+    """Yield the commits of the last two weeks that no line above tells of. Bots' commits and merges are no news."""
+    told = {commit.id for commit in facts.uncovered[:_COMMITS_LISTED]}
+    sessions = [facts.lead_session, *_other_sessions(facts)] if facts.lead_session else []
+    for session, work in zip(sessions, work_of(sessions, facts.position.recent), strict=True):
+        if session is facts.lead_session or not session.given_summaries:
+            subjects = commits_since_summary(session, work.commits)
+            told.update(commit.id for commit in work.commits if commit.subject in subjects)
+    for commit in facts.position.recent:
+        if any(change.path == CONFIG and change.status == "A" for change in commit.changes):
+            continue  # It only started the notebook.
+        is_here = not facts.folder or any(change.path.startswith(facts.folder + "/") for change in commit.changes)
+        is_news = commit.time > facts.now - _RECENT and len(commit.parents) < 2 and commit.id not in told
+        if is_here and is_news and not is_exempt_author(facts.store.config, commit.author, commit.email):
+            yield commit
+
+
 def history(facts: Facts) -> Part:
-    recent, today = facts.position.recent, utc(facts.now, "%Y-%m-%d")
+    today = utc(facts.now, "%Y-%m-%d")
     lines = []
-    for number, commit in enumerate(recent[:_COMMITS_LISTED]):
-        if facts.now - commit.time > 300 * 86400:
-            form = "%Y-%m-%d "
-        elif utc(commit.time, "%Y-%m-%d") == today:
-            form = "%H:%M "
-        else:
-            form = "%m-%d "
-        lines.append(Line(_commit_text(commit, utc(commit.time, form)), _COMMIT, rank=0 if number < 3 else 2))
+    for number, commit in enumerate(islice(_untold_commits(facts), _RECENT_LISTED)):
+        when = utc(commit.time, "%H:%M " if utc(commit.time, "%Y-%m-%d") == today else "%m-%d ")
+        lines.append(Line(_commit_text(commit, when), _COMMIT, Rank.USUAL if number < 3 else Rank.MINOR))
     above = newer_elsewhere(facts)
     for work in (work for work in facts.unmerged if work not in above):
         text = f"Unmerged work: {work.branch.name}"
         if work.handover:
-            text += f" ({ago(facts.now - work.handover.written)}). Next: {work.handover.next_steps[0]}"
-        lines.append(Line(labelled(text), Omission("branch"), rank=1, limit=240))
+            text += f" ({ago(facts.now - work.handover.written)}). {what_waits(work.handover)}"
+        lines.append(Line(labelled(text), Omission("branch"), Rank.DETAIL, limit=240))
     if facts.is_live and (remote := shlex.quote(facts.repository.single_branch_remote)) != "''":
         command = f"git remote set-branches {remote} '*' && git fetch {remote}"
-        lines.append(Line(labelled(f"This single-branch clone cannot see work on other branches: {command}"), rank=-1))
-    unlisted = max(len(recent), facts.position.ahead) - min(len(recent), _COMMITS_LISTED)
-    older = Omission("older commit" if len(recent) < WINDOW else "or more older commit", "git quaderno log")
-    return Part("RECENT COMMITS", lines, 600, priority=14, unlisted=[(older, unlisted)])
+        lines.append(
+            Line(
+                labelled(f"This single-branch clone cannot see work on other branches: {command}"), rank=Rank.IMPORTANT
+            )
+        )
+    return Part("RECENT COMMITS", lines, 600, priority=14)

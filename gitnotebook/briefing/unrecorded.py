@@ -32,6 +32,11 @@ def _changed_at(store: Store, path: str) -> float:
     return max(moments)
 
 
+def told_until(store: Store, telling: Sequence[Handover]) -> float:
+    """Return when the last of some handovers was written, or 0 if there is none."""
+    return max((file.written + 1 if file.pack else _changed_at(store, file.path) for file in telling), default=0)
+
+
 def unrecorded(
     store: Store,
     telling: Sequence[Handover],
@@ -44,9 +49,7 @@ def unrecorded(
 
     A handover tells of whatever came before it, whether it is committed or not.
     """
-    for file in telling:
-        told_until = file.written + 1 if file.pack else _changed_at(store, file.path)
-        since = max(since, told_until)
+    since = max(since, told_until(store, telling))
     until = until or float("inf")
     files = [entry.path for entry in uncommitted if since < _changed_at(store, entry.path) <= until]
     commits = [commit for commit in uncovered if int(since) <= commit.time <= until and not waiver_in(commit.message)]

@@ -27,6 +27,7 @@ _COMMANDS = (
     "doctor",
     "import",
     "restore",
+    "tidy",
     "archive",
     "service",
     "panel",

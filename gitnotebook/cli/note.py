@@ -1,10 +1,11 @@
-"""`note` adds, lists, retires and matches field notes."""
+"""`note` adds, lists, changes, retires and matches field notes."""
 
 import os
+from typing import Any
 
 import click
 
-from gitnotebook.cli.shared.options import examples, json_option, semantic_options, stage_option
+from gitnotebook.cli.shared.options import Function, examples, json_option, semantic_options, stage_option
 from gitnotebook.cli.shared.output import say, say_json
 from gitnotebook.cli.shared.parsing import Group
 from gitnotebook.cli.shared.views import say_note_line, warn_of_unreadable
@@ -17,7 +18,23 @@ from gitnotebook.store.staleness import Staleness
 
 @click.group(cls=Group, epilog=examples("note add 'Never edit PHP with sed -i' --episode 'It emptied index.php.'"))
 def note() -> None:
-    """Add, list, retire and match numbered field notes."""
+    """Add, list, edit, retire and match numbered field notes."""
+
+
+def _note_parts(function: Function) -> Function:
+    options = [
+        click.option("--episode", metavar="TEXT", help="What happened that taught it."),
+        click.option("--kind", type=click.Choice(KINDS, case_sensitive=False), help="What sort of lesson it is."),
+        click.option(
+            "--path", "paths", multiple=True, metavar="PATTERN", help="Files that it is about, as in .gitignore."
+        ),
+        click.option("--command", "commands", multiple=True, metavar="REGEX", help="A shell command that it is about."),
+        click.option("--error", "errors", multiple=True, metavar="REGEX", help="Output of a failure that it explains."),
+        click.option("--forbid", multiple=True, metavar="REGEX", help="A line that no commit may add."),
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
 
 
 @note.command(
@@ -27,20 +44,17 @@ def note() -> None:
     )
 )
 @click.argument("rule")
-@click.option("--episode", default="", metavar="TEXT", help="What happened that taught it.")
-@click.option("--kind", type=click.Choice(KINDS, case_sensitive=False), help="What sort of lesson it is.")
-@click.option("--path", "paths", multiple=True, metavar="PATTERN", help="Files that it is about, as in .gitignore.")
-@click.option("--command", "commands", multiple=True, metavar="REGEX", help="A shell command that it is about.")
-@click.option("--error", "errors", multiple=True, metavar="REGEX", help="Output of a failure that it explains.")
-@click.option("--forbid", multiple=True, metavar="REGEX", help="A line that no commit may add.")
+@_note_parts
+@click.option("--always", is_flag=True, help="Show it in every briefing, however many notes there are.")
 @click.option("--replaces", metavar="NOTE", help="Retire that note in favour of this one. Needs --why.")
 @click.option("--why", metavar="TEXT", help="Why the old note no longer holds.")
 @stage_option
 @json_option
 def add(
     rule: str,
-    episode: str,
+    episode: str | None,
     kind: str | None,
+    always: bool,
     replaces: str | None,
     why: str | None,
     no_stage: bool,
@@ -56,7 +70,7 @@ def add(
         raise click.UsageError("--replaces and --why go together. What happened belongs in --episode.")
     with writing(Repository()) as transaction:
         old = transaction.store.notes.find(replaces) if replaces else None
-        added = add_note(transaction, rule, episode, kind or "", triggers, not no_stage)
+        added = add_note(transaction, rule, episode or "", kind or "", triggers, not no_stage, always, old)
         if old and why:
             retire_note(transaction, old, why, added, not no_stage)
     notes = Notes([added, *(other for other in transaction.store.notes if other.path != added.path)])
@@ -98,6 +112,71 @@ def list_notes(everything: bool, markdown: bool, as_json: bool) -> None:
         say("No field notes yet. Add one: git quaderno note add 'RULE' --episode 'WHAT HAPPENED'")
 
 
+@note.command(
+    epilog=examples(
+        "note edit 7 --rule 'Edit PHP with bin/edit, never with sed -i'",
+        "note edit 7 --path 'src/web/' --always",
+        "note edit 7",
+    )
+)
+@click.argument("number", metavar="NOTE")
+@click.option("--rule", metavar="TEXT", help="What to do, in one line.")
+@_note_parts
+@click.option("--always/--no-always", default=None, help="Whether every briefing shows it.")
+@click.option("--from", "source", metavar="FILE", help="Take the whole note from a file; - is stdin.")
+@stage_option
+@click.pass_context
+def edit(context: click.Context, /, number: str, source: str | None, no_stage: bool, **flags: Any) -> None:
+    """Correct a note, which keeps its number.
+
+    Each flag replaces that part, and an empty value removes it. With no flag, git's editor opens.
+    """
+    from gitnotebook.cli.shared.input import read_input, require_editor
+    from gitnotebook.cli.shared.reports import report_notices
+    from gitnotebook.recording.editing import edit_note, parts_changed
+    from gitnotebook.recording.notes import editable_parts, revise_note
+    from gitnotebook.recording.transaction import writing
+
+    parts = {key: _as_stored(value) for key, value in flags.items() if value not in (None, ())}
+    if parts or source:
+        document = read_input(source)[1] if source else None
+        with writing(Repository()) as transaction:
+            old = transaction.store.notes.find(number)
+            if document is not None:
+                parts = parts_changed(editable_parts(old), old, document) | parts
+            revised = revise_note(transaction, old, parts, not no_stage)
+    else:
+        require_editor(context)
+        transaction, revised = edit_note(Repository(), number, not no_stage)
+    outcome = "Note " if transaction.written else "Nothing to change in note "
+    say(outcome, (transaction.store.notes.label(revised), "cyan"), f" {revised.rule}")
+    report_notices(transaction)
+
+
+def _as_stored(value: str | bool | tuple[str, ...]) -> object:
+    if isinstance(value, bool):
+        return "true" if value else ""
+    return list(filter(None, value)) if isinstance(value, tuple) else value
+
+
+@note.command(epilog=examples("note confirm 7", "note confirm 7 12 31"))
+@click.argument("numbers", metavar="NOTE...", nargs=-1, required=True)
+@stage_option
+def confirm(numbers: tuple[str, ...], no_stage: bool) -> None:
+    """Say that notes still hold, so that `tidy` counts the changes to their code from now."""
+    from gitnotebook.cli.shared.reports import report_notices
+    from gitnotebook.recording.notes import confirm_note
+    from gitnotebook.recording.transaction import writing
+
+    with writing(Repository()) as transaction:
+        notes = transaction.store.notes
+        named = {each.id: each for each in map(notes.find, numbers)}
+        confirmed = [confirm_note(transaction, each, not no_stage) for each in named.values()]
+    for each in confirmed:
+        say("Confirmed ", (notes.label(each), "cyan"), f" {each.rule}")
+    report_notices(transaction)
+
+
 @note.command(epilog=examples("note retire 7 --why 'The deploy no longer edits files in place.'"))
 @click.argument("number", metavar="NOTE")
 @click.option("--why", required=True, metavar="TEXT", help="Why it no longer holds.")
@@ -129,7 +208,8 @@ def match(
 ) -> None:
     """Find the notes that bear on something, best first. It says nothing rather than offer a doubtful one."""
     from gitnotebook.cli.shared.search_settings import search_settings
-    from gitnotebook.search.tasks import task_scores
+    from gitnotebook.search.advice import note_scores
+    from gitnotebook.search.settings import meaning_for
 
     if not any((task, paths, command, error)):
         raise click.UsageError("Give at least one of --task, --path, --command and --error.")
@@ -138,7 +218,7 @@ def match(
     staleness = Staleness(store, position.files_at)
     from_root = [repository.relative(path) for path in paths]
     folders = [path for path in from_root if os.path.isdir(repository.path(path))]
-    scores = task_scores(store, task, search_settings(semantic, model))
+    scores = note_scores(store, task, meaning_for(store, search_settings(semantic, model))) if task else {}
     matches = match_notes(store.notes.active, scores, from_root, folders, command, error)
     matches.sort(key=lambda found: staleness.of(found.note.paths))
     warn_of_unreadable(store)

@@ -80,7 +80,9 @@ def _say_item(item: Item, staleness: Staleness) -> None:
 
 def _say_note(notes: Notes, note: Note, staleness: Staleness) -> None:
     say_note_line(notes, note, staleness)
-    fields = {key: note.field(key) for key in ("kind", "created", "retired", "why", "replaced_by")}
+    fields = {
+        key: note.field(key) for key in ("kind", "always", "created", "confirmed", "retired", "why", "replaced_by")
+    }
     fields |= {name: "  ".join(note.trigger(name)) for name in TRIGGERS}
     fields |= {"file": note.path, "amended_in": "  ".join(note.amendments)}
     for key, value in fields.items():

@@ -1,5 +1,8 @@
 """`state` shows the state, and records edits to it."""
 
+import time
+from collections.abc import Callable
+
 import click
 
 from gitnotebook.cli.shared.input import read_input, require_editor
@@ -9,27 +12,43 @@ from gitnotebook.cli.shared.parsing import Command
 from gitnotebook.cli.shared.views import say_bullet, say_heading, warn_of_unreadable
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
+from gitnotebook.model.item import Item
 from gitnotebook.model.layout import STATE_FILE
 from gitnotebook.model.state import COMPLETED_SHOWN, State
 from gitnotebook.model.vocabulary import STATE_SECTIONS, heading_of
 from gitnotebook.store.staleness import Staleness
+from gitnotebook.text import ago
 
 
-@click.command(cls=Command, epilog=examples("state", "state --all --json", "state --edit", "state --write"))
+@click.command(
+    cls=Command,
+    epilog=examples("state", "state --all --json", "state --path services/api", "state --edit", "state --write"),
+)
 @click.option("--all", "everything", is_flag=True, help="List every completed item, not only the newest 20.")
+@click.option("--path", metavar="PATH", help="Leave out the items that are only about other files or folders.")
 @click.option("--edit", is_flag=True, help="Edit the state as a document, in git's editor.")
 @click.option("--from", "source", metavar="FILE", help="Record how a document differs from the state; - is stdin.")
 @click.option("--write", is_flag=True, help="Refresh and stage CURRENT_STATE.md.")
 @json_option
 @click.pass_context
-def state(context: click.Context, everything: bool, edit: bool, source: str | None, write: bool, as_json: bool) -> None:
+def state(
+    context: click.Context,
+    everything: bool,
+    path: str | None,
+    edit: bool,
+    source: str | None,
+    write: bool,
+    as_json: bool,
+) -> None:
     """Show the goals, tasks, decisions and constraints that stand.
 
     The state is the sum of all the handovers in the work tree. What you add, move, reword or tick in it as a
-    document becomes entries of this session's handover; deleting a line closes nothing.
+    document becomes entries of this session's handover; under --edit, deleting a line drops its item.
     """
     if edit and source:
         context.fail("Give either --edit or --from.")
+    if path and (edit or source or write):
+        context.fail("--path only narrows what is shown, so it does not go with --edit, --from or --write.")
     if edit:
         require_editor(context)
     if edit or source:
@@ -38,10 +57,15 @@ def state(context: click.Context, everything: bool, edit: bool, source: str | No
         _write_state_file(quiet=as_json)
     store, position = open_at(Repository())
     staleness = Staleness(store, position.files_at)
+    place = store.repository.relative(path) if path else "."
+    if place.partition("/")[0] == "..":
+        context.fail(f"{path} is outside the repository.")
+    keep = None if place == "." else lambda item: staleness.applies_in(item.paths, place)
     if as_json:
-        say_json(store.state.as_json(everything, staleness.item_as_json))
+        say_json(store.state.as_json(everything, staleness.item_as_json, keep))
     elif not (edit or source or write):
-        _say_state(store.project_name, store.state, everything, staleness)
+        title = f"{store.project_name}, for {place}" if keep else store.project_name
+        _say_state(title, store.state, everything, staleness, keep)
     warn_of_unreadable(store)
 
 
@@ -81,14 +105,18 @@ def _write_state_file(quiet: bool) -> None:
     report_notices(transaction)
 
 
-def _say_state(project: str, state: State, everything: bool, staleness: Staleness) -> None:
+def _say_state(
+    project: str, state: State, everything: bool, staleness: Staleness, keep: Callable[[Item], bool] | None
+) -> None:
+    now = time.time()
     say((f"State of {project}", "bold"))
     for name in STATE_SECTIONS:
-        items = state.section(name)
+        items = list(filter(keep, state.section(name)))
         shown = items[:COMPLETED_SHOWN] if name == "completed" and not everything else items
         say_heading(heading_of(name))
         for item in sorted(shown, key=lambda item: staleness.of_written(item.paths)):
-            say_bullet(item, with_details=name != "completed", is_stale=staleness.of_written(item.paths))
+            is_stale = staleness.of_written(item.paths)
+            say_bullet(item, name != "completed", is_stale, age=ago(now - item.since))
         if len(shown) < len(items):
             say((f"  and {len(items) - len(shown)} earlier: git quaderno state --all", "dim"))
         elif not items:

@@ -99,7 +99,7 @@ def parse_config(path: str, content: bytes) -> Config:
         applies_to=string(gate, "applies_to", "all", "agents"),
         semantic=search.get("semantic") is True,
         always_skills=as_strings(skills.get("always")),
-        exempt_authors=as_strings(gate.get("exempt_authors")),
+        exempt_authors=as_strings(gate["exempt_authors"]) if "exempt_authors" in gate else Config().exempt_authors,
         paths=path_patterns(as_strings(gate.get("paths"))),
         exempt=path_patterns(as_strings(gate.get("exempt"))),
         validators=tuple(validator(at, table) for at, table in runnable("validator")),

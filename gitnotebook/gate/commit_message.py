@@ -77,7 +77,7 @@ def remove_handover_trailers(message: Message) -> None:
 
 def add_trailers(commit: StagedCommit, message: Message, waiver: str) -> None:
     """Name the commit's handovers in its message, and its waiver if it has one."""
-    ids = [printable(one_line(file.id)) for file in commit.updates]
+    ids = [printable(one_line(name)) for name in (*(file.id for file in commit.updates), *commit.continued)]
     trailers = [f"{HANDOVER_TRAILER}: {name}" for name in ids]
     waiver = waiver or _waiver_for_revert(commit, message)
     if waiver:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from gitnotebook.errors import Finding, RefusedError, UsageError
 from gitnotebook.gate.forbidden import forbidden_lines
+from gitnotebook.gate.refusals import WITHOUT_THE_TOOL
 from gitnotebook.gate.removals import Deleter, deleted_handovers, edits_to_archived
 from gitnotebook.gate.rule import Candidate, gated_paths, needs_handover
 from gitnotebook.gate.updates import updated_handovers
@@ -14,17 +15,20 @@ from gitnotebook.git.bulk import BulkReader
 from gitnotebook.git.content import added_lines
 from gitnotebook.git.objects import Change, Commit
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.links import is_revert, waiver_in, with_ancestors
+from gitnotebook.history.links import continued_by, is_revert, waiver_in, with_ancestors
 from gitnotebook.model.config import Config
 from gitnotebook.model.handover import Handover
-from gitnotebook.model.layout import CONFIG, in_notebook, is_handover
+from gitnotebook.model.layout import CONFIG, HANDOVERS, in_notebook, is_handover
 from gitnotebook.progress import tracked
 from gitnotebook.store.sources import BlobSource, commit_source
 from gitnotebook.store.store import Store
 from gitnotebook.text import clip
 
 _FETCH_FIX = "Fetch it: git fetch --unshallow. In GitHub Actions set `fetch-depth: 0`, and in GitLab `GIT_DEPTH: 0`."
-_COVER_ALL_FIX = "One new handover covers them all: git quaderno commit -m MSG --summary '…' --next '…' --allow-empty"
+_COVER_ALL_FIX = (
+    "One new handover covers them all: git quaderno commit -m MSG --summary '…' --next '…' --allow-empty\n"
+    + WITHOUT_THE_TOOL
+)
 # Only a first push, which has no base, is ever cut to this.
 _MOST_COMMITS_WITHOUT_BASE = 1000
 
@@ -125,7 +129,21 @@ class Range:
         if not each_commit:
             covered |= with_ancestors(self.commits, [commit for commit, paths in updates.items() if paths & surviving])
         not_covered = (commit for commit in reversed(self._holding_notebook) if commit.id not in covered)
-        return [commit for commit in not_covered if needs_handover(config, Candidate.of(commit))]
+        needing = (commit for commit in not_covered if needs_handover(config, Candidate.of(commit)))
+        return [commit for commit in needing if not self._continues_own_handover(commit, surviving | reverted)]
+
+    def _continues_own_handover(self, commit: Commit, standing: set[str]) -> bool:
+        """Tell whether a commit's trailer names a handover of its own branch.
+
+        One that the range adds is such a handover. An earlier one is if the branch that it names has the commit.
+        """
+        paths = standing.intersection(f"{HANDOVERS}/{name}.md" for name in continued_by(commit))
+        if paths - self._held_by_base:
+            return True
+        cards = self.after.ledger.cards_at(paths)
+        names = {card.branch for card in cards if card.author in ("", commit.author)}
+        tips = (branch.commit for branch in self.repository.branches if branch.local_name in names)
+        return any(self.repository.contains(tip, commit.id) for tip in tips)
 
     @property
     def waived(self) -> list[Commit]:
@@ -179,5 +197,7 @@ def gate_findings(uncovered: Sequence[Commit], config: Config, each_commit: bool
         path = gated_paths(config, (change.path for change in commit.changes))[0]
         where = "of its own" if each_commit else "at or after it"
         problem = f'commit {commit.short} "{clip(commit.subject, 80)}" has no handover update {where}'
-        fix = 'Amend it with a handover, or with "Quaderno-Skip: <reason>".' if each_commit else _COVER_ALL_FIX
+        fix = _COVER_ALL_FIX
+        if each_commit:
+            fix = f'Amend it with a handover, or with "Quaderno-Skip: <reason>".\n{WITHOUT_THE_TOOL}'
         yield Finding(path, 1, "uncovered", problem, fix, severity)

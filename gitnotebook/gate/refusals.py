@@ -17,6 +17,10 @@ from gitnotebook.store.store import Store, work_tree_store
 from gitnotebook.text import clip
 
 NEXT_FLAG = "--next '<the next step>'"
+WITHOUT_THE_TOOL = (
+    "Without git quaderno: commit a new file .quaderno/handovers/YYYY-MM-DD-HHMM-topic.md, dated now in UTC,\n"
+    'with what you did under "## Summary" and what comes next under "## Next steps".'
+)
 _MOST_ITEMS = 5
 
 
@@ -64,5 +68,7 @@ def no_update(repository: Repository, identity: Identity, sees_message: bool, re
         for file in waiting:
             if not file.missing and not file.field("session"):
                 lines += ["", f"Or stage the handover that is written: git add -- {shlex.quote(':/' + file.path)}"]
+        if not identity.agent:
+            lines += ["", WITHOUT_THE_TOOL]
     problem = f"commit refused: no handover update. Add one, or {waive}."
     return RefusedError(problem, "\n".join(["", *lines, *open_items_hint(store)]))

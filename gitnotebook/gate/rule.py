@@ -44,7 +44,7 @@ def needs_handover(config: Config, commit: Candidate, heeds_waiver: bool = True)
     """
     if config.policy == "off" or (config.applies_to == "agents" and commit.by_agent is False):
         return False
-    if commit.is_replay or _REPLAYED.search(commit.message) or _is_exempt(config, commit.author, commit.email):
+    if commit.is_replay or _REPLAYED.search(commit.message) or is_exempt_author(config, commit.author, commit.email):
         return False
     if heeds_waiver and waiver_in(commit.message):
         return False
@@ -59,10 +59,14 @@ def gated_paths(config: Config, paths: Iterable[str]) -> list[str]:
     ]
 
 
-def _is_exempt(config: Config, *names: str) -> bool:
-    # Only * and ? are wildcards: the brackets in `dependabot[bot]` are part of the name.
-    patterns = [pattern.casefold().replace("[", "[[]") for pattern in config.exempt_authors]
-    return any(fnmatchcase(name.casefold(), pattern) for name in names if name for pattern in patterns)
+def is_exempt_author(config: Config, name: str, email: str) -> bool:
+    """Match an author as a .gitignore would a file: the last pattern that fits decides, and `!` takes one back."""
+    for pattern in reversed(config.exempt_authors):
+        # Only * and ? are wildcards: the brackets in `dependabot[bot]` are part of the name.
+        wildcards = pattern.removeprefix("!").casefold().replace("[", "[[]")
+        if any(fnmatchcase(text.casefold(), wildcards) for text in (name, email) if text):
+            return not pattern.startswith("!")
+    return False
 
 
 def recently_uncovered(config: Config, position: Position) -> list[Commit]:
@@ -72,5 +76,5 @@ def recently_uncovered(config: Config, position: Position) -> list[Commit]:
     """
     if CONFIG not in position.committed_files:
         return []
-    not_covered = not_yet_covered(position.recent)
+    not_covered = not_yet_covered(position)
     return [commit for commit in not_covered if needs_handover(config, Candidate.of(commit), heeds_waiver=False)]

@@ -1,5 +1,6 @@
 """Describe the commit that git is about to make, as a hook or `check --staged` sees it."""
 
+import os
 import time
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from gitnotebook.git.index import empty_tree, staged_changes
 from gitnotebook.git.invocation import Invocation, commit_author, current_invocation
 from gitnotebook.git.objects import Change
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.links import continued_by
 from gitnotebook.history.position import Position, head_position
 from gitnotebook.hosts.identity import current_identity
 from gitnotebook.model.handover import Handover
@@ -21,6 +23,9 @@ from gitnotebook.model.layout import CONFIG, STATE_FILE, is_handover, is_pack
 from gitnotebook.store.sources import commit_source, index_source
 from gitnotebook.store.store import Store
 from gitnotebook.text import clip
+
+# With this variable `commit --next same` tells the hooks which handover it continues.
+CONTINUES_VARIABLE = "QUADERNO_CONTINUES"
 
 
 class StagedCommit:
@@ -129,6 +134,19 @@ class StagedCommit:
     def updates(self) -> list[Handover]:
         return updated_handovers(self.store, self.reader, self.changes, self._may_be_reworded)
 
+    @cached_property
+    def continued(self) -> list[str]:
+        """List the ids of the committed handovers that the commit continues, where it updates none.
+
+        A trailer in the message is not enough, because a reused message brings an old one along.
+        """
+        if self.updates:
+            return []
+        names = os.environ.get(CONTINUES_VARIABLE, "").splitlines()
+        if not names and self.invocation.is_amend:
+            names = continued_by(self.reader.commits(self.invocation.head, 1)[0])
+        return list(filter(self._position.holds_id, names)) if names else []
+
     def _may_be_reworded(self, handover: Handover) -> bool:
         if self._position.added_here(handover.card):
             return True
@@ -138,7 +156,7 @@ class StagedCommit:
     def lacks_update(self, message: str) -> bool:
         """Tell whether the gate refuses the commit, because it needs a handover update now and has none."""
         config, invocation = self.store.config, self.invocation
-        if config.policy != "commit" or self.updates:
+        if config.policy != "commit" or self.updates or self.continued:
             return False
         # An amend that changes only the message is an empty diff, whatever the commit that it replaces holds.
         if invocation.is_amend and not staged_changes(self.repository, invocation.head):

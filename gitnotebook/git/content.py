@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from gitnotebook.git.objects import Reader
 from gitnotebook.git.repository import Repository
 
 DELETED = "deleted"
@@ -156,3 +157,16 @@ def commit_messages(repository: Repository, commits: Sequence[str]) -> Iterator[
         fields = repository.git("rev-list", *plain, stdin="\n".join(commits[start : start + 10_000]) + "\n").split("\0")
         for commit, time, message in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
             yield commit.strip(), int(time or 0), message
+
+
+def commits_adding(repository: Repository, tip: str, folder: str) -> dict[str, str]:
+    """Map each file that was ever added under a folder to the newest commit that did so. This walks all of history."""
+    commits = Reader(repository).log("--diff-filter=A", "--full-history", tip, "--", folder)
+    return {change.path: commit.id for commit in reversed(commits) for change in commit.changes}
+
+
+def lines_changed(repository: Repository, base: str, tip: str, paths: Sequence[str]) -> tuple[int, int]:
+    """Count the lines that were added to some files between two commits, and those that were taken out."""
+    listing = repository.git("diff-tree", "-r", "-z", "--no-renames", "--numstat", base, tip, "--", *paths)
+    rows = [row.split("\t") for row in listing.split("\0") if row and not row.startswith("-")]
+    return sum(int(row[0]) for row in rows), sum(int(row[1]) for row in rows)

@@ -1,24 +1,30 @@
 """Choose the handover whose next steps a session should follow."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from gitnotebook.history.position import Position
-from gitnotebook.model.handover import Card, Handover
+from gitnotebook.model.handover import Card, Entry, Handover
 from gitnotebook.model.session import SESSION_GAP, Identity
+from gitnotebook.model.steps import FINISHED, without_landing
 from gitnotebook.store.store import Store
 
 FIRST_STEP = "Write how to build, test and work on this project in `.quaderno/MANUAL.md`."
+STARTING_SUMMARY = "Start the notebook"
 
 
-def find_lead(store: Store, position: Position, identity: Identity, now: float, began: float = 0) -> Handover | None:
+def find_lead(
+    store: Store, position: Position, identity: Identity, now: float, began: float = 0, among: Collection[str] = ()
+) -> Handover | None:
     """Find the handover with the newest steps, and prefer this branch's if it has any.
 
     The reader's own steps go first, but only while they are in hand.
     `began` is when the reader's session began, where that is known and its id is not.
+    If `among` has ids, only those handovers count.
     """
 
     def eligible(cards: Iterable[Card]) -> Iterator[Card]:
-        return (card for card in cards if card.has_next_steps and not position.is_from_the_future(card, now))
+        wanted = (card for card in cards if not among or card.id in among)
+        return (card for card in wanted if card.has_next_steps and not position.is_from_the_future(card, now))
 
     def by_preference() -> Iterator[Card]:
         on_branch = list(eligible(_added_here(store, position)))
@@ -33,9 +39,18 @@ def find_lead(store: Store, position: Position, identity: Identity, now: float, 
     for card in by_preference():
         for file in store.ledger.fetch([card]):
             if (further := _without_first_step(file)).next_steps:
-                return further if FIRST_STEP in file.next_steps and store.manual else file
+                return as_it_stands(further if FIRST_STEP in file.next_steps and store.manual else file, position)
             beginning = beginning or file
     return None if store.manual else beginning
+
+
+def as_it_stands(file: Handover, position: Position) -> Handover:
+    """Take out the steps about landing the handover's branch, once it has landed. With none left, it is finished."""
+    if not position.has_landed(file):
+        return file
+    steps = (step._replace(text=without_landing(step.text, file.field("branch"))) for step in file.under("next_steps"))
+    kept = [step for step in steps if step.text] or [Entry("next_steps", FINISHED)]
+    return file._replace(entries=(*(entry for entry in file.entries if entry.section != "next_steps"), *kept))
 
 
 def _without_first_step(file: Handover) -> Handover:

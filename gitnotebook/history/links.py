@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from gitnotebook.credentials import masked
 from gitnotebook.git.messages import trailer_values
 from gitnotebook.git.objects import Commit
+from gitnotebook.history.lead import STARTING_SUMMARY
 from gitnotebook.history.position import Position
 from gitnotebook.model.handover import Handover
 from gitnotebook.model.layout import in_notebook, is_handover, stem
@@ -30,6 +31,23 @@ def handovers_of(commit: Commit) -> list[str]:
     return [name for name, status in touched if status == "A" or (status == "M" and name in named)]
 
 
+def continued_by(commit: Commit) -> list[str]:
+    """List the ids that a commit names in a trailer although it changes no handover, as `--next same` does."""
+    if not commit.changes or any(is_handover(change.path) for change in commit.changes):
+        return []
+    return list(dict.fromkeys(trailer_values(commit.message, HANDOVER_TRAILER)))
+
+
+def linked_to(commit: Commit) -> list[str]:
+    """List the ids of the handovers that tell of a commit, whether it updates or continues them."""
+    return handovers_of(commit) or continued_by(commit)
+
+
+def has_handover(position: Position, commit: Commit) -> bool:
+    """Tell whether a commit updates a handover, or continues one that the notebook holds."""
+    return bool(handovers_of(commit)) or any(map(position.holds_id, continued_by(commit)))
+
+
 def waiver_in(message: str) -> str:
     reasons = (reason for reason in trailer_values(message, SKIP_TRAILER) if not is_placeholder(reason))
     return masked(next(reasons, ""))
@@ -51,7 +69,7 @@ def commit_as_json(commit: Commit) -> dict[str, Any]:
         "date": utc(commit.time),
         "author": commit.author,
         "subject": commit.subject,
-        "handovers": handovers_of(commit),
+        "handovers": linked_to(commit),
         "waiver": waiver_in(commit.message) or None,
     }
 
@@ -109,7 +127,7 @@ def work_of(
     owner = {file.id: number for number, session in enumerate(sessions) for file in session.files}
     commits: list[list[Commit]] = [[] for _ in sessions]
     for commit in history:
-        for number in {owner[name] for name in handovers_of(commit) if name in owner}:
+        for number in {owner[name] for name in linked_to(commit) if name in owner}:
             commits[number].append(commit)
 
     def files(own: list[Commit]) -> dict[str, str]:
@@ -117,6 +135,30 @@ def work_of(
         return net_changes([*steps, *staged])
 
     return [Work(own, files(own)) for own in commits]
+
+
+def commits_since_summary(session: Session, commits: Sequence[Commit]) -> list[str]:
+    """List the subjects of a session's commits after the last summary that its author wrote, oldest first.
+
+    A handover keeps its commit's message, so they are known also after a squash.
+    """
+    subjects: list[str] = []
+    for file in session.files:
+        if file.flag("auto_summary"):
+            subjects.append(file.summary.partition("\n")[0])
+        elif file.summary:
+            subjects = []
+        subjects += (commit.subject for commit in reversed(commits) if file.id in continued_by(commit))
+    # A wrap-up with no summary repeats the one before it.
+    given = {summary.partition("\n")[0] for summary in session.given_summaries}
+    return [subject for subject in dict.fromkeys(subjects) if subject not in ("", STARTING_SUMMARY, *given)]
+
+
+def headline(session: Session, commits: Sequence[Commit]) -> str:
+    """Tell a session in one paragraph: by the last summary that its author wrote, or else by its commits."""
+    if session.given_summaries:
+        return session.given_summaries[-1].partition("\n\n")[0]
+    return "; ".join(subject.removesuffix(".") for subject in commits_since_summary(session, commits))
 
 
 def with_ancestors(history: Sequence[Commit], ids: Iterable[str]) -> set[str]:
@@ -132,7 +174,11 @@ def with_ancestors(history: Sequence[Commit], ids: Iterable[str]) -> set[str]:
     return found
 
 
-def not_yet_covered(history: Sequence[Commit]) -> list[Commit]:
-    """List the commits that have no handover update at or after them."""
+def not_yet_covered(position: Position) -> list[Commit]:
+    """List the recent commits that have no handover update at or after them, and continue none.
+
+    A commit that only continues a handover says nothing new, so it covers no earlier one.
+    """
+    history = position.recent
     covered = with_ancestors(history, (commit.id for commit in history if handovers_of(commit)))
-    return [commit for commit in history if commit.id not in covered]
+    return [commit for commit in history if commit.id not in covered and not has_handover(position, commit)]

@@ -9,7 +9,7 @@ from gitnotebook.git.objects import Blob, Commit, Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.model.config import Config
 from gitnotebook.model.handover import Card, Handover
-from gitnotebook.model.layout import FOLDER, in_notebook, is_handover, is_pack
+from gitnotebook.model.layout import FOLDER, HANDOVERS, in_notebook, is_handover, is_pack
 from gitnotebook.progress import working
 from gitnotebook.store.sources import BlobSource
 from gitnotebook.store.store import Store
@@ -95,6 +95,10 @@ class Position:
         """Tell whether a handover is committed. An archived one is, because only committed ones get archived."""
         return bool(handover.pack) or handover.path in self.committed_files
 
+    def holds_id(self, handover_id: str) -> bool:
+        path = f"{HANDOVERS}/{handover_id}.md"
+        return path in self.committed_files or path in self._store.ledger.archived
+
     def is_from_the_future(self, handover: Card, now: float) -> bool:
         """Tell whether a handover is dated in the future.
 
@@ -111,6 +115,12 @@ class Position:
         if not self.default_tips:  # The clone has this branch alone.
             return bool(self.branch) and handover.branch == self.branch
         return handover.path not in self.default_files
+
+    def has_landed(self, handover: Handover) -> bool:
+        """Tell whether a handover was written on another branch, and the default branch has it now."""
+        if handover.field("branch") in ("", self.default) or not self.holds(handover):
+            return False
+        return self.on_default or bool(handover.pack) or handover.path in self.default_files
 
     @cached_property
     def _first_page(self) -> list[Commit]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from gitnotebook.errors import GitError, UsageError
 from gitnotebook.git.content import blame, commits_touching
 from gitnotebook.git.objects import Commit, Reader
-from gitnotebook.history.links import commit_as_json, handovers_of
+from gitnotebook.history.links import commit_as_json, handovers_of, has_handover, linked_to
 from gitnotebook.history.position import Position
 from gitnotebook.model.handover import Card, Handover
 from gitnotebook.model.item import Item
@@ -112,7 +112,7 @@ def why(store: Store, position: Position, typed: str) -> Reasons:
     uncommitted = lines.pop("", 0)
     origins, added = [], set()
     for commit in Reader(repository).named([commit for commit, _ in lines.most_common(_MOST_COMMITS)]):
-        own = set(handovers_of(commit))
+        own = set(linked_to(commit)) if has_handover(position, commit) else set()
         handovers = store.ledger.with_ids(own) if own else _later_handovers(store, position, commit)
         origins.append(Origin(commit, lines[commit.id], handovers, is_covered_later=bool(handovers) and not own))
         added |= {change.path for change in commit.changes if change.status == "A"}
@@ -141,5 +141,5 @@ def sessions_touching(store: Store, position: Position, paths: Sequence[str]) ->
     if not position.tip:
         return []
     ids = [commit for path in paths for commit in commits_touching(store.repository, position.tip, path)]
-    names = {name for commit in Reader(store.repository).named(ids) for name in handovers_of(commit)}
+    names = {name for commit in Reader(store.repository).named(ids) for name in linked_to(commit)}
     return store.ledger.groups_with(names)

@@ -35,6 +35,7 @@ class Copilot(Host):
         "userPromptSubmitted": "prompt",
         "agentStop": "stop",
     }
+    takes_context_with_prompt = False
     starts_again_after_compaction = False
     also_runs_hooks_of = "claude-code"
 

@@ -35,6 +35,7 @@ class Cursor(Host):
         "beforeSubmitPrompt": "prompt",
     }
     takes_context_before_tool = False
+    takes_context_with_prompt = False
     starts_again_after_compaction = False
     shell_knows_session = False
     also_runs_hooks_of = "claude-code"

@@ -30,14 +30,20 @@ def field_notes_markdown(store: Store) -> str:
 def _note_lines(store: Store, note: Note) -> Iterator[str]:
     yield from ("", "## " + escape_heading(f"FIELD_NOTE #{note.number}: {note.rule}"), "")
     yield from (f"```yaml note={note.id}", *front_matter_lines(note.front)[1:-1], "```")
-    bodies = (note_body(path, masked_bytes(store.content(path))) for path in (note.path, *note.amendments))
-    if body := "\n\n".join(dict.fromkeys(filter(None, bodies))):
+    if body := "\n\n".join(dict.fromkeys(filter(None, _standing_bodies(store, note)))):
         lines = body.split("\n")
         blocks = parse_blocks(note.path, lines)
         # A quote keeps a body from ending its note early or swallowing the next. One that is a quote gets another.
         has_headings = any(block.kind == "heading" and block.markup in ("#", "##", "=", "-") for block in blocks)
         needs_quoting = has_headings or _is_quoted(lines) or any(is_unclosed(block, lines) for block in blocks)
         yield from ("", *(quoted_lines(lines) if needs_quoting else lines))
+
+
+def _standing_bodies(store: Store, note: Note) -> Iterator[str]:
+    """Yield the Markdown of each of a note's files whose episode no later edit has replaced."""
+    for part in store.read_notes([note.path, *note.amendments]):
+        if part.episode in note.episode:
+            yield note_body(part.path, masked_bytes(store.content(part.path)))
 
 
 def note_body(path: str, content: bytes) -> str:

@@ -36,7 +36,8 @@ This project keeps its state, handovers and field notes in `.quaderno/`.
 
 - Unless a briefing that starts with `QUADERNO` is already in your context, run `git quaderno boot` first, and
   again after a compaction.
-- Commit with `git quaderno commit -m MSG --next 'STEP'`. A commit that records nothing is refused.
+- Commit with `git quaderno commit -am 'MSG' --next 'STEP'`, never with plain `git commit`. The end of the
+  briefing lists the flags for a rule of the user's, a decision and a task, so you need no help page.
 - If the command is missing, `.quaderno/README.md` says how to do without it."""
 
 

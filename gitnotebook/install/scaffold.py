@@ -7,12 +7,19 @@ import tomlkit
 from gitnotebook.errors import RefusedError
 from gitnotebook.format.formatters import letters_shown
 from gitnotebook.git.index import staged_files
-from gitnotebook.history.lead import FIRST_STEP
+from gitnotebook.history.lead import FIRST_STEP, STARTING_SUMMARY
 from gitnotebook.model import layout
 from gitnotebook.recording.handovers import own_draft, record
 from gitnotebook.recording.state_file import refresh_state_file
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update, real_line
+
+# These are the choices of `init --gate`, each with the settings that it stands for.
+GATES = {
+    "commit": {"policy": "commit", "applies_to": "all"},
+    "branch": {"policy": "branch", "applies_to": "all"},
+    "agents": {"policy": "commit", "applies_to": "agents"},
+}
 
 _README_PATH = f"{layout.FOLDER}/README.md"
 _README = """\
@@ -60,13 +67,13 @@ def _readme(source: str) -> str:
     return _README.format(install="ask this project's maintainers where from; it is on no package index.")
 
 
-def _config(transaction: Transaction, project: str, source: str) -> str:
+def _config(transaction: Transaction, project: str, source: str, gate: str) -> str:
     """Return the config as it should be, or an empty string if the flags ask for no change.
 
     Comments and layout survive, and so does every byte when nothing changes.
     """
     store = transaction.store
-    if store.exists and not project and not source:
+    if store.exists and not (project or source or gate):
         return ""
     if layout.CONFIG in store.unreadable:
         raise RefusedError("cannot change the config", findings=[store.unreadable[layout.CONFIG]])
@@ -75,11 +82,12 @@ def _config(transaction: Transaction, project: str, source: str) -> str:
     wanted = {"name": name, "install": source}
     if store.exists and not project:
         del wanted["name"]
-    for key, value in wanted.items():
-        if value and value != getattr(store.config, key):
-            if not isinstance(document.setdefault("project", tomlkit.table()), dict):
-                raise RefusedError(f"{layout.CONFIG}: `project` is not a table", "Write it as [project].")
-            document["project"][key] = value
+    for table, settings in {"project": wanted, "gate": GATES.get(gate, {})}.items():
+        for key, value in settings.items():
+            if value and value != getattr(store.config, key):
+                if not isinstance(document.setdefault(table, tomlkit.table()), dict):
+                    raise RefusedError(f"{layout.CONFIG}: `{table}` is not a table", f"Write it as [{table}].")
+                document[table][key] = value
     return tomlkit.dumps(document)
 
 
@@ -98,15 +106,15 @@ def _start(transaction: Transaction, project: str, source: str) -> list[str]:
     left_by_init = 1 if draft and draft.next_steps == [FIRST_STEP] else 0
     if len(store.ledger.cards) > left_by_init:
         return list(starters)
-    first = record(transaction, Update(next_steps=[FIRST_STEP]), draft, fallback_summary="Start the notebook").handover
+    first = record(transaction, Update(next_steps=[FIRST_STEP]), draft, fallback_summary=STARTING_SUMMARY).handover
     refresh_state_file(transaction, True, first, project)
     return [*starters, first.path, layout.STATE_FILE]
 
 
-def create_notebook(transaction: Transaction, project: str, source: str) -> list[str]:
+def create_notebook(transaction: Transaction, project: str, source: str, gate: str) -> list[str]:
     """Write what is missing, or what the flags change, and return those paths."""
     store = transaction.store
-    config = _config(transaction, project, source)
+    config = _config(transaction, project, source, gate)
     started = [] if store.exists else _start(transaction, project, source)
     files = {}
     is_new_source = bool(source) and store.exists and source != store.config.install

@@ -19,6 +19,7 @@ from gitnotebook.gate.wiring import (
     lefthook_config,
     manager_of,
     read_script,
+    remember_choice,
     wired_through,
 )
 from gitnotebook.git.repository import Repository
@@ -33,7 +34,7 @@ from gitnotebook.install.native_hooks import (
     is_private_hooks_folder,
     remove_native_hooks,
 )
-from gitnotebook.install.scaffold import create_notebook
+from gitnotebook.install.scaffold import GATES, create_notebook
 from gitnotebook.install.shared_scripts import add_to_scripts, remove_from_scripts, script_lines, scripts_folder
 from gitnotebook.install.source import checked_source, installed_source
 from gitnotebook.local.trust import Trust
@@ -59,6 +60,7 @@ def set_up(
     hooks: str | None = "",
     forges: Sequence[str] = (),
     agents: Sequence[str] = (),
+    gate: str = "",
 ) -> SetUp:
     """Make the notebook if there is none, and wire this clone.
 
@@ -85,12 +87,14 @@ def set_up(
         for agent in agents:
             written += add_agent(transaction, agent)
         # In a committed file, pre-push is added only when it has work to do.
-        needed = HOOKS if store.config.policy == "branch" else COMMIT_HOOKS
+        policy = GATES[gate]["policy"] if gate else store.config.policy
+        needed = HOOKS if policy == "branch" else COMMIT_HOOKS
         way = None if hooks is None else _way(transaction, hooks)
         if way:
             written += _add_to_committed_files(transaction, way, needed)
-        written += create_notebook(transaction, project, source)
+        written += create_notebook(transaction, project, source, gate)
     register(repository)
+    remember_choice(repository, wants_hooks=hooks is not None)
     if warning := framework.formatter_warning(repository):
         transaction.notices.append(f"{warning}\n{MDFORMAT_FIX}")
     wired = ""
@@ -234,6 +238,7 @@ def uninstall(repository: Repository) -> tuple[Transaction, list[str]]:
     forget_state_file_merging(repository)
     Trust(repository).revoke()
     unregister(repository)
+    remember_choice(repository, wants_hooks=False)
     if remaining := [hook for hook in HOOKS if is_wired(repository, hook)]:
         transaction.notices.append(
             f"Still wired, by lines that init did not add: {', '.join(remaining)}. Remove them by hand."

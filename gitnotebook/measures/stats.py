@@ -14,7 +14,7 @@ from gitnotebook.errors import QuadernoError
 from gitnotebook.format.dates import parse_time
 from gitnotebook.gate.rule import Candidate, needs_handover
 from gitnotebook.git.objects import Commit
-from gitnotebook.history.links import handovers_of, waiver_in
+from gitnotebook.history.links import handovers_of, has_handover, waiver_in
 from gitnotebook.history.position import Position
 from gitnotebook.model.handover import Entry, Handover
 from gitnotebook.model.layout import CONFIG, MANUAL, is_part_of_note
@@ -28,7 +28,7 @@ DEFINITIONS = {
     "error_repeat_rate": "The share of problems that repeat an earlier note, by `Repeats` or by its `errors`.",
     "reeducation_overhead": "The briefing's size, over that of the handovers, notes and manual it stands for.",
     "decision_consistency": "The share of decisions that the next three sessions did not replace, drop or contradict.",
-    "gate_coverage": "The share of gated commits that brought a handover update of their own.",
+    "gate_coverage": "The share of gated commits that brought a handover update, or continued their own.",
 }
 # These are the names of each measure's two counts.
 COUNTS = {
@@ -131,7 +131,7 @@ class _Evidence:
         cases = {
             "error_repeat_rate": [_Case(moment, note is not None) for moment, note in self.problems],
             "decision_consistency": [case for case in self.decisions() if case.time >= self.since],
-            "gate_coverage": [_Case(commit.time, bool(handovers_of(commit))) for commit in self.gated],
+            "gate_coverage": [_Case(commit.time, has_handover(self.position, commit)) for commit in self.gated],
             "waivers": [_Case(commit.time, _is_waived(commit)) for commit in self.gated],
         }
         written = (card.written for card in self.store.ledger.cards if card.written >= self.since)

@@ -9,6 +9,12 @@ from gitnotebook.model.path_patterns import PathPatterns
 
 # A service's name is also a folder's, so it may hold only safe characters.
 SERVICE_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+# Bots write no handovers. The coding agents that commit under a bot's name are whom the gate is for.
+_EXEMPT_AUTHORS = (
+    "*[bot]",
+    *("!chatgpt-codex-connector[bot]", "!claude[bot]", "!copilot-swe-agent[bot]", "!cursor[bot]"),
+    *("!devin-ai-integration[bot]", "!google-labs-jules[bot]"),
+)
 
 
 class Service(NamedTuple):
@@ -50,7 +56,7 @@ class Config(NamedTuple):
     applies_to: str = "all"
     semantic: bool = False
     always_skills: Sequence[str] = ()
-    exempt_authors: Sequence[str] = ()
+    exempt_authors: Sequence[str] = _EXEMPT_AUTHORS
     paths: PathPatterns = PathPatterns()
     exempt: PathPatterns = PathPatterns()
     validators: tuple[Validator, ...] = ()

@@ -218,6 +218,10 @@ class Item:
         return bool(self.kind) and not self.closed
 
     @property
+    def last_mentioned(self) -> int:
+        return max(mention.time for mention in self.mentions)
+
+    @property
     def listed_in(self) -> Turn:
         """Return the turn that places the item in its section: its closing if completed, or else its first."""
         return self.closing_turn if self.closed == "completed" else self.first_turn

@@ -3,16 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from typing import Any, NamedTuple
 
 from gitnotebook.errors import UsageError
+from gitnotebook.model.layout import stem
 from gitnotebook.model.path_patterns import PathPatterns
 from gitnotebook.text import joined
 
 KINDS = ("bug", "workaround", "pattern", "antipattern", "constraint")
 REGEX_TRIGGERS = ("commands", "errors", "forbid")
 TRIGGERS = ("paths", *REGEX_TRIGGERS)
+# An amendment lists under this key the parts that it replaces, where otherwise it would add to them.
+REVISES = "revises"
 
 
 def as_strings(value: object) -> list[str]:
@@ -50,20 +52,24 @@ class Note(NamedTuple):
         return self.field("retired").lower() not in ("", "false", "no")
 
     @property
+    def is_always_shown(self) -> bool:
+        return self.field("always").lower() in ("true", "yes")
+
+    @property
     def newest_file(self) -> str:
         return self.amendments[-1] if self.amendments else self.path
 
     def amended_by(self, amendment: "Note") -> "Note":
         """Apply an amendment.
 
-        It only adds, so the amendments of two branches give the same note in whichever order they are merged.
+        It only adds, except to the parts that it revises, which it replaces.
         """
-        front = dict(self.front)
+        revised = amendment.trigger(REVISES)
+        front = {key: value for key, value in self.front.items() if key not in revised}
         for name in TRIGGERS:
             if amendment.trigger(name):
-                front[name] = list(dict.fromkeys([*self.trigger(name), *amendment.trigger(name)]))
-        if amendment.field("kind"):
-            front["kind"] = amendment.field("kind")
+                front[name] = list(dict.fromkeys([*as_strings(front.get(name)), *amendment.trigger(name)]))
+        front |= {key: amendment.field(key) for key in ("kind", "always", "confirmed") if amendment.field(key)}
         if amendment.is_retired and not self.is_retired:
             front |= {key: amendment.field(key) for key in ("retired", "why", "replaced_by") if amendment.field(key)}
         elif amendment.is_retired:
@@ -71,12 +77,38 @@ class Note(NamedTuple):
             successors = f"{self.field('replaced_by')} {amendment.field('replaced_by')}".split()
             if successors:
                 front["replaced_by"] = " ".join(dict.fromkeys(successors))
-        episode = self.episode
+        episode = "" if "episode" in revised else self.episode
         if amendment.episode not in episode:
             episode = f"{episode}\n\n{amendment.episode}".strip()
-        rules = tuple(dict.fromkeys([*self.paths.rules, *amendment.paths.rules]))
-        paths = PathPatterns(tuple(as_strings(front.get("paths"))), rules)
-        return self._replace(front=front, episode=episode, paths=paths, amendments=(*self.amendments, amendment.path))
+        earlier_rules = () if "paths" in revised else self.paths.rules
+        rules = tuple(dict.fromkeys([*earlier_rules, *amendment.paths.rules]))
+        return self._replace(
+            rule=amendment.rule if "rule" in revised else self.rule,
+            episode=episode,
+            front=front,
+            paths=PathPatterns(tuple(as_strings(front.get("paths"))), rules),
+            amendments=tuple(dict.fromkeys([*self.amendments, amendment.path])),
+        )
+
+
+def amendment_mark(path: str) -> str:
+    """Return the random end of an amendment's name, by which a later one says that it had seen it."""
+    return stem(path).rpartition("-")[2]
+
+
+def _amended(note: Note, amendments: Sequence[Note]) -> Note:
+    """Apply amendments in order. What another branch added outlives a revision whose author could not see it."""
+    additions: list[Note] = []
+    for amendment in amendments:
+        note = note.amended_by(amendment)
+        if not amendment.trigger(REVISES):
+            additions.append(amendment)
+            continue
+        seen = amendment.field("seen").split()
+        additions = [addition for addition in additions if amendment_mark(addition.path) not in seen]
+        for addition in additions:
+            note = note.amended_by(addition)
+    return note
 
 
 class Notes:
@@ -86,7 +118,7 @@ class Notes:
         of_note: dict[str, list[Note]] = {}
         for amendment in sorted(amendments, key=lambda amendment: amendment.path):
             of_note.setdefault(amendment.id, []).append(amendment)
-        amended = (reduce(Note.amended_by, of_note.get(note.id, ()), note) for note in notes)
+        amended = (_amended(note, of_note.get(note.id, ())) for note in notes)
         self._notes = sorted(amended, key=lambda note: (note.number, note.suffix, note.path))
         self._uses = Counter(note.number for note in notes)
 
@@ -131,6 +163,8 @@ class Notes:
             "episode": note.episode,
             "note_kind": note.field("kind").lower() or None,
             "created": note.field("created") or None,
+            "confirmed": note.field("confirmed") or None,
+            "always": note.is_always_shown,
             "path": note.path,
             **{name: note.trigger(name) for name in TRIGGERS},
             **{key: retired.get(key) or None for key in ("retired", "why", "replaced_by")},

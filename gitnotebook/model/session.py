@@ -39,11 +39,15 @@ class Session(NamedTuple):
         return next((file.title for file in reversed(self.files) if file.title), "")
 
     @property
+    def given_summaries(self) -> list[str]:
+        return list(
+            dict.fromkeys(file.summary for file in self.files if file.summary and not file.flag("auto_summary"))
+        )
+
+    @property
     def summaries(self) -> list[str]:
         """List the summaries that the author wrote, or else the newest one taken from a commit message."""
-        written = [file for file in self.files if file.summary]
-        given = [file for file in written if not file.flag("auto_summary")]
-        return list(dict.fromkeys(file.summary for file in given or written[-1:]))
+        return self.given_summaries or [file.summary for file in self.files if file.summary][-1:]
 
     @property
     def next_steps(self) -> list[str]:

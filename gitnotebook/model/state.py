@@ -72,6 +72,9 @@ class State:
     def with_id(self, item_id: str) -> Item | None:
         return self._by_id[item_id].as_shown if item_id in self._by_id else None
 
+    def with_ids(self, ids: Sequence[str]) -> list[Item | None]:
+        return list(map(self.with_id, ids))
+
     def starting_with(self, prefix: str) -> list[Item]:
         if len(self._sorted_ids) != len(self._by_id):
             self._sorted_ids = sorted(self._by_id)
@@ -100,19 +103,28 @@ class State:
         return found
 
     def as_json(
-        self, everything: bool = False, describe: Callable[[Item], dict[str, Any]] = Item.as_json
+        self,
+        everything: bool = False,
+        describe: Callable[[Item], dict[str, Any]] = Item.as_json,
+        keep: Callable[[Item], bool] | None = None,
     ) -> dict[str, Any]:
+        def kept(items: Iterable[Item]) -> Iterable[Item]:
+            return filter(keep, items) if keep else items
+
         def listed(section: str) -> Iterable[Item]:
             if section == "completed" and not everything:
-                return islice(self.newest_first(section), COMPLETED_SHOWN)
-            return self.section(section)
+                return islice(kept(self.newest_first(section)), COMPLETED_SHOWN)
+            return kept(self.section(section))
+
+        completed = sum(map(keep, self.section("completed"))) if keep else self.count("completed")
 
         return {
             **{section: list(map(describe, listed(section))) for section in STATE_SECTIONS},
-            "completed_total": self.count("completed"),
+            "completed_total": completed,
             "disagreements": [
                 {"replaced": old.as_json(), "rivals": [rival.as_json() for rival in rivals]}
                 for old, rivals in self.disagreements
+                if any(kept(rivals))
             ],
         }
 

@@ -12,7 +12,7 @@ from gitnotebook.git.invocation import commit_author
 from gitnotebook.git.program import run_for_user
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.links import HANDOVER_TRAILER, SKIP_TRAILER, handovers_of
-from gitnotebook.model.handover import Handover
+from gitnotebook.model.handover import Handover, short_id
 from gitnotebook.model.layout import CONFIG, STATE_FILE, in_notebook, is_handover, is_record, stem
 from gitnotebook.model.vocabulary import is_placeholder
 from gitnotebook.recording.commit_contents import (
@@ -26,6 +26,7 @@ from gitnotebook.recording.commit_plan import (
     with_files_read,
     without_trailer_block,
 )
+from gitnotebook.recording.continuing import handover_to_continue
 from gitnotebook.recording.editing import ask_for_message
 from gitnotebook.recording.finishing import finish_handovers
 from gitnotebook.recording.git_commit import HANDOVER_ALONE_FIX, run_git_commit
@@ -60,7 +61,13 @@ def commit(
     leave_out_other_branches_drafts(transaction)
     request = plan_request(transaction.repository, arguments, folder)
     target = draft or _amended_handover(transaction, request)
-    if update.says_anything or adopt or _has_more_to_record(transaction, request, draft, target):
+    continued = "" if target else handover_to_continue(transaction, request, update)
+    if continued:
+        _require_message(request, has_terminal)
+        if not arguments.has("quiet"):
+            transaction.notices.append(f"Handover {short_id(continued)} still says what comes next, so none is added.")
+        recorded = None
+    elif update.says_anything or adopt or _has_more_to_record(transaction, request, draft, target):
         _refuse_handover_alone(transaction, request, update)
         _require_next_step(transaction, request, update, target)
         request = _with_message(transaction.repository, request, update, target, has_terminal)
@@ -72,7 +79,8 @@ def commit(
     take_records_along(transaction, request, is_retry)
     finish_handovers(transaction, request)
     mend_fused_state_file(transaction, request, recorded.handover if recorded else None)
-    run_git_commit(transaction, request, update, _trailers_in_place_of_hook(transaction, request))
+    trailers = _trailers_in_place_of_hook(transaction, request, continued)
+    run_git_commit(transaction, request, update, trailers, continued)
     return recorded
 
 
@@ -185,6 +193,11 @@ def _needs_next(transaction: Transaction, cause: str) -> RefusedError:
     return RefusedError(f"commit refused: {cause}", "\n".join([*lines, *open_items_hint(transaction.store)]))
 
 
+def _require_message(request: Request, has_terminal: bool) -> None:
+    if not (request.message or request.arguments.has("allow-empty-message") or has_terminal):
+        raise UsageError("there is no commit message, and no terminal for an editor", "Give one with -m 'MSG'.")
+
+
 def _with_message(
     repository: Repository, request: Request, update: Update, target: Handover | None, has_terminal: bool
 ) -> Request:
@@ -195,8 +208,7 @@ def _with_message(
     if summary:
         editing = [Option("edit")] if has_terminal and not request.arguments.has("no-edit") else []
         return request._replace(arguments=request.arguments.plus(Option("message", summary), *editing))
-    if not has_terminal:
-        raise UsageError("there is no commit message, and no terminal for an editor", "Give one with -m 'MSG'.")
+    _require_message(request, has_terminal)
     message = ask_for_message(repository)
     arguments = request.arguments.without("edit").plus(Option("message", message))
     return request._replace(arguments=arguments, message=message)
@@ -215,7 +227,7 @@ def _lacks_update(transaction: Transaction, request: Request) -> bool:
     return needs_handover(config, candidate)
 
 
-def _trailers_in_place_of_hook(transaction: Transaction, request: Request) -> list[str]:
+def _trailers_in_place_of_hook(transaction: Transaction, request: Request, continued: str) -> list[str]:
     """Return the trailers that `commit-msg` would add, if --no-verify keeps it from running."""
     if not request.arguments.has("no-verify"):
         return []
@@ -225,5 +237,7 @@ def _trailers_in_place_of_hook(transaction: Transaction, request: Request) -> li
     paths += transaction.staged
     if handovers := dict.fromkeys(filter(is_handover, paths)):
         return [f"{HANDOVER_TRAILER}: {stem(path)}" for path in handovers]
+    if continued:
+        return [f"{HANDOVER_TRAILER}: {continued}"]
     waiver = waiver_in_environment()
     return [f"{SKIP_TRAILER}: {waiver}"] if waiver and _lacks_update(transaction, request) else []

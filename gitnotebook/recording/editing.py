@@ -1,4 +1,4 @@
-"""Let the user write a handover or a commit message in git's editor."""
+"""Let the user write a handover, a note or a commit message in git's editor."""
 
 import os
 import shlex
@@ -8,11 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gitnotebook.errors import QuadernoError, RefusedError
+from gitnotebook.format.note_parser import parse_note
 from gitnotebook.git.messages import clean_message, comment_mark, read_message, write_message
 from gitnotebook.git.program import open_editor
 from gitnotebook.git.repository import Repository
 from gitnotebook.local.disk import write_atomically
+from gitnotebook.model.note import Note
 from gitnotebook.recording.handovers import Recorded, own_draft, record
+from gitnotebook.recording.notes import editable_parts, note_as_document, revise_note
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.recording.update import Update
 
@@ -70,6 +73,22 @@ def edit_draft(repository: Repository, stage: bool, close: bool) -> tuple[Transa
             if draft and (transaction.store.content(draft.path) != original or own_draft(transaction) != draft):
                 raise RefusedError("the draft was changed or committed while the editor was open")
             return transaction, record(transaction, Update(close=close), draft, stage=stage, edited=edited)
+
+
+def edit_note(repository: Repository, reference: str, stage: bool) -> tuple[Transaction, Note]:
+    with writing(repository) as transaction:
+        note = transaction.store.notes.find(reference)
+    original = note_as_document(note)
+    command = f"note edit {note.id}"
+    with edited_copy(repository, "note.md", original, command) as (_, edited), writing(repository) as transaction:
+        # Only what was changed counts, so that an addition made while the editor was open is kept.
+        parts = parts_changed(editable_parts(parse_note(note.path, original)), note, edited)
+        return transaction, revise_note(transaction, transaction.store.notes.find(note.id), parts, stage)
+
+
+def parts_changed(shown: dict[str, object], note: Note, document: bytes) -> dict[str, object]:
+    edited = editable_parts(parse_note(note.path, document))
+    return {key: value for key, value in edited.items() if value != shown[key]}
 
 
 def ask_for_message(repository: Repository) -> str:

@@ -4,6 +4,7 @@ import os
 
 from gitnotebook.errors import GitError, RefusedError
 from gitnotebook.gate import retry
+from gitnotebook.gate.staged import CONTINUES_VARIABLE
 from gitnotebook.gate.wiring import is_wired
 from gitnotebook.git.commit_args import CommitArguments, Option
 from gitnotebook.git.messages import with_trailers, write_message
@@ -19,8 +20,13 @@ _LONGEST_ARGUMENT = 20_000
 HANDOVER_ALONE_FIX = "To commit only the handover, add --allow-empty."
 
 
-def run_git_commit(transaction: Transaction, request: Request, update: Update, trailers: list[str]) -> None:
-    """Make the commit, or raise. `trailers` are added to the message of one that no hook of ours will see."""
+def run_git_commit(
+    transaction: Transaction, request: Request, update: Update, trailers: list[str], continued: str
+) -> None:
+    """Make the commit, or raise. `trailers` are added to the message of one that no hook of ours will see.
+
+    `continued` is the id of the handover that stands for a commit which brings none.
+    """
     repository, arguments = transaction.repository, request.arguments
     if arguments.paths or arguments.has("only"):
         ours = (retry.FROM_TOP + path for path in transaction.staged)
@@ -37,7 +43,8 @@ def run_git_commit(transaction: Transaction, request: Request, update: Update, t
         needs_our_checks = not arguments.has("no-verify") and not is_wired(repository, "commit-msg")
         is_chosen_later = arguments.has("patch", "interactive") and not arguments.has("allow-empty", "amend")
         options = stand_in(repository, scratch, needs_our_checks, is_chosen_later)
-        is_made = _try_to_commit(transaction, request.folder, options, arguments, scratch)
+        variables = {LOAN_VARIABLE: scratch, CONTINUES_VARIABLE: continued}
+        is_made = _try_to_commit(transaction, request.folder, options, arguments, variables)
         if was_nothing_chosen(scratch):
             raise RefusedError("no change was chosen, so this would commit the handover alone", HANDOVER_ALONE_FIX)
     if not is_made:
@@ -48,7 +55,7 @@ def run_git_commit(transaction: Transaction, request: Request, update: Update, t
 
 
 def _try_to_commit(
-    transaction: Transaction, folder: str, options: list[str], arguments: CommitArguments, loan: str
+    transaction: Transaction, folder: str, options: list[str], arguments: CommitArguments, variables: dict[str, str]
 ) -> bool:
     """Run git, and tell whether it made the commit.
 
@@ -57,7 +64,7 @@ def _try_to_commit(
     repository, is_made = transaction.repository, False
     before = repository.head
     try:
-        result = run_for_user(folder, *options, "commit", *arguments.words(), variables={LOAN_VARIABLE: loan})
+        result = run_for_user(folder, *options, "commit", *arguments.words(), variables=variables)
         is_made = not result.returncode
     finally:
         is_made = is_made or repository.resolve("HEAD")[0] != before

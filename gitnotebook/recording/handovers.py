@@ -13,10 +13,12 @@ from gitnotebook.model.ids import random_id
 from gitnotebook.model.item import Item
 from gitnotebook.model.layout import FORMAT, HANDOVERS, STATE_FILE
 from gitnotebook.model.state import State
+from gitnotebook.model.steps import FINISHED, is_finished, is_same
 from gitnotebook.progress import working
 from gitnotebook.recording.closing import write_wrap_up
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.format_upgrade import is_misread_as_format_1, raise_format
+from gitnotebook.recording.overlaps import notices_of_rivals
 from gitnotebook.recording.resolving import Resolver
 from gitnotebook.recording.runs import runs_of_draft
 from gitnotebook.recording.state_file import pending_state_edits, refresh_state_file, reseal_state_file
@@ -129,6 +131,7 @@ def record(
     if update.close and transaction.position.on_default:
         refresh_state_file(transaction, stage, with_handover=handover)
     changed_items = _changed_items(handover, transaction.store.state, state_after)
+    transaction.notices += notices_of_rivals(changed_items, transaction.store.state, state_after)
     return Recorded(handover, changed_items, is_changed=editor.content != original)
 
 
@@ -228,8 +231,9 @@ def _merge(transaction: Transaction, editor: DraftEditor, update: Update, fallba
     editor.set_front_matter(update.front)
     _merge_summary(transaction, editor, update.summary, fallback_summary)
     if update.next_steps:
-        steps = (kept for step in update.next_steps for kept in _steps_meant(transaction, step))
-        editor.set_next_steps(list(dict.fromkeys(steps)))
+        steps = dict.fromkeys(kept for step in update.next_steps for kept in _steps_meant(transaction, step))
+        # A step that is added to finished work takes it up again.
+        editor.set_next_steps([step for step in steps if not is_finished([step])] or [FINISHED])
     editor.add_other_sections(update.other_sections)
     editor.set_runs(runs_of_draft(transaction.store, editor.handover.runs, update.runs))
     if update.title:
@@ -278,8 +282,8 @@ def _meaning(entries: Sequence[Entry]) -> list[str]:
 
 def _steps_meant(transaction: Transaction, step: str) -> list[str]:
     """Return the step itself, or for `same`, the steps that now lead the briefing."""
-    if step.lower() != "same":
-        return [step]
+    if not is_same(step):
+        return [FINISHED if is_finished([step]) else step]
     lead = find_lead(transaction.store, transaction.position, transaction.identity, transaction.now)
     if lead is None and any(card.has_next_steps for card in transaction.store.ledger.newest_first()):
         return [FIRST_STEP]  # That step is already done, so it will not lead again.

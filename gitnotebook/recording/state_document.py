@@ -20,7 +20,7 @@ def record_document(transaction: Transaction, name: str, content: bytes, origina
     text = decode(name, content)
     if secrets := secret_findings(name, text):
         raise RefusedError(f"nothing was recorded from {name}", findings=secrets)
-    edits = compare(name, original or _live_rendering(transaction), text, transaction.store.state)
+    edits = compare(name, original or _live_rendering(transaction), text, transaction.store.state, bool(original))
     transaction.findings += edits.notices
     if not edits.entries and not edits.other_text:
         return None

@@ -5,7 +5,7 @@ from typing import Any
 
 from gitnotebook.errors import Finding
 from gitnotebook.git.objects import Change, Commit
-from gitnotebook.history.links import Work, commit_as_json, waiver_in
+from gitnotebook.history.links import Work, commit_as_json, headline, waiver_in
 from gitnotebook.model.handover import short_id
 from gitnotebook.model.item import Item
 from gitnotebook.model.layout import CONFIG, MANUAL, is_pack, name_of
@@ -168,7 +168,7 @@ def _governed_line(item: Item, paths: Sequence[str]) -> str:
 
 def _session(review: Review, session: Session, work: Work, most: int) -> list[str]:
     newest = session.newest
-    gist = session.title or "".join(session.summaries[-1:]).partition("\n")[0] or short_id(newest.id)
+    gist = session.title or headline(session, work.commits).partition("\n")[0] or short_id(newest.id)
     who = ", ".join(filter(None, (newest.field("author"), newest.field("agent"), utc(newest.written, "%Y-%m-%d"))))
     about = f"{words(who, 100, in_html=True)}; {count(len(work.commits), 'commit')}"
     label = f"<b>{words(gist, 100, in_html=True)}</b> ({about})"

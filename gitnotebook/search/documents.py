@@ -1,6 +1,6 @@
 """Turn each record of the notebook, and each commit, into a document with a title and a body to search."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from gitnotebook.credentials import masked
@@ -57,8 +57,12 @@ def note_document(notes: Notes, note: Note) -> Document:
     )
 
 
-def _item_document(kind: str, item: Item) -> Document:
-    details = "\n".join(f"{label_of(key)}: {value}" for key, value in item.details.items())
+def details_text(details: Mapping[str, str]) -> str:
+    return "\n".join(f"{label_of(key)}: {value}" for key, value in details.items())
+
+
+def item_document(kind: str, item: Item) -> Document:
+    details = details_text(item.details)
     if item.dropped_why:
         details = f"{details}\nDropped because: {item.dropped_why}".strip()
     status = item.closed if kind == "decision" else item.status
@@ -95,8 +99,8 @@ def commit_document(commit: str, time: int, message: str) -> Document:
 
 FROM_NOTEBOOK: dict[str, Callable[[Store], Iterator[Document]]] = {
     "note": lambda store: (note_document(store.notes, note) for note in store.notes),
-    "decision": lambda store: (_item_document("decision", it) for it in store.state.items if it.kind == "decisions"),
-    "item": lambda store: (_item_document("item", it) for it in store.state.items if it.kind != "decisions"),
+    "decision": lambda store: (item_document("decision", it) for it in store.state.items if it.kind == "decisions"),
+    "item": lambda store: (item_document("item", it) for it in store.state.items if it.kind != "decisions"),
     "handover": lambda store: map(_handover_document, store.handovers),
     "manual": _manual_documents,
 }

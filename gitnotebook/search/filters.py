@@ -9,7 +9,7 @@ from gitnotebook.errors import UsageError
 from gitnotebook.format.dates import parse_since
 from gitnotebook.git.content import commits_touching, last_changed
 from gitnotebook.git.objects import Reader
-from gitnotebook.history.links import handovers_of
+from gitnotebook.history.links import linked_to
 from gitnotebook.history.position import Position
 from gitnotebook.model.path_patterns import path_patterns
 from gitnotebook.search.documents import Document
@@ -46,7 +46,7 @@ class Filters:
         commits = [commit for path in self._paths if tip for commit in commits_touching(repository, tip, path)]
         return {
             *commits,
-            *(name for commit in Reader(repository).named(commits) for name in handovers_of(commit)),
+            *(name for commit in Reader(repository).named(commits) for name in linked_to(commit)),
         }
 
     def _concerns_paths(self, document: Document) -> bool:

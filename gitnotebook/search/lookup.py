@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from gitnotebook.credentials import masked
 from gitnotebook.errors import UsageError
 from gitnotebook.git.objects import Commit
-from gitnotebook.history.links import commit_as_json, handovers_of
+from gitnotebook.history.links import commit_as_json, linked_to
 from gitnotebook.history.position import Position
 from gitnotebook.history.session_records import SessionRecord, session_records
 from gitnotebook.model.handover import handovers_named
@@ -83,6 +83,6 @@ def look_up(store: Store, position: Position, reference: str) -> Found:
         raise UsageError(f"{reference} is ambiguous", "\n  ".join(["Name one of these:", *choices[-10:]]))
     if commit_id := store.repository.resolve(reference)[0]:
         commit = position.reader.commits(commit_id, 1)[0]
-        return CommitRecord(commit, session_records(store, position, sessions_with(handovers_of(commit))))
+        return CommitRecord(commit, session_records(store, position, sessions_with(linked_to(commit))))
     fix = "List them with: git quaderno log, git quaderno state or git quaderno note list"
     raise UsageError(f"{reference} is not a handover, an item, a note or a commit", fix)

@@ -1,70 +1,73 @@
 """Measure how near documents are to a query in meaning. Vectors are saved under the text that they stand for."""
 
 import io
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from functools import cached_property
 
 import numpy as np
 
 from gitnotebook.local.records import LocalRecords
 from gitnotebook.model.ids import digest
+from gitnotebook.progress import tracked
 from gitnotebook.search.documents import Document
-from gitnotebook.search.model import Model, Vectors
+from gitnotebook.search.model import Model, Vector
 from gitnotebook.search.saved import read_saved, save
 from gitnotebook.text import printable
 
-Progress = Callable[[Sequence[str]], Iterable[str]]
-
-_BY_SENTENCE = ("note", "decision", "manual")
-_MOST_SENTENCES = 30
 _MOST_VECTORS = 30_000
 
 
-def _passages(document: Document) -> list[str]:
-    """List a document's whole text, and then its parts.
-
-    One vector for a long lesson would blur the sentence that answers the question.
-    """
-    if document.kind not in _BY_SENTENCE:
-        return [document.text]
-    sentences = re.split(r"(?<=[.!?])\s+|\n\s*[-*]\s|\n\n", document.body)
-    return [document.text, document.title, *[text for text in sentences if len(text.split()) > 3][:_MOST_SENTENCES]]
+def _key(document: Document) -> str:
+    return digest(document.text, 24)
 
 
 class Meaning:
-    def __init__(self, model: Model, local: LocalRecords, progress: Progress = iter) -> None:
+    """With `only_ready`, it judges just the documents that have their vectors, so that nobody waits for the others."""
+
+    def __init__(self, model: Model, local: LocalRecords, only_ready: bool = False) -> None:
         self._model = model
         self._local = local
-        self._progress = progress
+        self._only_ready = only_ready
         self._name = f"cache/vectors-{digest(model.fingerprint, 12)}.npz"
+        self.has_passed_over_any = False
+
+    def can_judge(self, document: Document) -> bool:
+        if self._only_ready and _key(document) not in self._known:
+            self.has_passed_over_any = True
+            return False
+        return True
 
     def likeness(self, query: str, documents: Sequence[Document]) -> list[float]:
-        """Score each document, half by its whole text and half by its best part.
+        """Return each document's cosine with the query, which is near 0 for no relation, and at most 1."""
+        if not documents:
+            return []
+        self.prepare(documents)
+        vectors = np.stack([self._known[_key(document)] for document in documents]).astype(np.float32)
+        return list(map(float, vectors @ self._model.embed(printable(query)).astype(np.float32)))
 
-        A score is near 0 for no relation, and at most 1.
-        """
-        passages = [[printable(text) for text in _passages(document)] for document in documents]
-        asked = self._model.embed([printable(query)])[0].astype(np.float32)
-        vectors = self._vectors({text for texts in passages for text in texts})
-        cosines = ([float(vectors[text] @ asked) for text in texts] for texts in passages)
-        return [(whole + max(parts, default=whole)) / 2 for whole, *parts in cosines]
+    def prepare(self, documents: Iterable[Document]) -> None:
+        """Make and save the vectors that some documents lack."""
+        texts = {_key(document): document.text for document in documents}
+        new = [key for key in texts if key not in self._known]
+        if not new:
+            return
+        try:
+            with closing(self._model.embed_each(printable(texts[key]) for key in new)) as vectors:
+                self._known.update(zip(tracked("Reading for meaning", new), vectors, strict=True))
+        finally:  # An interrupted first run is not wasted.
+            self._save(in_use=set(texts))
 
-    def _vectors(self, texts: Iterable[str]) -> dict[str, Vectors]:
-        known: dict[str, Vectors] = {}
-        if saved := read_saved(self._local, self._name):
-            arrays = np.load(io.BytesIO(saved))
-            known = dict(zip(arrays["keys"].tolist(), arrays["vectors"], strict=True))
-        keys = {text: digest(text, 24) for text in texts}
-        if new := sorted(text for text, key in keys.items() if key not in known):
-            try:
-                for text in self._progress(new):
-                    known[keys[text]] = self._model.embed([text])[0]
-            finally:  # An interrupted first run is not wasted.
-                self._save(known, set(keys.values()))
-        return {text: known[key] for text, key in keys.items()}
+    @cached_property
+    def _known(self) -> dict[str, Vector]:
+        saved = read_saved(self._local, self._name)
+        if not saved:
+            return {}
+        arrays = np.load(io.BytesIO(saved))
+        return dict(zip(arrays["keys"].tolist(), arrays["vectors"], strict=True))
 
-    def _save(self, known: dict[str, Vectors], in_use: set[str]) -> None:
-        if kept := sorted(known, key=lambda key: key in in_use)[-_MOST_VECTORS:]:
+    def _save(self, in_use: set[str]) -> None:
+        if kept := sorted(self._known, key=lambda key: key in in_use)[-_MOST_VECTORS:]:
             packed = io.BytesIO()
-            np.savez(packed, keys=np.array(kept), vectors=np.stack([known[key] for key in kept]))
+            np.savez(packed, keys=np.array(kept), vectors=np.stack([self._known[key] for key in kept]))
             save(self._local, self._name, packed.getvalue(), private=True)

@@ -1,7 +1,9 @@
 """Run a small embedding model in ONNX. Only this file loads the `semantic` extra, and only it downloads anything."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -11,12 +13,15 @@ from numpy.typing import NDArray
 from gitnotebook.errors import UsageError
 from gitnotebook.text import clip, one_line
 
-Vectors = NDArray[np.float16]
+Vector = NDArray[np.float16]
 
-_GRAPHS = ("onnx/model.onnx", "model.onnx", "onnx/model_quantized.onnx", "model_quantized.onnx")
+# The quantized graph comes first: it is a quarter of the size, runs twice as fast, and loads in time for a hook.
+_ON_THE_HUB = ("onnx/model_quantized.onnx", "onnx/model.onnx")
+_GRAPHS = (*_ON_THE_HUB, "model_quantized.onnx", "model.onnx")
+_MOST_THREADS = 8
 _TOKENIZER = "tokenizer.json"
 _MOST_TOKENS = 256
-_FIX = f"Name a model on the Hugging Face hub, or a folder, that has {_TOKENIZER} and {_GRAPHS[0]} or {_GRAPHS[1]}."
+_FIX = f"Name a model on the Hugging Face hub, or a folder, that has {_TOKENIZER} and onnx/model.onnx or model.onnx."
 
 
 class ModelError(UsageError):
@@ -34,19 +39,25 @@ def _in_folder(folder: str) -> tuple[str, str]:
 
 
 def _from_hub(name: str, may_download: bool, announce: Callable[[str], object]) -> tuple[str, str]:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
 
-    def fetch(file: str) -> str:
+    def fetch(*choices: str) -> str:
         # Once it is here the hub is not asked again, so a search needs no network.
-        if isinstance(cached := try_to_load_from_cache(name, file), str):
-            return cached
+        for file in choices:
+            if isinstance(cached := try_to_load_from_cache(name, file), str):
+                return cached
         if not may_download:
             raise ModelError(name, "it is not downloaded yet")
-        announce(f"Downloading {file} of {name}, once.")
-        return str(hf_hub_download(name, file))
+        from huggingface_hub import hf_hub_download
+
+        announce(f"Downloading {name}, once." if choices == _ON_THE_HUB else "Downloading its tokenizer.")
+        for file in choices[:-1]:
+            with suppress(OSError):  # Not every model comes in each form.
+                return str(hf_hub_download(name, file))
+        return str(hf_hub_download(name, choices[-1]))
 
     try:
-        return fetch(_GRAPHS[0]), fetch(_TOKENIZER)
+        return fetch(*_ON_THE_HUB), fetch(_TOKENIZER)
     except ModelError:
         raise
     except Exception as error:  # The hub's client and its HTTP library share no narrower base.
@@ -62,8 +73,8 @@ def _load(graph: str, tokens: str, _fingerprint: str) -> tuple[Any, Any]:
     onnxruntime.disable_telemetry_events()
     onnxruntime.set_default_logger_severity(4)
     options = onnxruntime.SessionOptions()
-    # Threads that spin while they wait make it many times slower on a busy machine.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Several texts at once use the cores better than several threads on one text do.
+    options.intra_op_num_threads = 1
     tokenizer = Tokenizer.from_file(tokens)
     tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"]), tokenizer.compile()
@@ -81,14 +92,23 @@ class Model:
             [(os.path.realpath(file), os.stat(file).st_size, os.stat(file).st_mtime_ns) for file in self._files]
         )
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        """Return a unit vector for each text, from the mean over its tokens."""
+    def embed(self, text: str) -> Vector:
+        """Return a text's unit vector, from the mean over its tokens."""
         try:
-            vectors = np.stack([self._pooled(text) for text in texts])
+            vector = self._pooled(text)
         except Exception as error:  # Both libraries raise plain Exception for a damaged file.
             raise ModelError(self._name, error) from None
-        unit: Vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)).astype(np.float16)
+        unit: Vector = (vector / max(np.linalg.norm(vector), 1e-9)).astype(np.float16)
         return unit
+
+    def embed_each(self, texts: Iterable[str]) -> Generator[Vector, None, None]:
+        """Yield the vectors of some texts in order, using every core. To close the generator stops the work."""
+        self.embed("")  # This loads the model before the threads each try to.
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        try:
+            yield from pool.map(self.embed, texts)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
     def _pooled(self, text: str) -> Any:
         # Texts go singly, because padding a batch is no faster on a CPU and makes a vector depend on its neighbours.

@@ -110,5 +110,5 @@ def search(
             _excerpt(document.title, wanted),
             _excerpt(document.body, wanted),
         )
-        for document, score, *_ in rank(tables, query, meaning_for(store, settings), filters.keep, limit)
+        for document, score, _ in rank(tables, query, meaning_for(store, settings), filters.keep, limit)
     ]

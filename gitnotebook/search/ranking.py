@@ -1,4 +1,4 @@
-"""Rank documents, for `search`, `note match` and `boot --task` alike. The method and figures are in docs/search.md."""
+"""Rank documents, by their words and their meaning. The method and figures are in docs/search.md."""
 
 import math
 import re
@@ -13,10 +13,10 @@ from gitnotebook.search.word_table import WordTable
 if TYPE_CHECKING:
     from gitnotebook.search.meaning import Meaning
 
-_SYNONYM = 0.6
+_SYNONYM = 0.8
 _EVERYDAY = 0.4
 _PHRASE = 0.4
-_KEYWORDS_BESIDE_MEANING = 0.15
+KEYWORDS_BESIDE_MEANING = 0.15
 _UNRELATED = 0.15
 _OUT_OF_DATE = 0.85
 # In a notebook of five notes no word is rare or common, so rarity is judged as if there were this many more.
@@ -26,47 +26,58 @@ _NAMED = 10.0
 _POOL = 200
 _NEWEST_EMBEDDED = 2000
 
-_Place = tuple[WordTable, int]
+Place = tuple[WordTable, int]
 
 
 class Hit(NamedTuple):
-    """A hit is a ranked document.
-
-    `keywords` is the share of the query that it matches, with rare words counting most.
-    """
-
     document: Document
     score: float
-    keywords: float
+    # No other document shares more with one of the query's sentences.
+    leads_a_sentence: bool = False
 
 
-def _keyword_scores(tables: Sequence[WordTable], wanted: Sequence[Wanted]) -> dict[_Place, float]:
+class Found(NamedTuple):
+    """This says how rare a word is, and how strongly each document has it or a synonym, rarity included."""
+
+    rarity: float
+    strengths: dict[Place, float]
+
+
+def rarity_among(tables: Sequence[WordTable], having: int) -> float:
     total = sum(map(len, tables)) + _UNSEEN_DOCUMENTS
+    return math.log(1 + (total - having + 0.5) / (having + 0.5))
 
-    def holding(terms: Sequence[str]) -> tuple[dict[_Place, float], float]:
-        found: dict[_Place, float] = {}
+
+def look_for(tables: Sequence[WordTable], word: Wanted) -> Found:
+    def holding(terms: Sequence[str]) -> tuple[dict[Place, float], float]:
+        found: dict[Place, float] = {}
         for table in tables:
             for term in reversed(terms):
                 found |= {(table, row): presence for row, presence in table.presence(term).items()}
-        return found, math.log(1 + (total - len(found) + 0.5) / (len(found) + 0.5))
+        return found, rarity_among(tables, len(found))
 
-    scores: dict[_Place, float] = {}
+    exact, rarity = holding(word.forms)
+    best = {place: presence * rarity for place, presence in exact.items()}
+    for found, own_rarity in (holding([synonym]) for synonym in word.synonyms):
+        for place, presence in found.items():
+            best[place] = max(best.get(place, 0), _SYNONYM * presence * min(rarity, own_rarity))
+    return Found(rarity, best)
+
+
+def _keyword_scores(tables: Sequence[WordTable], wanted: Sequence[Wanted]) -> dict[Place, float]:
+    """Score each document by the share of the query that it matches, with rare words counting most."""
+    scores: dict[Place, float] = {}
     possible = 0.0
     for word in wanted:
-        exact, rarity = holding(word.forms)
-        if word.is_everyday:
-            rarity *= _EVERYDAY
-        best = {place: presence * rarity for place, presence in exact.items()}
-        for found, own_rarity in (holding([synonym]) for synonym in word.synonyms):
-            for place, presence in found.items():
-                best[place] = max(best.get(place, 0), _SYNONYM * presence * min(rarity, own_rarity))
-        for place, score in best.items():
-            scores[place] = scores.get(place, 0) + score
-        possible += rarity
+        weight = _EVERYDAY if word.is_everyday else 1
+        rarity, strengths = look_for(tables, word)
+        for place, strength in strengths.items():
+            scores[place] = scores.get(place, 0) + weight * strength
+        possible += weight * rarity
     return {place: score / possible for place, score in scores.items()}
 
 
-def _best_first(tables: Sequence[WordTable], scores: dict[_Place, float]) -> list[_Place]:
+def _best_first(tables: Sequence[WordTable], scores: dict[Place, float]) -> list[Place]:
     keys = {
         (table, row): (-round(scores[table, row], 9), -time, name)
         for table in tables
@@ -75,13 +86,19 @@ def _best_first(tables: Sequence[WordTable], scores: dict[_Place, float]) -> lis
     return sorted(keys, key=keys.__getitem__)
 
 
-def _pool(
-    tables: Sequence[WordTable], scores: dict[_Place, float], keep: Callable[[Document], bool], most: int
-) -> dict[_Place, Document]:
+def best_documents(
+    tables: Sequence[WordTable], scores: dict[Place, float], keep: Callable[[Document], bool], most: int
+) -> dict[Place, Document]:
     """Read the documents with the best keyword scores, until enough of them have been kept."""
     read = (((table, row), table.document(row)) for table, row in _best_first(tables, scores))
     kept = ((place, document) for place, document in read if keep(document))
     return dict(islice(kept, min(most, len(scores))))
+
+
+def newest_documents(tables: Sequence[WordTable], keep: Callable[[Document], bool] = bool) -> dict[Place, Document]:
+    """Read the documents that the model compares with a query whether or not they share a word with it."""
+    newest = (((table, row), table.document(row)) for table in tables for row in table.newest(_NEWEST_EMBEDDED))
+    return {place: document for place, document in newest if keep(document)}
 
 
 def rank(
@@ -99,10 +116,9 @@ def rank(
     scores = scores or {(table, row): 0.0 for table in tables for row in table.containing(query.strip())}
     if name := _AN_ID.fullmatch(query.strip()):
         scores |= {(table, row): _NAMED for table in tables for row in table.named(name[1])}
-    pool = _pool(tables, scores, keep, max(limit, _POOL))
+    pool = best_documents(tables, scores, keep, max(limit, _POOL))
     if meaning:
-        newest = (((table, row), table.document(row)) for table in tables for row in table.newest(_NEWEST_EMBEDDED))
-        pool |= {place: document for place, document in newest if keep(document)}
+        pool |= newest_documents(tables, keep)
     likeness = meaning.likeness(query, list(pool.values())) if meaning and pool else [0.0] * len(pool)
 
     hits = []
@@ -111,8 +127,8 @@ def rank(
         lexical = keywords if keywords == _NAMED else min(keywords, 1.5)
         if place in scores and phrase in searchable(document.text):
             lexical += _PHRASE
-        score = near + _KEYWORDS_BESIDE_MEANING * lexical if meaning else lexical
+        score = near + KEYWORDS_BESIDE_MEANING * lexical if meaning else lexical
         if place in scores or score >= _UNRELATED:
             weight = _OUT_OF_DATE if document.is_out_of_date else 1
-            hits.append(Hit(document, round(score * weight, 4), keywords))
+            hits.append(Hit(document, round(score * weight, 4)))
     return sorted(hits, key=lambda hit: (-hit.score, -hit.document.time, hit.document.id))[:limit]

@@ -1,8 +1,14 @@
 """Read and write the files that search keeps apart from the index, because they are large and are read whole."""
 
+from collections.abc import Callable, Collection
+
 from gitnotebook.local.records import LocalRecords
 from gitnotebook.local.sealed import seal
+from gitnotebook.search.word_table import Read, WordTable
 from gitnotebook.store.freshness import code_version
+
+# A table's contents are the names of its sources, and the way to read some of them.
+Contents = tuple[Collection[str], Read]
 
 
 def read_saved(local: LocalRecords, name: str) -> bytes | None:
@@ -12,3 +18,19 @@ def read_saved(local: LocalRecords, name: str) -> bytes | None:
 
 def save(local: LocalRecords, name: str, body: bytes, private: bool = False) -> None:
     local.write(name, seal(body, code_version()), mode=0o600 if private else 0o666)
+
+
+def saved_table(
+    local: LocalRecords,
+    name: str,
+    stamp: str,
+    contents: Callable[[], Contents],
+    most_new: int | None = None,
+    private: bool = False,
+) -> WordTable:
+    """Open a word table, and bring it up to date unless it was filled from what the stamp names."""
+    table = WordTable(read_saved(local, name))
+    if table.stamp != stamp:
+        table.refill(stamp, *contents(), most_new)
+        save(local, name, table.serialize(), private)
+    return table

@@ -1,6 +1,6 @@
 """Each kind of record has a saved word table, which is brought up to date whenever it is opened."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from gitnotebook.git.content import commit_messages
@@ -9,13 +9,12 @@ from gitnotebook.local.records import LocalRecords
 from gitnotebook.model.ids import digest
 from gitnotebook.progress import tracked, working
 from gitnotebook.search.documents import FROM_NOTEBOOK, Document, commit_document
-from gitnotebook.search.saved import read_saved, save
+from gitnotebook.search.saved import Contents, saved_table
 from gitnotebook.search.word_table import WordTable
 from gitnotebook.store.store import Store
 from gitnotebook.transcripts.searchable import SEARCH_COPY, episodes_of, session_versions
 
 _PROGRESS_LABEL = "Indexing for search"
-_Contents = tuple[Collection[str], Callable[[list[str]], Iterable[tuple[str, Document]]]]
 
 
 class SavedTables:
@@ -35,21 +34,17 @@ class SavedTables:
             stamp, contents = digest(repr(versions), 24), lambda: self._episodes(versions)
         else:
             stamp, contents = self._notebook_stamp, lambda: self._records(kind)
-        table = WordTable(read_saved(local, name))
-        if table.stamp != stamp:
-            table.refill(stamp, *contents())
-            save(local, name, table.serialize(), private=kind == "transcript")
-        return table
+        return saved_table(local, name, stamp, contents, private=kind == "transcript")
 
     @cached_property
     def _notebook_stamp(self) -> str:
         return digest(ascii(self._store.files.versions(self._store.source.paths)), 24)
 
-    def _records(self, kind: str) -> _Contents:
+    def _records(self, kind: str) -> Contents:
         documents = {digest(ascii(document), 24): document for document in FROM_NOTEBOOK[kind](self._store)}
         return documents, lambda new: ((source, documents[source]) for source in tracked(_PROGRESS_LABEL, new))
 
-    def _episodes(self, versions: dict[str, str]) -> _Contents:
+    def _episodes(self, versions: dict[str, str]) -> Contents:
         sessions = {f"{key} {version}": key for key, version in versions.items()}
 
         def read(new: list[str]) -> Iterator[tuple[str, Document]]:
@@ -64,7 +59,7 @@ class SavedTables:
         tip, repository = self._position.tip, self._store.repository
         return f"{tip} {repository.git('rev-list', '--count', tip) if tip and repository.is_shallow else ''}"
 
-    def _commits(self) -> _Contents:
+    def _commits(self) -> Contents:
         tip, repository = self._position.tip, self._store.repository
 
         def read(new: list[str]) -> Iterator[tuple[str, Document]]:

@@ -1,11 +1,12 @@
 """Decide whether a search uses a model, and which."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitnotebook.errors import MissingExtraError, UsageError
+from gitnotebook.local.records import LocalRecords
 from gitnotebook.search.terms import is_italian
 from gitnotebook.store.store import Store
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
+_SAMPLE = 200
 _OF_THE_EXTRA = ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")
 
 
@@ -27,9 +29,13 @@ class Settings(NamedTuple):
     semantic: bool | None = None
     model: str = ""
     may_download: bool = True
-    progress: Callable[[Sequence[str]], Iterable[str]] = iter
+    only_ready: bool = False
     announce: Callable[[str], object] = str
     tell: Callable[[str], object] = str
+
+
+# A hook uses the model only as far as it is ready.
+WITHOUT_WAITING = Settings(may_download=False, only_ready=True)
 
 
 def _default_model(store: Store) -> str:
@@ -37,8 +43,8 @@ def _default_model(store: Store) -> str:
 
     The English one is better for English, and of little use for anything else.
     """
-    texts = [f"{note.rule} {note.episode}" for note in store.notes]
-    texts = texts or [file.summary for file in store.handovers[-50:]]
+    texts = [f"{note.rule} {note.episode}"[:_SAMPLE] for note in store.notes]
+    texts = texts or [file.summary for file in store.ledger.newest_where(bool, 50)]
     return MULTILINGUAL_MODEL if 3 * sum(map(is_italian, texts)) > len(texts) else ENGLISH_MODEL
 
 
@@ -49,7 +55,8 @@ def _load(store: Store, name: str, settings: Settings) -> "Meaning":
     from gitnotebook.search.model import Model
 
     model = Model(name or _default_model(store), settings.may_download, settings.announce)
-    return Meaning(model, store.local, settings.progress)
+    # Vectors are saved by their text, so all the worktrees of a clone can share them.
+    return Meaning(model, LocalRecords(store.repository, whole_clone=True), settings.only_ready)
 
 
 def meaning_for(store: Store, settings: Settings) -> "Meaning | None":

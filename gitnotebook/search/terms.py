@@ -106,20 +106,36 @@ class Wanted(NamedTuple):
     forms: tuple[str, ...]
     synonyms: tuple[str, ...]
     is_everyday: bool
+    # The query has it only as a part of a longer name, as `retry` is of `parseRetryAfter`.
+    is_part: bool
 
     @property
-    def is_distinctive(self) -> bool:
-        """Tell whether the word is rarer than those that any programmer uses daily."""
-        return not (self.is_everyday or self.synonyms)
+    def is_common(self) -> bool:
+        """Tell whether the word turns up in talk about any program, however rare it is in this notebook."""
+        return self.is_everyday or self.forms[0] in _common_terms()
+
+
+def _word_lines(name: str) -> list[list[str]]:
+    with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as file:
+        return [line.split() for line in file if not line.startswith("#")]
+
+
+@cache
+def _common_terms() -> frozenset[str]:
+    return frozenset(_stem(word) for line in _word_lines("common_words.txt") for word in line)
+
+
+@cache
+def _everyday_terms() -> frozenset[str]:
+    return frozenset(map(_stem, _EVERYDAY.split()))
 
 
 @cache
 def _synonyms() -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
-    with open(os.path.join(os.path.dirname(__file__), "synonyms.txt"), encoding="utf-8") as file:
-        for group in (set(map(_stem, line.split())) for line in file if not line.startswith("#")):
-            for term in group:
-                found.setdefault(term, set()).update(group - {term})
+    for group in (set(map(_stem, line)) for line in _word_lines("synonyms.txt")):
+        for term in group:
+            found.setdefault(term, set()).update(group - {term})
     return found
 
 
@@ -127,12 +143,13 @@ def wanted_in(query: str) -> list[Wanted]:
     words = list({_stem(word): word for word in _words(query) if word not in _COMMON}.values())
     # Of a long paste, the two ends tell most: a trace has its error at one or the other.
     del words[_MOST_WORDS // 2 : -_MOST_WORDS // 2]
-    everyday = set(map(_stem, _EVERYDAY.split()))
+    whole = set(re.findall(r"\w+", searchable(query)))
     return [
         Wanted(
             tuple(filter(None, (stem, _italian_stem(word)))),
             tuple(sorted(_synonyms().get(stem, ()))),
-            stem in everyday or (len(stem) < 3 and stem.isdigit()),
+            stem in _everyday_terms() or (len(stem) < 3 and stem.isdigit()),
+            word.isascii() and word.isalnum() and word not in whole,
         )
         for word, stem in zip(words, map(_stem, words), strict=True)
     ]

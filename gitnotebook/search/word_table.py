@@ -11,11 +11,15 @@ from gitnotebook.search.terms import terms_of
 _SCHEMA = """
 CREATE TABLE stamp (value TEXT);
 INSERT INTO stamp VALUES ('');
+CREATE TABLE sources (name TEXT PRIMARY KEY);
 CREATE TABLE documents (id INTEGER PRIMARY KEY, source TEXT, time INTEGER, name TEXT, fields TEXT);
 CREATE INDEX by_source ON documents (source);
 CREATE VIRTUAL TABLE terms USING fts5 (title, body, tokenize = "ascii tokenchars '_+#'");
 """
 _TITLE_WEIGHT = 1.5
+
+# This gives the documents of some sources, each with the name of its own.
+Read = Callable[[list[str]], Iterable[tuple[str, Document]]]
 
 
 class WordTable:
@@ -26,6 +30,7 @@ class WordTable:
 
     def __init__(self, saved: bytes | None = None) -> None:
         self._database = sqlite3.connect(":memory:")
+        self._length: int | None = None
         if saved:
             self._database.deserialize(saved)
         else:
@@ -41,7 +46,9 @@ class WordTable:
         self._database.close()
 
     def __len__(self) -> int:
-        return int(self._database.execute("SELECT count(*) FROM documents").fetchone()[0])
+        if self._length is None:
+            self._length = int(self._database.execute("SELECT count(*) FROM documents").fetchone()[0])
+        return self._length
 
     def serialize(self) -> bytes:
         return self._database.serialize()
@@ -51,23 +58,29 @@ class WordTable:
         """Return the name of what the table was last filled from."""
         return str(self._database.execute("SELECT value FROM stamp").fetchone()[0])
 
-    def refill(
-        self, stamp: str, sources: Collection[str], read: Callable[[list[str]], Iterable[tuple[str, Document]]]
-    ) -> None:
-        """Hold just these sources. A source's name changes with its content, so only the new ones are read."""
+    def refill(self, stamp: str, sources: Collection[str], read: Read, most_new: int | None = None) -> None:
+        """Hold just these sources. A source's name changes with its content, so only the new ones are read.
+
+        If more than `most_new` are new, the first are read, and the table goes without its stamp until the rest are.
+        """
+        self._length = None
         with self._database as database:
-            held = {source for (source,) in database.execute("SELECT DISTINCT source FROM documents")}
+            held = {source for (source,) in database.execute("SELECT name FROM sources")}
             for source in held.difference(sources):
                 database.execute(
                     "DELETE FROM terms WHERE rowid IN (SELECT id FROM documents WHERE source = ?)", [source]
                 )
                 database.execute("DELETE FROM documents WHERE source = ?", [source])
-            for source, document in read([source for source in sources if source not in held]):
+                database.execute("DELETE FROM sources WHERE name = ?", [source])
+            new = [source for source in sources if source not in held]
+            taken = new[:most_new]
+            database.executemany("INSERT INTO sources VALUES (?)", ([source] for source in taken))
+            for source, document in read(taken):
                 row = source, document.time, json.dumps(document.id), json.dumps(document)
                 added = database.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
                 terms = terms_of(document.title, document.body)
                 database.execute("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", [added, *terms])
-            database.execute("UPDATE stamp SET value = ?", [stamp])
+            database.execute("UPDATE stamp SET value = ?", [stamp if taken == new else ""])
 
     def presence(self, term: str) -> dict[int, float]:
         """Score each row that has the term, by BM25 without the term's rarity.

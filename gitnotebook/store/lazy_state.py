@@ -96,6 +96,10 @@ class LazyState(State):
         self._read_keys([item_id])
         return super().with_id(item_id)
 
+    def with_ids(self, ids: Sequence[str]) -> list[Item | None]:
+        self._read_keys(ids)
+        return super().with_ids(ids)
+
     def starting_with(self, prefix: str) -> list[Item]:
         self._read_keys(starting_with(prefix, self._sorted_keys))
         return super().starting_with(prefix)

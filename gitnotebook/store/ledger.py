@@ -3,6 +3,7 @@
 The catalogue answers them, and the index remembers the short answers, so most commands need not even load it.
 """
 
+import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice, takewhile
@@ -17,6 +18,7 @@ from gitnotebook.store.catalogue import BLOB_PREFIX, Catalogue
 from gitnotebook.store.handover_files import HandoverFiles
 from gitnotebook.store.index import Index
 from gitnotebook.store.lazy_state import LazyState
+from gitnotebook.store.threads import id_in
 
 _NEWEST_HANDOVERS = 100
 _LAST_SESSIONS = 5
@@ -109,6 +111,20 @@ class Ledger:
     def misses_shortcut(self) -> bool:
         """This says whether a fresh clone has to parse many packed handovers."""
         return bool(self._overview["misses shortcut"])
+
+    def version_of(self, card: Card) -> str:
+        """Return a text that changes whenever the handover does."""
+        return self.archive.version.get(card.pack, "") if card.pack else self.handover_files.versions[card.path]
+
+    def item_versions(self, sections: Iterable[str]) -> dict[str, int]:
+        """Map the ids of some sections' items, newest first, to numbers that change whenever an item may have."""
+        versions = {card.path: f"{card.path} {self.version_of(card)}" for card in self.cards}
+        ids = [id_in(row) for section in sections for row in reversed(self.catalogue.sections[section])]
+        wanted, of_key = set(ids), dict[str, int]()
+        for keys, paths in self.catalogue.threads:
+            if not wanted.isdisjoint(keys):
+                of_key |= dict.fromkeys(keys, zlib.crc32(ascii([versions[path] for path in paths]).encode()))
+        return {item_id: of_key.get(item_id, 0) for item_id in ids}
 
     # Reading them
 

@@ -1,4 +1,4 @@
-"""Find the notes and decisions whose paths match no file. They are marked and ranked last, never deleted."""
+"""Hold records' paths against the files. Those that match none are marked and ranked last, never deleted."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -22,6 +22,11 @@ def _holding(names: str, literal: str) -> Iterator[str]:
         yield names[names.rfind("\0", 0, hit) + 1 : position - 1]
 
 
+def _matching(names: str, patterns: PathPatterns) -> Iterator[str]:
+    candidates = (name for literal, _, includes in patterns.rules if includes for name in _holding(names, literal))
+    return filter(patterns.match, candidates)
+
+
 class Staleness:
     """Judge staleness against a commit's files, or against the work tree's if no commit is given."""
 
@@ -38,12 +43,21 @@ class Staleness:
         return "" if self._commit else file_names(self._store.repository, untracked=True)
 
     def of(self, patterns: PathPatterns) -> bool:
-        def match_in(names: str) -> bool:
-            return any(
-                patterns.match_any(_holding(names, literal)) for literal, _, includes in patterns.rules if includes
-            )
+        return bool(patterns) and not any(self.files_matching(patterns))
 
-        return bool(patterns) and not match_in(self._tracked) and not match_in(self._untracked)
+    def files_matching(self, patterns: PathPatterns) -> Iterator[str]:
+        """Yield the files that some patterns match, perhaps twice. The untracked ones are listed only if reached."""
+        yield from _matching(self._tracked, patterns)
+        yield from _matching(self._untracked, patterns)
+
+    def applies_in(self, written: Sequence[str], place: str) -> bool:
+        """Tell whether an item with some paths applies to a file or a folder. With none it applies everywhere."""
+        if not written:
+            return True
+        patterns = item_patterns(self._store, written)
+        if patterns.match(place) or patterns.reach_into(place):
+            return True
+        return patterns.match_any(name for name in _holding(self._tracked, place + "/") if name.startswith(place + "/"))
 
     def of_written(self, written: Sequence[str]) -> bool:
         return bool(written) and self.of(item_patterns(self._store, written))
@@ -56,7 +70,7 @@ class Staleness:
 
 
 def item_patterns(store: Store, written: Sequence[str]) -> PathPatterns:
-    """Translate the patterns of a decision or constraint. The index spares the import that this takes."""
+    """Translate the patterns of an item. The index spares the import that this takes."""
     return PathPatterns.revive(
         store.index.remember("path patterns", list(written), lambda: path_patterns(written), MANY)
     )

@@ -73,7 +73,8 @@ def _parse(name: str, text: str) -> Handover:
     return parse_undated(name, re.sub(r"(?m)^None\.[ \t]*$", "", text).encode())[0]
 
 
-def compare(name: str, before: str, after: str, state: State) -> Edits:
+def compare(name: str, before: str, after: str, state: State, drops_deleted: bool = False) -> Edits:
+    """Find the edits in a document. A deleted line drops its item only if `before` is surely what the editor saw."""
     from gitnotebook.format.formatters import with_original_spelling
 
     edited = _parse(name, after)
@@ -95,9 +96,14 @@ def compare(name: str, before: str, after: str, state: State) -> Edits:
         if not old or _said(entry) != _said(old):
             _add_edit(edits, name, entry, old, state, closed_texts)
     headings = {section.key: section.line for section in edited.sections}
+    replaced = {old.id for entry in edits.entries for old in entry.replaces}
     for old in shown.untaken.values():
         item = state.with_id(old.id)
-        if item and not item.closed and item not in kept and (old.listed in headings or name == STATE_FILE):
+        if not item or item.closed or item in kept:
+            continue
+        if drops_deleted and item.id not in replaced:
+            edits.entries.append(Entry("dropped", item.text, item.id))
+        elif not drops_deleted and (old.listed in headings or name == STATE_FILE):
             problem = f'"{clip(item.text, 80)}" was deleted from the text, but the item stays'
             fix = f"To give it up: git quaderno handover --drop {item.id}"
             edits.notices.append(Finding(name, headings.get(old.listed, 0) + 1, "still-open", problem, fix, "warning"))

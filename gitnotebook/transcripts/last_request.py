@@ -2,28 +2,28 @@
 
 import json
 import os
-import re
 from typing import Any
 
 from gitnotebook.credentials import masked
 from gitnotebook.hosts.common.host import Host
-from gitnotebook.hosts.common.users_turns import is_hosts_own_turn
+from gitnotebook.hosts.common.users_turns import typed_by_the_user
 from gitnotebook.hosts.registry import all_hosts
 from gitnotebook.text import clip, one_line
 
 _TAIL = 8 << 20
+LONGEST_REQUEST = 2000
 
 
 def users_words(text: str) -> str:
-    """Return a prompt on one line with its secrets masked, or an empty string if the user did not type it.
+    """Return a prompt with its secrets masked, or an empty string if the user did not type it.
 
-    What a hook put in front of the prompt, such as our briefing, is left out.
+    What a hook put around the prompt, such as our briefing, is left out.
     """
-    text = re.sub(r"(?s)<hook_context>.*?</hook_context>", "", text).strip()
-    if is_hosts_own_turn(text):
-        return ""
-    # It is masked twice, because some secrets are known by their lines, and others only once the lines are joined.
-    return clip(masked(one_line(masked(text))), 1000)
+    text = typed_by_the_user([text])
+    as_typed = masked(text)
+    # Some secrets are known by their lines, and others only once the lines are joined.
+    joined = one_line(as_typed)
+    return as_typed if masked(joined) == joined else masked(joined)
 
 
 def _users_parts(record: dict[str, Any]) -> list[str]:
@@ -50,5 +50,5 @@ def last_request(transcript: str) -> str:
         except (ValueError, LookupError, AttributeError, TypeError):
             continue
         if text := " ".join(filter(None, map(users_words, parts))):
-            return masked(text)
+            return clip(masked(text), LONGEST_REQUEST)
     return ""

@@ -67,7 +67,7 @@ Risk: Keys expire (t5hq1c)
 Test plan:
 Twice.
 Files: upload/retry.py (never run)
-Earlier: 01-01 dev, main (t5hq1c). Planned. Next was: Retry
+Earlier: 01-01 dev, main (t5hq1c). Planned.
 
 NOT IN ANY HANDOVER
 Uncommitted: upload/retry.py (+2 -1), città 1.py (new)
@@ -91,15 +91,19 @@ VALIDATORS (hooks active). A commit is refused when:
 it has no handover update; the notebook is invalid or holds a secret.
 
 RECENT COMMITS
-{third} 13:10 Rename (waived: "rename only")
 {second} 13:00 Retry on 5xx (w2n8rd)
-{first} 01-01 Plan (t5hq1c)
 
-TO RECORD
-git quaderno commit -m MSG --next 'STEP' [--done ID] [--pending 'ITEM'] [--decide 'WHAT' --why 'WHY']
-git quaderno note add 'RULE' --episode 'WHAT HAPPENED'
-Before stopping: git quaderno commit -m MSG --close --summary '…' --next '…'
-To look anything up: git quaderno search 'WORDS'
+TO RECORD (put your words for the capitals; for help use -h, not --help)
+Commit, after `git add` of new files: git quaderno commit -am 'MSG' --next 'STEP'
+  `--next same` keeps the steps, and `--next none` says that the work is finished.
+  On a session's last commit, add: --close --summary 'WHAT HAPPENED'
+Add these to it as they apply, or to `git quaderno handover` to record at once:
+  the user's rule: --constraint 'RULE' --by user
+  a decision: --decide 'WHAT' --why 'WHY', and --replaces ID if it changes one
+  a task: --pending 'ITEM', later --done ID
+  a dead end: --problem 'WHAT' --tried 'WHAT' --fix 'WHAT'
+A lesson that cost time: git quaderno note add 'RULE' --episode 'WHAT HAPPENED'
+Look anything up: git quaderno search 'WORDS'
 Left out: 1 note (git quaderno note list)
 """
     )
@@ -137,7 +141,11 @@ def test_a_session_is_one_handover(repo):
     repo.work("Two", file="b.py", **session)
     repo.work("Three", "--summary", "Given last.", **session)
     repo.work("Four", **session)
-    assert "4 commits, 2 files)\nGiven first.\nGiven last.\nFiles: b.py, code.py (never run)\n" in repo.boot(**session)
+    briefing = repo.boot(**session)
+    assert (
+        "4 commits, 2 files)\nGiven first.\nGiven last.\nCommitted since: Four.\nFiles: b.py, code.py (never run)\n"
+        in briefing
+    )
     latest = repo.json("log")["handovers"][0]
     assert [commit["subject"] for commit in latest["commits"]] == ["Four", "Three", "Two", "One"]
     assert latest["next_steps"] == ["After Four"]
@@ -261,7 +269,7 @@ def test_an_enormous_notebook_fits(repo):
     assert b"THE STEP" in briefing.encode()[:2000]
     assert "The oldest constraint" in briefing
     assert "197 more problems" in briefing
-    for heading, floor in {"HANDOVER": 1000, "CURRENT STATE": 1700, "FIELD NOTES": 1200, "MANUAL": 600}.items():
+    for heading, floor in {"HANDOVER": 1000, "CURRENT STATE": 1700, "MANUAL": 600}.items():
         assert len(section(briefing, heading).encode()) >= floor
     left_out = briefing.splitlines()[-1]
     assert f"{300 - briefing.count('Rule ')} notes (git quaderno note list)" in left_out

@@ -30,6 +30,7 @@ WRITERS = {
     "commit": Writer("commit -qam More --next 'Go on' --pending 'New item'", "echo more >> code.py"),
     "note add": Writer("note add 'A second rule' --episode 'What happened'"),
     "note retire": Writer("note retire 1 --why 'It no longer holds'"),
+    "note edit": Writer("note edit 1 --rule 'A better rule'"),
     "state": Writer("state --write", _EDIT_THE_STATE_FILE),
     "verify": Writer("verify -- true"),
     "restore": Writer("restore", "git-quaderno note add 'A lost rule' && git reset -q --hard"),

@@ -4,9 +4,11 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from unittest import mock
 
 import pytest
-from sandbox import PROJECT
+from agent_hosts import Agent
+from sandbox import PROJECT, eventually
 
 from gitnotebook.search.settings import ENGLISH_MODEL, MULTILINGUAL_MODEL
 
@@ -75,6 +77,18 @@ def test_the_model_finds_other_words_keeps_silent_on_other_matters_and_is_never_
     assert "gitnotebook" in imports
     assert "numpy" not in imports
     assert "huggingface" not in imports
+
+
+def test_the_prompt_hook_uses_the_model_once_its_vectors_are_ready_and_never_downloads_it(repo, model_folder, tmp_path):
+    write_notes(repo, RULES)
+    repo.configure("[search]\nsemantic = true")
+    agent = Agent(repo)
+    with mock.patch.dict(os.environ, HF_HOME=str(tmp_path / "no-models")):
+        assert "cents" in agent.prompt("store money as cents")
+    assert not (tmp_path / "no-models").exists()
+    assert agent.prompt(TASK) == ""
+    eventually(lambda: list(repo.path.glob(".git/quaderno/cache/vectors-*")))
+    assert "Rotate the Docker logs" in agent.prompt(TASK)
 
 
 @pytest.mark.parametrize(("status", "outcome"), [(404, pytest.fail.Exception), (503, pytest.skip.Exception)])

@@ -61,11 +61,12 @@ def test_any_text_finds_a_document_that_is_that_text(text):
 
 def test_a_task_gets_its_lesson_or_nothing():
     def lessons(task):
-        return [int(hit.document.id) for hit in bearing_on(task, DOCUMENTS)]
+        return [int(hit.document.id) for hit in bearing_on(task, [WordTable.holding(DOCUMENTS)])]
 
     assert lessons("fix the flaky mock server in the xdist run") == lessons("debug xdist") == [7]
     assert lessons("xdist tests crash") == lessons("fix the flaky xdist tests") == [7]
-    assert bearing_on("update the app", [Document("note", "1", "", "Migrate first", "The app crashed.", 0)]) == []
+    by_chance = WordTable.holding([Document("note", "1", "", "Migrate first", "The app crashed.", 0)])
+    assert bearing_on("update the app", [by_chance]) == []
     assert lessons("write the release notes") == lessons("build a settings page for the billing app") == []
 
 

@@ -27,6 +27,7 @@ def print_briefing(
     folder = repository.relative(os.path.abspath(path)) if path else "."
     facts = Facts(repository, revision, task, "" if folder == "." else folder)
     facts.is_by_name = bool(project or path)
+    facts.typed_folder = os.path.relpath(path) if facts.folder else ""
     fitted = deliver(facts, budget)
     if as_json:
         say_json(briefing_as_json(facts, fitted))

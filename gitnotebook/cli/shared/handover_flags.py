@@ -1,5 +1,7 @@
 """Read the flags that `handover` and `commit` share. Their order matters: a detail belongs to the item before it."""
 
+import os
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -13,14 +15,15 @@ from gitnotebook.cli.shared.parsing import Command, no_such_option, suggestion
 from gitnotebook.credentials import masked
 from gitnotebook.git.commit_args import LONG_NAMES, CommitArguments, Option, lacks_value, read_option
 from gitnotebook.model.handover import Entry, Reference
-from gitnotebook.model.vocabulary import OWN_DETAILS
+from gitnotebook.model.steps import steps_in
+from gitnotebook.model.vocabulary import CLOSING_SECTIONS, ITEM_SECTIONS, OWN_DETAILS
 from gitnotebook.recording.update import Update
 from gitnotebook.recording.update_input import update_from_file
 from gitnotebook.text import clip, one_line
 
 # Each flag has the section or detail that it fills, its metavar and its help. The help lists them in this order.
 _FLAGS = {
-    "done": ("completed", "ID|TEXT", "Complete an open item, or record finished work."),
+    "done": ("completed", "ID...|TEXT", "Complete open items, or record finished work."),
     "pending": ("pending", "ID|TEXT", "Open an item, or unblock one."),
     "context": ("context", "TEXT", "  What someone needs in order to pick it up."),
     "blocked": ("blocked", "ID|TEXT", "Mark an item as blocked."),
@@ -29,11 +32,11 @@ _FLAGS = {
     "why": ("why", "TEXT", "  Its reason. Required."),
     "replaces": ("replaces", "ID|TEXT", "  The earlier one that it replaces."),
     "by": ("by", "WHO", "  Who decided, such as `user`. Also for a constraint."),
-    "path": ("paths", "PATTERN", "  The files that it governs. Also for a constraint."),
+    "path": ("paths", "PATTERN", "  The files that it is about. Any item takes it."),
     "goal": ("goals", "TEXT", "Record a goal."),
     "constraint": ("constraints", "TEXT", "Record a rule that the work must obey."),
     "depends": ("dependencies", "TEXT", "Record something that the work relies on."),
-    "drop": ("dropped", "ID|TEXT", "Give an item up."),
+    "drop": ("dropped", "ID...|TEXT", "Give items up."),
     "problem": ("problems", "TEXT", "Record something that went wrong."),
     "tried": ("tried", "TEXT", "  What did not work."),
     "fix": ("fix", "TEXT", "  What did."),
@@ -41,6 +44,9 @@ _FLAGS = {
     "risk": ("risks", "TEXT", "Record what may still go wrong."),
 }
 _DETAILS = {detail for details in OWN_DETAILS.values() for detail in details}
+_CLOSING_FLAGS = ("--done", "--drop")
+# The tool's ids have a digit in second place, and no word has.
+_AN_ID = r"\[?q:[0-9a-z]{1,8}\]?|[0-9a-z]\d[0-9a-z]{2,6}"
 _ORDER = "quaderno.flag_order"
 GIT_ARGUMENTS = "quaderno.git_arguments"
 
@@ -49,7 +55,11 @@ def handover_flags(function: Function) -> Function:
     options = [
         click.option("--summary", multiple=True, metavar="TEXT", help="What happened, and where the work stands."),
         click.option(
-            "--next", "steps", multiple=True, metavar="STEP", help="A next step; `same` keeps the present ones."
+            "--next",
+            "steps",
+            multiple=True,
+            metavar="STEP",
+            help="A next step, or a list of them; `same` keeps the present ones, and `none` ends the work.",
         ),
         click.option("--title", multiple=True, metavar="TEXT", help="A title for the handover."),
         *(
@@ -66,10 +76,29 @@ def handover_flags(function: Function) -> Function:
     return function
 
 
+def _ids_in(argument: str) -> list[str]:
+    """List the ids that an argument consists of. The list is empty if it is text."""
+    words = argument.replace(",", " ").split()
+    return words if all(re.fullmatch(_AN_ID, word) for word in words) else []
+
+
+def _with_ids_joined(args: list[str]) -> list[str]:
+    """Make one argument of the ids that follow --done or --drop, because an option takes a fixed number of words."""
+    joined: list[str] = []
+    for word in args:
+        follows_ids = len(joined) > 1 and joined[-2] in _CLOSING_FLAGS and _ids_in(joined[-1])
+        if follows_ids and _ids_in(word) and not os.path.lexists(word):
+            joined[-1] += f" {word}"
+        else:
+            joined.append(word)
+    return joined
+
+
 class OrderedFlags(Command):
     """This command notes the order in which its flags came, because click groups the values by flag."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        args = _with_ids_joined(args)
         remaining = super().parse_args(ctx, list(args))
         _, _, order = self.make_parser(ctx).parse_args(list(args))
         ctx.meta[_ORDER] = [param.name for param in order if param.name in _FLAGS]
@@ -87,7 +116,7 @@ class WithGitArguments(OrderedFlags):
         own: list[str] = []
         options: list[Option] = []
         paths: list[str] = []
-        words = iter(args)
+        words = iter(_with_ids_joined(args))
         for word in words:
             name = word.partition("=")[0]
             if word == "--":
@@ -123,13 +152,23 @@ def _entries(context: click.Context, values: dict[str, Any]) -> list[Entry]:
         if meaning not in _DETAILS:
             entries.append(Entry(meaning, value))
             continue
-        if not entries or meaning not in OWN_DETAILS.get(entries[-1].section, ()):
-            owners = [
-                f"--{flag}" for flag, (section, _, _) in _FLAGS.items() if meaning in OWN_DETAILS.get(section, ())
-            ]
+        if not entries or not _takes(entries[-1].section, meaning):
+            owners = [f"--{flag}" for flag, (section, _, _) in _FLAGS.items() if _takes(section, meaning)]
             context.fail(f"--{name} belongs to the item before it, so it must follow {' or '.join(owners)}.")
         entries[-1] = _with_detail(entries[-1], meaning, value)
-    return entries
+    return entries if values["new"] else [each for entry in entries for each in _one_for_each_id(entry)]
+
+
+def _takes(section: str, detail: str) -> bool:
+    return detail in OWN_DETAILS.get(section, ()) or (detail == "paths" and section in (*ITEM_SECTIONS, "problems"))
+
+
+def _one_for_each_id(entry: Entry) -> list[Entry]:
+    ids = _ids_in(entry.text) if entry.section in CLOSING_SECTIONS else []
+    if len(ids) < 2:
+        return [entry]
+    # Each must be an item's, or a mistyped one would be recorded as text.
+    return [entry._replace(text=word if "q:" in word else f"q:{word}") for word in ids]
 
 
 def _with_detail(entry: Entry, detail: str, value: str) -> Entry:
@@ -158,5 +197,6 @@ def update_from_flags(context: click.Context, values: dict[str, Any]) -> Update:
     from_file = update_from_file(*read_input(values["source"])) if values["source"] else Update()
     title = _last("title", from_file.title, *values["title"])
     summary = _last("summary", from_file.summary, *values["summary"])
-    from_flags = Update(title, summary, values["steps"], entries, close=values["close"], new=values["new"])
+    steps = [step for text in values["steps"] for step in steps_in(text)]
+    from_flags = Update(title, summary, steps, entries, close=values["close"], new=values["new"])
     return from_file.followed_by(from_flags)

@@ -32,10 +32,10 @@ def say_heading(text: str) -> None:
     say((text, "bold"))
 
 
-def say_bullet(record: Item | Entry, with_details: bool = True, is_stale: bool = False) -> None:
+def say_bullet(record: Item | Entry, with_details: bool = True, is_stale: bool = False, age: str = "") -> None:
     id_mark = f" [q:{record.id}]" if record.id else ""
     stale_mark = f" ({STALE})" if is_stale else ""
-    say(f"  - {record.text}", (id_mark, "cyan"), (stale_mark, "yellow"))
+    say(f"  - {record.text}", (id_mark, "cyan"), (f" ({age})" if age else "", "dim"), (stale_mark, "yellow"))
     if not with_details:
         return
     details: Mapping[str, str] = {

@@ -21,8 +21,8 @@ class ClaudeCode(Host):
         "<task-notification",
         "[Request interrupted",
         "Stop hook feedback",
+        "<bash-",
     )
-    unindexed_turn_starts = ("<bash-",)
 
     def files(self) -> HostFiles:
         return HostFiles(
@@ -33,6 +33,7 @@ class ClaudeCode(Host):
             hooks={
                 "SessionStart": hook_group(timeout=10),
                 "SubagentStart": hook_group(timeout=10),
+                "UserPromptSubmit": hook_group(timeout=10),
                 "PreCompact": hook_group(timeout=10),
                 "Stop": hook_group(timeout=10),
                 "PreToolUse": hook_group("Bash|Edit|Write|NotebookEdit", timeout=10),

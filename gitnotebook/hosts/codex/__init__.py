@@ -18,9 +18,12 @@ class Codex(Host):
     title = "Codex"
 
     hides_session_from_mcp = True
+    tells_exit_status = False
 
-    own_turn_starts = ("<environment_context", "<hook_prompt", "# AGENTS.md")
-    unindexed_turn_starts = (
+    own_turn_starts = (
+        "<environment_context",
+        "<hook_prompt",
+        "# AGENTS.md",
         "<user_instructions",
         "<user_shell_command",
         "<turn_aborted",
@@ -37,6 +40,7 @@ class Codex(Host):
             hooks={
                 "SessionStart": hook_group(timeout=10),
                 "SubagentStart": hook_group(timeout=10),
+                "UserPromptSubmit": hook_group(timeout=10),
                 "PreCompact": hook_group(timeout=10),
                 "Stop": hook_group(timeout=10),
                 "PreToolUse": hook_group("Bash|apply_patch", timeout=10),
@@ -50,7 +54,6 @@ class Codex(Host):
         )
 
     def failure(self, payload: Payload) -> str:
-        # The payload has no exit status, so any output may be a failure's.
         return all_text(payload.get("tool_response"))
 
     def users_content(self, record: Payload) -> Any:

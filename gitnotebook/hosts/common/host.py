@@ -40,6 +40,9 @@ class Host:
     edit_tools: tuple[str, ...] = ("edit", "write", "multiedit", "notebookedit", "replace", "write_file", "create")
 
     takes_context_before_tool = True
+    takes_context_with_prompt = True
+    # A host that does not tell a command's exit status gives any output as a failure's.
+    tells_exit_status = True
     starts_again_after_compaction = True
     shell_knows_session = True
     # Such a host gives its MCP servers none of its variables, although its shell has the session's id.
@@ -51,8 +54,6 @@ class Host:
 
     # A user's turn that starts with one of these was written by the host.
     own_turn_starts: tuple[str, ...] = ()
-    # The index of transcripts also leaves out the turns that start with one of these.
-    unindexed_turn_starts: tuple[str, ...] = ()
     # A host that overrides `users_content` names the `type` of the transcript records that it understands.
     request_record_type = ""
 

@@ -13,22 +13,14 @@ from gitnotebook.hosts.registry import all_hosts
 _OUR_REMINDER = "quaderno: "
 _INJECTED = (
     r"(?s)<(hook_context|system-reminder|ide_opened_file|ide_selection)>(?:.*?</\1>|(?=QUADERNO ).*)"
-    r"|QUADERNO [^\n|]{1,200} \| [^\n]*(?=\n)(?:.*?\nBefore stopping: [^\n]*(?:\nLeft out: [^\n]*)?|.*)"
+    r"|QUADERNO [^\n|]{1,200} \| [^\n]*(?=\n)"
+    r"(?:.*?\n(?:Before stopping|Look anything up): [^\n]*(?:\nLeft out: [^\n]*)?|.*)"
 )
 
 
 @cache
 def _own_turn_starts() -> tuple[str, ...]:
     return _OUR_REMINDER, *(start for host in all_hosts() for start in host.own_turn_starts)
-
-
-@cache
-def _unindexed_turn_starts() -> tuple[str, ...]:
-    return *_own_turn_starts(), *(start for host in all_hosts() for start in host.unindexed_turn_starts)
-
-
-def is_hosts_own_turn(text: str) -> bool:
-    return text.startswith(_own_turn_starts())
 
 
 def without_injected(text: str) -> str:
@@ -39,4 +31,4 @@ def without_injected(text: str) -> str:
 def typed_by_the_user(parts: list[str]) -> str:
     """Join the parts of a message, leaving out those that a host or a hook put in the user's mouth."""
     texts = (without_injected(both_ends(part)).strip() for part in parts)
-    return "\n".join(text for text in texts if text and not text.startswith(_unindexed_turn_starts()))
+    return "\n".join(text for text in texts if text and not text.startswith(_own_turn_starts()))

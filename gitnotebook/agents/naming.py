@@ -1,0 +1,64 @@
+"""Match a note that has no trigger by the files and commands that its text names.
+
+Every tool call loads this, so keep its imports light.
+"""
+
+# A program that is also a plain word, or that does many jobs, is named only together with an argument.
+_NEEDS_ITS_ARGUMENT = frozenset(
+    """apt awk bash brew bun bundle cargo cat cd cp curl cut date deno diff docker dotnet echo env export file find gh
+    git go grep head helm install java just kill kubectl less ln ls make mkdir more mv nix node npm open patch php pip
+    pnpm poetry printf python python3 read rg rm ruby sed set sh sleep sort source split tail task tee terraform test
+    time touch tr tree true type uv wait watch wc which yarn yes""".split()  # noqa: SIM905
+)
+# Any story of a bug has these in it, and is not about them.
+_ROUTINE = ("cat", "cd", "echo", "grep", "ls", "git add", "git commit", "git diff", "git log", "git show", "git status")
+_PROHIBITIONS = ("never", "don't", "not", "avoid", "no", "instead of", "rather than", "mai")
+_VERBS = ("run", "use", "call", "running", "using", "a", "bare", "plain")
+# Many folders have a file with such a name, so the bare name means the one at the top.
+_COMMON_STEMS = ("__init__", "index", "lib", "main", "mod", "readme", "test", "types", "utils")
+
+
+def words_of(text: str) -> list[str]:
+    """Split a rule or a piece of code into the words that a command may share with it."""
+    words = (word.strip("`'\",;:()!?").rstrip(".") for word in text.replace("\u2019", "'").split())
+    return [word.removeprefix("./") for word in words if word]
+
+
+def is_telling(span: list[str]) -> bool:
+    """Tell whether some code in an episode is a command that the note could be about."""
+    return len(span) > 1 and span[0] not in _ROUTINE and " ".join(span[:2]) not in _ROUTINE
+
+
+def is_call_of(span: list[str], call: list[str]) -> bool:
+    return span[0].rpartition("/")[2] == call[0] and all(word in call for word in span[1:])
+
+
+def place_in_rule(rule: list[str], call: list[str]) -> int | None:
+    """Return where a rule names a call, if it does. The options that it gives after the name must be in the call."""
+    for at, word in enumerate(rule):
+        if word.rpartition("/")[2] != call[0]:
+            continue
+        end = at + 1
+        while end < len(rule) and rule[end] in call[1:]:
+            end += 1
+        names_another_option = end < len(rule) and rule[end].startswith("-") and rule[end].strip("-") != ""
+        if not names_another_option and (end > at + 1 or call[0] not in _NEEDS_ITS_ARGUMENT):
+            return at
+    return None
+
+
+def forbids(rule: list[str], place: int) -> bool:
+    """Tell whether the words right before a place say not to run what stands there."""
+    before = [word.lower() for word in rule[:place]]
+    while before and before[-1] in _VERBS:
+        before.pop()
+    return any(" ".join(before[-length:]) in _PROHIBITIONS for length in (1, 2))
+
+
+def names_file(named: str, path: str) -> bool:
+    """Tell whether a path from a note's text means a file. One that ends in a slash is a folder."""
+    if named.endswith("/"):
+        return path.startswith(named)
+    if "/" not in named and named.lower().partition(".")[0] in _COMMON_STEMS:
+        return path == named
+    return path == named or path.endswith("/" + named)

@@ -1,0 +1,55 @@
+"""Make the word tables and vectors that a hook cannot wait for, in a process that nobody waits for."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+from gitnotebook.errors import QuadernoError
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import open_at
+from gitnotebook.store.store import Store
+
+# A hook reads this many handovers, or items, in about two seconds.
+MOST_READ_IN_A_HOOK = 1000
+
+
+def prepare_in_background(store: Store) -> None:
+    if not store.local.writable_folder:
+        return
+    with suppress(OSError):
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, store.repository.root],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+
+def prepare_if_worthwhile(store: Store) -> None:
+    """Get ready for a session's first prompt, where that takes longer than the prompt's hook may."""
+    if store.config.semantic or store.ledger.total > MOST_READ_IN_A_HOOK:
+        prepare_in_background(store)
+
+
+def _prepare(root: str) -> None:
+    from filelock import FileLock, Timeout
+
+    from gitnotebook.search.advice import Advice
+    from gitnotebook.search.ranking import newest_documents
+    from gitnotebook.search.settings import Settings, meaning_for
+
+    store, _ = open_at(Repository(root))
+    lock = FileLock(os.path.join(store.local.writable_folder or "", "cache", "preparing"), blocking=False)
+    with suppress(Timeout), lock:
+        advice = Advice(store)
+        tables = [advice.notes(), advice.items(), advice.problems()]
+        if meaning := meaning_for(store, Settings(may_download=False)):
+            meaning.prepare(newest_documents(tables).values())
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    with suppress(QuadernoError, OSError):
+        _prepare(sys.argv[1])

@@ -1,0 +1,85 @@
+"""Write the parts of the briefing that tell how to work here: what refuses a commit, and how to record."""
+
+import shlex
+from collections.abc import Iterator
+
+from gitnotebook.briefing.facts import Facts
+from gitnotebook.briefing.fitting import Line, Omission, Part, Rank, labelled
+from gitnotebook.gate.wiring import is_wired
+from gitnotebook.git.index import staged_files
+from gitnotebook.local.trust import Trust
+from gitnotebook.model.layout import CONFIG
+from gitnotebook.text import clip, sentence
+
+_COMMIT = (
+    "Commit, after `git add` of new files: git quaderno commit -am 'MSG' --next 'STEP'\n"
+    "  `--next same` keeps the steps, and `--next none` says that the work is finished.\n"
+    "  On a session's last commit, add: --close --summary 'WHAT HAPPENED'"
+)
+_READ_ONLY = (
+    ".git is read-only here, so files wait for the next commit: git quaderno handover --summary 'WHAT' --next 'STEP'"
+)
+_FLAGS = (
+    "Add these to it as they apply, or to `git quaderno handover` to record at once:\n"
+    "  the user's rule: --constraint 'RULE' --by user\n"
+    "  a decision: --decide 'WHAT' --why 'WHY', and --replaces ID if it changes one\n"
+    "  a task: --pending 'ITEM', later --done ID\n"
+    "  a dead end: --problem 'WHAT' --tried 'WHAT' --fix 'WHAT'"
+)
+
+
+def _reasons_to_refuse(facts: Facts) -> Iterator[str]:
+    config, notes = facts.store.config, facts.store.notes
+    if config.policy == "commit":
+        scope = []
+        if config.paths:
+            scope.append(f"under {', '.join(config.paths.written)}")
+        if config.exempt:
+            scope.append(f"except {', '.join(config.exempt.written)}")
+        if config.applies_to == "agents":
+            scope.append("agents only")
+        yield f"it has no handover update ({clip('; '.join(scope), 160)})" if scope else "it has no handover update"
+    yield "the notebook is invalid or holds a secret"
+    if forbidding := [notes.label(note) for note in notes.active if note.trigger("forbid")]:
+        yield f"it adds a line that a field note forbids ({clip(', '.join(forbidding), 80)})"
+
+
+def _validator_lines(facts: Facts) -> Iterator[Line]:
+    omission, trust = Omission("validator", "git quaderno doctor"), Trust(facts.repository)
+    for validator in sorted(facts.store.config.validators, key=lambda validator: validator.when):
+        blocks = validator.blocks or f"`{clip(validator.run, 80)}` fails"
+        text = f"{validator.name}: {blocks}"
+        if validator.paths:
+            text += f" (for {', '.join(validator.paths.written)})"
+        if validator.when == "verify":
+            text = f"Never at commit, only when asked, {text}. Run: git quaderno verify {shlex.quote(validator.name)}"
+        if facts.is_live and not trust.covers(validator.run):
+            text = f"{sentence(text)} Not approved here, so it is skipped. Ask the user to run: git quaderno trust"
+        yield Line(labelled(f"- {text}"), omission, limit=260)
+
+
+def rules(facts: Facts) -> Part:
+    if facts.is_live and CONFIG not in facts.position.committed_files and not staged_files(facts.repository, CONFIG):
+        line = Line("The notebook is not in git, so no commit is checked and no clone has it.")
+        return Part("VALIDATORS (off)", [line], 800, priority=6, is_essential=True)
+    hooks = ""
+    if facts.is_live:
+        hooks = " (hooks active)" if is_wired(facts.repository, "commit-msg") else " (hooks not wired)"
+    lines = [Line(labelled("; ".join(_reasons_to_refuse(facts)) + "."), limit=500), *_validator_lines(facts)]
+    if facts.store.config.policy == "branch":
+        lines.append(Line("A push is refused when a code commit has no handover at or after it.", rank=Rank.IMPORTANT))
+    return Part(f"VALIDATORS{hooks}. A commit is refused when:", lines, 800, priority=6, is_essential=True)
+
+
+def how_to_record(facts: Facts) -> Part:
+    """List all that an ordinary session needs, so that it opens no help page."""
+    is_read_only = facts.is_live and not facts.repository.is_writable
+    lines = [
+        Line(_READ_ONLY if is_read_only else _COMMIT),
+        Line(_FLAGS),
+        Line("A lesson that cost time: git quaderno note add 'RULE' --episode 'WHAT HAPPENED'"),
+        Line("Look anything up: git quaderno search 'WORDS'"),
+    ]
+    return Part(
+        "TO RECORD (put your words for the capitals; for help use -h, not --help)", lines, 800, 2, is_essential=True
+    )

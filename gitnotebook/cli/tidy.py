@@ -1,0 +1,44 @@
+"""`tidy` lists the records that deserve a look."""
+
+import time
+from itertools import groupby
+
+import click
+
+from gitnotebook.cli.shared.options import examples, json_option
+from gitnotebook.cli.shared.output import say, say_json
+from gitnotebook.cli.shared.parsing import Command
+from gitnotebook.cli.shared.views import say_heading, warn_of_unreadable
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import open_at
+from gitnotebook.text import count
+from gitnotebook.upkeep.suggestions import REASONS, Suggestion, suggestions
+
+
+@click.command(cls=Command, epilog=examples("tidy", "tidy --json"))
+@json_option
+def tidy(as_json: bool) -> None:
+    """List duplicates, long-idle items, and records whose code has gone or changed much.
+
+    Each comes with the commands that would settle it. Nothing is changed.
+    """
+    store, position = open_at(Repository(), may_fetch=True)
+    found = suggestions(store, position, time.time())
+    warn_of_unreadable(store)
+    if as_json:
+        say_json({"suggestions": [suggestion.as_json() for suggestion in found]})
+        return
+    say(f"{count(len(found), 'thing')} to look at. Nothing was changed." if found else "Nothing to tidy.")
+    for reason, own in groupby(found, key=lambda suggestion: suggestion.reason):
+        say_heading(REASONS[reason])
+        for suggestion in own:
+            _say_suggestion(suggestion)
+
+
+def _say_suggestion(suggestion: Suggestion) -> None:
+    name = f"#{suggestion.ref}" if suggestion.kind == "note" else f"[q:{suggestion.ref}]"
+    say("  ", (name, "cyan"), f" {suggestion.text}")
+    say((f"    {suggestion.detail}", "dim"))
+    say(f"    To give it up: {suggestion.command}")
+    if suggestion.keep:
+        say(f"    To keep it:    {suggestion.keep}")

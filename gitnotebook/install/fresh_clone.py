@@ -1,0 +1,31 @@
+"""Wire our hooks in a fresh clone without being asked, where that can get in nobody's way."""
+
+import os
+
+from gitnotebook.errors import GitError
+from gitnotebook.gate.wiring import COMMIT_HOOKS, FORMAT_SETTING, HOOKS, were_hooks_declined
+from gitnotebook.git.repository import Repository
+from gitnotebook.install.native_hooks import install_native_hooks, is_private_hooks_folder
+from gitnotebook.model.layout import FORMAT
+from gitnotebook.recording.state_merging import keep_state_file_whole
+
+
+def wire_fresh_clone(repository: Repository) -> None:
+    """Install our own scripts, unless `init` has run here or a commit hook is there already.
+
+    They run none of the project's commands until the user approves those. A failure is left to the briefing to tell.
+    """
+    if repository.setting(FORMAT_SETTING) or were_hooks_declined(repository):
+        return
+    if not repository.runs_hooks or not is_private_hooks_folder(repository):
+        return
+    free = [hook for hook in HOOKS if not os.path.lexists(os.path.join(repository.hooks_dir, hook))]
+    if not set(COMMIT_HOOKS).issubset(free):
+        return
+    try:
+        install_native_hooks(repository, free)
+        repository.git("config", "--local", FORMAT_SETTING, str(FORMAT))
+    except (OSError, GitError):
+        return
+    keep_state_file_whole(repository)
+    repository.forget_config()

@@ -1,0 +1,53 @@
+"""Name the record that a new one may stand in for, with the command that replaces it. The author decides."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from gitnotebook.model.item import Item
+from gitnotebook.model.note import Note, Notes
+from gitnotebook.model.state import State
+from gitnotebook.model.vocabulary import noun_of
+from gitnotebook.search.likeness import says_nearly_the_same, shared_subject
+from gitnotebook.text import clip
+
+_FLAGS = {"decisions": "--decide", "constraints": "--constraint"}
+_MOST_NAMED = 2
+# A writer compares this many new items with this many standing ones, so that a large update stays quick.
+_MOST_NEW, _MOST_STANDING = 5, 500
+
+
+def retiring_command(notes: Notes, old: Note, new: Note) -> str:
+    old_name, new_name = notes.label(old)[1:], notes.label(new)[1:]
+    return f"git quaderno note retire {old_name} --replaced-by {new_name} --why 'Note {new_name} says it now.'"
+
+
+def notices_of_near_notes(notes: Notes, added: Note, replaced: Note | None) -> Iterator[str]:
+    others = (note for note in reversed(notes.active) if note != replaced)
+    for old in islice((note for note in others if says_nearly_the_same(note.rule, added.rule)), _MOST_NAMED):
+        said = f"Note {notes.label(old)} says nearly the same: {clip(old.rule, 200)}"
+        yield f"{said}\n  If the new one replaces it: {retiring_command(notes, old, added)}"
+
+
+def _replacing_command(new: Item, old: Item) -> str:
+    paths = (word for path in new.paths for word in ("--path", path))
+    return shlex.join(["git", "quaderno", "handover", _FLAGS[new.kind], new.text, *paths, "--replaces", old.id])
+
+
+def notices_of_rivals(changed: Sequence[Item], before: State, after: State) -> Iterator[str]:
+    """Name the standing decisions, or constraints, that are on the same subject as a new one."""
+    new_rules = (item for item in changed if item.status in _FLAGS and not item.replaces)
+    for new in islice((item for item in new_rules if not before.with_id(item.id)), _MOST_NEW):
+        standing = islice(before.newest_first(new.kind), _MOST_STANDING)
+        # One rule for two folders is two rules.
+        comparable = (old for old in standing if not (old.paths and new.paths) or set(old.paths) & set(new.paths))
+        alike = {old: share for old in comparable if (share := shared_subject(old.text, new.text))}
+        rivals = (old for old in sorted(alike, key=lambda old: -alike[old]) if _still_stands(old, after))
+        for old in islice(rivals, _MOST_NAMED):
+            said = f"The {noun_of(old.kind)} [q:{old.id}] still stands, and may be on the same subject"
+            yield f"{said}: {clip(old.text, 200)}\n  If the new one replaces it: {_replacing_command(new, old)}"
+
+
+def _still_stands(item: Item, state: State) -> bool:
+    now = state.with_id(item.id)
+    return now is not None and now.is_open

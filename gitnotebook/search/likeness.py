@@ -1,0 +1,78 @@
+"""Tell whether two short texts say nearly the same, or speak of the same subject, by the words that they share."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from gitnotebook.search.terms import Wanted, wanted_in
+
+# These say how a rule binds, and nothing of what it is about.
+_OF_ANY_RULE = "always avoid ever forward future going instead never now please prefer rather remember"
+_NEARLY_THE_SAME = 0.7
+_SAME_SUBJECT = 0.6
+_MOST_SHARING = 200
+
+
+@lru_cache(maxsize=4096)
+def _words(text: str) -> dict[str, frozenset[str]]:
+    """Map each telling word of a text to the terms that may stand for it."""
+    of_any_rule = {word.forms[0] for word in _of_any_rule()}
+    telling = (word for word in wanted_in(text) if word.forms[0].isdigit() or not word.is_everyday)
+    return {
+        word.forms[0]: frozenset(word.forms + word.synonyms) for word in telling if word.forms[0] not in of_any_rule
+    }
+
+
+@lru_cache(maxsize=1)
+def _of_any_rule() -> list[Wanted]:
+    return wanted_in(_OF_ANY_RULE)
+
+
+def _shared(ours: str, theirs: str) -> int:
+    """Count the words of one text that the other has too, or has another word for."""
+    their_terms = _words(theirs).keys()
+    return sum(not terms.isdisjoint(their_terms) for terms in _words(ours).values())
+
+
+def _numbers(text: str) -> set[str]:
+    return {word for word in _words(text) if word.isdigit()}
+
+
+def says_nearly_the_same(ours: str, theirs: str) -> bool:
+    if _numbers(ours) and _numbers(theirs) and _numbers(ours) != _numbers(theirs):
+        return False  # "Step 1" and "step 2" are alike, and are two things.
+    shorter, longer = sorted((len(_words(ours)), len(_words(theirs))))
+    shared = min(_shared(ours, theirs), _shared(theirs, ours))
+    is_contained = shared == shorter >= 3 and 2 * shorter >= longer
+    return is_contained or (shared > 0 and 2 * shared >= _NEARLY_THE_SAME * (shorter + longer))
+
+
+def shared_subject(ours: str, theirs: str) -> float:
+    """Return the share of the shorter text that the other has too, or 0 if that is too little for one subject."""
+    shorter = min(len(_words(ours)), len(_words(theirs)))
+    shared = min(_shared(ours, theirs), _shared(theirs, ours))
+    # Two choices for one thing differ in the choice, which may be half of a short text.
+    is_enough = (shared >= 2 and shared >= min(_SAME_SUBJECT * shorter, shorter - 2)) or (shared == 1 and shorter <= 2)
+    return shared / shorter if is_enough else 0
+
+
+def is_said_by(statement: str, record: str) -> bool:
+    """Tell whether a record, which may say more, holds most of what a statement says."""
+    return _shared(statement, record) >= _SAME_SUBJECT * len(_words(statement)) or says_nearly_the_same(
+        statement, record
+    )
+
+
+def near_duplicates(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Yield the places of each two texts that say nearly the same, the earlier first."""
+    having: dict[str, list[int]] = {}
+    for later, text in enumerate(texts):
+        words = _words(text)
+        # Only the latest texts with each word are compared, or the time would grow with the square of their number.
+        sharing = Counter(earlier for word in words for earlier in having.get(word, [])[-_MOST_SHARING:])
+        for earlier, shared in sorted(sharing.items()):
+            if 3 * shared >= len(words) and says_nearly_the_same(texts[earlier], text):
+                yield earlier, later
+                break
+        for word in words:
+            having.setdefault(word, []).append(later)

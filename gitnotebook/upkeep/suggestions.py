@@ -1,0 +1,125 @@
+"""List the records that deserve a look, each with the commands that would settle it."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from gitnotebook.history.position import Position
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import HANDOVERS
+from gitnotebook.model.note import Note
+from gitnotebook.model.open_items import kind_of
+from gitnotebook.model.path_patterns import PathPatterns
+from gitnotebook.progress import tracked
+from gitnotebook.recording.overlaps import retiring_command
+from gitnotebook.search.likeness import near_duplicates
+from gitnotebook.store.staleness import Staleness, item_patterns
+from gitnotebook.store.store import Store
+from gitnotebook.text import age, clip
+from gitnotebook.upkeep.drift import Drift
+
+REASONS = {
+    "duplicate": "Duplicates",
+    "idle": "Idle for long",
+    "gone": "Their code has gone",
+    "changed": "Their code has changed much",
+}
+_IDLE = 30 * 86400
+_MUCH = 0.5
+_FLAGS = {
+    "goals": "--goal",
+    "pending": "--pending",
+    "blocked": "--blocked",
+    "decisions": "--decide",
+    "constraints": "--constraint",
+    "dependencies": "--depends",
+}
+
+
+class Suggestion(NamedTuple):
+    """`command` gives the record up. `keep` says that it still holds, where that would take it off the list."""
+
+    reason: str
+    kind: str
+    ref: str
+    text: str
+    detail: str
+    command: str
+    keep: str = ""
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "keep": self.keep or None}
+
+
+def _handover(*words: str) -> str:
+    return shlex.join(["git", "quaderno", "handover", *words])
+
+
+def _for_item(reason: str, item: Item, detail: str, why: str, may_keep: bool = False) -> Suggestion:
+    # To restate an item is a new mention of it, and its idleness and its drift both count from the last.
+    paths = [word for path in item.paths for word in ("--path", path)]
+    naming = [item.id] if kind_of(item.kind) == "task" else [item.text, *paths]
+    keep = _handover(_FLAGS[item.kind], *naming) if may_keep else ""
+    return Suggestion(reason, "item", item.id, item.text, detail, _handover("--drop", item.id, "--why", why), keep)
+
+
+def _duplicates(store: Store) -> Iterator[Suggestion]:
+    notes, active = store.notes, store.notes.active
+    for earlier, later in near_duplicates([note.rule for note in active]):
+        old, new = active[earlier], active[later]
+        detail = f"{notes.label(new)} says: {clip(new.rule, 200)}"
+        yield Suggestion("duplicate", "note", notes.label(old)[1:], old.rule, detail, retiring_command(notes, old, new))
+    by_kind: dict[tuple[str, frozenset[str]], list[Item]] = {}
+    for item in store.state.open_items:
+        by_kind.setdefault((kind_of(item.kind), frozenset(item.paths)), []).append(item)
+    for items in by_kind.values():
+        for earlier, later in near_duplicates([item.text for item in items]):
+            detail = f"[q:{items[later].id}] says: {clip(items[later].text, 200)}"
+            yield _for_item("duplicate", items[earlier], detail, f"Item {items[later].id} says it now.")
+
+
+def _idle(store: Store, now: float) -> Iterator[Suggestion]:
+    for item in store.state.open_items:
+        if item.kind in ("goals", "pending", "blocked") and (idle := now - item.last_mentioned) >= _IDLE:
+            detail = f"No handover has mentioned it for {age(idle)}."
+            yield _for_item("idle", item, detail, f"Idle for {age(idle)}.", may_keep=True)
+
+
+def _drifted(drift: Drift, record: str, text: str, patterns: PathPatterns) -> tuple[str, str]:
+    """Return the reason to doubt a record, with a sentence about it. Both are empty if there is none."""
+    if gone := drift.gone(record, text, patterns):
+        return "gone", f"No file matches {clip(', '.join(gone), 200)}."
+    if (share := drift.share_changed(record, text, patterns)) >= _MUCH:
+        return "changed", f"{share:.0%} of the lines of its files have changed."
+    return "", ""
+
+
+def _drifted_note(store: Store, drift: Drift, note: Note) -> Iterator[Suggestion]:
+    reason, detail = _drifted(drift, note.newest_file, f"{note.rule}\n{note.episode}", note.paths)
+    if not reason:
+        return
+    name = store.notes.label(note)[1:]
+    # A note whose own paths match nothing stays stale until they are corrected, or taken away.
+    keep = f"edit {name} --path ''" if reason == "gone" and note.paths else f"confirm {name}"
+    retire = f"git quaderno note retire {name} --why {shlex.quote(detail)}"
+    yield Suggestion(reason, "note", name, note.rule, detail, retire, f"git quaderno note {keep}")
+
+
+def _drifted_item(store: Store, drift: Drift, item: Item) -> Iterator[Suggestion]:
+    patterns = item_patterns(store, item.paths) if item.paths else PathPatterns()
+    record = f"{HANDOVERS}/{item.mentions[-1].handover}.md"
+    reason, detail = _drifted(drift, record, " ".join([item.text, *item.details.values()]), patterns)
+    # A task may be about a file that is still to be written, and its files are meant to change.
+    is_to_be_done = item.kind in ("goals", "pending", "blocked")
+    if reason and not (is_to_be_done and (reason == "changed" or not drift.existed(record, patterns))):
+        yield _for_item(reason, item, detail, detail, may_keep=reason == "changed" or not patterns)
+
+
+def suggestions(store: Store, position: Position, now: float) -> list[Suggestion]:
+    drift = Drift(position, Staleness(store, position.files_at))
+    found = [*_duplicates(store), *_idle(store, now)]
+    for note in tracked("Comparing the notes with the code", store.notes.active):
+        found += _drifted_note(store, drift, note)
+    for item in tracked("Comparing the items with the code", store.state.open_items):
+        found += _drifted_item(store, drift, item)
+    return sorted(found, key=lambda suggestion: list(REASONS).index(suggestion.reason))

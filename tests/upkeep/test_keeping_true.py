@@ -1,0 +1,130 @@
+"""Naming overlaps as they are written, editing and confirming notes, dropping items, and `tidy`."""
+
+import time
+
+import pytest
+from sandbox import offered
+
+from gitnotebook.search.likeness import says_nearly_the_same, shared_subject
+from gitnotebook.text import utc
+
+
+def lines(word, number=20):
+    return "".join(f"{word} {at}\n" for at in range(number))
+
+
+def tidy(repo):
+    return {(found["reason"], found["text"]): found for found in repo.json("tidy")["suggestions"]}
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_duplicate", "is_one_subject"),
+    [
+        ("Never edit PHP with sed -i", "Don't use sed -i to edit PHP files", True, True),
+        ("Delete stale lock files first", "Always remove the stale lock file first", True, True),
+        ("Cap retries at 5", "Cap retries at 3", False, True),
+        ("Use SQLite for the job store", "Use Postgres for the job store", False, True),
+        ("Store money as integer cents", "Store uploads in S3", False, False),
+        ("Never push to main", "Never log tokens", False, False),
+    ],
+)
+def test_likeness(ours, theirs, is_duplicate, is_one_subject):
+    assert says_nearly_the_same(ours, theirs) == is_duplicate
+    assert bool(shared_subject(ours, theirs)) == is_one_subject
+
+
+def test_a_writer_names_what_the_new_record_may_replace_and_its_command_does_that(repo):
+    repo.quaderno("note", "add", "Never edit PHP with sed -i")
+    repo.work("Decide", "--decide", "Use SQLite for the job store", "--why", "No server")
+    said = repo.quaderno("note", "add", "Don't use sed -i to edit PHP files").stderr
+    repo.shell(offered(said, "git quaderno note retire"))
+    assert [note["number"] for note in repo.json("note", "list")["notes"]] == [2]
+    said = repo.work("Change", "--decide", "Use Postgres for the job's store", "--why", "Two hosts").stderr
+    assert "same subject" not in repo.shell(offered(said, "git quaderno handover")).stderr
+    assert repo.texts("decisions") == ["Use Postgres for the job's store"]
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_an_edit_replaces_only_the_parts_that_it_names(repo, is_committed):
+    added = repo.json("note", "add", "Old rule", "--episode", "Old story.", "--path", "a/", "--command", "make")
+    if is_committed:
+        repo.work()
+    repo.quaderno("note", "edit", "1", "--rule", "Wrong rule", "--path", "*.py", "--always")
+    repo.quaderno("note", "edit", "1", "--rule", "New rule", "--command", "")
+    repo.quaderno("note", "edit", "1", GIT_EDITOR=repo.editor("sed -i 's/Old story/New story/' \"$1\""))
+    expected = {"text": "New rule", "episode": "New story.", "paths": ["*.py"], "commands": [], "always": True}
+    assert repo.json("show", "1").items() >= {**expected, "id": added["id"], "stale": False}.items()
+    assert ("Old rule" in repo.read(added["path"])) == is_committed
+    assert "Old story" not in repo.quaderno("note", "list", "--markdown").stdout
+    assert "Nothing to change" in repo.quaderno("note", "edit", "1", "--from", "-", stdin=_same_note()).stdout
+    assert "bad-regex" in repo.quaderno("note", "edit", "1", "--error", "(", status=1).stderr
+
+
+def _same_note():
+    return "---\nalways: true\npaths: '*.py'\n---\n# New rule\n\nNew story.\n"
+
+
+def test_an_edit_keeps_what_another_branch_added_and_replaces_what_it_saw(repo):
+    repo.quaderno("note", "add", "A rule", "--episode", "First.")
+    repo.work()
+    repo.quaderno("note", "add", "A rule", "--episode", "Seen.")
+    repo.work()
+    repo.git("switch", "-qc", "side")
+    repo.quaderno("note", "add", "A rule", "--episode", "Unseen.")
+    repo.git("commit", "-qm", "Add")
+    repo.git("switch", "-q", "main")
+    repo.quaderno("note", "edit", "1", "--rule", "The rule")
+    repo.quaderno("note", "edit", "1", "--episode", "Rewritten.")
+    repo.shell("git commit -qm Edit && git merge -q --no-edit side")
+    assert repo.json("show", "1")["episode"] == "Rewritten.\n\nUnseen."
+
+
+def test_tidy_lists_each_kind_changes_nothing_and_its_commands_settle_them(repo):
+    assert repo.quaderno("tidy").stdout == "Nothing to tidy.\n"
+    for name in ("old.py", "named.py", "busy.py", "calm.py"):
+        repo.write(name, lines("one"))
+    long_ago = utc(time.time() - 90 * 86400, "%Y-%m-%d")
+    repo.write_handover(f"{long_ago}-old", more="## Pending\n- Translate the invoices\n")
+    repo.git("commit", "-qm", "Long ago")
+    rules = {"Mind the old": "old.py", "Mind the busy": "busy.py", "Mind the calm": "calm.py"}
+    for rule, path in rules.items():
+        repo.quaderno("note", "add", rule, "--path", path)
+    for rule in ("Start from named.py", "Never edit PHP with sed -i", "Do not edit PHP with sed -i", "Avoid node.js"):
+        repo.quaderno("note", "add", rule)
+    repo.git("add", "-A")
+    tasks = ("--pending", "Write the docs", "--path", "docs/", "--pending", "Load test it", "--pending", "Load tests")
+    repo.work("Start", "--decide", "Keep it busy", "--why", "Speed", "--path", "busy.py", *tasks)
+    repo.write("busy.py", lines("two"))
+    repo.write("calm.py", lines("one", 24))
+    repo.shell("git rm -q old.py named.py && git add -A")
+    repo.work("Change")
+    found = tidy(repo)
+    assert list(found) == [
+        ("duplicate", "Never edit PHP with sed -i"),
+        ("duplicate", "Load test it"),
+        ("idle", "Translate the invoices"),
+        ("gone", "Mind the old"),
+        ("gone", "Start from named.py"),
+        ("changed", "Mind the busy"),
+        ("changed", "Keep it busy"),
+    ]
+    assert "To keep it:    git quaderno note confirm 2" in repo.quaderno("tidy").stdout
+    assert repo.git("status", "--porcelain") == ""
+    other = repo.clone("other")
+    for checkout, key in ((repo, "command"), (other, "keep")):
+        checkout.shell("set -e\n" + "\n".join(each[key] or each["command"] for each in found.values()))
+        assert tidy(checkout) == {}
+    assert other.texts("decisions") == ["Keep it busy"]
+    assert repo.texts("decisions") == []
+
+
+def test_drop_takes_several_ids_and_a_line_deleted_in_the_editor_drops_its_item(repo):
+    repo.work("Open", *(word for letter in "ABCDEF" for word in ("--pending", f"Task {letter * 3}")))
+    first, second, third, fourth, *_ = (item["id"] for item in repo.json("state")["pending"])
+    assert "no item has the id z9zz" in repo.quaderno("handover", "--drop", first, "z9zz", status=2).stderr
+    repo.quaderno("handover", "--drop", f"{first},{second[:4]}", "--why", "Not needed")
+    repo.change(stage=False)
+    repo.quaderno("commit", "-m", "Drop", "--next", "Go on", "--drop", third, fourth, "code.py")
+    assert repo.json("show", second)["dropped_why"] == "Not needed"
+    assert "dropped" in repo.quaderno("state", "--edit", GIT_EDITOR=repo.editor('sed -i /EEE/d "$1"')).stdout
+    assert repo.texts("pending") == ["Task FFF"]
