@@ -16,8 +16,9 @@ from gitnotebook.model.item import Item
 from gitnotebook.model.layout import HANDOVERS, MAX_BYTES
 from gitnotebook.model.state import State
 from gitnotebook.model.vocabulary import SECTIONS, heading_of, is_placeholder, section_named
+from gitnotebook.recording.dating import next_stamp
 from gitnotebook.recording.format_upgrade import is_misread_as_format_1
-from gitnotebook.recording.handovers import next_stamp, signature
+from gitnotebook.recording.handovers import signature
 from gitnotebook.recording.rendering import STEP_BULLET, contained_lines, entry_lines, front_matter_lines, section_lines
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.text import normalise, one_line, size, slug, utc

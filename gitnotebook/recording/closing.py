@@ -11,6 +11,7 @@ from gitnotebook.history.position import Position
 from gitnotebook.model.handover import Handover
 from gitnotebook.model.layout import in_notebook
 from gitnotebook.model.session import Session
+from gitnotebook.recording.dating import next_stamp
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.store.evidence import verdicts
@@ -20,7 +21,8 @@ _MOST_ROWS = 200
 
 
 def session_with(transaction: Transaction, draft: Handover) -> Session:
-    as_of_now = draft._replace(started=transaction.now)
+    """Return the session that a draft ends. Its other handovers may be dated ahead of this machine's clock."""
+    as_of_now = draft._replace(started=next_stamp(transaction, draft))
     return transaction.store.ledger.last_session([as_of_now], holding=as_of_now) or Session([draft])
 
 

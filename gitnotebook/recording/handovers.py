@@ -8,7 +8,7 @@ from gitnotebook.gate.validation import flags_to_finish
 from gitnotebook.history.lead import FIRST_STEP, find_lead
 from gitnotebook.history.left_behind import note_origin
 from gitnotebook.history.uncommitted import drafts
-from gitnotebook.model.handover import LARGEST_CLOCK_ERROR, SEEN, Entry, Handover, handovers_named, short_id
+from gitnotebook.model.handover import SEEN, Entry, Handover, handovers_named, short_id
 from gitnotebook.model.ids import random_id
 from gitnotebook.model.item import Item
 from gitnotebook.model.layout import FORMAT, HANDOVERS, STATE_FILE
@@ -16,6 +16,7 @@ from gitnotebook.model.state import State
 from gitnotebook.model.steps import FINISHED, is_finished, is_same
 from gitnotebook.progress import working
 from gitnotebook.recording.closing import write_wrap_up
+from gitnotebook.recording.dating import next_stamp
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.format_upgrade import is_misread_as_format_1, raise_format
 from gitnotebook.recording.overlaps import notices_of_rivals
@@ -72,19 +73,6 @@ def chosen_draft(transaction: Transaction, reference: str | None) -> Handover | 
 def new_handover_path(transaction: Transaction, subject: str) -> str:
     words = slug(subject) or slug(transaction.position.branch) or "handover"
     return f"{HANDOVERS}/{utc(next_stamp(transaction, None), '%Y-%m-%d-%H%M%S')}-{words}-{random_id(6)}.md"
-
-
-def next_stamp(transaction: Transaction, target: Handover | None) -> int:
-    """Return a start time that is after that of every other handover, whatever the clock says.
-
-    A handover with a mistyped year is ignored, or it would date all that follow.
-    """
-    position, now = transaction.position, transaction.now
-    for other in transaction.store.ledger.newest_first():
-        is_mistyped = position.is_from_the_future(other, now) and other.written > now + LARGEST_CLOCK_ERROR
-        if not is_mistyped and not (target and other.path == target.path):
-            return max(now, other.started + 1)
-    return now
 
 
 @working("Recording")

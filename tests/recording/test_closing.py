@@ -1,3 +1,5 @@
+import time
+
 STATE_FILE = ".quaderno/CURRENT_STATE.md"
 
 
@@ -45,3 +47,11 @@ def test_two_clones_that_both_close_on_main_merge_cleanly(repo):
     clone.quaderno("state", "--write")
     assert clone.read(STATE_FILE).count("## Pending") == 1
     assert sorted(clone.texts("pending")) == ["here", "there"]
+
+
+def test_the_closing_steps_stand_although_the_sessions_last_handover_is_dated_ahead(repo):
+    ahead = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 600))
+    repo.write_handover("2026-01-01-earlier", step="An old step", started=ahead, author="dev", branch="main")
+    repo.git("commit", "-qm", "Earlier")
+    repo.quaderno("commit", "-qm", "Wrap up", "--close", "--summary", "Done.", "--next", "The new step")
+    assert repo.json("boot")["next_steps"] == ["The new step"]
