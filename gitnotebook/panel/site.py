@@ -14,9 +14,10 @@ from markupsafe import Markup
 from gitnotebook.briefing.compose import compose
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET
-from gitnotebook.briefing.opening import newer_elsewhere, warning_texts
+from gitnotebook.briefing.opening import newer_elsewhere, warning_texts, what_waits
 from gitnotebook.credentials import masked
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.links import headline
 from gitnotebook.history.session_records import SessionRecord, session_records
 from gitnotebook.measures import stats
 from gitnotebook.model.handover import Card, short_id
@@ -66,6 +67,7 @@ def _environment() -> Environment:
         "heading": heading_of,
         "label": label_of,
         "short_age": short_age,
+        "what_waits": what_waits,
         "bytes": size,
         "date": lambda moment: utc(moment, "%Y-%m-%d %H:%M UTC"),
         "ago": lambda moment: ago(time.time() - moment),
@@ -165,7 +167,8 @@ class Site:
         facts = self._facts
         match kind:
             case "index":
-                return {"warnings": list(warning_texts(facts)), "newer": newer_elsewhere(facts)}
+                told = headline(facts.lead_session, facts.lead_work.commits) if facts.lead_session else ""
+                return {"warnings": list(warning_texts(facts)), "newer": newer_elsewhere(facts), "headline": told}
             case "notes":
                 return {"triggers": TRIGGERS}
             case "briefing":

@@ -3,6 +3,7 @@ import time
 import pytest
 from sandbox import handover_text, offered
 
+from gitnotebook.gate.refusals import WITHOUT_THE_TOOL
 from gitnotebook.text import utc
 
 COMPLETE = ("handover", "--summary", "s", "--next", "n")
@@ -14,6 +15,7 @@ def test_the_refusal(repo):
         'quaderno: commit refused: no handover update. Add one, or end the message with "Quaderno-Skip: <reason>".\n'
         "\nYour message and changes are kept. Say what comes next:\n"
         "\n  git quaderno commit --retry --next '<the next step>'\n"
+        f"\n{WITHOUT_THE_TOOL}\n"
         "\nIf this finishes an open item, add --done ID:\n"
         f"  {repo.id_of('pending', 'Honour Retry-After on 429')}  Honour Retry-After on 429\n"
     )

@@ -30,9 +30,9 @@ def assert_recorded(repo, output):
 def test_from_a_file_and_in_the_editor(stated):
     stated.write(".git/edited.md", edited(stated.read(FILE)).replace("\n", "\r\n"))
     assert "Nothing new" in stated.quaderno("state", "--edit", GIT_EDITOR="true").stdout
-    assert_recorded(
-        stated, stated.quaderno("state", "--edit", GIT_EDITOR=stated.editor('cp .git/edited.md "$1"')).stderr
-    )
+    stated.quaderno("state", "--edit", GIT_EDITOR=stated.editor('cp .git/edited.md "$1"'))
+    assert stated.texts("pending") == ["reworded", "brand new"]
+    assert (stated.texts("blocked"), stated.texts("completed")) == (["move me"], ["tick me", "again"])
     stated.git("clean", "-qf")
     assert_recorded(stated, stated.quaderno("state", "--from", ".git/edited.md").stderr)
     before = stated.json("state")
