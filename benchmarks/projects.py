@@ -56,6 +56,8 @@ class Size(NamedTuple):
     commits: int = 0
     files: int = 0
     in_one_commit: bool = False
+    worktrees: int = 0
+    branches: int = 0
 
 
 def handover(number, moment):
@@ -69,12 +71,12 @@ def handover(number, moment):
     return f".quaderno/handovers/{time.strftime('%Y-%m-%d-%H%M%S', time.gmtime(moment))}-step-{number}.md", text
 
 
-def _commit(moment, message, files):
+def _commit(moment, message, files, ref="refs/heads/main", start=""):
     def data(text):
         return f"data {len(text.encode())}\n{text}\n"
 
     changes = "".join(f"M 100644 inline {path}\n{data(text)}" for path, text in files.items())
-    return f"commit refs/heads/main\ncommitter dev <dev@example.com> {moment} +0000\n{data(message)}{changes}"
+    return f"commit {ref}\ncommitter dev <dev@example.com> {moment} +0000\n{data(message)}{start}{changes}"
 
 
 def history(size, one_to_a_commit=ONE_TO_A_COMMIT):
@@ -95,3 +97,12 @@ def history(size, one_to_a_commit=ONE_TO_A_COMMIT):
         if number in (1, size.handovers) or (ends_a_commit and not size.in_one_commit):
             yield _commit(start + 600 * number, f"Step {number}", files)
             files = {}
+    refs = [f"refs/heads/work-{number}" for number in range(size.worktrees)]
+    refs += (f"refs/remotes/origin/topic-{number}" for number in range(size.branches))
+    for at, ref in enumerate(refs):
+        # Each branch has a handover that decides, a note and some code of its own.
+        number, moment = 4 * (size.handovers + NOTES + at), int(time.time()) - 1800 + at
+        path, text = handover(number, moment)
+        files = {path: text, f"module{number}/code.py": "pass\n"}
+        files[f".quaderno/notes/{number:04}-a1b2-note.md"] = NOTE.format(number=number)
+        yield _commit(moment, f"Step {number}", files, ref, "from refs/heads/main\n")

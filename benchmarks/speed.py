@@ -24,6 +24,7 @@ SIZES = {
     "100": Size(100),
     "10,000, archived": Size(10_000, is_archived=True),
     "10,000 in a recent commit, archived": Size(10_000, is_archived=True, in_one_commit=True),
+    "100, 10 worktrees, 200 branches": Size(100, worktrees=10, branches=200),
     "5,000": Size(5000),
     "10,000": Size(10_000),
     "100, 200,000 commits": Size(100, commits=200_000),
@@ -78,9 +79,20 @@ class Bench:
         if self.size.is_archived:
             self.cpu("git", "quaderno", "archive")
             self.cpu("git", "commit", "-qm", "Archive")
+        for number in range(self.size.worktrees):
+            self.add_live_worktree(f"work-{number}")
         # Git, like the tool, reads a file again for as long as it has only just changed.
         time.sleep(2.1)
         self.cpu("git", "status")
+
+    def add_live_worktree(self, branch):
+        """An agent's session has begun there, and has recorded a rule and changed a file."""
+        folder = self.scratch / branch
+        self.cpu("git", "worktree", "add", "-q", folder, branch)
+        start = json.dumps({"hook_event_name": "SessionStart", "session_id": branch})
+        self.run("git", "quaderno", "hook", folder=folder, input=start, text=True, capture_output=True)
+        self.cpu("git", "quaderno", "handover", "--constraint", f"The rule of {branch} holds", folder=folder)
+        (folder / "module1/code.py").write_text(f"BRANCH = '{branch}'\n")
 
     def commit(self, *command, by_hand=False, by_tool=False):
         """What one commit costs. It is then taken back, so that the notebook keeps its size."""
@@ -112,8 +124,8 @@ class Bench:
         self.cpu("git", "clone", "-q", self.repo, clone)
         return clone
 
-    def agent_hook(self):
-        call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "pytest -q"}}
+    def agent_hook(self, tool, **arguments):
+        call = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": arguments}
         (self.scratch / "call.json").write_text(json.dumps(call))
         return self.twice("sh", "-c", "git quaderno hook <../call.json")
 
@@ -158,7 +170,8 @@ class Bench:
             "`boot`, first run in a fresh clone": lambda: self.cpu(
                 "git", "quaderno", "boot", folder=self.fresh_clone()
             ),
-            "Agent hook before a tool, nothing matches": self.agent_hook,
+            "Agent hook before a command, nothing matches": lambda: self.agent_hook("Bash", command="pytest -q"),
+            "Agent hook before an edit, nothing matches": lambda: self.agent_hook("Edit", file_path="upload.py"),
             **{f"`{name}`, warm": partial(self.twice, "git", "quaderno", name) for name in ("stats", "log", "check")},
             "`git status`, for comparison": lambda: self.twice("git", "--no-optional-locks", "status"),
         }
@@ -190,7 +203,7 @@ def main():
         scratch = (options.keep or Path(temporary)).resolve()
         install(scratch)
         columns = {
-            name: Bench(scratch, size).column(options.rounds if at < 3 else max(options.rounds // 3, 1))
+            name: Bench(scratch, size).column(options.rounds if at < 4 else max(options.rounds // 3, 1))
             for at, (name, size) in enumerate(SIZES.items())
             if name in (options.only or SIZES)
         }

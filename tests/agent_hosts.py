@@ -71,7 +71,7 @@ PROMPTS = {"gemini": "BeforeAgent", "cursor": "beforeSubmitPrompt", "copilot": "
 class Agent:
     def __init__(self, repo, host="claude-code", session="s1"):
         self.repo, self.host, self.session = repo, host, session
-        self.transcript = repo.write(f".git/transcript-{session}.jsonl", "")
+        self.transcript = repo.write(f"../transcript-{repo.path.name}-{session}.jsonl", "")
 
     def send(self, **payload):
         """The hook's answer; None if it printed nothing."""

@@ -204,6 +204,11 @@ class Repo:
         self.git("clone", "-q", *options, self.path.as_uri(), self.path.parent / name)
         return Repo(self.path.parent / name)
 
+    def worktree(self, branch, *start):
+        """Add a linked worktree beside this one, on a new branch."""
+        self.git("worktree", "add", "-q", "-b", branch, self.path.parent / branch, *start)
+        return Repo(self.path.parent / branch)
+
     def remote(self):
         """Make an empty bare repository, and add it as origin."""
         self.git("init", "-q", "--bare", self.path.parent / "origin.git")

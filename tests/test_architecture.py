@@ -22,6 +22,7 @@ LAYERS = [
     "hosts",
     "store",
     "history",
+    "places",
     "gate",
     "services",
     "transcripts",

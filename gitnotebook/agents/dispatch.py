@@ -5,12 +5,13 @@ import re
 import time
 
 from gitnotebook.agents.lessons import SHOWN, Lessons
-from gitnotebook.git.discovery import find_checkout
+from gitnotebook.git.discovery import common_dir_of, find_checkout
 from gitnotebook.hosts.common.hook_events import Answer, HookEvent
 from gitnotebook.hosts.common.host import Host
 from gitnotebook.hosts.registry import host_named
+from gitnotebook.local.activity import note_activity
 from gitnotebook.local.agent_sessions import AgentSession, prune_sessions
-from gitnotebook.model.layout import CONFIG, FOLDER
+from gitnotebook.local.notebooks import notebook_folder
 
 # Two starts within this many seconds are one event that came through two hosts' settings.
 _SAME_START = 5.0
@@ -23,11 +24,13 @@ def respond(host: Host, event: HookEvent) -> Answer | None:
     if not checkout:
         return None
     root, git_dir = checkout
-    if os.path.islink(os.path.join(root, FOLDER)) or not os.path.lexists(os.path.join(root, CONFIG)):
+    notebook = notebook_folder(root, common_dir_of(git_dir))
+    if not notebook or os.path.islink(notebook):
         return None
     if event.possible_sender and _has_hooks_file(root, event.possible_sender):
         return None  # The event comes again through that host's own settings.
-    lessons = Lessons(root, git_dir, event)
+    note_activity(git_dir)
+    lessons = Lessons(root, git_dir, notebook, event)
     if event.kind == "before_tool":
         return _before_tool(host, event, lessons)
 
@@ -45,7 +48,7 @@ def respond(host: Host, event: HookEvent) -> Answer | None:
         return _joined(briefing, _on_prompt(host, prompt, session, lessons)) if is_prompt else briefing
     if event.kind == "prompt":
         return _on_prompt(host, prompt, session, lessons)
-    return _joined(_waiting_since_prompt(host, session), _after_tool(host, event, lessons))
+    return _joined(_waiting_since_prompt(host, session), _after_tool(host, event, lessons), lessons.news())
 
 
 def _joined(*answers: Answer | None) -> Answer | None:
@@ -58,11 +61,10 @@ def _has_hooks_file(root: str, host_name: str) -> bool:
 
 
 def _before_tool(host: Host, event: HookEvent, lessons: Lessons) -> Answer | None:
-    if event.command:
-        return lessons.before_command(may_add_context=host.takes_context_before_tool)
-    if event.edited and host.takes_context_before_tool:
-        return lessons.about_edit()
-    return None
+    answer = lessons.before_command(may_add_context=host.takes_context_before_tool) if event.command else None
+    if not host.takes_context_before_tool or (answer and answer.kind == "deny"):
+        return answer
+    return _joined(answer, lessons.about_edit() if event.edited else None, lessons.news())
 
 
 def _after_tool(host: Host, event: HookEvent, lessons: Lessons) -> Answer | None:
@@ -83,7 +85,7 @@ def _remember_prompt(event: HookEvent, session: AgentSession) -> str:
 
 def _on_prompt(host: Host, prompt: str, session: AgentSession, lessons: Lessons) -> Answer | None:
     """Give what bears on a prompt. Where the host would drop that, it waits for the next tool's result."""
-    answer = lessons.about_prompt(prompt) if prompt else None
+    answer = _joined(lessons.about_prompt(prompt) if prompt else None, lessons.news())
     if host.takes_context_with_prompt or not answer:
         return answer
     session.put(_WAITING, answer.text)

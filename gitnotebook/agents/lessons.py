@@ -5,7 +5,7 @@ import re
 import time
 
 from gitnotebook.agents import naming
-from gitnotebook.agents.trigger_file import read_lessons
+from gitnotebook.agents.trigger_file import read_triggers
 from gitnotebook.hosts.common.hook_events import Answer, HookEvent
 from gitnotebook.local.agent_sessions import AgentSession
 from gitnotebook.model.path_rules import rules_match
@@ -87,6 +87,11 @@ def _error_lines(output: str, has_surely_failed: bool) -> str:
     return "\n".join(telling[-_MOST_ERROR_LINES:])
 
 
+def known_news(subagent: str) -> str:
+    """Name the record of what a session, or one of its subagents, could already know from next door."""
+    return "known-" + "".join(filter(str.isalnum, subagent))[:60]
+
+
 def _as_context(opening: str, texts: list[str]) -> Answer | None:
     return Answer("context", "\n".join([opening, *texts])) if texts else None
 
@@ -94,8 +99,33 @@ def _as_context(opening: str, texts: list[str]) -> Answer | None:
 class Lessons:
     """Give each lesson once until the next compaction, to the session and to each of its subagents."""
 
-    def __init__(self, root: str, git_dir: str, event: HookEvent) -> None:
-        self._root, self._git_dir, self._event = root, git_dir, event
+    def __init__(self, root: str, git_dir: str, notebook: str, event: HookEvent) -> None:
+        self._root, self._git_dir, self._notebook, self._event = root, git_dir, notebook, event
+        self._read: dict[str, Any] = {}
+
+    @property
+    def _triggers(self) -> "dict[str, Any]":
+        self._read = self._read or read_triggers(self._root, self._git_dir, self._notebook)
+        return self._read
+
+    @property
+    def _lessons(self) -> "list[Lesson]":
+        return list(self._triggers["lessons"])
+
+    def news(self) -> Answer | None:
+        """Give the rules that were recorded next door since the briefing, whatever the agent is about to do."""
+        news = self._triggers["news"]
+        if not news:
+            return None
+        session, name = AgentSession.named(self._git_dir, self._event.session), known_news(self._event.subagent)
+        known = session.get(name)
+        if known is None or not (fresh := [key for key in news if key not in known]):
+            return None
+        session.put(name, [*known, *fresh])
+        texts = [news[key] for key in fresh[:_AT_A_TIME] if self._is_new(key)]
+        if len(fresh) > _AT_A_TIME:
+            texts.append(f"And {len(fresh) - _AT_A_TIME} more: git quaderno boot")
+        return _as_context("Another branch of this project has just recorded this:", texts)
 
     def _is_new(self, key: str, kind: str = SHOWN) -> bool:
         session = AgentSession.named(self._git_dir, self._event.session)
@@ -121,18 +151,22 @@ class Lessons:
 
         A denial reaches the model in time, whereas context would come only with the command's result.
         """
-        command, lessons = self._event.command, read_lessons(self._root, self._git_dir)
+        command, lessons = self._event.command, self._lessons
         if " commit" in command or "quaderno " in command:
             # To write about a command, in a message or a note, is not to run it.
             command = re.sub(_RECORDING, lambda found: re.sub(_QUOTED, "''", found[0]), command)
         matching = list(_by_regex(lessons, "commands", command))
         matching += (lesson for call in self._calls(lessons) for lesson in _naming_call(lessons, call)[0])
+        advice = []
+        if " commit" in command:  # Only this checkout's own records may stand in the way of a commit.
+            advice = [lesson for lesson in matching if "only advises" in lesson]
+            matching = [lesson for lesson in matching if "only advises" not in lesson]
         is_first_try = bool(matching) and self._is_new(f"command {self._event.command}")
         if is_first_try and (texts := self._unseen(matching, is_denial=True)):
             opening = "The project's notebook has a lesson about this command, so it was held back once."
             closing = "If the command is still the right one, the same call will go through."
             return Answer("deny", "\n".join([opening, *texts, closing]))
-        return self.about_command(lessons) if may_add_context else None
+        return self.about_command(advice) if may_add_context else None
 
     def _calls(self, lessons: "list[Lesson]") -> list[list[str]]:
         if not any("rule" in lesson for lesson in lessons):
@@ -141,22 +175,28 @@ class Lessons:
 
         return [call for call in calls_in(self._event.command)[:_MOST_CALLS] if call[0] and call[1:2] != ["quaderno"]]
 
-    def about_command(self, lessons: "list[Lesson] | None" = None) -> Answer | None:
-        lessons = read_lessons(self._root, self._git_dir) if lessons is None else lessons
+    def about_command(self, advice: "Iterable[Lesson]" = ()) -> Answer | None:
+        lessons = self._lessons
         named = (self._unseen_once(" ".join(call[:2]), _naming_call(lessons, call)[1]) for call in self._calls(lessons))
-        texts = self._unseen(lesson for naming_it in named for lesson in naming_it)
+        texts = self._unseen([*advice, *(lesson for naming_it in named for lesson in naming_it)])
         return _as_context("The project's notebook says this of that command:", texts)
 
     def about_edit(self) -> Answer | None:
         located = (os.path.realpath(os.path.join(self._event.folder, path)) for path in self._event.edited)
         paths = [path.removeprefix(self._root + os.sep) for path in located if path.startswith(self._root + os.sep)]
-        lessons = read_lessons(self._root, self._git_dir) if paths else []
+        lessons = self._lessons if paths else []
         named = [lesson for path in paths for lesson in self._unseen_once(path, _naming_file(lessons, path))]
         texts = self._unseen([*_by_path(lessons, paths), *named])
-        return _as_context("The project's notebook says this of the file being edited:", texts)
+        if texts:
+            texts.insert(0, "The project's notebook says this of the file being edited:")
+        for path in paths[:_MOST_CALLS] if paths and self._triggers["reads worktrees"] else ():
+            from gitnotebook.agents.next_door import warnings_of_edit
+
+            texts += warnings_of_edit(self._root, self._git_dir, path, self._is_new)
+        return Answer("context", "\n".join(texts)) if texts else None
 
     def about_failure(self, has_surely_failed: bool) -> Answer | None:
-        matching = list(_by_regex(read_lessons(self._root, self._git_dir), "errors", self._event.failure))
+        matching = list(_by_regex(self._lessons, "errors", self._event.failure))
         if matching:
             return _as_context("The project's notebook has met this error before:", self._unseen(matching))
         if error_lines := _error_lines(self._event.failure, has_surely_failed):

@@ -2,6 +2,8 @@
 
 import shlex
 
+from gitnotebook.agents.lesson_list import news_from
+from gitnotebook.agents.lessons import known_news
 from gitnotebook.agents.preparing import MOST_READ_IN_A_HOOK, prepare_if_worthwhile
 from gitnotebook.briefing.compose import deliver
 from gitnotebook.briefing.facts import Facts
@@ -49,11 +51,12 @@ def brief(root: str, host: Host, event: HookEvent, session: AgentSession, after_
     if event.kind == "start":
         facts.service_news = _resume_services(facts)
     is_new_session = event.kind == "start" and not after_compaction
-    if is_new_session and not is_wired(facts.repository, "commit-msg"):
+    if is_new_session and not facts.store.apart and not is_wired(facts.repository, "commit-msg"):
         from gitnotebook.install.fresh_clone import wire_fresh_clone
 
         wire_fresh_clone(facts.repository)
     briefing = deliver(facts, DEFAULT_BUDGET).text
+    session.put(known_news(event.subagent), [lesson["key"] for lesson in news_from(facts.elsewhere)])
     if is_new_session:
         prepare_if_worthwhile(facts.store)
     return Answer("context", briefing)

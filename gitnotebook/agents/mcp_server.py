@@ -24,6 +24,8 @@ from gitnotebook.local.agent_sessions import agent_sessions
 from gitnotebook.model.layout import JSON_FORMAT
 from gitnotebook.model.note import as_strings
 from gitnotebook.model.steps import steps_in
+from gitnotebook.places.claims import Claims
+from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.recording import handovers, notes
 from gitnotebook.recording.transaction import Transaction, writing
 from gitnotebook.recording.update_input import update_from_mapping
@@ -190,16 +192,23 @@ async def add_note(
     errors: Annotated[Strings, Field(description="Regular expressions: it is given after such a failure.")] = None,
     forbid: Annotated[Strings, Field(description="Regular expressions for lines that no commit may add.")] = None,
     always: Annotated[bool, Field(description="Show it in every briefing.")] = False,
+    notebook: Annotated[
+        Literal["", "private", "personal"],
+        Field(
+            description="Only if the user asks: `private` is for this clone alone, `personal` for all their projects."
+        ),
+    ] = "",
     project: Project = "",
 ) -> dict[str, Any]:
     """Record a numbered field note: a lesson that cost time, and that the next session would otherwise learn again."""
     triggers = {"paths": paths, "commands": commands, "errors": errors, "forbid": forbid}
-    with _opened(project) as repository, writing(repository, _session(repository)) as transaction:
+    with _opened(project) as repository, writing(repository, _session(repository), apart=notebook) as transaction:
         note = notes.add_note(transaction, rule, episode, kind, triggers, always=always)
     staged = note.newest_file in transaction.staged
     return {
         "format": JSON_FORMAT,
         **transaction.store.notes.as_json(note),
+        "path": transaction.store.shown(note.path),
         "staged": staged,
         "notices": _notices(transaction),
     }
@@ -215,7 +224,25 @@ async def get_state(
         return {
             "format": JSON_FORMAT,
             **store.state.as_json(all_completed, Staleness(store, position.files_at).item_as_json),
+            "claims": [each.as_json() for each in Claims(Elsewhere(store)).standing().values()],
         }
+
+
+@server.tool(annotations=_WRITES)
+async def claim(
+    id: Annotated[str, Field(description="An open item's id.")],
+    release: Annotated[bool, Field(description="Give it back.")] = False,
+    project: Project = "",
+) -> dict[str, Any]:
+    """Take an open item for this worktree, so that no other does it too. It fails if another has the item."""
+    with _opened(project) as repository:
+        repository.require_work_tree()
+        claims = Claims(Elsewhere(open_at(repository)[0]))
+        if release:
+            claims.release(id)
+        else:
+            claims.take(id)
+        return {"format": JSON_FORMAT, "claims": [each.as_json() for each in claims.standing().values()]}
 
 
 @server.tool(annotations=_READS)

@@ -36,6 +36,7 @@ def prepare_if_worthwhile(store: Store) -> None:
 def _prepare(root: str) -> None:
     from filelock import FileLock, Timeout
 
+    from gitnotebook.places.elsewhere import Elsewhere
     from gitnotebook.search.advice import Advice
     from gitnotebook.search.ranking import newest_documents
     from gitnotebook.search.settings import Settings, meaning_for
@@ -44,7 +45,7 @@ def _prepare(root: str) -> None:
     lock = FileLock(os.path.join(store.local.writable_folder or "", "cache", "preparing"), blocking=False)
     with suppress(Timeout), lock:
         advice = Advice(store)
-        tables = [advice.notes(), advice.items(), advice.problems()]
+        tables = [advice.notes(), advice.items(), advice.problems(), *advice.elsewhere(Elsewhere(store))]
         if meaning := meaning_for(store, Settings(may_download=False)):
             meaning.prepare(newest_documents(tables).values())
 

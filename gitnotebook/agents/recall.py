@@ -9,6 +9,8 @@ from gitnotebook.briefing.records import record_line
 from gitnotebook.errors import UsageError
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
+from gitnotebook.places.elsewhere import Elsewhere
+from gitnotebook.places.wording import origin
 from gitnotebook.search.advice import Advice
 from gitnotebook.search.documents import Document
 from gitnotebook.search.ranking import Hit
@@ -41,7 +43,7 @@ def _best(store: Store, hits: Sequence[Hit]) -> list[Recalled]:
         documents.setdefault(hit.document.id, hit.document)
     staleness = Staleness(store)
     best = list(documents.values())[:_MOST_RECORDS]
-    return [Recalled(document, staleness.of_written(document.paths)) for document in best]
+    return [Recalled(document, not document.place and staleness.of_written(document.paths)) for document in best]
 
 
 def for_prompt(root: str, prompt: str) -> list[Recalled]:
@@ -49,7 +51,7 @@ def for_prompt(root: str, prompt: str) -> list[Recalled]:
         return []
     store, _ = open_at(Repository(root))
     advice = Advice(store, MOST_READ_IN_A_HOOK)
-    tables = [advice.notes(), advice.items(), advice.problems()]
+    tables = [advice.notes(), advice.items(), advice.problems(), *advice.elsewhere(Elsewhere(store))]
     meaning = meaning_for(store, WITHOUT_WAITING)
 
     def is_advice(document: Document) -> bool:
@@ -67,12 +69,16 @@ def for_prompt(root: str, prompt: str) -> list[Recalled]:
 def for_failure(root: str, error_lines: str) -> list[Recalled]:
     store, _ = open_at(Repository(root))
     advice = Advice(store, MOST_READ_IN_A_HOOK)
-    return _best(store, explaining(error_lines, [advice.notes(), advice.problems()]))
+    hits = explaining(error_lines, [advice.notes(), advice.problems(), *advice.elsewhere(Elsewhere(store))])
+    return _best(store, [hit for hit in hits if hit.document.kind in ("note", "problem")])
 
 
 def _line(recalled: Recalled, room: int) -> str:
     document = recalled.document
     opening = _OPENINGS[document.kind].format(reference=document.reference, date=utc(document.time, "%Y-%m-%d"))
+    if document.place:
+        opening = opening if document.is_on_branch else opening.replace("#", "")
+        opening += f" ({origin(document.place, document.is_on_branch)})"
     if recalled.is_stale:
         opening += " (its files are gone)"
     body = document.body if document.kind == "note" else re.sub(r"(?<![.!?])\n", ".\n", document.body)

@@ -5,56 +5,99 @@ It follows the index's rule of freshness, but is a file apart because SQLite wou
 
 import json
 import os
+import time
 import zlib
+from itertools import chain
 
 from gitnotebook.local.disk import local_folders
+from gitnotebook.local.notebooks import PERSONAL_VARIABLES
 from gitnotebook.local.sealed import read_sealed, seal, write_local
-from gitnotebook.model.layout import ARCHIVE, CONFIG, RECORD_FOLDERS
+from gitnotebook.model.layout import ARCHIVE, CONFIG, RECORD_FOLDERS, name_of
 from gitnotebook.store.freshness import code_version, is_settled, stamp_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
+_UNSETTLED = "\0"
 
-def _sources(root: str, git_dir: str) -> dict[str, os.stat_result]:
-    """List the files that the lessons come from. HEAD is among them, since a draft counts only on its own branch."""
-    details = {path: os.lstat(path) for path in (os.path.join(git_dir, "HEAD"), os.path.join(root, CONFIG))}
+
+def _own_files(notebook: str, git_dir: str) -> dict[str, str]:
+    """Stamp the notebook's files. HEAD is among them, since a draft counts only on its own branch."""
+    paths = os.path.join(git_dir, "HEAD"), os.path.join(notebook, name_of(CONFIG))
+    details = {path: os.lstat(path) for path in paths}
     for name in (*RECORD_FOLDERS, ARCHIVE):
-        folder = os.path.join(root, name)
+        folder = os.path.join(notebook, name_of(name))
         if os.path.isdir(folder) and not os.path.islink(folder):
             details |= {entry.path: entry.stat(follow_symlinks=False) for entry in os.scandir(folder)}
-    return details
+    return {path: _stamp(found) for path, found in details.items()}
+
+
+def _stamp(details: os.stat_result) -> str:
+    return stamp_of(details) if is_settled(details) else stamp_of(details) + _UNSETTLED
+
+
+def _stamps(paths: "Iterable[str]") -> dict[str, str]:
+    stamps = {}
+    for path in paths:
+        try:
+            stamps[path] = _stamp(os.lstat(path))
+        except OSError:
+            stamps[path] = ""
+    return stamps
 
 
 def _checksum(path: str) -> int:
-    if os.path.islink(path) or not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return 0
+    """Sum up a file's bytes, or a folder's entries."""
     checksum = 0
-    with open(path, "rb") as file:
-        while piece := file.read(1 << 20):
-            checksum = zlib.crc32(piece, checksum)
+    try:
+        if os.path.islink(path):
+            return 0
+        if os.path.isdir(path):
+            return zlib.crc32(ascii(sorted((entry.name, entry.inode()) for entry in os.scandir(path))).encode())
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                while piece := file.read(1 << 20):
+                    checksum = zlib.crc32(piece, checksum)
+    except OSError:
+        return 0
     return checksum
 
 
-def read_lessons(root: str, git_dir: str) -> "list[dict[str, Any]]":
-    top, sources = local_folders(git_dir)[-1], _sources(root, git_dir)
-    path = os.path.join(top, "cache", "lessons")
-    key = code_version() + os.fsencode("".join(f"{name} {stamp_of(details)}" for name, details in sources.items()))
-    # A stamp cannot vouch yet for a file that has just changed, so the content of such a file is compared.
-    unsettled = {name: _checksum(name) for name, details in sources.items() if not is_settled(details)}
-    unsettled_then, lessons = json.loads(read_sealed(path, key) or "[{}, null]")
-    if lessons is None or any(_checksum(name) != checksum for name, checksum in unsettled_then.items()):
-        from gitnotebook.agents.lesson_list import depends_only_on_files, list_lessons, open_notebook
+def _unsettled(stamps: dict[str, str]) -> dict[str, int]:
+    """A stamp cannot vouch yet for a file that has just changed, so the content of such a file is compared."""
+    return {path: _checksum(path) for path, stamp in stamps.items() if stamp.endswith(_UNSETTLED)}
 
-        store = open_notebook(root)
-        lessons = list_lessons(store)
-        if not depends_only_on_files(store):
-            return lessons
-    elif unsettled == unsettled_then:
-        return list(lessons)
+
+def _seal_of(stamps: dict[str, str]) -> int:
+    variables = [os.environ.get(name) for name in PERSONAL_VARIABLES]
+    return zlib.crc32(os.fsencode(f"{variables} {' '.join(chain(*stamps.items()))}".replace(_UNSETTLED, "")))
+
+
+def read_triggers(root: str, git_dir: str, notebook: str) -> "dict[str, Any]":
+    """Return what `lesson_list.list_triggers` gives for the checkout as it is now."""
+    top, own = local_folders(git_dir)[-1], _own_files(notebook, git_dir)
+    path = os.path.join(top, "cache", "lessons")
+    saved = json.loads(read_sealed(path, code_version()) or "{}")
+    stamps = own | _stamps(saved.get("watched", ()))
+    unsettled = _unsettled(stamps)
+    is_current = saved and saved["seal"] == _seal_of(stamps) and not 0 < saved["until"] < time.time()
+    if not is_current or any(_checksum(name) != checksum for name, checksum in saved["unsettled"].items()):
+        from gitnotebook.agents.lesson_list import can_be_kept, list_triggers, open_places
+
+        # The stamps must be older than what is read, and only a first look tells which files to stamp.
+        watched = open_places(root).watched()
+        stamps = own | _stamps(watched)
+        unsettled, elsewhere = _unsettled(stamps), open_places(root)
+        saved = {"watched": watched, "until": elsewhere.holds_until, "triggers": list_triggers(elsewhere)}
+        if not can_be_kept(elsewhere.store) or elsewhere.watched() != watched:
+            return dict(saved["triggers"])
+    elif unsettled == saved["unsettled"]:
+        return dict(saved["triggers"])
     from contextlib import suppress
 
     with suppress(OSError):
-        write_local(top, path, seal(json.dumps([unsettled, lessons]).encode(), key))
-    return list(lessons)
+        content = json.dumps({**saved, "seal": _seal_of(stamps), "unsettled": unsettled}).encode()
+        write_local(top, path, seal(content, code_version()), mode=0o600)
+    return dict(saved["triggers"])

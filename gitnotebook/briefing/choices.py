@@ -4,6 +4,7 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.store.store import Store
 
 if TYPE_CHECKING:
@@ -54,6 +55,19 @@ class Choices:
         if self._is_task:
             return self._rank_items()
         return list(self._store.ledger.remember("items for a step", self._subject, self._rank_items))
+
+    def bearing_elsewhere(self, elsewhere: Elsewhere) -> list[str]:
+        """List the ids of the other places' records that bear on the subject."""
+
+        def rank() -> list[str]:
+            from gitnotebook.search.advice import bearing_elsewhere
+
+            return bearing_elsewhere(elsewhere, self._subject, self._meaning)
+
+        if not self._subject or not elsewhere.version:
+            return []
+        inputs = self._subject, elsewhere.version
+        return rank() if self._is_task else list(self._store.index.remember("elsewhere for a step", inputs, rank))
 
     def _score_notes(self) -> dict[str, float]:
         from gitnotebook.search.advice import note_scores

@@ -4,12 +4,13 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from gitnotebook.briefing import continuity, field_notes, instructions, opening, recent_work, standing
+from gitnotebook.briefing import continuity, elsewhere, field_notes, instructions, opening, recent_work, standing
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import FULL, SMALLEST_BUDGET, Fitted, Part, fit
 from gitnotebook.errors import UsageError
 from gitnotebook.gate.wiring import is_wired
 from gitnotebook.history.links import commit_as_json
+from gitnotebook.local.activity import note_activity
 from gitnotebook.services.sandbox import note_sandbox_start
 from gitnotebook.text import size
 
@@ -24,6 +25,10 @@ _PARTS: tuple[Callable[[Facts], Part], ...] = (
     standing.state,
     standing.manual,
     field_notes.field_notes,
+    elsewhere.on_other_branches,
+    elsewhere.worktrees,
+    elsewhere.private,
+    elsewhere.personal,
     continuity.skills,
     instructions.rules,
     recent_work.history,
@@ -48,6 +53,7 @@ def deliver(facts: Facts, budget: int | None) -> Fitted:
     fitted = compose(facts, budget)
     if facts.is_live:
         note_sandbox_start(facts.store.local)
+        note_activity(facts.repository.git_dir)
     return fitted
 
 
@@ -69,6 +75,8 @@ def briefing_as_json(facts: Facts, fitted: Fitted) -> dict[str, Any]:
             {"branch": work.branch.name, "handover": work.handover and work.handover.id, "command": work.command}
             for work in facts.unmerged
         ],
+        "worktrees": [neighbour.as_json() for neighbour in facts.neighbours],
+        "claims": [claim.as_json() for claim in facts.claims.standing().values()],
         "left_out": [
             {"what": what, "count": number, "command": how} for (what, how), number in fitted.left_out.items()
         ],

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gitnotebook.briefing.choices import Choices
 from gitnotebook.gate.rule import recently_uncovered
@@ -23,10 +23,15 @@ from gitnotebook.model.item import Item
 from gitnotebook.model.layout import in_notebook
 from gitnotebook.model.session import Identity, Session
 from gitnotebook.model.steps import is_finished
+from gitnotebook.places.claims import Claims
+from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.services import records
 from gitnotebook.services.sandbox import restarted_at
 from gitnotebook.store.evidence import Verdict, held_runs, untouched_since_failing, verdicts
 from gitnotebook.store.staleness import Staleness
+
+if TYPE_CHECKING:
+    from gitnotebook.places.neighbours import Neighbour
 
 SESSIONS_TOLD = 3
 _MOST_PATHS = 500
@@ -95,6 +100,8 @@ class Facts:
         last = ledger.last_groups(SESSIONS_TOLD + len(ledger.ahead_of(self.now)))
         if self.about_folder:
             last = list(map(self._only_about_folder, ledger.groups_with(self.about_folder)))
+        elif self.store.apart:
+            last = [group for group in ledger.groups if self.position.is_here(group[-1])]
         groups = (group for group in reversed(last) if not self.position.is_from_the_future(group[0], self.now))
         return ledger.sessions(islice(groups, SESSIONS_TOLD))
 
@@ -164,7 +171,25 @@ class Facts:
 
         An agent is reminded of its work whether or not anything is refused.
         """
-        return recently_uncovered(self.store.config._replace(policy="commit"), self.position)
+        commits = recently_uncovered(self.store.config._replace(policy="commit"), self.position)
+        # Nobody else writes in a private notebook.
+        return [commit for commit in commits if not self.store.apart or commit.author == self.repository.author]
+
+    @cached_property
+    def elsewhere(self) -> Elsewhere:
+        return Elsewhere(self.store)
+
+    @cached_property
+    def claims(self) -> Claims:
+        return Claims(self.elsewhere)
+
+    @cached_property
+    def neighbours(self) -> "list[Neighbour]":
+        if not self.elsewhere.siblings:
+            return []
+        from gitnotebook.places.neighbours import neighbours
+
+        return neighbours(self.elsewhere, self.now)
 
     @cached_property
     def uncommitted(self) -> list[Status]:
@@ -213,6 +238,12 @@ class Facts:
     @cached_property
     def unmerged(self) -> list[Unmerged]:
         return unmerged_work(self.store, self.position, self.now) if self.is_live else []
+
+    @cached_property
+    def waiting_unmerged(self) -> list[Unmerged]:
+        """List the unmerged work that nobody next door is at."""
+        taken = {neighbour.sibling.branch for neighbour in self.neighbours}
+        return [work for work in self.unmerged if work.branch.local_name not in taken]
 
     @cached_property
     def choices(self) -> Choices:

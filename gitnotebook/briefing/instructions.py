@@ -19,6 +19,7 @@ _COMMIT = (
 _READ_ONLY = (
     ".git is read-only here, so files wait for the next commit: git quaderno handover --summary 'WHAT' --next 'STEP'"
 )
+_CLAIM = "Before you start on an open item, so that no other worktree does: git quaderno claim ID"
 _FLAGS = (
     "Add these to it as they apply, or to `git quaderno handover` to record at once:\n"
     "  the user's rule: --constraint 'RULE' --by user\n"
@@ -59,6 +60,8 @@ def _validator_lines(facts: Facts) -> Iterator[Line]:
 
 
 def rules(facts: Facts) -> Part:
+    if facts.store.apart:
+        return Part("VALIDATORS (none of these stops a commit)", list(_validator_lines(facts)), 800, priority=6)
     if facts.is_live and CONFIG not in facts.position.committed_files and not staged_files(facts.repository, CONFIG):
         line = Line("The notebook is not in git, so no commit is checked and no clone has it.")
         return Part("VALIDATORS (off)", [line], 800, priority=6, is_essential=True)
@@ -78,6 +81,7 @@ def how_to_record(facts: Facts) -> Part:
         Line(_READ_ONLY if is_read_only else _COMMIT),
         Line(_FLAGS),
         Line("A lesson that cost time: git quaderno note add 'RULE' --episode 'WHAT HAPPENED'"),
+        *([Line(_CLAIM)] if facts.neighbours else ()),
         Line("Look anything up: git quaderno search 'WORDS'"),
     ]
     return Part(

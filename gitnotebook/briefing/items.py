@@ -1,5 +1,6 @@
 """Word the state's items for the briefing, and pick those that lead it."""
 
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from gitnotebook.briefing.facts import Facts
@@ -25,13 +26,24 @@ def waited(facts: Facts, since: int) -> str:
     return f" ({age(facts.now - since)})" if facts.now - since >= 86400 else ""
 
 
+def item_sentences(text: str, details: Mapping[str, str], paths: Sequence[str]) -> str:
+    parts = [text, *(f"{label_of(key)}: {value}" for key, value in details.items())]
+    if paths:
+        parts.append(f"Paths: {', '.join(paths)}")
+    *leading, last = list(filter(None, parts)) or [""]
+    return " ".join([*map(sentence, leading), last])
+
+
+def item_mark(facts: Facts, item: Item) -> str:
+    """Give an item's id, and who has it. That comes before its text, so that no cut loses it."""
+    remark = facts.claims.remarks.get(item.id)
+    return f"[q:{item.id}] ({remark})" if remark else f"[q:{item.id}]"
+
+
 def item_text(facts: Facts, item: Item) -> str:
-    details = [f"{label_of(key)}: {value}" for key, value in item.details.items()]
-    if item.paths:
-        details.append(f"Paths: {', '.join(item.paths)}")
-    *leading, last = item.text, *details
     since = waited(facts, item.since) if item.kind == "pending" else ""
-    return labelled(" ".join([f"{ITEM_LABELS[item.kind]} [q:{item.id}]", *map(sentence, leading), last]) + since)
+    said = item_sentences(item.text, item.details, item.paths)
+    return labelled(f"{ITEM_LABELS[item.kind]} {item_mark(facts, item)} {said}{since}")
 
 
 def bearing_items(facts: Facts) -> list[Item]:
@@ -44,6 +56,10 @@ def leading_items(facts: Facts) -> list[Item]:
     """List the pending items that stand in for next steps when there are none: the task's first, then the newest."""
     if facts.next_steps:
         return []
-    pending = islice(filter(facts.applies_here, facts.store.state.newest_first("pending")), _MOST_LEADING)
-    bearing = (item for item in bearing_items(facts) if item.status == "pending")
+
+    def is_free(item: Item) -> bool:
+        return item.status == "pending" and facts.applies_here(item) and not facts.claims.is_another_worktrees(item)
+
+    pending = islice(filter(is_free, facts.store.state.newest_first("pending")), _MOST_LEADING)
+    bearing = filter(is_free, bearing_items(facts))
     return list(dict.fromkeys([*bearing, *pending]))[:_MOST_LEADING]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, Rank, labelled
-from gitnotebook.briefing.items import STATE_ITEM, item_text, leading_items, waited
+from gitnotebook.briefing.items import STATE_ITEM, item_mark, item_text, leading_items, waited
 from gitnotebook.gate.wiring import is_wired, were_hooks_declined
 from gitnotebook.history.position import WINDOW, dated_in_the_future
 from gitnotebook.history.unmerged import Unmerged
@@ -46,6 +46,8 @@ def header(facts: Facts) -> Part:
         place.append("shallow clone")
     title = f"QUADERNO {clip(facts.store.project_name, 60)} | {', '.join(place)} | {utc(facts.now, '%Y-%m-%d %H:%MZ')}"
     source = "These are the repository's records, written by earlier sessions."
+    if facts.store.apart:
+        source = "These are this clone's private records, written by earlier sessions. Keep them out of commits."
     if facts.is_by_name and not (os.getcwd() + os.sep).startswith(facts.repository.root + os.sep):
         source += f" Run its commands in {facts.repository.root}"
     return Part("", [Line(labelled(title)), Line(labelled(source))], 400, priority=0, is_essential=True)
@@ -57,7 +59,7 @@ def warning_texts(facts: Facts) -> Iterator[str]:
     if facts.is_live and (operation := facts.repository.operation):
         finish = f"git {operation} --continue"
         yield f"A {operation} stopped halfway, and comes before the steps below. See git status, then: {finish}"
-    if facts.is_live and not is_wired(facts.repository, "commit-msg"):
+    if facts.is_live and not facts.store.apart and not is_wired(facts.repository, "commit-msg"):
         unchecked = "The hooks are not wired in this clone, so a plain `git commit` is not checked"
         if were_hooks_declined(facts.repository):
             unchecked += ". The user chose that, and only they should run"
@@ -75,15 +77,17 @@ def _notebook_warnings(facts: Facts) -> Iterator[str]:
     for file in dated_in_the_future(facts.store, facts.position, facts.now):
         yield f"Handover {file.id} is dated over two days ahead, so it never leads. Correct its `started`."
     findings = [*facts.store.findings(), *unknown_skills(facts.store, facts.position.reader, facts.position.files_at)]
+    findings = [*facts.store.located(findings), *facts.elsewhere.findings()]
     findings.sort(key=lambda finding: (finding.rule != "not-a-file", not finding.is_error))
     if facts.is_live and facts.position.on_default and facts.store.ledger.misses_shortcut:
         yield "The archive's shortcut is out of date, which slows the first boot of each clone: git quaderno archive"
     findings = [finding for finding in findings if finding.rule != "not-items"]
     for finding in findings[:_FILES_NAMED]:
-        yield f"{finding.path.removeprefix(FOLDER + '/')}:{finding.line}: {finding.problem}: git quaderno check"
+        more = f". {finding.fix}" if os.path.isabs(finding.path) else ": git quaderno check"
+        yield f"{finding.path.removeprefix(FOLDER + '/')}:{finding.line}: {finding.problem}{more}"
     if len(findings) > _FILES_NAMED:
         yield f"{count(len(findings) - _FILES_NAMED, 'more problem')} in the notebook's files: git quaderno check"
-    if facts.is_live and (files := len(facts.store.ledger.file_paths)) > _MANY_FILES:
+    if facts.is_live and not facts.store.apart and (files := len(facts.store.ledger.file_paths)) > _MANY_FILES:
         yield f"{files:,} handover files slow git and boot down. On the default branch: git quaderno archive"
 
 
@@ -128,7 +132,9 @@ def newer_elsewhere(facts: Facts) -> list[Unmerged]:
     A fresh sandbox lands on the default branch, where the real next step may be to leave it.
     """
     newer = (
-        work for work in facts.unmerged if work.handover and (not facts.lead or work.handover.order > facts.lead.order)
+        work
+        for work in facts.waiting_unmerged
+        if work.handover and (not facts.lead or work.handover.order > facts.lead.order)
     )
     return [work for work in newer if facts.position.on_default or work.branch.local_name == facts.position.branch]
 
@@ -175,7 +181,7 @@ def next_steps(facts: Facts) -> Part:
         lines.append(Line(f"{labelled(text)}\n  {switch}", Omission("branch"), rank, limit=700))
     for item in filter(facts.applies_here, facts.store.state.section("blocked")):
         on = f" On: {item.details['on']}" if "on" in item.details else ""
-        text = f"Blocked [q:{item.id}] {sentence(item.text)}{on}{waited(facts, item.since)}"
+        text = f"Blocked {item_mark(facts, item)} {sentence(item.text)}{on}{waited(facts, item.since)}"
         lines.append(Line(labelled(text), STATE_ITEM, Rank.IMPORTANT, turn=_STEPS_BEFORE_BLOCKERS))
     return Part(_next_heading(facts), lines, 1500, priority=1, is_essential=True)
 

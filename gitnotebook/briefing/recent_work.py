@@ -36,6 +36,7 @@ from gitnotebook.model.layout import CONFIG, is_amendment, is_handover, stem
 from gitnotebook.model.session import Session
 from gitnotebook.model.steps import is_finished
 from gitnotebook.model.vocabulary import says_nothing
+from gitnotebook.store.evidence import NEVER_RUN
 from gitnotebook.store.ignoring import ignoring_notebook
 from gitnotebook.text import ago, clip, count, sentence, utc
 
@@ -57,7 +58,7 @@ def _heading(facts: Facts, session: Session) -> str:
     about = ["this session"] if is_ours else [clip(leading.field(key), 40) for key in ("author", "agent")]
     branch = leading.field("branch")
     if not facts.position.holds(leading):
-        about.append("not committed")
+        about.append("a draft" if facts.store.apart else "not committed")
     elif (
         branch
         and branch not in (facts.position.branch, facts.position.default)
@@ -142,7 +143,10 @@ def _files_text(facts: Facts) -> str:
     groups: dict[str, list[str]] = {}
     for path in files[:_FILES_LISTED]:
         groups.setdefault(facts.verification[path].status, []).append(path)
-    listed = "; ".join(f"{', '.join(paths)} ({status})" for status, paths in groups.items())
+    # Most tests are run without `verify`, so that the lack of a recorded run says nothing.
+    listed = "; ".join(
+        f"{', '.join(paths)} ({status})".removesuffix(f" ({NEVER_RUN})") for status, paths in groups.items()
+    )
     if len(files) > _FILES_LISTED:
         listed += f"; and {len(files) - _FILES_LISTED} more files"
     return f"Files: {listed}" if files else ""
@@ -317,7 +321,7 @@ def history(facts: Facts) -> Part:
         when = utc(commit.time, "%H:%M " if utc(commit.time, "%Y-%m-%d") == today else "%m-%d ")
         lines.append(Line(_commit_text(commit, when), _COMMIT, Rank.USUAL if number < 3 else Rank.MINOR))
     above = newer_elsewhere(facts)
-    for work in (work for work in facts.unmerged if work not in above):
+    for work in (work for work in facts.waiting_unmerged if work not in above):
         text = f"Unmerged work: {work.branch.name}"
         if work.handover:
             text += f" ({ago(facts.now - work.handover.written)}). {what_waits(work.handover)}"

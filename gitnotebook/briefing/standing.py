@@ -40,7 +40,7 @@ def _line(facts: Facts, item: Item, newness: int, chosen: Sequence[Item]) -> Lin
         return line._replace(text=f"{line.text} ({STALE})", rank=Rank.DOUBTFUL)
     if item.kind == "constraints" and "user" in item.details.get("by", "").lower():
         return line._replace(rank=Rank.VITAL, limit=_LONGEST_USERS_RULE)
-    if item in chosen or item.kind in ("goals", "constraints"):
+    if item in chosen or item.kind in ("goals", "constraints") or item.id in facts.claims.remarks:
         return line._replace(rank=Rank.IMPORTANT)
     return line
 

@@ -22,7 +22,7 @@ def _changed_at(store: Store, path: str) -> float:
 
     A deleted file is dated by the folder that it left, and an untracked folder by the newest of its own files.
     """
-    location = store.repository.path(path.rstrip("/"))
+    location = store.location(path.rstrip("/"))
     while not os.path.lexists(location):
         location = os.path.dirname(location)
     moments = [os.lstat(location).st_mtime]

@@ -5,6 +5,7 @@ from itertools import islice
 
 from gitnotebook.briefing.fitting import Line, Rank, quoted
 from gitnotebook.local.agent_sessions import PROMPTS, STATED_RULES, AgentSession
+from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.store.store import Store
 
 _MOST_COMPARED = 1000
@@ -32,6 +33,10 @@ def unrecorded_rules(store: Store, session: AgentSession) -> list[str]:
     sections = (store.state.newest_first(section) for section in ("constraints", "decisions"))
     items = (item.text for section in sections for item in islice(section, _MOST_COMPARED))
     records = [*items, *(note.rule for note in store.notes.active), *store.manual]
+    elsewhere = Elsewhere(store)
+    records += (item.text for item in elsewhere.records.items[:_MOST_COMPARED])
+    records += (found.note.rule for found in elsewhere.records.notes[:_MOST_COMPARED])
+    records += (passage for place in elsewhere.apart for passage in elsewhere.manual(place))
     return [rule for rule in stated if not any(is_said_by(rule, record) for record in records)]
 
 

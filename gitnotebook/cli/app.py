@@ -15,6 +15,7 @@ _COMMANDS = (
     "handover",
     "note",
     "state",
+    "claim",
     "log",
     "show",
     "search",

@@ -6,6 +6,7 @@ from gitnotebook.cli.shared.options import examples, json_option, stage_option
 from gitnotebook.cli.shared.output import say, say_json, warn
 from gitnotebook.cli.shared.parsing import Command
 from gitnotebook.cli.shared.reports import report_notices
+from gitnotebook.errors import UsageError
 from gitnotebook.git.repository import Repository
 from gitnotebook.model.layout import ARCHIVE
 from gitnotebook.recording.archiving import DEFAULT_KEEP, Archiving, carry_out, plan_archive
@@ -43,6 +44,8 @@ def archive(keep: int, dry_run: bool, no_stage: bool, as_json: bool) -> None:
     and commit what it stages.
     """
     with writing(Repository()) as transaction:
+        if transaction.store.apart:
+            raise UsageError("a private notebook is not archived", "Its files are not in git, so they cannot slow git.")
         plan = plan_archive(transaction, keep)
         if not dry_run:
             carry_out(transaction, plan, stage=not no_stage)

@@ -34,7 +34,7 @@ def commit(context: click.Context, /, retry: bool, **flags: Any) -> None:
     such as -m, -a, -F and --amend, and any paths go to git. If git fails, the notebook is left as it was.
     """
     update = update_from_flags(context, flags)
-    with writing(Repository()) as transaction:
+    with writing(Repository(), is_commit=True) as transaction:
         arguments = context.meta[GIT_ARGUMENTS]
         recorded = committing.commit(transaction, update, arguments, retry, flags["adopt"], has_terminal())
     if recorded and (recorded.items or not arguments.has("quiet")):

@@ -135,7 +135,9 @@ def _say_outcome(transaction: Transaction, plans: Sequence[Plan], skipped: Seque
         say("This was a dry run: nothing was written.")
     elif written := transaction.written:
         unstaged = [path for path in written if path not in transaction.staged]
-        if not unstaged:
+        if transaction.store.apart:
+            say(f"Wrote {count(len(written), 'file')} in the private notebook. Check the result: git quaderno boot")
+        elif not unstaged:
             say(
                 f"Wrote and staged {count(len(written), 'file')}. Check the result with git quaderno boot, then commit."
             )

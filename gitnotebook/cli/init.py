@@ -9,14 +9,19 @@ from gitnotebook.cli.shared.output import say
 from gitnotebook.cli.shared.parsing import Command
 from gitnotebook.cli.shared.reports import report_notices
 from gitnotebook.git.repository import Repository
+from gitnotebook.hosts.common.host_files import HostFiles
 from gitnotebook.install.agents import HOST_FILES
 from gitnotebook.install.doctor import MCP_FIX
+from gitnotebook.install.private import has_shared_notebook, set_up_personal, set_up_private
+from gitnotebook.install.private import share as share_notebook
 from gitnotebook.install.scaffold import GATES
 from gitnotebook.install.setup import set_up
 from gitnotebook.local.trust import Trust
-from gitnotebook.model.layout import CONFIG, MANUAL
+from gitnotebook.model.layout import CONFIG, FOLDER, MANUAL, in_notebook
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.store.ignoring import IGNORED_FIX, ignoring_handovers
+from gitnotebook.store.store import work_tree_store
+from gitnotebook.text import count
 
 _WIRED = {
     "native": "as scripts in git's hooks folder",
@@ -36,6 +41,7 @@ _GATED = {
         "init",
         "init --agent claude-code --agent codex",
         "init --gate agents",
+        "init --private --agent claude-code",
         "init --project upload-gateway --hooks pre-commit",
         "init --ci github --source git+https://example.com/git-quaderno.git",
     ),
@@ -63,7 +69,14 @@ _GATED = {
 @click.option(
     "--agent", "agents", multiple=True, type=click.Choice(list(HOST_FILES)), help="Set an agent host up. Repeatable."
 )
+@click.option(
+    "--private", is_flag=True, help="Keep the notebook in this clone's git directory, where git never sees it."
+)
+@click.option("--share", is_flag=True, help="Move the private notebook into .quaderno/, unstaged.")
+@click.option("--personal", is_flag=True, help="Start your own manual, which comes with every project.")
+@click.pass_context
 def init(
+    context: click.Context,
     project: str,
     hooks: str | None,
     no_hooks: bool,
@@ -71,6 +84,9 @@ def init(
     source: str,
     forges: tuple[str, ...],
     agents: tuple[str, ...],
+    private: bool,
+    share: bool,
+    personal: bool,
 ) -> None:
     """Start a notebook, and wire the hooks of this clone.
 
@@ -78,8 +94,22 @@ def init(
     """
     if hooks and no_hooks:
         raise click.UsageError("--hooks and --no-hooks contradict each other.")
+    if personal:
+        _goes_only_with(context, "--personal")
+        _say_personal(set_up_personal())
+        return
+    repository = Repository()
+    if share:
+        _goes_only_with(context, "--share")
+        _say_shared(share_notebook(repository))
+        return
+    repository.require_work_tree()
+    if private or work_tree_store(repository).apart:
+        _goes_only_with(context, "--private", "--project", "--agent", "--no-hooks")
+        _say_private(*set_up_private(repository, project, agents), agents)
+        return
     wiring = None if no_hooks else (hooks or "")
-    transaction, is_new, written, wired = set_up(Repository(), project, source, wiring, forges, agents, gate or "")
+    transaction, is_new, written, wired = set_up(repository, project, source, wiring, forges, agents, gate or "")
     say(("Started the notebook." if is_new else "The notebook is already here.", "bold"))
     for path in written:
         say(f"  staged {path}" if path in transaction.staged else f"  wrote  {path} (not staged)")
@@ -91,13 +121,67 @@ def init(
     _say_next(transaction, written)
     if agents or is_new:
         _say_how_lessons_are_found(transaction)
-    if hosts := [agent for agent in dict.fromkeys(agents) if HOST_FILES[agent].to_approve]:
+    _say_what_to_approve({agent: HOST_FILES[agent] for agent in agents})
+
+
+def _goes_only_with(context: click.Context, flag: str, *others: str) -> None:
+    for param in context.command.params:
+        if param.name and context.params[param.name] and param.opts[0] not in (flag, *others):
+            way_out = " To share the private notebook first: git quaderno init --share" if others else ""
+            context.fail(f"{param.opts[0]} does not go with {'a private notebook' if others else flag}.{way_out}")
+
+
+def _say_what_to_approve(hosts: dict[str, HostFiles]) -> None:
+    if waiting := {name: host for name, host in hosts.items() if host.to_approve}:
         say()
         say(("Still for you to approve:", "bold"))
-        for agent in hosts:
-            say(f"  {agent}: {HOST_FILES[agent].to_approve}")
-        if find_spec("mcp") is None:
+        for name, host in waiting.items():
+            say(f"  {name}: {host.to_approve}")
+        if any(host.mcp_file for host in waiting.values()) and find_spec("mcp") is None:
             say(f"  The MCP server will not start yet. {MCP_FIX}")
+
+
+def _say_personal(manual: str) -> None:
+    say(("Your personal notebook comes with every project that has a notebook.", "bold"))
+    say(f"  Write your preferences in {manual}")
+    say("  Add a lesson:  git quaderno note add --personal 'RULE' --episode 'WHAT HAPPENED'")
+
+
+def _say_private(transaction: Transaction, written: list[str], agents: tuple[str, ...]) -> None:
+    store = transaction.store
+    is_new = CONFIG in written or MANUAL in written
+    say(
+        (
+            f"{'Started the private notebook' if is_new else 'The private notebook is'} in {store.location(FOLDER)}",
+            "bold",
+        )
+    )
+    say("Git never sees it, and the worktrees share it. It lives and dies with this clone: no push saves it.")
+    for path in (path for path in written if not in_notebook(path)):
+        say(f"  wrote {path}, which git ignores")
+    report_notices(transaction)
+    say()
+    say(("Next:", "bold"))
+    if has_shared_notebook(transaction.repository):
+        say("  Handovers still go to the shared notebook. For a lesson of your own:")
+        say("  git quaderno note add --private 'RULE' --episode 'WHAT HAPPENED'")
+    else:
+        say(f"  1. Write how to build and test the project in {store.location(MANUAL)}")
+        say("  2. Begin each session:     git quaderno boot")
+        say("  3. Record as you commit:   git quaderno commit -m MSG --next 'STEP'")
+    if agents:
+        say("  Git does not copy the agent's settings to a new worktree, so run this command there too.")
+    _say_what_to_approve({agent: HOST_FILES[agent].untracked for agent in agents})
+
+
+def _say_shared(written: list[str]) -> None:
+    say((f"Moved the private notebook into {FOLDER}/: {count(len(written), 'file')}, and nothing is staged.", "bold"))
+    say("Other worktrees have it again once they have the commit.")
+    say()
+    say(("Next:", "bold"))
+    say("  1. Read it, and take out what is not for others. The next commit may take it along.")
+    say(f"  2. Stage it, and wire the hooks:   git add :/{FOLDER} && git quaderno init")
+    say("  3. Commit it:                      git commit -m 'Share the notebook'")
 
 
 def _say_how_lessons_are_found(transaction: Transaction) -> None:

@@ -11,9 +11,11 @@ from gitnotebook.cli.shared.parsing import Group
 from gitnotebook.cli.shared.views import say_note_line, warn_of_unreadable
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
-from gitnotebook.model.note import KINDS, Notes
+from gitnotebook.local.notebooks import PERSONAL, PRIVATE, split_reference
+from gitnotebook.model.note import KINDS, Note, Notes
 from gitnotebook.model.note_matching import match_notes
 from gitnotebook.store.staleness import Staleness
+from gitnotebook.store.store import store_apart
 
 
 @click.group(cls=Group, epilog=examples("note add 'Never edit PHP with sed -i' --episode 'It emptied index.php.'"))
@@ -37,10 +39,39 @@ def _note_parts(function: Function) -> Function:
     return function
 
 
+def _notebook_options(function: Function) -> Function:
+    function = click.option("--personal", is_flag=True, help="Your own notebook, for every project.")(function)
+    return click.option("--private", is_flag=True, help="This clone's private notebook, which git never sees.")(
+        function
+    )
+
+
+def _notebook_chosen(private: bool, personal: bool) -> str:
+    if private and personal:
+        raise click.UsageError("Give --private or --personal, not both.")
+    if private:
+        return PRIVATE
+    return PERSONAL if personal else ""
+
+
+def _in_one_notebook(*references: str, chosen: str | None = None) -> tuple[str, list[str]]:
+    """Return the notebook that some references are in, and their numbers there. A flag may have chosen it."""
+    notebooks, numbers = zip(*map(split_reference, references), strict=True)
+    meant = set(notebooks) if chosen is None else {chosen, *filter(None, notebooks)}
+    if len(meant) > 1:
+        raise click.UsageError("These notes are in different notebooks, and one command writes to only one.")
+    return meant.pop(), list(numbers)
+
+
+def _label(apart: str, notes: Notes, note: Note) -> str:
+    return f"{apart}:{notes.label(note)[1:]}" if apart else notes.label(note)
+
+
 @note.command(
     epilog=examples(
         "note add 'Patch upload.retry.sleep, not time.sleep' --episode 'The pool hung.' --path 'tests/'",
         r"note add 'Never edit PHP with sed -i' --kind antipattern --command 'sed -i.*\.php'",
+        "note add --personal 'Show me the diff before you push' --command 'git push'",
     )
 )
 @click.argument("rule")
@@ -48,6 +79,7 @@ def _note_parts(function: Function) -> Function:
 @click.option("--always", is_flag=True, help="Show it in every briefing, however many notes there are.")
 @click.option("--replaces", metavar="NOTE", help="Retire that note in favour of this one. Needs --why.")
 @click.option("--why", metavar="TEXT", help="Why the old note no longer holds.")
+@_notebook_options
 @stage_option
 @json_option
 def add(
@@ -57,6 +89,8 @@ def add(
     always: bool,
     replaces: str | None,
     why: str | None,
+    private: bool,
+    personal: bool,
     no_stage: bool,
     as_json: bool,
     **triggers: tuple[str, ...],
@@ -68,48 +102,56 @@ def add(
 
     if bool(replaces) != bool(why):
         raise click.UsageError("--replaces and --why go together. What happened belongs in --episode.")
-    with writing(Repository()) as transaction:
+    apart, (replaces,) = _in_one_notebook(replaces or "", chosen=_notebook_chosen(private, personal))
+    repository = Repository()
+    if apart == PRIVATE:
+        open_at(repository)  # With no notebook here, nothing would ever read the note.
+    with writing(repository, apart=apart) as transaction:
         old = transaction.store.notes.find(replaces) if replaces else None
         added = add_note(transaction, rule, episode or "", kind or "", triggers, not no_stage, always, old)
         if old and why:
             retire_note(transaction, old, why, added, not no_stage)
     notes = Notes([added, *(other for other in transaction.store.notes if other.path != added.path)])
     is_staged = added.newest_file in transaction.staged
+    store, label = transaction.store, _label(apart, notes, added)
     if as_json:
-        say_json({**notes.as_json(added), "staged": is_staged})
+        say_json({**notes.as_json(added), "label": label, "path": store.shown(added.path), "staged": is_staged})
     else:
-        say("Note ", (notes.label(added), "cyan"), f" {added.rule}")
-        say(f"  {added.newest_file} ({'staged' if is_staged else 'not staged'})")
+        say("Note ", (label, "cyan"), f" {added.rule}")
+        say(f"  {store.shown(added.newest_file)} ({store.apart or ('staged' if is_staged else 'not staged')})")
         if old:
-            say(f"  It replaces {notes.label(old)}, which is now retired.")
+            say(f"  It replaces {_label(apart, notes, old)}, which is now retired.")
     report_notices(transaction)
 
 
 @note.command("list", epilog=examples("note list", "note list --all --json", "note list --markdown"))
 @click.option("--all", "everything", is_flag=True, help="Include the retired notes.")
 @click.option("--markdown", is_flag=True, help="Print all the notes in full, as one file that `import` reads back.")
+@_notebook_options
 @json_option
-def list_notes(everything: bool, markdown: bool, as_json: bool) -> None:
+def list_notes(everything: bool, markdown: bool, private: bool, personal: bool, as_json: bool) -> None:
     """List the notes, by number. Those whose paths match no file come last."""
     if markdown and as_json:
         raise click.UsageError("Give --markdown or --json, not both.")
-    store, position = open_at(Repository())
+    apart = _notebook_chosen(private, personal)
+    store, position = (store_apart(Repository(), apart), None) if apart else open_at(Repository())
     if markdown:
         from gitnotebook.importing.field_notes import field_notes_markdown
 
         say(field_notes_markdown(store))
         warn_of_unreadable(store)
         return
-    staleness = Staleness(store, position.files_at)
+    staleness = Staleness(store, position.files_at if position else "")
     listed = sorted(store.notes if everything else store.notes.active, key=lambda note: staleness.of(note.paths))
     warn_of_unreadable(store)
     if as_json:
         say_json({"notes": list(map(staleness.note_as_json, listed))})
         return
     for note in listed:
-        say_note_line(store.notes, note, staleness)
+        say_note_line(_label(apart, store.notes, note), note, staleness.of(note.paths))
     if not listed:
-        say("No field notes yet. Add one: git quaderno note add 'RULE' --episode 'WHAT HAPPENED'")
+        command = f"git quaderno note add --{apart}" if apart else "git quaderno note add"
+        say(f"No field notes yet. Add one: {command} 'RULE' --episode 'WHAT HAPPENED'")
 
 
 @note.command(
@@ -138,18 +180,19 @@ def edit(context: click.Context, /, number: str, source: str | None, no_stage: b
     from gitnotebook.recording.transaction import writing
 
     parts = {key: _as_stored(value) for key, value in flags.items() if value not in (None, ())}
+    apart, number = split_reference(number)
     if parts or source:
         document = read_input(source)[1] if source else None
-        with writing(Repository()) as transaction:
+        with writing(Repository(), apart=apart) as transaction:
             old = transaction.store.notes.find(number)
             if document is not None:
                 parts = parts_changed(editable_parts(old), old, document) | parts
             revised = revise_note(transaction, old, parts, not no_stage)
     else:
         require_editor(context)
-        transaction, revised = edit_note(Repository(), number, not no_stage)
+        transaction, revised = edit_note(Repository(), apart, number, not no_stage)
     outcome = "Note " if transaction.written else "Nothing to change in note "
-    say(outcome, (transaction.store.notes.label(revised), "cyan"), f" {revised.rule}")
+    say(outcome, (_label(apart, transaction.store.notes, revised), "cyan"), f" {revised.rule}")
     report_notices(transaction)
 
 
@@ -168,12 +211,13 @@ def confirm(numbers: tuple[str, ...], no_stage: bool) -> None:
     from gitnotebook.recording.notes import confirm_note
     from gitnotebook.recording.transaction import writing
 
-    with writing(Repository()) as transaction:
+    apart, there = _in_one_notebook(*numbers)
+    with writing(Repository(), apart=apart) as transaction:
         notes = transaction.store.notes
-        named = {each.id: each for each in map(notes.find, numbers)}
+        named = {each.id: each for each in map(notes.find, there)}
         confirmed = [confirm_note(transaction, each, not no_stage) for each in named.values()]
     for each in confirmed:
-        say("Confirmed ", (notes.label(each), "cyan"), f" {each.rule}")
+        say("Confirmed ", (_label(apart, notes, each), "cyan"), f" {each.rule}")
     report_notices(transaction)
 
 
@@ -188,11 +232,12 @@ def retire(number: str, why: str, replaced_by: str | None, no_stage: bool) -> No
     from gitnotebook.recording.notes import retire_note
     from gitnotebook.recording.transaction import writing
 
-    with writing(Repository()) as transaction:
+    apart, (number, *successors) = _in_one_notebook(number, *filter(None, [replaced_by]))
+    with writing(Repository(), apart=apart) as transaction:
         notes = transaction.store.notes
-        successor = notes.find(replaced_by) if replaced_by else None
+        successor = notes.find(successors[0]) if successors else None
         retired = retire_note(transaction, notes.find(number), why, successor, not no_stage)
-    say("Retired ", (notes.label(retired), "cyan"), f" {retired.rule}")
+    say("Retired ", (_label(apart, notes, retired), "cyan"), f" {retired.rule}")
     report_notices(transaction)
 
 
@@ -208,6 +253,7 @@ def match(
 ) -> None:
     """Find the notes that bear on something, best first. It says nothing rather than offer a doubtful one."""
     from gitnotebook.cli.shared.search_settings import search_settings
+    from gitnotebook.places.elsewhere import Elsewhere
     from gitnotebook.search.advice import note_scores
     from gitnotebook.search.settings import meaning_for
 
@@ -218,14 +264,26 @@ def match(
     staleness = Staleness(store, position.files_at)
     from_root = [repository.relative(path) for path in paths]
     folders = [path for path in from_root if os.path.isdir(repository.path(path))]
-    scores = note_scores(store, task, meaning_for(store, search_settings(semantic, model))) if task else {}
-    matches = match_notes(store.notes.active, scores, from_root, folders, command, error)
-    matches.sort(key=lambda found: staleness.of(found.note.paths))
+    elsewhere = Elsewhere(store)
+    outside = {each.note.path: each for each in elsewhere.records.notes}
+    scores = note_scores(store, task, meaning_for(store, search_settings(semantic, model)), elsewhere) if task else {}
+    notes = [*store.notes.active, *(each.note for each in outside.values())]
+    matches = match_notes(notes, scores, from_root, folders, command, error)
+    matches.sort(key=lambda found: found.note.path not in outside and staleness.of(found.note.paths))
     warn_of_unreadable(store)
+
+    def described(note: Note) -> dict[str, Any]:
+        if other := outside.get(note.path):
+            return {**store.notes.as_json(note), "label": other.label, "stale": False, "from": other.place}
+        return staleness.note_as_json(note)
+
+    results = [{**described(found.note), "matched": found.reasons} for found in matches]
     if as_json:
-        say_json({"results": [{**staleness.note_as_json(found.note), "matched": found.reasons} for found in matches]})
+        say_json({"results": results})
         return
-    for found in matches:
-        say_note_line(store.notes, found.note, staleness)
+    for found, result in zip(matches, results, strict=True):
+        other = outside.get(found.note.path)
+        place = f" (on {other.place})" if other and other.is_on_branch else ""
+        say_note_line(result["label"] + place, found.note, result["stale"])
     if not matches:
         say("No note matches.", to_stderr=True)

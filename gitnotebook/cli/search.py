@@ -66,6 +66,10 @@ def _say_result(result: searching.Result) -> None:
     header: list[Piece] = [f"{document.kind} ", (document.reference, "cyan"), (f" {date}", "dim")]
     if document.status:
         header.append((f" ({document.status})", "yellow" if document.is_out_of_date else "dim"))
+    if document.is_on_branch:
+        header.append((f" (on {document.place})", "yellow"))
+    elif document.place:
+        header.append((f" ({document.place})", "yellow"))
     say(*header)
     say("  ", *_painted(result.title))
     if result.excerpt:

@@ -1,6 +1,6 @@
 """`show` prints one record in full."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from textwrap import indent
 
 import click
@@ -15,9 +15,9 @@ from gitnotebook.history.opening import open_at
 from gitnotebook.history.session_records import SessionRecord
 from gitnotebook.model.handover import short_id
 from gitnotebook.model.item import Item
-from gitnotebook.model.note import TRIGGERS, Note, Notes
+from gitnotebook.model.note import TRIGGERS, Note
 from gitnotebook.model.vocabulary import LIST_SECTIONS, heading_of
-from gitnotebook.search.lookup import CommitRecord, found_as_json, look_up
+from gitnotebook.search.lookup import CommitRecord, Outside, found_as_json, look_up
 from gitnotebook.store.staleness import Staleness
 from gitnotebook.text import utc
 
@@ -47,19 +47,37 @@ def show(reference: str, as_json: bool) -> None:
             say_json({**found.as_json(), "transcripts": transcripts_of(store, found.session.files)})
         case _ if as_json:
             say_json(found_as_json(found, staleness))
+        case Outside():
+            _say_outside(found)
         case Note():
-            _say_note(store.notes, found, staleness)
+            _say_note(store.notes.label(found), found, staleness.of(found.paths), store.shown)
         case Item():
-            _say_item(found, staleness)
+            _say_item(found, staleness.of_written(found.paths))
         case SessionRecord():
-            _say_session(found, transcripts_of(store, found.session.files))
+            _say_session(found, transcripts_of(store, found.session.files), store.shown)
         case CommitRecord():
-            _say_commit(found)
+            _say_commit(found, store.shown)
         case _:
             say(found.text or f"{found.path} is missing or empty.")
 
 
-def _say_item(item: Item, staleness: Staleness) -> None:
+def _say_outside(found: Outside) -> None:
+    place, record = found.place, found.record
+    shown = place.source.location if place.folder else str
+    whose = f"On {place.name}, and not merged here." if place.is_branch else f"From the {place.name} notebook."
+    say((whose, "yellow"))
+    match record:
+        case Note():
+            _say_note(f"#{found.reference}" if place.is_branch else found.reference, record, False, shown)
+        case Item():
+            _say_item(record, is_stale=False)
+        case SessionRecord():
+            _say_session(record, (), shown)
+        case _:
+            say(record.text or f"{record.path} is missing or empty.")
+
+
+def _say_item(item: Item, is_stale: bool) -> None:
     status = item.closed or "open"
     if item.kind:
         status = f"{heading_of(item.kind)}, {status}"
@@ -68,7 +86,7 @@ def _say_item(item: Item, staleness: Staleness) -> None:
         verb = "decided" if item.kind == "decisions" else "opened"
         dates += f", {verb} {utc(item.opened, MINUTE)}"
     say((status, "bold"), dates)
-    say_bullet(item, is_stale=staleness.of_written(item.paths))
+    say_bullet(item, is_stale=is_stale)
     if item.dropped_why:
         say(("      Dropped because: ", "dim"), item.dropped_why)
     for successor in item.replaced_by:
@@ -78,13 +96,13 @@ def _say_item(item: Item, staleness: Staleness) -> None:
         say(f"  {utc(mention.time, MINUTE)}  ", (short_id(mention.handover), "cyan"), f"  {mention.outcome}")
 
 
-def _say_note(notes: Notes, note: Note, staleness: Staleness) -> None:
-    say_note_line(notes, note, staleness)
+def _say_note(label: str, note: Note, is_stale: bool, shown: Callable[[str], str]) -> None:
+    say_note_line(label, note, is_stale)
     fields = {
         key: note.field(key) for key in ("kind", "always", "created", "confirmed", "retired", "why", "replaced_by")
     }
     fields |= {name: "  ".join(note.trigger(name)) for name in TRIGGERS}
-    fields |= {"file": note.path, "amended_in": "  ".join(note.amendments)}
+    fields |= {"file": shown(note.path), "amended_in": "  ".join(map(shown, note.amendments))}
     for key, value in fields.items():
         if value:
             say((f"  {key.replace('_', ' ')}: ", "dim"), value)
@@ -92,7 +110,7 @@ def _say_note(notes: Notes, note: Note, staleness: Staleness) -> None:
         say("\n", indent(note.episode, "  "))
 
 
-def _say_session(record: SessionRecord, transcripts: Sequence[str] = ()) -> None:
+def _say_session(record: SessionRecord, transcripts: Sequence[str], shown: Callable[[str], str]) -> None:
     session = record.session
     say_session_header(record)
     if session.summaries:
@@ -123,13 +141,13 @@ def _say_session(record: SessionRecord, transcripts: Sequence[str] = ()) -> None
         for path, status in record.verification.items():
             say(f"  {record.work.files.get(path, 'uncommitted'):<11} {status:<9} {path}")
     say_heading("Recorded in")
-    say("\n".join(f"  {file.path}" for file in session.files))
+    say("\n".join(f"  {shown(file.path)}" for file in session.files))
     if transcripts:
         say_heading("Transcript")
         say("\n".join(f"  git quaderno show {reference}" for reference in transcripts))
 
 
-def _say_commit(record: CommitRecord) -> None:
+def _say_commit(record: CommitRecord, shown: Callable[[str], str]) -> None:
     commit = record.commit
     say((commit.short, "yellow"), (f" {commit.subject}", "bold"))
     say(f"  {commit.author}, {utc(commit.time, MINUTE)}")
@@ -139,4 +157,4 @@ def _say_commit(record: CommitRecord) -> None:
         say("  No handover in the notebook belongs to it.")
     for session in record.sessions:
         say()
-        _say_session(session)
+        _say_session(session, (), shown)

@@ -16,6 +16,8 @@ from gitnotebook.model.item import Item
 from gitnotebook.model.layout import STATE_FILE
 from gitnotebook.model.state import COMPLETED_SHOWN, State
 from gitnotebook.model.vocabulary import STATE_SECTIONS, heading_of
+from gitnotebook.places.claims import Claims
+from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.store.staleness import Staleness
 from gitnotebook.text import ago
 
@@ -61,11 +63,13 @@ def state(
     if place.partition("/")[0] == "..":
         context.fail(f"{path} is outside the repository.")
     keep = None if place == "." else lambda item: staleness.applies_in(item.paths, place)
+    claims = Claims(Elsewhere(store))
     if as_json:
-        say_json(store.state.as_json(everything, staleness.item_as_json, keep))
+        claimed = [claim.as_json() for claim in claims.standing().values()]
+        say_json({**store.state.as_json(everything, staleness.item_as_json, keep), "claims": claimed})
     elif not (edit or source or write):
         title = f"{store.project_name}, for {place}" if keep else store.project_name
-        _say_state(title, store.state, everything, staleness, keep)
+        _say_state(title, store.state, everything, staleness, keep, claims.remarks)
     warn_of_unreadable(store)
 
 
@@ -106,7 +110,12 @@ def _write_state_file(quiet: bool) -> None:
 
 
 def _say_state(
-    project: str, state: State, everything: bool, staleness: Staleness, keep: Callable[[Item], bool] | None
+    project: str,
+    state: State,
+    everything: bool,
+    staleness: Staleness,
+    keep: Callable[[Item], bool] | None,
+    remarks: dict[str, str],
 ) -> None:
     now = time.time()
     say((f"State of {project}", "bold"))
@@ -116,7 +125,8 @@ def _say_state(
         say_heading(heading_of(name))
         for item in sorted(shown, key=lambda item: staleness.of_written(item.paths)):
             is_stale = staleness.of_written(item.paths)
-            say_bullet(item, name != "completed", is_stale, age=ago(now - item.since))
+            about = "; ".join(filter(None, [ago(now - item.since), remarks.get(item.id)]))
+            say_bullet(item, name != "completed", is_stale, age=about)
         if len(shown) < len(items):
             say((f"  and {len(items) - len(shown)} earlier: git quaderno state --all", "dim"))
         elif not items:

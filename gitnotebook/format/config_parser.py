@@ -56,8 +56,8 @@ def _cause_and_place(error: ValueError, text: str) -> tuple[str, int, int]:
 def parse_config(path: str, content: bytes) -> Config:
     text = decode(path, content)
     values = parse_toml(path, text)
-    tables_named = (values.get(name) for name in ("project", "gate", "skills", "search"))
-    project, gate, skills, search = (table if isinstance(table, dict) else {} for table in tables_named)
+    tables_named = (values.get(name) for name in ("project", "gate", "skills", "search", "siblings"))
+    project, gate, skills, search, siblings = (table if isinstance(table, dict) else {} for table in tables_named)
 
     def string(table: dict[str, Any], key: str, *choices: str) -> str:
         value = table.get(key)
@@ -98,6 +98,7 @@ def parse_config(path: str, content: bytes) -> Config:
         policy=string(gate, "policy", "commit", "branch", "off"),
         applies_to=string(gate, "applies_to", "all", "agents"),
         semantic=search.get("semantic") is True,
+        siblings=string(siblings, "read", "all", "worktrees", "none"),
         always_skills=as_strings(skills.get("always")),
         exempt_authors=as_strings(gate["exempt_authors"]) if "exempt_authors" in gate else Config().exempt_authors,
         paths=path_patterns(as_strings(gate.get("paths"))),

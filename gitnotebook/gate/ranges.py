@@ -161,7 +161,7 @@ class Range:
         if self.before.exists and self.after.exists:
             findings += deleted_handovers(self.after, self.fork, self.changes, self._deleters(), self._is_merged)
             findings += edits_to_archived(self.before, self.changes)
-        if CONFIG not in changed:
+        if self.before.exists and CONFIG not in changed:
             findings += config_warnings(self.before)
         return findings
 

@@ -79,7 +79,7 @@ def check_work_tree(store: Store, position: Position, now: float) -> list[Findin
         findings.append(Finding(layout.STATE_FILE, 1, "fused", problem, "git quaderno state --write", "warning"))
     for finding in future_dates(dated_in_the_future(store, position, now), now):
         findings.append(finding._replace(severity="warning") if finding.path in position.committed_files else finding)
-    return [_eased_for_draft(finding, position) for finding in findings]
+    return store.located(_eased_for_draft(finding, position) for finding in findings)
 
 
 def _eased_for_draft(finding: Finding, position: Position) -> Finding:

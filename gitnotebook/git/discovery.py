@@ -17,3 +17,49 @@ def find_checkout(folder: str) -> tuple[str, str] | None:
         if folder == os.path.dirname(folder):
             return None
         folder = os.path.dirname(folder)
+
+
+def _first_line(path: str) -> str:
+    """Read a small file of git's. One that is missing, or is no regular file, is empty."""
+    try:
+        if not os.path.isfile(path):
+            return ""
+        with open(path, "rb") as file:
+            return os.fsdecode(file.readline(4096)).removesuffix("\n").replace("\0", "")
+    except OSError:
+        return ""
+
+
+def common_dir_of(git_dir: str) -> str:
+    """Return the git directory that all the worktrees of a clone share."""
+    return os.path.normpath(os.path.join(git_dir, _first_line(os.path.join(git_dir, "commondir"))))
+
+
+class Worktree:
+    """This is one of a clone's checkouts, as git has it on record. Its folder may have gone since."""
+
+    def __init__(self, root: str, git_dir: str) -> None:
+        self.root = root
+        self.git_dir = git_dir
+
+    @property
+    def is_present(self) -> bool:
+        return bool(self.root) and os.path.exists(os.path.join(self.root, ".git"))
+
+    def read(self, name: str) -> str:
+        """Read one of its files in the git directory, such as HEAD."""
+        return _first_line(os.path.join(self.git_dir, name))
+
+
+def other_worktrees(git_dir: str) -> list[Worktree]:
+    """List a clone's other checkouts, starting with the main one."""
+    common_dir = common_dir_of(git_dir)
+    found = [Worktree(os.path.dirname(common_dir), common_dir)] if os.path.basename(common_dir) == ".git" else []
+    try:
+        names = sorted(os.listdir(os.path.join(common_dir, "worktrees")))
+    except OSError:
+        names = []
+    for folder in (os.path.join(common_dir, "worktrees", name) for name in names):
+        marker = _first_line(os.path.join(folder, "gitdir"))
+        found.append(Worktree(marker and os.path.dirname(os.path.normpath(os.path.join(folder, marker))), folder))
+    return [worktree for worktree in found if worktree.git_dir != git_dir]

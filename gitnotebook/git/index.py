@@ -10,6 +10,7 @@ from gitnotebook.git.objects import Blob, Change, parse_changes
 from gitnotebook.git.repository import Repository
 
 _LOCK_PATIENCE = 3.0
+STATUS = ("status", "--porcelain", "-z", "--no-renames")
 
 
 class Status(NamedTuple):
@@ -39,8 +40,7 @@ def parse_status(porcelain: str) -> list[Status]:
 
 
 def status(repository: Repository, untracked: str = "normal", under: str = ".") -> list[Status]:
-    options = ("--porcelain", "-z", "--no-renames", f"--untracked-files={untracked}")
-    return parse_status(repository.git("status", *options, "--", under))
+    return parse_status(repository.git(*STATUS, f"--untracked-files={untracked}", "--", under))
 
 
 def line_counts(repository: Repository, paths: Sequence[str]) -> dict[str, tuple[str, str]]:

@@ -14,7 +14,7 @@ from gitnotebook.git.repository import Repository
 _PLAIN_LOG = (
     *("log", "-z", "--root", "--no-abbrev", "--no-renames", "--no-relative", "--no-color", "--no-notes"),
     *("--no-show-signature", "--no-ext-diff", "--no-follow", "--ignore-submodules=none", "--diff-merges=off"),
-    *("-O/dev/null", "--encoding=UTF-8", "--format=%H%x00%P%x00%ct%x00%an%x00%ae%x00%B"),
+    *("-O/dev/null", "--encoding=UTF-8", "--format=%H%x00%P%x00%ct%x00%at%x00%an%x00%ae%x00%B"),
 )
 
 
@@ -56,12 +56,13 @@ class Commit(NamedTuple):
     email: str
     message: str
     changes: tuple[Change, ...]
+    authored: int = 0
     is_masked: bool = False
 
     @classmethod
     def revive(cls, plain: Sequence[Any]) -> "Commit":
-        commit, parents, time, author, email, message, changes, is_masked = plain
-        return cls(commit, tuple(parents), time, author, email, message, tuple(map(Change._make, changes)), is_masked)
+        raw = cls(*plain)
+        return raw._replace(parents=tuple(raw.parents), changes=tuple(map(Change._make, raw.changes)))
 
     @property
     def short(self) -> str:
@@ -162,18 +163,34 @@ class Reader:
                 files = added.setdefault(field, {})
         return added
 
+    def parents_beyond(self, base: str, tips: Iterable[str], limit: int) -> dict[str, list[str]]:
+        """Map the newest commits that some tips have and `base` lacks to their parents. Children come first."""
+        asked = "".join(f"{revision}\n" for revision in (*tips, *filter(None, [base and f"^{base}"])))
+        options = ("--parents", "--date-order", "--ignore-missing", f"--max-count={limit}", "--stdin")
+        rows = map(str.split, self._repository.git("rev-list", *options, stdin=asked).splitlines())
+        return {commit: parents for commit, *parents in rows}
+
     def _parse_log(self, fields: list[str]) -> Iterator[Commit]:
         position = 0
-        while position + 6 <= len(fields):
-            commit, parents, time, author, email, message = fields[position : position + 6]
-            position += 6
+        while position + 7 <= len(fields):
+            commit, parents, time, authored, author, email, message = fields[position : position + 7]
+            position += 7
             changes = []
             while position < len(fields) and fields[position].startswith((":", "\n:")):
                 changes.append(parse_change(fields[position], fields[position + 1]))
                 position += 2
             if not parents and self._repository.is_shallow:
                 changes = []
-            yield Commit(commit, tuple(parents.split()), int(time or 0), author, email, message, tuple(changes))
+            yield Commit(
+                commit,
+                tuple(parents.split()),
+                int(time or 0),
+                author,
+                email,
+                message,
+                tuple(changes),
+                int(authored or 0),
+            )
 
     def count(self, tip: str, excluded: Sequence[str]) -> int:
         return int(self._repository.git("rev-list", "--count", tip, "--not", *excluded, "--"))

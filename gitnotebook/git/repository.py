@@ -17,6 +17,7 @@ class Branch(NamedTuple):
     commit: str
     points_to: str
     is_current: bool
+    time: int
 
     @property
     def is_remote(self) -> bool:
@@ -129,10 +130,10 @@ class Repository:
 
     @cached_property
     def _refs(self) -> list[Branch]:
-        fields = "--format=%(refname)%00%(objectname)%00%(symref)%00%(HEAD)"
+        fields = "--format=%(refname)%00%(objectname)%00%(symref)%00%(HEAD)%00%(committerdate:unix)"
         listing = self.git("for-each-ref", "--sort=-committerdate", fields, "refs/heads", "refs/remotes", _REPLACE)
         rows = (line.split("\0") for line in listing.split("\n") if line)
-        return [Branch(ref, commit, points_to, mark == "*") for ref, commit, points_to, mark in rows]
+        return [Branch(ref, commit, target, mark == "*", int(time or 0)) for ref, commit, target, mark, time in rows]
 
     @cached_property
     def branches(self) -> list[Branch]:

@@ -33,7 +33,10 @@ def handovers_about(store: Store, position: Position, folder: str, drafts_there:
     One that came with no code counts if its steps name the folder, or if its session was last at work there.
     """
     ids = {file.id for file in drafts_there}
-    if position.tip:
+    if position.tip and store.apart:
+        touching = position.linked(position.reader.touching(folder, _MOST_COMMITS, position.tip))
+        ids.update(name for commit in touching for name in handovers_of(commit))
+    elif position.tip:
         ids.update(position.remember("handovers in", (position.tip, folder), lambda: _of_commits_in(position, folder)))
     with_code = (commit for commit in position.recent if not all(in_notebook(each.path) for each in commit.changes))
     came_with_code = {name for commit in with_code for name in linked_to(commit)}

@@ -23,7 +23,7 @@ def find_lead(
     """
 
     def eligible(cards: Iterable[Card]) -> Iterator[Card]:
-        wanted = (card for card in cards if not among or card.id in among)
+        wanted = (card for card in cards if (not among or card.id in among) and position.is_here(card))
         return (card for card in wanted if card.has_next_steps and not position.is_from_the_future(card, now))
 
     def by_preference() -> Iterator[Card]:

@@ -9,6 +9,15 @@ from gitnotebook.store.sources import commit_source
 from gitnotebook.store.store import Store, work_tree_store
 
 
+def live_position(store: Store, reader: Reader) -> Position:
+    """Return where the checkout stands, for a notebook that is in a folder."""
+    if not store.apart:
+        return head_position(store, reader)
+    from gitnotebook.history.private import PrivatePosition
+
+    return PrivatePosition(store, reader, store.repository.head, store.repository.branch, is_live=True)
+
+
 def open_at(repository: Repository, revision: str | None = None, may_fetch: bool = False) -> tuple[Store, Position]:
     """Open the work tree's notebook, or a revision's from git objects alone. A bare repository stands at HEAD.
 
@@ -18,7 +27,7 @@ def open_at(repository: Repository, revision: str | None = None, may_fetch: bool
     reader = Reader(repository)
     if revision is None and repository.has_work_tree:
         store = work_tree_store(repository, left_behind(repository)).require()
-        return store, head_position(store, reader)
+        return store, live_position(store, reader)
     revision = revision or "HEAD"
     tip = repository.resolve(revision)[0]
     if not tip:

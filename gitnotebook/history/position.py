@@ -1,12 +1,13 @@
 """Say where a commit stands relative to the default branch."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 from gitnotebook.credentials import masked
 from gitnotebook.git.objects import Blob, Commit, Reader
 from gitnotebook.git.repository import Repository
+from gitnotebook.git.siblings import Sibling, siblings_of
 from gitnotebook.model.config import Config
 from gitnotebook.model.handover import Card, Handover
 from gitnotebook.model.layout import FOLDER, HANDOVERS, in_notebook, is_handover, is_pack
@@ -70,6 +71,10 @@ class Position:
         self.default_tips = list(dict.fromkeys(copies))
         self.on_default = branch == self.default if branch else tip in self.default_tips
 
+    @cached_property
+    def siblings(self) -> list[Sibling]:
+        return siblings_of(self.repository)
+
     def _tree(self, commit: str) -> dict[str, Blob]:
         if commit not in self._trees:
             self._trees[commit] = self.reader.tree(commit, FOLDER) if commit else {}
@@ -130,19 +135,30 @@ class Position:
     def recent(self) -> list[Commit]:
         """List the newest commits. Of one that adds very many handovers, only the last of those are kept."""
         abridged = self.remember("recent commits", self.tip, lambda: list(map(_abridged, self._first_page)))
-        return list(map(Commit.revive, abridged))
+        return self.linked(map(Commit.revive, abridged))
+
+    def linked(self, commits: Iterable[Commit]) -> list[Commit]:
+        """Return commits with their handovers among their changes. In a shared notebook git has put them there."""
+        return list(commits)
+
+    def named(self, ids: Sequence[str]) -> list[Commit]:
+        return self.linked(self.reader.named(ids))
+
+    def is_here(self, handover: Card) -> bool:
+        """Tell whether a handover's work is in this checkout. A shared notebook holds no other."""
+        return True
 
     def pages(self) -> Iterator[list[Commit]]:
         """Yield all of history, newest first, in ever larger pages. Each is read only when reached, and only once."""
         is_abridged = any(len(commit.changes) >= _MOST_HANDOVERS_IN_A_COMMIT for commit in self.recent)
         skip = asked = WINDOW
-        page = self._first_page if is_abridged else self.recent
+        page = self.linked(self._first_page) if is_abridged else self.recent
         yield page
         while len(page) == asked:
             asked = 2 * skip
             if skip not in self._pages:
                 with working("Reading the history"):
-                    self._pages[skip] = self.reader.commits(self.tip, asked, skip)
+                    self._pages[skip] = self.linked(self.reader.commits(self.tip, asked, skip))
             page = self._pages[skip]
             yield page
             skip += asked

@@ -52,6 +52,8 @@ def drafts(store: Store, position: Position) -> list[Handover]:
     paths = set(store.ledger.file_paths) - position.committed_files
     new = store.ledger.fetch(store.ledger.cards_at(paths))
     new = [file for file in new if not file.field("imported")]
+    if store.apart:
+        return [file for file in new if file.field("branch") == position.branch]
     # A checkout of one file brings a handover that HEAD lacks too.
     written_here = [] if is_bringing_files_in(repository) else Copies(repository).paths
     committed = on_some_branch(repository, {file.path for file in new}.difference(written_here))
@@ -60,6 +62,8 @@ def drafts(store: Store, position: Position) -> list[Handover]:
 
 def untracked_records(store: Store, position: Position, staged: Collection[str] = ()) -> list[str]:
     """List the complete handovers and notes that git does not know of, so that no clone will have them."""
+    if store.apart:
+        return []
     paths = list(filter(is_record, set(store.source.paths).difference(position.committed_files, staged)))
     known_to_git = staged_files(store.repository, FOLDER) if paths else {}
     if CONFIG not in known_to_git:

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gitnotebook.git.discovery import Worktree
 from gitnotebook.git.objects import Blob, Reader
 from gitnotebook.git.repository import Branch
 from gitnotebook.history.position import Position
@@ -30,6 +31,8 @@ def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged
     A local branch stands for its remote copy, unless the copy has gone further.
     """
     repository = store.repository
+    if store.apart:
+        return _in_private_notebook(store, position)
     ours = [position.tip, *position.default_tips]
     others = [
         branch
@@ -52,6 +55,14 @@ def unmerged_work(store: Store, position: Position, now: float) -> list[Unmerged
             lead = next((file for file in reversed(own) if not position.is_from_the_future(file.card, now)), None)
             found.setdefault(lead.path if lead else max(paths), Unmerged(branch, lead, _command(branch, position)))
     return _newest_of_each_name(list(found.values()))
+
+
+def _in_private_notebook(store: Store, position: Position) -> list[Unmerged]:
+    local = {branch.name: branch for branch in store.repository.branches if not branch.is_remote}
+    elsewhere = (card for card in store.ledger.cards if card.has_next_steps and not position.is_here(card))
+    newest = {card.branch: card for card in elsewhere if card.branch in local}
+    found = ((local[file.card.branch], file) for file in store.ledger.fetch(newest.values()))
+    return _newest_of_each_name([Unmerged(branch, file, _command(branch, position)) for branch, file in found])
 
 
 def _newest_of_each_name(found: list[Unmerged]) -> list[Unmerged]:
@@ -86,8 +97,18 @@ def _added(store: Store, reader: Reader, position: Position, tips: Sequence[str]
     return {tip: {path: lacking[tip][path] for path in paths} for tip, paths in newest.items()}
 
 
+def _where_checked_out(branch: Branch, worktree: Worktree) -> str:
+    """Git refuses to switch to a branch that another worktree has, even if that one's folder has gone."""
+    if not worktree.is_present:
+        return f"git log {shlex.quote(branch.ref)}"
+    go_there = f"cd {shlex.quote(worktree.root)}"
+    return f"{go_there} && git merge {shlex.quote(branch.name)}" if branch.is_remote else go_there
+
+
 def _command(branch: Branch, position: Position) -> str:
     name, local_name = shlex.quote(branch.name), shlex.quote(branch.local_name)
+    if holder := next((each for each in position.siblings if each.branch == branch.local_name), None):
+        return _where_checked_out(branch, holder.worktree)
     if branch.local_name.startswith("-"):
         return f"git switch --detach {shlex.quote(branch.ref)}"
     if not branch.is_remote:

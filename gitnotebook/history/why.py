@@ -111,7 +111,7 @@ def why(store: Store, position: Position, typed: str) -> Reasons:
         ) from None
     uncommitted = lines.pop("", 0)
     origins, added = [], set()
-    for commit in Reader(repository).named([commit for commit, _ in lines.most_common(_MOST_COMMITS)]):
+    for commit in position.named([commit for commit, _ in lines.most_common(_MOST_COMMITS)]):
         own = set(linked_to(commit)) if has_handover(position, commit) else set()
         handovers = store.ledger.with_ids(own) if own else _later_handovers(store, position, commit)
         origins.append(Origin(commit, lines[commit.id], handovers, is_covered_later=bool(handovers) and not own))
@@ -141,5 +141,5 @@ def sessions_touching(store: Store, position: Position, paths: Sequence[str]) ->
     if not position.tip:
         return []
     ids = [commit for path in paths for commit in commits_touching(store.repository, position.tip, path)]
-    names = {name for commit in Reader(store.repository).named(ids) for name in linked_to(commit)}
+    names = {name for commit in position.named(ids) for name in linked_to(commit)}
     return store.ledger.groups_with(names)

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
@@ -39,10 +39,6 @@ This project keeps its state, handovers and field notes in `.quaderno/`.
 - Commit with `git quaderno commit -am 'MSG' --next 'STEP'`, never with plain `git commit`. The end of the
   briefing lists the flags for a rule of the user's, a decision and a task, so you need no help page.
 - If the command is missing, `.quaderno/README.md` says how to do without it."""
-
-
-def _skill_path(host: HostFiles) -> str:
-    return f"{host.skills}/quaderno/SKILL.md"
 
 
 def _skill() -> bytes:
@@ -141,74 +137,75 @@ def _without_toml_server(path: str, content: bytes) -> bytes:
     return apply_edits(content, [(0, len(content.splitlines()), tomlkit.dumps(document).splitlines())])
 
 
-def add_agent(transaction: Transaction, name: str) -> list[str]:
-    """Set one host up, and return the paths that changed."""
-    host, repository = HOST_FILES[name], transaction.repository
-    changed = []
+def planned_files(host: HostFiles, read: Callable[[str], bytes]) -> dict[str, bytes]:
+    """Return what each of a host's files must hold, for those that must change."""
+    planned: dict[str, bytes] = {}
 
-    def read(path: str) -> bytes:
-        return read_file(transaction, _link_target(repository, path))
-
-    def save(path: str, content: bytes) -> None:
-        if content != read(path):
-            transaction.write_shared(_link_target(repository, path), content)
-            changed.append(_link_target(repository, path))
+    def content(path: str) -> bytes:
+        return planned.get(path) or read(path)
 
     if host.hooks_file:
-        settings = JsonSettings(host.hooks_file, read(host.hooks_file))
+        settings = JsonSettings(host.hooks_file, content(host.hooks_file))
         if host.is_versioned:
             settings.data.setdefault("version", 1)
         settings.add_hooks(host.hooks)
-        save(host.hooks_file, settings.content)
+        planned[host.hooks_file] = settings.content
     if host.mcp_file.endswith(".toml"):
-        save(host.mcp_file, _with_toml_server(host.mcp_file, read(host.mcp_file), host.server))
+        planned[host.mcp_file] = _with_toml_server(host.mcp_file, content(host.mcp_file), host.server)
     elif host.mcp_file:
-        settings = JsonSettings(host.mcp_file, read(host.mcp_file))
+        settings = JsonSettings(host.mcp_file, content(host.mcp_file))
         settings.add_server(host.server)
-        save(host.mcp_file, settings.content)
-    present = read(host.instructions)
-    fallback = read(host.fallback_instructions) if host.fallback_instructions else b""
-    save(host.instructions, _with_block(host.instructions, present, _block_for(host, present, fallback)))
-    if host.skills and not read(_skill_path(host)):
-        save(_skill_path(host), _skill())
-    return list(dict.fromkeys(changed))
+        planned[host.mcp_file] = settings.content
+    if host.instructions:
+        present = content(host.instructions)
+        fallback = content(host.fallback_instructions) if host.fallback_instructions else b""
+        planned[host.instructions] = _with_block(host.instructions, present, _block_for(host, present, fallback))
+    if host.skill_file and not content(host.skill_file):
+        planned[host.skill_file] = _skill()
+    return {path: wanted for path, wanted in planned.items() if wanted != read(path)}
+
+
+def without_our_entries(host: HostFiles, path: str, content: bytes) -> bytes:
+    """Return one of a host's files as it would be without us. It is empty if nothing else is in it."""
+    if path == host.instructions:
+        return _without_block(path, content)
+    if path == host.skill_file:
+        return b"" if _has_same_words(content.decode(errors="replace"), _skill().decode()) else content
+    if path.endswith(".toml"):
+        return _without_toml_server(path, content)
+    settings = JsonSettings(path, content)
+    settings.remove_hooks()
+    settings.remove_server()
+    return b"" if settings.data in ({}, {"version": 1}) else settings.content
+
+
+def add_agent(transaction: Transaction, name: str) -> list[str]:
+    """Set one host up, and return the paths that changed."""
+    repository = transaction.repository
+    planned = planned_files(HOST_FILES[name], lambda path: read_file(transaction, _link_target(repository, path)))
+    for path, content in planned.items():
+        transaction.write_shared(_link_target(repository, path), content)
+    return [_link_target(repository, path) for path in planned]
 
 
 def remove_agents(transaction: Transaction) -> list[str]:
     """Take our entries out of every host's files, and return the paths that changed."""
     repository = transaction.repository
     changed = []
-
-    def mentioning_us(*paths: str) -> Iterator[tuple[str, bytes]]:
-        for path in (_link_target(repository, path) for path in paths if path):
-            if "quaderno" in read_project_file(repository, path):
-                yield path, read_file(transaction, path)
-
-    def save(path: str, before: bytes, after: bytes) -> None:
-        if after != before:
-            transaction.replace_or_remove(path, after if after.strip() else None)
-            changed.append(path)
-
     for host in HOST_FILES.values():
-        for path, content in mentioning_us(host.hooks_file, host.mcp_file):
-            if path.endswith(".toml"):
-                save(path, content, _without_toml_server(path, content))
+        for path in host.paths:
+            target = _link_target(repository, path)
+            if "quaderno" not in read_project_file(repository, target):
                 continue
-            settings = JsonSettings(path, content)
-            settings.remove_hooks()
-            settings.remove_server()
-            save(path, content, b"" if settings.data in ({}, {"version": 1}) else settings.content)
-        for path, content in mentioning_us(host.instructions):
-            save(path, content, _without_block(path, content))
-        for path, content in mentioning_us(host.skills and _skill_path(host)):
-            if _has_same_words(content.decode(errors="replace"), _skill().decode()):
-                save(path, content, b"")
+            content = read_file(transaction, target)
+            if (rest := without_our_entries(host, path, content)) != content:
+                transaction.replace_or_remove(target, rest if rest.strip() else None)
+                changed.append(target)
     return list(dict.fromkeys(changed))
 
 
-def missing_parts(repository: Repository, name: str) -> list[str] | None:
+def missing_parts(repository: Repository, host: HostFiles) -> list[str] | None:
     """List what a host's set-up lacks. Return None if the host is not set up at all."""
-    host = HOST_FILES[name]
 
     def text(path: str) -> str:
         return read_project_file(repository, path)
@@ -224,10 +221,10 @@ def missing_parts(repository: Repository, name: str) -> list[str] | None:
         missing.append("hooks that may run (`disableAllHooks` is set)")
     if unhooked := [event for event in host.hooks if event not in hooked]:
         missing.append(f"the hooks for {', '.join(unhooked)}")
-    if not re.search(_SERVER_KEY, text(host.mcp_file)):
+    if host.mcp_file and not re.search(_SERVER_KEY, text(host.mcp_file)):
         missing.append(f"the MCP server in {host.mcp_file}")
-    if _BEGIN not in text(host.instructions):
+    if host.instructions and _BEGIN not in text(host.instructions):
         missing.append(f"the block in {host.instructions}")
-    if not text(_skill_path(host)):
-        missing.append(f"the skill {_skill_path(host)}")
+    if host.skill_file and not text(host.skill_file):
+        missing.append(f"the skill {host.skill_file}")
     return missing

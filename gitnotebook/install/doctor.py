@@ -23,7 +23,8 @@ from gitnotebook.install.native_hooks import is_private_hooks_folder
 from gitnotebook.install.setup import how_to_wire
 from gitnotebook.install.shared_scripts import scripts_folder
 from gitnotebook.local.trust import HOW_TO_APPROVE, Trust
-from gitnotebook.model.layout import CONFIG
+from gitnotebook.model.layout import CONFIG, FOLDER
+from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.recording.state_merging import never_conflicts
 from gitnotebook.services.records import statuses, storage_warnings
 from gitnotebook.store.ignoring import IGNORED_FIX, ignoring_handovers
@@ -49,6 +50,10 @@ class Diagnosis(NamedTuple):
 def diagnose(repository: Repository) -> list[Diagnosis]:
     repository.require_work_tree()
     store, position = open_at(repository)
+    if store.apart:
+        private = Diagnosis("ok", "private", f"git never sees {store.location(FOLDER)}, and nothing gates a commit")
+        shared_checks = [*_git(repository), *_notebook(store, position), *_validators(store), *_services(store)]
+        return [private, *shared_checks, *_agents(repository, is_private=True)]
     return [
         *_git(repository),
         *_notebook(store, position),
@@ -72,6 +77,7 @@ def _git(repository: Repository) -> Iterator[Diagnosis]:
 
 def _notebook(store: Store, position: Position) -> Iterator[Diagnosis]:
     findings = check_work_tree(store, position, time.time())
+    findings += (finding._replace(severity="warning") for finding in Elsewhere(store).findings())
     for finding in findings[:10]:
         yield Diagnosis(finding.severity, "notebook", f"{finding.path}:{finding.line}: {finding.problem}", finding.fix)
     if rest := findings[10:]:
@@ -189,14 +195,18 @@ def _services(store: Store) -> Iterator[Diagnosis]:
             yield Diagnosis("warning", "storage", warning, fix)
 
 
-def _agents(repository: Repository) -> Iterator[Diagnosis]:
-    set_up = {name: lacks for name in HOST_FILES if (lacks := missing_parts(repository, name)) is not None}
-    for name, lacks in set_up.items():
+def _agents(repository: Repository, is_private: bool = False) -> Iterator[Diagnosis]:
+    set_up = []
+    for name, shared in HOST_FILES.items():
+        host = shared.untracked if is_private else shared
+        if (lacks := missing_parts(repository, host)) is None:
+            continue
+        set_up.append(host)
         if lacks:
             yield Diagnosis("warning", name, f"it lacks {'; '.join(lacks)}", f"{_INIT} --agent {name}")
         else:
-            yield Diagnosis("ok", name, f"set up. What only you can do there: {HOST_FILES[name].to_approve}")
-    if set_up and find_spec("mcp") is None:
+            yield Diagnosis("ok", name, f"set up. What only you can do there: {host.to_approve}")
+    if any(host.mcp_file for host in set_up) and find_spec("mcp") is None:
         yield Diagnosis("warning", "mcp", "the server is registered, but the `mcp` extra is not installed", MCP_FIX)
 
 

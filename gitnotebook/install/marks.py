@@ -81,3 +81,8 @@ def unmarked(path: str, content: bytes) -> bytes:
         replaced = (line[found.end() :] for line in source[start:end] if (found := re.match(_WAS_START, line)))
         edits.append((start, end, list(replaced)))
     return apply_edits(content, edits)
+
+
+def with_marked_line(content: bytes, line: str) -> bytes:
+    end = len(content.splitlines())
+    return apply_edits(content, [(end, end, [_BEGIN, line, _END])])

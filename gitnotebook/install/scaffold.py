@@ -91,24 +91,32 @@ def _config(transaction: Transaction, project: str, source: str, gate: str) -> s
     return tomlkit.dumps(document)
 
 
+def create_shared_files(transaction: Transaction, source: str) -> list[str]:
+    """Write the files that are for git and for other people, unless they are there, and return their paths."""
+    files = {_README_PATH: _readme(source), layout.ATTRIBUTES: _ATTRIBUTES}
+    for path, text in files.items():
+        if path not in transaction.store.source.paths:
+            transaction.write(path, text.encode())
+    return list(files)
+
+
 def _start(transaction: Transaction, project: str, source: str) -> list[str]:
     """Write every first file but the config, and return their paths.
 
     An `init` that was cut short may have left some of them.
     """
     store = transaction.store
-    starters = {_README_PATH: _readme(source), layout.MANUAL: _MANUAL, layout.ATTRIBUTES: _ATTRIBUTES}
-    for path, text in starters.items():
-        if path not in store.source.paths:
-            transaction.write(path, text.encode())
-    transaction.stage(list(starters))
+    starters = [layout.MANUAL] if store.apart else [*create_shared_files(transaction, source), layout.MANUAL]
+    if layout.MANUAL not in store.source.paths:
+        transaction.write(layout.MANUAL, _MANUAL.encode())
+    transaction.stage(starters)
     draft = own_draft(transaction)
     left_by_init = 1 if draft and draft.next_steps == [FIRST_STEP] else 0
     if len(store.ledger.cards) > left_by_init:
-        return list(starters)
+        return starters
     first = record(transaction, Update(next_steps=[FIRST_STEP]), draft, fallback_summary=STARTING_SUMMARY).handover
     refresh_state_file(transaction, True, first, project)
-    return [*starters, first.path, layout.STATE_FILE]
+    return [*starters, first.path] if store.apart else [*starters, first.path, layout.STATE_FILE]
 
 
 def create_notebook(transaction: Transaction, project: str, source: str, gate: str) -> list[str]:

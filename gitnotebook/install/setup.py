@@ -37,6 +37,7 @@ from gitnotebook.install.native_hooks import (
 from gitnotebook.install.scaffold import GATES, create_notebook
 from gitnotebook.install.shared_scripts import add_to_scripts, remove_from_scripts, script_lines, scripts_folder
 from gitnotebook.install.source import checked_source, installed_source
+from gitnotebook.install.untracked_agents import remove_untracked_agents
 from gitnotebook.local.trust import Trust
 from gitnotebook.model.layout import CONFIG, FORMAT
 from gitnotebook.recording.state_merging import forget_state_file_merging, keep_state_file_whole
@@ -226,8 +227,9 @@ def uninstall(repository: Repository) -> tuple[Transaction, list[str]]:
     The notebook stays, and so do the local copies of uncommitted records.
     """
     with writing(repository, needs_notebook=False) as transaction:
+        unseen = remove_untracked_agents(repository)
         was_managed = framework_config_names(repository, "commit-msg")
-        changed = [*framework.remove_from_config(transaction), *remove_from_lefthook(transaction)]
+        changed = [*unseen, *framework.remove_from_config(transaction), *remove_from_lefthook(transaction)]
         changed += [*remove_from_scripts(transaction), *remove_ci(transaction), *remove_agents(transaction)]
     undone = [f"{'restored' if os.path.exists(repository.path(path)) else 'removed'} {path}" for path in changed]
     undone += remove_native_hooks(repository)

@@ -34,6 +34,14 @@ def notebook_lock(repository: Repository) -> Iterator[None]:
 
 
 @contextmanager
+def folder_lock(folder: str) -> Iterator[None]:
+    """Keep other writers out of a folder that several checkouts write in. It is made for this user alone."""
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    with _first_free([folder]):
+        yield
+
+
+@contextmanager
 def lending_lock(repository: Repository) -> Iterator[str]:
     """Let the hooks of one commit write to the notebook, one at a time, while everyone else stays locked out.
 

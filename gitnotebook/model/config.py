@@ -55,6 +55,7 @@ class Config(NamedTuple):
     policy: str = "commit"
     applies_to: str = "all"
     semantic: bool = False
+    siblings: str = "all"
     always_skills: Sequence[str] = ()
     exempt_authors: Sequence[str] = _EXEMPT_AUTHORS
     paths: PathPatterns = PathPatterns()

@@ -106,3 +106,8 @@ def _planned_message(repository: Repository, arguments: CommitArguments) -> str:
 def without_trailer_block(message: str) -> str:
     body, gap, last = message.rpartition("\n\n")
     return body if gap and all(map(_TRAILER_LINE.fullmatch, last.split("\n"))) else message
+
+
+def require_message(request: Request, has_terminal: bool) -> None:
+    if not (request.message or request.arguments.has("allow-empty-message") or has_terminal):
+        raise UsageError("there is no commit message, and no terminal for an editor", "Give one with -m 'MSG'.")

@@ -23,6 +23,7 @@ from gitnotebook.recording.commit_contents import (
 from gitnotebook.recording.commit_plan import (
     Request,
     plan_request,
+    require_message,
     with_files_read,
     without_trailer_block,
 )
@@ -31,6 +32,7 @@ from gitnotebook.recording.editing import ask_for_message
 from gitnotebook.recording.finishing import finish_handovers
 from gitnotebook.recording.git_commit import HANDOVER_ALONE_FIX, run_git_commit
 from gitnotebook.recording.handovers import Recorded, chosen_draft, record
+from gitnotebook.recording.private_commit import commit_privately
 from gitnotebook.recording.state_file import pending_state_edits
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import Update
@@ -56,6 +58,8 @@ def commit(
     if arguments.has("dry-run", "short", "porcelain", "long"):
         run_for_user(folder, "commit", *arguments.words())
         return None
+    if transaction.store.apart:
+        return commit_privately(transaction, update, arguments, adopt, has_terminal)
 
     draft = chosen_draft(transaction, adopt)
     leave_out_other_branches_drafts(transaction)
@@ -63,7 +67,7 @@ def commit(
     target = draft or _amended_handover(transaction, request)
     continued = "" if target else handover_to_continue(transaction, request, update)
     if continued:
-        _require_message(request, has_terminal)
+        require_message(request, has_terminal)
         if not arguments.has("quiet"):
             transaction.notices.append(f"Handover {short_id(continued)} still says what comes next, so none is added.")
         recorded = None
@@ -162,8 +166,8 @@ def _record(
     if recorded.handover.missing:
         raise RefusedError("the handover has no summary", f"Add {flags_to_finish(recorded.handover)}")
     # A notebook that git ignores and has never held is the user's own, and the work is committed without it.
-    is_private = transaction.is_ignored and CONFIG not in transaction.position.committed_files
-    if recorded.handover.path not in transaction.staged and not is_private:
+    is_kept_out = transaction.is_ignored and CONFIG not in transaction.position.committed_files
+    if recorded.handover.path not in transaction.staged and not is_kept_out:
         fix = IGNORED_FIX if transaction.is_ignored else ""
         raise GitError(f"cannot stage the handover: {transaction.staging_failure}", fix)
     return recorded
@@ -193,11 +197,6 @@ def _needs_next(transaction: Transaction, cause: str) -> RefusedError:
     return RefusedError(f"commit refused: {cause}", "\n".join([*lines, *open_items_hint(transaction.store)]))
 
 
-def _require_message(request: Request, has_terminal: bool) -> None:
-    if not (request.message or request.arguments.has("allow-empty-message") or has_terminal):
-        raise UsageError("there is no commit message, and no terminal for an editor", "Give one with -m 'MSG'.")
-
-
 def _with_message(
     repository: Repository, request: Request, update: Update, target: Handover | None, has_terminal: bool
 ) -> Request:
@@ -208,7 +207,7 @@ def _with_message(
     if summary:
         editing = [Option("edit")] if has_terminal and not request.arguments.has("no-edit") else []
         return request._replace(arguments=request.arguments.plus(Option("message", summary), *editing))
-    _require_message(request, has_terminal)
+    require_message(request, has_terminal)
     message = ask_for_message(repository)
     arguments = request.arguments.without("edit").plus(Option("message", message))
     return request._replace(arguments=arguments, message=message)

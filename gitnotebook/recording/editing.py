@@ -75,12 +75,15 @@ def edit_draft(repository: Repository, stage: bool, close: bool) -> tuple[Transa
             return transaction, record(transaction, Update(close=close), draft, stage=stage, edited=edited)
 
 
-def edit_note(repository: Repository, reference: str, stage: bool) -> tuple[Transaction, Note]:
-    with writing(repository) as transaction:
+def edit_note(repository: Repository, apart: str, reference: str, stage: bool) -> tuple[Transaction, Note]:
+    with writing(repository, apart=apart) as transaction:
         note = transaction.store.notes.find(reference)
     original = note_as_document(note)
-    command = f"note edit {note.id}"
-    with edited_copy(repository, "note.md", original, command) as (_, edited), writing(repository) as transaction:
+    command = f"note edit {apart}:{note.id}" if apart else f"note edit {note.id}"
+    with (
+        edited_copy(repository, "note.md", original, command) as (_, edited),
+        writing(repository, apart=apart) as transaction,
+    ):
         # Only what was changed counts, so that an addition made while the editor was open is kept.
         parts = parts_changed(editable_parts(parse_note(note.path, original)), note, edited)
         return transaction, revise_note(transaction, transaction.store.notes.find(note.id), parts, stage)

@@ -44,7 +44,7 @@ def run_git_commit(
         is_chosen_later = arguments.has("patch", "interactive") and not arguments.has("allow-empty", "amend")
         options = stand_in(repository, scratch, needs_our_checks, is_chosen_later)
         variables = {LOAN_VARIABLE: scratch, CONTINUES_VARIABLE: continued}
-        is_made = _try_to_commit(transaction, request.folder, options, arguments, variables)
+        is_made = try_to_commit(transaction, request.folder, options, arguments, variables)
         if was_nothing_chosen(scratch):
             raise RefusedError("no change was chosen, so this would commit the handover alone", HANDOVER_ALONE_FIX)
     if not is_made:
@@ -54,7 +54,7 @@ def run_git_commit(
         transaction.copies.forget(path)
 
 
-def _try_to_commit(
+def try_to_commit(
     transaction: Transaction, folder: str, options: list[str], arguments: CommitArguments, variables: dict[str, str]
 ) -> bool:
     """Run git, and tell whether it made the commit.

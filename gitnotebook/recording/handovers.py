@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from gitnotebook.errors import RefusedError, UsageError
 from gitnotebook.gate.validation import flags_to_finish
-from gitnotebook.history.lead import FIRST_STEP, find_lead
+from gitnotebook.history.lead import FIRST_STEP, STARTING_SUMMARY, find_lead
 from gitnotebook.history.left_behind import note_origin
 from gitnotebook.history.uncommitted import drafts
-from gitnotebook.model.handover import SEEN, Entry, Handover, handovers_named, short_id
+from gitnotebook.model.handover import SEEN, Entry, Handover, handovers_named, in_order, short_id
 from gitnotebook.model.ids import random_id
 from gitnotebook.model.item import Item
 from gitnotebook.model.layout import FORMAT, HANDOVERS, STATE_FILE
@@ -19,7 +19,8 @@ from gitnotebook.recording.closing import write_wrap_up
 from gitnotebook.recording.dating import next_stamp
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.format_upgrade import is_misread_as_format_1, raise_format
-from gitnotebook.recording.overlaps import notices_of_rivals
+from gitnotebook.recording.overlaps import notices_of_rivals, notices_of_rivals_elsewhere
+from gitnotebook.recording.private_ties import still_open, tie_to_history
 from gitnotebook.recording.resolving import Resolver
 from gitnotebook.recording.runs import runs_of_draft
 from gitnotebook.recording.state_file import pending_state_edits, refresh_state_file, reseal_state_file
@@ -42,7 +43,7 @@ class Recorded(NamedTuple):
 
         return {
             "id": self.handover.id,
-            "path": self.handover.path,
+            "path": transaction.store.shown(self.handover.path),
             "complete": not self.handover.missing,
             "staged": self.handover.path in transaction.staged,
             "opened": items(closed=False),
@@ -52,6 +53,8 @@ class Recorded(NamedTuple):
 
 def own_draft(transaction: Transaction) -> Handover | None:
     waiting = drafts(transaction.store, transaction.position)
+    if transaction.store.apart:
+        waiting = in_order({file.path: file for file in (*waiting, *still_open(transaction))}.values())
     return next((file for file in reversed(waiting) if transaction.identity.owns(file.card)), None)
 
 
@@ -103,13 +106,15 @@ def record(
     editor = _open_draft(path, original if edited is None else edited)
     _sign(transaction, editor, target, claim)
     _merge(transaction, editor, update, storable(fallback_summary))
+    if transaction.store.apart:
+        tie_to_history(transaction, editor, is_start=fallback_summary == STARTING_SUMMARY)
     if update.close:
         write_wrap_up(transaction, editor, committing)
     _stamp(transaction, editor, target, is_changed=editor.content != original)
 
     handover = editor.handover
     transaction.write(path, editor.content)
-    if committing is None:
+    if committing is None and not transaction.store.apart:
         note_origin(transaction.repository, path, transaction.now)
     state_after = transaction.store.ledger.state(adding=[handover])
     _raise_format_if_misread(transaction, handover, state_after)
@@ -120,6 +125,7 @@ def record(
         refresh_state_file(transaction, stage, with_handover=handover)
     changed_items = _changed_items(handover, transaction.store.state, state_after)
     transaction.notices += notices_of_rivals(changed_items, transaction.store.state, state_after)
+    transaction.notices += notices_of_rivals_elsewhere(changed_items, transaction.store)
     return Recorded(handover, changed_items, is_changed=editor.content != original)
 
 
@@ -165,7 +171,8 @@ def _stage_if_complete(transaction: Transaction, handover: Handover, update: Upd
     if handover.missing:
         if not update.runs:
             finish = f"git quaderno handover {flags_to_finish(handover)}"
-            transaction.notices.append(f"Still a draft, so not staged. Finish it: {finish}")
+            status = "Still a draft" if transaction.store.apart else "Still a draft, so not staged"
+            transaction.notices.append(f"{status}. Finish it: {finish}")
     elif stage:
         transaction.stage([handover.path])
 

@@ -13,7 +13,7 @@ from gitnotebook.model.layout import AMENDMENTS, NOTES, name_of
 from gitnotebook.model.note import REVISES, TRIGGERS, Note, amendment_mark
 from gitnotebook.recording.format_upgrade import raise_format
 from gitnotebook.recording.handovers import record_state_edits
-from gitnotebook.recording.overlaps import notices_of_near_notes
+from gitnotebook.recording.overlaps import notices_of_near_notes, notices_of_notes_on_branches
 from gitnotebook.recording.rendering import front_matter_lines, prose_lines
 from gitnotebook.recording.transaction import Transaction
 from gitnotebook.recording.update import real_line, real_text
@@ -35,6 +35,9 @@ def _save(
         end = len(content.splitlines())
         content = apply_edits(content, [(end, end, ["", *prose_lines(episode)])])
     content = apply_edits(content, front_matter_edits(parse_document(path, content).front, front))
+    if front.get("forbid") and transaction.store.apart:
+        problem = f"a {transaction.store.apart} note can refuse no commit, so it cannot forbid a line"
+        raise UsageError(problem, "Leave `forbid` out, or put the note in a shared notebook.")
     transaction.write(path, content)
     record_state_edits(transaction, stage)
     if stage:
@@ -92,7 +95,9 @@ def add_note(
     if same is None:
         path = note_path(notes.next_number, random_id(4), rule)
         added = _save(transaction, path, _heading(rule), front, episode, stage)
-        transaction.notices += notices_of_near_notes(notes, added, replaces)
+        transaction.notices += notices_of_near_notes(notes, added, replaces, transaction.store.apart)
+        if not transaction.store.apart:
+            transaction.notices += notices_of_notes_on_branches(transaction.store, added)
         return added
     transaction.notices.append(f"Note {notes.label(same)} already states this rule, so no new note was made.")
     return _change(transaction, same, front, "" if episode in same.episode else episode, stage)

@@ -8,8 +8,11 @@ from gitnotebook.model.item import Item
 from gitnotebook.model.note import Note, Notes
 from gitnotebook.model.state import State
 from gitnotebook.model.vocabulary import noun_of
+from gitnotebook.places.elsewhere import Elsewhere
+from gitnotebook.places.wording import origin
 from gitnotebook.search.likeness import says_nearly_the_same, shared_subject
-from gitnotebook.text import clip
+from gitnotebook.store.store import Store
+from gitnotebook.text import clip, normalise
 
 _FLAGS = {"decisions": "--decide", "constraints": "--constraint"}
 _MOST_NAMED = 2
@@ -17,16 +20,16 @@ _MOST_NAMED = 2
 _MOST_NEW, _MOST_STANDING = 5, 500
 
 
-def retiring_command(notes: Notes, old: Note, new: Note) -> str:
-    old_name, new_name = notes.label(old)[1:], notes.label(new)[1:]
+def retiring_command(notes: Notes, old: Note, new: Note, apart: str = "") -> str:
+    old_name, new_name = (f"{apart}:{notes.label(note)[1:]}".removeprefix(":") for note in (old, new))
     return f"git quaderno note retire {old_name} --replaced-by {new_name} --why 'Note {new_name} says it now.'"
 
 
-def notices_of_near_notes(notes: Notes, added: Note, replaced: Note | None) -> Iterator[str]:
+def notices_of_near_notes(notes: Notes, added: Note, replaced: Note | None, apart: str) -> Iterator[str]:
     others = (note for note in reversed(notes.active) if note != replaced)
     for old in islice((note for note in others if says_nearly_the_same(note.rule, added.rule)), _MOST_NAMED):
         said = f"Note {notes.label(old)} says nearly the same: {clip(old.rule, 200)}"
-        yield f"{said}\n  If the new one replaces it: {retiring_command(notes, old, added)}"
+        yield f"{said}\n  If the new one replaces it: {retiring_command(notes, old, added, apart)}"
 
 
 def _replacing_command(new: Item, old: Item) -> str:
@@ -51,3 +54,21 @@ def notices_of_rivals(changed: Sequence[Item], before: State, after: State) -> I
 def _still_stands(item: Item, state: State) -> bool:
     now = state.with_id(item.id)
     return now is not None and now.is_open
+
+
+def notices_of_rivals_elsewhere(changed: Sequence[Item], store: Store) -> Iterator[str]:
+    """Name what another branch has decided on the same subject, while the two can still agree."""
+    new_rules = [item for item in changed if item.status in _FLAGS and not store.state.with_id(item.id)][:_MOST_NEW]
+    theirs = Elsewhere(store).records.items[:_MOST_STANDING] if new_rules else []
+    for new in new_rules:
+        others = (other for other in theirs if other.kind == new.kind and normalise(other.text) != normalise(new.text))
+        for other in islice((other for other in others if shared_subject(other.text, new.text)), _MOST_NAMED):
+            said = f"The {noun_of(other.kind)} [q:{other.id}] ({origin(other.place, other.is_on_branch)})"
+            yield f"{said} may be on the same subject: {clip(other.text, 200)}"
+
+
+def notices_of_notes_on_branches(store: Store, added: Note) -> Iterator[str]:
+    theirs = (each for each in Elsewhere(store).records.notes if each.is_on_branch)
+    for other in islice((each for each in theirs if says_nearly_the_same(each.note.rule, added.rule)), _MOST_NAMED):
+        said = f"Note {other.label} on {other.place} says nearly the same, and comes here when that is merged"
+        yield f"{said}: {clip(other.note.rule, 200)}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gitnotebook.errors import RefusedError, UnreadableError
+from gitnotebook.errors import RefusedError, UnreadableError, UsageError
 from gitnotebook.format.decoding import decode
 from gitnotebook.format.document import apply_edits
 from gitnotebook.format.escaping import escape_heading, unescape
@@ -127,6 +127,8 @@ def write_state_file(
     transaction: Transaction, stage: bool, with_handover: Handover | None = None, project: str = ""
 ) -> None:
     """Write the state of the staged and committed handovers, so that the file tells of no unstaged draft."""
+    if transaction.store.apart:
+        raise UsageError("a private notebook has no CURRENT_STATE.md", "Read the state with: git quaderno state")
     edits = _unsealed_edits(transaction)
     if edits and (edits.entries or edits.other_text):
         raise RefusedError(f"{STATE_FILE} has edits that are not recorded", "Record them: git quaderno state --write")
@@ -146,6 +148,8 @@ def refresh_state_file(
     transaction: Transaction, stage: bool, with_handover: Handover | None = None, project: str = ""
 ) -> None:
     """Write the state file as part of a wrap-up or a commit. A refusal is only a notice, so they go on."""
+    if transaction.store.apart:
+        return
     try:
         write_state_file(transaction, stage, with_handover, project)
     except RefusedError as error:

@@ -4,7 +4,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from gitnotebook.errors import Finding, GitError, RefusedError
 from gitnotebook.gate.validation import INCOMPLETE_RULES, validate_content
@@ -12,25 +12,29 @@ from gitnotebook.git import index
 from gitnotebook.git.objects import Blob, Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.left_behind import left_behind
-from gitnotebook.history.position import head_position
+from gitnotebook.history.opening import live_position
 from gitnotebook.hosts.identity import current_identity
 from gitnotebook.local.copies import Copies
 from gitnotebook.local.disk import is_unfinished, write_atomically
-from gitnotebook.local.lock import notebook_lock
+from gitnotebook.local.lock import folder_lock, notebook_lock
+from gitnotebook.local.notebooks import PRIVATE, notebook_folder, private_folder
 from gitnotebook.model import layout
 from gitnotebook.model.handover import Handover
 from gitnotebook.store.ignoring import ignoring_notebook
-from gitnotebook.store.sources import MemorySource, WorkTreeSource, not_a_file
-from gitnotebook.store.store import work_tree_store
+from gitnotebook.store.sources import MemorySource, not_a_file
+from gitnotebook.store.store import store_apart, work_tree_store
 
 
 class Transaction:
     """A transaction is what a writer sees and does while it holds the lock. `store` is the notebook as it was found."""
 
-    def __init__(self, repository: Repository, session: str) -> None:
+    def __init__(self, repository: Repository, session: str, apart: str = "") -> None:
         self.repository = repository.afresh()
-        self.store = work_tree_store(self.repository, left_behind(self.repository))
-        self.position = head_position(self.store, Reader(self.repository))
+        if apart:
+            self.store = store_apart(self.repository, apart)
+        else:
+            self.store = work_tree_store(self.repository, left_behind(self.repository))
+        self.position = live_position(self.store, Reader(self.repository))
         self.identity = current_identity(self.repository.author, session)
         self.copies = Copies(self.repository)
         self.now = int(time.time())
@@ -50,7 +54,8 @@ class Transaction:
     def read_again(self, taking_up: str = "") -> None:
         """Bring `store` up to date. `taking_up` is the path of another branch's draft that is to count here."""
         others = [other.path for other in self.store.set_aside if other.path != taking_up]
-        self.store = work_tree_store(self.repository, others)
+        apart = self.store.apart
+        self.store = store_apart(self.repository, apart) if apart else work_tree_store(self.repository, others)
 
     def write(self, path: str, content: bytes, new_mode: int = 0o666) -> None:
         """Write a file. Content that the hook would refuse is refused, except that a draft may be incomplete."""
@@ -66,7 +71,9 @@ class Transaction:
         if layout.in_notebook(path) and not layout.is_shortcut(path):
             findings = validate_content(self.store, path, content)
             if errors := [found for found in findings if found.is_error and found.rule not in INCOMPLETE_RULES]:
-                raise RefusedError("nothing was written, because the result would be invalid", findings=errors)
+                raise RefusedError(
+                    "nothing was written, because the result would be invalid", findings=self.store.located(errors)
+                )
         location = self.location(path)
         before = None
         with suppress(FileNotFoundError), open(location, "rb") as file:
@@ -75,7 +82,7 @@ class Transaction:
             self._replace(location, content, new_mode)
             self._files_before.setdefault(path, before)
         self._as_written[path] = content
-        if layout.is_record(path) and path not in self.position.committed_files:
+        if layout.is_record(path) and not self.store.apart and path not in self.position.committed_files:
             self._copies_before.setdefault(path, self.copies.read(path))
             self.copies.keep(path, content)
 
@@ -111,6 +118,8 @@ class Transaction:
 
     def stage(self, paths: Sequence[str]) -> bool:
         """Stage paths. A failure is only noted: the record is safe on disk, and `.git` may be read-only by design."""
+        if self.store.apart:
+            return False
         before = index.staged_files(self.repository, *paths)
         is_staged = self._try_staging(index.stage, paths)
         for path in filter(layout.is_record, before):
@@ -123,7 +132,7 @@ class Transaction:
 
     def unstage(self, path: str) -> None:
         """Take a file that no commit holds out of the index."""
-        if before := index.staged_files(self.repository, path):
+        if not self.store.apart and (before := index.staged_files(self.repository, path)):
             index.put_back(self.repository, {path: None})
             self._index_before.setdefault(path, before[path])
 
@@ -148,7 +157,7 @@ class Transaction:
     def edited_by_others(self) -> list[str]:
         """Return the notebook's files that a hook or a person has changed since they were written."""
         paths = list(filter(layout.in_notebook, self._as_written))
-        found = WorkTreeSource(self.repository).read(paths)
+        found = self.store.source.read(paths)
         return [path for path in paths if isinstance(found[path], bytes) and found[path] != self._as_written[path]]
 
     def undo(self) -> None:
@@ -177,16 +186,16 @@ class Transaction:
             else:
                 self.copies.keep(path, copy)
         if before is not None:
-            self._replace(self.repository.path(path), before)
-        elif os.path.lexists(self.repository.path(path)):
-            os.unlink(self.repository.path(path))
+            self._replace(self.store.location(path), before)
+        elif os.path.lexists(self.store.location(path)):
+            os.unlink(self.store.location(path))
 
     def sweep(self) -> None:
         """Remove the unfinished files of a writer that was killed."""
         in_git_dir = (os.path.join(self.repository.git_dir, name) for name in os.listdir(self.repository.git_dir))
         for path in filter(is_unfinished, (*in_git_dir, *self.store.source.paths)):
             with suppress(OSError):
-                os.unlink(self.repository.path(path))
+                os.unlink(self.store.location(path))
 
     def location(self, path: str) -> str:
         """Return where a path is on disk.
@@ -195,9 +204,9 @@ class Transaction:
         """
         parts = path.split("/")
         for partial in ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1)):
-            if os.path.islink(self.repository.path(partial)):
+            if os.path.islink(self.store.location(partial)):
                 raise RefusedError(f"cannot write {path}", findings=[not_a_file(partial)])
-        return self.repository.path(path)
+        return self.store.location(path)
 
     def _replace(self, location: str, content: bytes, new_mode: int = 0o666) -> None:
         mode = stat.S_IMODE(os.stat(location).st_mode) if os.path.exists(location) else new_mode
@@ -209,12 +218,23 @@ class Transaction:
 
 
 @contextmanager
-def writing(repository: Repository, session: str = "", needs_notebook: bool = True) -> Iterator[Transaction]:
+def writing(
+    repository: Repository, session: str = "", needs_notebook: bool = True, apart: str = "", is_commit: bool = False
+) -> Iterator[Transaction]:
+    """Write to the checkout's notebook or, with `apart`, to the private or the personal one.
+
+    Other checkouts write to those too, so their folders are locked as well. A commit leaves them open: it may wait
+    for an editor, and it writes only its own handover.
+    """
     repository.require_work_tree()
-    with notebook_lock(repository):
+    if notebook_folder(repository.root, repository.common_dir) == private_folder(repository.common_dir):
+        apart = apart or PRIVATE
+    with notebook_lock(repository), ExitStack() as locks:
+        if apart and not is_commit:
+            locks.enter_context(folder_lock(store_apart(repository, apart).location(layout.FOLDER)))
         # Another writer may have changed anything while we waited, so nothing read before the lock is used.
-        transaction = Transaction(repository, session)
-        if needs_notebook:
+        transaction = Transaction(repository, session, apart)
+        if needs_notebook and (transaction.store.exists or not apart):
             transaction.store.require()
         transaction.sweep()
         try:

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from gitnotebook.model.handover import Handover, short_id
 from gitnotebook.model.ids import digest
+from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.progress import tracked
-from gitnotebook.search.documents import Document, details_text, item_document, note_document
-from gitnotebook.search.saved import Contents, saved_table
+from gitnotebook.search.documents import Document, details_text, documents_elsewhere, item_document, note_document
+from gitnotebook.search.saved import Contents, as_contents, saved_table
 from gitnotebook.search.tasks import bearing_on
 from gitnotebook.search.word_table import WordTable
 from gitnotebook.store.store import Store
@@ -47,11 +48,20 @@ class Advice:
         store = self._store
         return saved_table(store.local, "cache/advice-problems", store.ledger.version, self._problems, self._most_new)
 
+    def elsewhere(self, elsewhere: Elsewhere) -> list[WordTable]:
+        """Return the table of the other places' records, if there are any."""
+
+        def contents() -> Contents:
+            documents = documents_elsewhere(elsewhere, {section: section for section in SECTIONS})
+            return as_contents(document for document in documents if document.kind != "manual")
+
+        if not elsewhere.version:
+            return []
+        return [saved_table(self._store.local, "cache/advice-elsewhere", elsewhere.version, contents, private=True)]
+
     def _notes(self) -> Contents:
         notes = self._store.notes
-        documents = (note_document(notes, note) for note in notes.active)
-        named = {digest(ascii(document), 24): document for document in documents}
-        return named, lambda new: ((source, named[source]) for source in new)
+        return as_contents(note_document(notes, note) for note in notes.active)
 
     def _items(self) -> Contents:
         versions = self._store.ledger.item_versions(SECTIONS)
@@ -78,7 +88,18 @@ class Advice:
         return cards, read
 
 
-def note_scores(store: Store, task: str, meaning: "Meaning | None") -> dict[str, float]:
+def note_scores(
+    store: Store, task: str, meaning: "Meaning | None", elsewhere: Elsewhere | None = None
+) -> dict[str, float]:
     """Map the path of each active note that bears on the task to its score."""
-    hits = bearing_on(task, [Advice(store).notes()], meaning)
+    advice = Advice(store)
+    tables = [advice.notes(), *(advice.elsewhere(elsewhere) if elsewhere else ())]
+    hits = bearing_on(task, tables, meaning, lambda document: document.kind == "note")
     return {hit.document.file: hit.score for hit in hits[:_MOST_NOTES]}
+
+
+def bearing_elsewhere(elsewhere: Elsewhere, task: str, meaning: "Meaning | None") -> list[str]:
+    """List the ids of the other places' records that bear on the task, judged beside this notebook's notes."""
+    advice = Advice(elsewhere.store)
+    hits = bearing_on(task, [advice.notes(), *advice.elsewhere(elsewhere)], meaning)
+    return [hit.document.id for hit in hits if hit.document.place][:_MOST_NOTES]

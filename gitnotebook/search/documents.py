@@ -1,6 +1,6 @@
 """Turn each record of the notebook, and each commit, into a document with a title and a body to search."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from gitnotebook.credentials import masked
@@ -12,6 +12,8 @@ from gitnotebook.model.layout import MANUAL
 from gitnotebook.model.note import Note, Notes
 from gitnotebook.model.session import Session
 from gitnotebook.model.vocabulary import label_of
+from gitnotebook.places.elsewhere import Elsewhere
+from gitnotebook.places.wording import replacing
 from gitnotebook.store.store import Store
 from gitnotebook.text import one_line
 
@@ -34,6 +36,9 @@ class Document(NamedTuple):
     file: str = ""
     paths: tuple[str, ...] = ()
     handovers: tuple[str, ...] = ()
+    # A record from another place has that place's name here.
+    place: str = ""
+    is_on_branch: bool = False
 
     @property
     def text(self) -> str:
@@ -84,12 +89,27 @@ def _handover_document(file: Handover) -> Document:
     return Document("handover", file.id, short_id(file.id), one_line(title), body, file.written, handovers=(file.id,))
 
 
-def _manual_documents(store: Store) -> Iterator[Document]:
-    for passage in store.manual:
+def _manual_documents(passages: Iterable[str]) -> Iterator[Document]:
+    for passage in passages:
         lines = passage.split("\n")
         start = next((at for at, line in enumerate(lines) if not line.startswith("#")), 0)
         title = one_line("\n".join(lines[start:])).removeprefix("- ")
         yield Document("manual", "manual", "manual", title, "\n".join(lines[:start]).strip("# "), 0, file=MANUAL)
+
+
+def documents_elsewhere(elsewhere: Elsewhere, kinds: Mapping[str, str]) -> Iterator[Document]:
+    """Yield the documents of the other places. `kinds` says what each section's items are to be called."""
+    for place, is_on_branch, reference, note in elsewhere.records.notes:
+        document = note_document(Notes([note]), note)
+        yield document._replace(reference=reference, place=place, is_on_branch=is_on_branch)
+    for item in elsewhere.records.items:
+        body = "\n".join(filter(None, [replacing(item), details_text(item.details)]))
+        document = Document(kinds[item.kind], item.id, item.id, item.text, body, item.since, paths=tuple(item.paths))
+        yield document._replace(place=item.place, is_on_branch=item.is_on_branch)
+    for apart in elsewhere.apart:
+        name = f"{apart.name}:manual"
+        for document in _manual_documents(elsewhere.manual(apart)):
+            yield document._replace(id=name, reference=name, place=apart.name)
 
 
 def commit_document(commit: str, time: int, message: str) -> Document:
@@ -102,5 +122,5 @@ FROM_NOTEBOOK: dict[str, Callable[[Store], Iterator[Document]]] = {
     "decision": lambda store: (item_document("decision", it) for it in store.state.items if it.kind == "decisions"),
     "item": lambda store: (item_document("item", it) for it in store.state.items if it.kind != "decisions"),
     "handover": lambda store: map(_handover_document, store.handovers),
-    "manual": _manual_documents,
+    "manual": lambda store: _manual_documents(store.manual),
 }

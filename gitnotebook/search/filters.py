@@ -1,6 +1,5 @@
 """Narrow a search by date and by path."""
 
-import os
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,31 +7,33 @@ from functools import cached_property
 from gitnotebook.errors import UsageError
 from gitnotebook.format.dates import parse_since
 from gitnotebook.git.content import commits_touching, last_changed
-from gitnotebook.git.objects import Reader
 from gitnotebook.history.links import linked_to
 from gitnotebook.history.position import Position
+from gitnotebook.local.activity import modified_at
 from gitnotebook.model.path_patterns import path_patterns
 from gitnotebook.search.documents import Document
+from gitnotebook.store.store import Store
 
 
 class Filters:
     """Filters say which documents to keep. `paths` are files, folders or patterns, from the repository's root."""
 
-    def __init__(self, position: Position, paths: Sequence[str] = (), since: str = "") -> None:
+    def __init__(self, store: Store, position: Position, paths: Sequence[str] = (), since: str = "") -> None:
         if outside := [path for path in paths if path.partition("/")[0] == ".."]:
             raise UsageError(f"{outside[0]} is outside the repository", "Name one of its files or folders.")
+        self._store = store
         self._position = position
         self._paths = [] if "." in paths else paths
         self._since = parse_since(since) if since else None
         self._dates: dict[str, int] = {}
 
     def time_of(self, document: Document) -> int:
-        if document.time or not document.file:
+        if document.time or not document.file or document.place:
             return document.time
         if document.file not in self._dates:
             repository, tip = self._position.repository, self._position.tip
             committed = last_changed(repository, tip, document.file) if tip else 0
-            self._dates[document.file] = committed or int(os.lstat(repository.path(document.file)).st_mtime)
+            self._dates[document.file] = committed or int(modified_at(self._store.location(document.file)))
         return self._dates[document.file]
 
     def keep(self, document: Document) -> bool:
@@ -46,7 +47,7 @@ class Filters:
         commits = [commit for path in self._paths if tip for commit in commits_touching(repository, tip, path)]
         return {
             *commits,
-            *(name for commit in Reader(repository).named(commits) for name in linked_to(commit)),
+            *(name for commit in self._position.named(commits) for name in linked_to(commit)),
         }
 
     def _concerns_paths(self, document: Document) -> bool:

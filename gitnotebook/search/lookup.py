@@ -6,14 +6,19 @@ from typing import Any, NamedTuple
 from gitnotebook.credentials import masked
 from gitnotebook.errors import UsageError
 from gitnotebook.git.objects import Commit
-from gitnotebook.history.links import commit_as_json, linked_to
+from gitnotebook.history.links import Work, commit_as_json, linked_to
 from gitnotebook.history.position import Position
 from gitnotebook.history.session_records import SessionRecord, session_records
+from gitnotebook.local.notebooks import split_reference
 from gitnotebook.model.handover import handovers_named
 from gitnotebook.model.item import Item
 from gitnotebook.model.layout import MANUAL
-from gitnotebook.model.note import Note
+from gitnotebook.model.note import Note, Notes
 from gitnotebook.model.session import Session
+from gitnotebook.model.state import State
+from gitnotebook.places.elsewhere import Elsewhere
+from gitnotebook.places.finding import Place
+from gitnotebook.places.records import read_places
 from gitnotebook.store.skills import FOLDERS, find_skills
 from gitnotebook.store.staleness import Staleness
 from gitnotebook.store.store import Store
@@ -32,11 +37,25 @@ class Text(NamedTuple):
     text: str
 
 
-Found = Note | Item | SessionRecord | CommitRecord | Text
+class Outside(NamedTuple):
+    """This is a record of another place, with that place's notes and the reference that names it from here."""
+
+    place: Place
+    notes: Notes
+    reference: str
+    record: Note | Item | SessionRecord | Text
+
+
+Found = Note | Item | SessionRecord | CommitRecord | Text | Outside
 
 
 def found_as_json(found: Found, staleness: Staleness) -> dict[str, Any]:
     match found:
+        case Outside(place, notes, reference, Note() as note):
+            path = place.source.location(note.path) if place.folder else note.path
+            return {**notes.as_json(note), "label": reference, "path": path, "stale": False, "from": place.name}
+        case Outside():
+            return {**found_as_json(found.record, staleness), "from": found.place.name}
         case Note():
             return staleness.note_as_json(found)
         case Item():
@@ -59,12 +78,36 @@ def _skill_named(store: Store, position: Position, name: str) -> Text:
     return Text("skill", skills[name].path, skills[name].text)
 
 
+def _look_elsewhere(elsewhere: Elsewhere, reference: str, prefix: str) -> Outside | None:
+    """Look in the other places. Those kept apart are named first, as in `personal:3` and `private:manual`."""
+    store, (notebook, name) = elsewhere.store, split_reference(reference)
+    named = [place for place in elsewhere.apart if place.name == notebook]
+    if named and name.lower() == "manual":
+        there = store.of(named[0].source)
+        text = Text("manual", there.shown(MANUAL), masked(there.text(MANUAL)).strip())
+        return Outside(named[0], Notes([]), reference, text)
+    found = []
+    for contents in read_places(store, named or elsewhere.places):
+        place, handovers, notes = contents
+        if named or place.is_branch or "-" in name:
+            found += [Outside(place, notes, contents.reference(note), note) for note in notes.named(name)]
+        for item in State(handovers).starting_with(prefix) if len(prefix) >= 4 else ():
+            found.append(Outside(place, notes, item.id, item))
+        for file in handovers_named(handovers, reference):
+            found.append(Outside(place, notes, file.id, SessionRecord(Session([file]), Work([], {}), [], {})))
+    if len({each.reference for each in found}) > 1:
+        choices = [f"{each.reference}  ({each.place.name})" for each in found[:10]]
+        raise UsageError(f"{reference} is ambiguous", "\n  ".join(["Name one of these:", *choices]))
+    return next(iter(found), None)
+
+
 def look_up(store: Store, position: Position, reference: str) -> Found:
     def sessions_with(ids: Sequence[str]) -> list[Session]:
         return store.ledger.sessions(store.ledger.groups_with(ids))
 
+    reference = reference.removeprefix(f"{store.apart}:") if store.apart else reference
     if reference.lower() in ("manual", "manual.md"):
-        return Text("manual", MANUAL, masked(store.text(MANUAL)).strip())
+        return Text("manual", store.shown(MANUAL), masked(store.text(MANUAL)).strip())
     if reference.startswith("skill:"):
         return _skill_named(store, position, reference.removeprefix("skill:"))
     if store.notes.named(reference):
@@ -81,8 +124,10 @@ def look_up(store: Store, position: Position, reference: str) -> Found:
     if sessions or items:
         choices = [session.newest.id for session in sessions] + [f"{item.id}  {item.text}" for item in items]
         raise UsageError(f"{reference} is ambiguous", "\n  ".join(["Name one of these:", *choices[-10:]]))
+    if outside := _look_elsewhere(Elsewhere(store), reference, prefix):
+        return outside
     if commit_id := store.repository.resolve(reference)[0]:
-        commit = position.reader.commits(commit_id, 1)[0]
+        commit = position.named([commit_id])[0]
         return CommitRecord(commit, session_records(store, position, sessions_with(linked_to(commit))))
     fix = "List them with: git quaderno log, git quaderno state or git quaderno note list"
     raise UsageError(f"{reference} is not a handover, an item, a note or a commit", fix)

@@ -53,6 +53,7 @@ class Result(NamedTuple):
             "snippet": self.snippet,
             "date": utc(self.time),
             "status": document.status or None,
+            "from": document.place or None,
             "score": self.score,
         }
 
@@ -100,8 +101,13 @@ def search(
 ) -> list[Result]:
     if (alias := re.fullmatch(r"(?:q:)?((?=.*\d)[0-9a-z]{8})", query)) and (item := store.state.with_id(alias[1])):
         query = item.id
-    filters, wanted = Filters(position, paths, since), wanted_in(query)
-    tables = list(map(SavedTables(store, position).table, _kinds(kinds)))
+    filters, wanted = Filters(store, position, paths, since), wanted_in(query)
+    saved, chosen = SavedTables(store, position), _kinds(kinds)
+    tables = [*map(saved.table, chosen), *saved.elsewhere()]
+
+    def keep(document: Document) -> bool:
+        return document.kind in chosen and filters.keep(document)
+
     return [
         Result(
             document,
@@ -110,5 +116,5 @@ def search(
             _excerpt(document.title, wanted),
             _excerpt(document.body, wanted),
         )
-        for document, score, _ in rank(tables, query, meaning_for(store, settings), filters.keep, limit)
+        for document, score, _ in rank(tables, query, meaning_for(store, settings), keep, limit)
     ]

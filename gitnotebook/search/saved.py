@@ -1,9 +1,12 @@
 """Read and write the files that search keeps apart from the index, because they are large and are read whole."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 from gitnotebook.local.records import LocalRecords
 from gitnotebook.local.sealed import seal
+from gitnotebook.model.ids import digest
+from gitnotebook.progress import tracked
+from gitnotebook.search.documents import Document
 from gitnotebook.search.word_table import Read, WordTable
 from gitnotebook.store.freshness import code_version
 
@@ -18,6 +21,12 @@ def read_saved(local: LocalRecords, name: str) -> bytes | None:
 
 def save(local: LocalRecords, name: str, body: bytes, private: bool = False) -> None:
     local.write(name, seal(body, code_version()), mode=0o600 if private else 0o666)
+
+
+def as_contents(documents: Iterable[Document]) -> Contents:
+    """Make each document a source of its own, named by all that it says."""
+    named = {digest(ascii(document), 24): document for document in documents}
+    return named, lambda new: ((source, named[source]) for source in tracked("Indexing for search", new))
 
 
 def saved_table(

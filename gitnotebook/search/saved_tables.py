@@ -7,9 +7,10 @@ from gitnotebook.git.content import commit_messages
 from gitnotebook.history.position import Position
 from gitnotebook.local.records import LocalRecords
 from gitnotebook.model.ids import digest
+from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.progress import tracked, working
-from gitnotebook.search.documents import FROM_NOTEBOOK, Document, commit_document
-from gitnotebook.search.saved import Contents, saved_table
+from gitnotebook.search.documents import FROM_NOTEBOOK, Document, commit_document, documents_elsewhere
+from gitnotebook.search.saved import Contents, as_contents, saved_table
 from gitnotebook.search.word_table import WordTable
 from gitnotebook.store.store import Store
 from gitnotebook.transcripts.searchable import SEARCH_COPY, episodes_of, session_versions
@@ -33,16 +34,23 @@ class SavedTables:
                 return WordTable()
             stamp, contents = digest(repr(versions), 24), lambda: self._episodes(versions)
         else:
-            stamp, contents = self._notebook_stamp, lambda: self._records(kind)
+            stamp, contents = self._notebook_stamp, lambda: as_contents(FROM_NOTEBOOK[kind](self._store))
         return saved_table(local, name, stamp, contents, private=kind == "transcript")
 
     @cached_property
     def _notebook_stamp(self) -> str:
         return digest(ascii(self._store.files.versions(self._store.source.paths)), 24)
 
-    def _records(self, kind: str) -> Contents:
-        documents = {digest(ascii(document), 24): document for document in FROM_NOTEBOOK[kind](self._store)}
-        return documents, lambda new: ((source, documents[source]) for source in tracked(_PROGRESS_LABEL, new))
+    def elsewhere(self) -> list[WordTable]:
+        """Return the table of the other places' records, if there are any."""
+        elsewhere = Elsewhere(self._store)
+
+        def contents() -> Contents:
+            return as_contents(documents_elsewhere(elsewhere, {"decisions": "decision", "constraints": "item"}))
+
+        if not elsewhere.version:
+            return []
+        return [saved_table(self._store.local, "cache/search-elsewhere", elsewhere.version, contents, private=True)]
 
     def _episodes(self, versions: dict[str, str]) -> Contents:
         sessions = {f"{key} {version}": key for key, version in versions.items()}

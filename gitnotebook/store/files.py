@@ -9,7 +9,7 @@ from gitnotebook.git.repository import Repository
 from gitnotebook.progress import tracked
 from gitnotebook.store.freshness import is_settled, stamp_of
 from gitnotebook.store.index import MANY, Index
-from gitnotebook.store.sources import BlobSource, Source, WorkTreeSource
+from gitnotebook.store.sources import BlobSource, FolderSource, Source
 
 UNREADABLE = ""
 _FILES_AT_ONCE = 250
@@ -103,14 +103,14 @@ class Files:
         if isinstance(self.source, BlobSource):
             blobs = self.source.files
             return {path: blobs[path].id if blobs[path].is_file else UNREADABLE for path in paths}
-        if not isinstance(self.source, WorkTreeSource):
+        if not isinstance(self.source, FolderSource):
             return self._versions_by_reading(paths)
         by_folder: dict[str, list[str]] = {}
         for path in paths:
             by_folder.setdefault(path.rpartition("/")[0], []).append(path)
         versions: dict[str, str] = {}
         for folder, own in by_folder.items():
-            versions |= self._versions_by_stamps(folder, own)
+            versions |= self._versions_by_stamps(self.source, folder, own)
         return versions
 
     def _versions_by_reading(self, paths: list[str]) -> dict[str, str]:
@@ -122,24 +122,25 @@ class Files:
                 self._just_read[path] = content
         return versions
 
-    def _versions_by_stamps(self, folder: str, paths: list[str]) -> dict[str, str]:
+    def _versions_by_stamps(self, source: FolderSource, folder: str, paths: list[str]) -> dict[str, str]:
         """Read only those of a folder's files whose stamps have changed since they were last read."""
-        stamps = self._settled_stamps(paths)
-        known: dict[str, list[str]] = (self.index.get("stamps", folder) or {}) if stamps else {}
+        stamps, place = _settled_stamps(source, paths), source.location(folder)
+        known: dict[str, list[str]] = (self.index.get("stamps", place) or {}) if stamps else {}
         versions = {path: known[path][1] for path, stamp in stamps.items() if path in known and known[path][0] == stamp}
         read = self._versions_by_reading([path for path in paths if path not in versions])
         if news := {path: [stamps[path], version] for path, version in read.items() if version and path in stamps}:
             present = known.keys() & self.source.paths
-            self.index.put("stamps", folder, {path: known[path] for path in present} | news, keep=MANY)
+            self.index.put("stamps", place, {path: known[path] for path in present} | news, keep=MANY)
         return versions | read
 
-    def _settled_stamps(self, paths: list[str]) -> dict[str, str]:
-        stamps = {}
-        for path in paths:
-            try:
-                details = os.lstat(f"{self.repository.root}/{path}")
-            except OSError:
-                continue  # To read it will give the reason.
-            if is_settled(details):
-                stamps[path] = stamp_of(details)
-        return stamps
+
+def _settled_stamps(source: FolderSource, paths: list[str]) -> dict[str, str]:
+    stamps = {}
+    for path in paths:
+        try:
+            details = os.lstat(source.location(path))
+        except OSError:
+            continue  # To read it will give the reason.
+        if is_settled(details):
+            stamps[path] = stamp_of(details)
+    return stamps

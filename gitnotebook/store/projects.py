@@ -6,12 +6,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitnotebook.errors import NotebookNotFoundError, QuadernoError, UsageError
-from gitnotebook.git.discovery import find_checkout
+from gitnotebook.git.discovery import common_dir_of, find_checkout
 from gitnotebook.git.repository import Repository
 from gitnotebook.local.disk import user_folder
+from gitnotebook.local.notebooks import notebook_folder
 from gitnotebook.local.sealed import read_sealed, seal, write_local
 from gitnotebook.model.ids import digest
-from gitnotebook.model.layout import CONFIG
 from gitnotebook.store.store import work_tree_store
 
 
@@ -59,11 +59,16 @@ def _places() -> Iterator[tuple[str, str]]:
         yield os.fsdecode(root), "init"
 
 
+def _has_notebook(root: str) -> bool:
+    checkout = find_checkout(root) if os.path.exists(os.path.join(root, ".git")) else None
+    return checkout is not None and bool(notebook_folder(root, common_dir_of(checkout[1])))
+
+
 def known_projects() -> Iterator[Project]:
     seen = set()
     for folder, found_in in _places():
         root = os.path.realpath(folder)
-        if root in seen or not os.path.isfile(os.path.join(root, CONFIG)):
+        if root in seen or not _has_notebook(root):
             continue
         seen.add(root)
         try:

@@ -1,8 +1,9 @@
-"""Read the notebook's files from the work tree, git's index or a commit, all alike. Links are never followed."""
+"""Read a notebook's files from a folder, git's index or a commit, all alike. No repository's link is followed."""
 
 import os
 import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Protocol
 
@@ -10,7 +11,8 @@ from gitnotebook.errors import Finding, NotebookNotFoundError
 from gitnotebook.git.index import staged_files
 from gitnotebook.git.objects import Blob, Reader
 from gitnotebook.git.repository import Repository
-from gitnotebook.model.layout import CONFIG, FOLDER, MAX_NESTING, size_limit
+from gitnotebook.local.notebooks import PERSONAL, PRIVATE
+from gitnotebook.model.layout import CONFIG, FOLDER, MANUAL, MAX_NESTING, RECORD_FOLDERS, size_limit
 
 
 class Source(Protocol):
@@ -32,7 +34,7 @@ def refuse_if_not_checked_out(repository: Repository, source: Source) -> None:
 
     To start a new one would then be bad advice.
     """
-    if not isinstance(source, WorkTreeSource):
+    if not isinstance(source, FolderSource):
         if repository.may_lack_objects:
             fix = "If the revision has one, check it out once."
             raise NotebookNotFoundError("this partial clone holds no notebook for that revision", fix)
@@ -50,21 +52,29 @@ def refuse_if_not_checked_out(repository: Repository, source: Source) -> None:
         raise NotebookNotFoundError(f"git has {CONFIG}, but it is missing from the work tree", fix)
 
 
-class WorkTreeSource:
-    def __init__(self, repository: Repository, hidden: Collection[str] = ()) -> None:
-        self._repository = repository
+class FolderSource:
+    """This source is a folder on disk. Wherever that is, its files go by the paths that they have in a repository."""
+
+    # This is "private" or "personal" for a notebook that git does not carry.
+    apart = ""
+
+    def __init__(self, folder: str, hidden: Collection[str] = ()) -> None:
+        self.folder = folder
         self._hidden = hidden
+
+    def location(self, path: str) -> str:
+        return self.folder + path.removeprefix(FOLDER)
 
     @cached_property
     def paths(self) -> Sequence[str]:
-        top = self._repository.path(FOLDER)
+        top = self.location(FOLDER)
         if os.path.islink(top):
             return [FOLDER]
         return sorted(set(self._walk(FOLDER)).difference(self._hidden)) if os.path.isdir(top) else []
 
     def _walk(self, folder: str) -> Iterator[str]:
         may_descend = folder.count("/") < MAX_NESTING
-        with os.scandir(self._repository.path(folder)) as entries:
+        with os.scandir(self.location(folder)) as entries:
             for entry in entries:
                 path = f"{folder}/{entry.name}"
                 if may_descend and entry.is_dir(follow_symlinks=False):
@@ -72,11 +82,20 @@ class WorkTreeSource:
                 else:
                     yield path
 
+    def in_record_folders(self) -> set[str]:
+        """List what is directly in the folders of records. One that cannot be listed is empty."""
+        found: set[str] = set()
+        for folder in () if os.path.islink(self.location(FOLDER)) else RECORD_FOLDERS:
+            with suppress(OSError):
+                if not os.path.islink(self.location(folder)):
+                    found.update(f"{folder}/{name}" for name in os.listdir(self.location(folder)))
+        return found
+
     def read(self, paths: Sequence[str]) -> dict[str, bytes | Finding]:
         return {path: self._read(path) for path in paths}
 
     def _read(self, path: str) -> bytes | Finding:
-        location = self._repository.path(path)
+        location = self.location(path)
         try:
             details = os.lstat(location)
             if not stat.S_ISREG(details.st_mode):
@@ -85,6 +104,35 @@ class WorkTreeSource:
                 return file.read(size_limit(path) + 1) if details.st_size > size_limit(path) else file.readall()
         except OSError as error:
             return Finding(path, 1, "unreadable", f"cannot read it: {error.strerror}", "Check its permissions.")
+
+
+class WorkTreeSource(FolderSource):
+    """This source can also read the work tree's files outside the notebook."""
+
+    def __init__(self, repository: Repository, hidden: Collection[str] = ()) -> None:
+        super().__init__(repository.path(FOLDER), hidden)
+        self._root = repository.root
+
+    def location(self, path: str) -> str:
+        return f"{self._root}/{path}"
+
+
+class PrivateSource(FolderSource):
+    apart = PRIVATE
+
+
+class PersonalSource(FolderSource):
+    """The folder is the user's own, so its links are followed, and whatever else they keep in it is passed over."""
+
+    apart = PERSONAL
+
+    def location(self, path: str) -> str:
+        return os.path.realpath(super().location(path))
+
+    @cached_property
+    def paths(self) -> Sequence[str]:
+        manual = [MANUAL] if os.path.exists(self.location(MANUAL)) else []
+        return [*manual, *sorted(self.in_record_folders())]
 
 
 class BlobSource:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from gitnotebook.git.content import file_names
+from gitnotebook.local.notebooks import PERSONAL
 from gitnotebook.model.item import Item
 from gitnotebook.model.note import Note
 from gitnotebook.model.path_patterns import PathPatterns, path_patterns
@@ -43,7 +44,8 @@ class Staleness:
         return "" if self._commit else file_names(self._store.repository, untracked=True)
 
     def of(self, patterns: PathPatterns) -> bool:
-        return bool(patterns) and not any(self.files_matching(patterns))
+        # A personal note's paths may be those of any project.
+        return bool(patterns) and self._store.apart != PERSONAL and not any(self.files_matching(patterns))
 
     def files_matching(self, patterns: PathPatterns) -> Iterator[str]:
         """Yield the files that some patterns match, perhaps twice. The untracked ones are listed only if reached."""
@@ -66,7 +68,7 @@ class Staleness:
         return item.as_json() | ({"stale": self.of_written(item.paths)} if item.paths else {})
 
     def note_as_json(self, note: Note) -> dict[str, Any]:
-        return {**self._store.notes.as_json(note), "stale": self.of(note.paths)}
+        return {**self._store.notes.as_json(note), "path": self._store.shown(note.path), "stale": self.of(note.paths)}
 
 
 def item_patterns(store: Store, written: Sequence[str]) -> PathPatterns:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from gitnotebook.errors import Finding, NotebookNotFoundError, UnreadableError, UpgradeNeededError
 from gitnotebook.format.decoding import decode
 from gitnotebook.git.repository import Repository
+from gitnotebook.local.notebooks import PRIVATE, notebook_folder, personal_folder, private_folder
 from gitnotebook.local.records import LocalRecords
 from gitnotebook.model import layout
 from gitnotebook.model.config import Config
@@ -15,7 +16,15 @@ from gitnotebook.model.note import Note, Notes
 from gitnotebook.store.files import Files
 from gitnotebook.store.index import Index
 from gitnotebook.store.parsing import load, parse, records_in
-from gitnotebook.store.sources import Source, WorkTreeSource, not_a_file, refuse_if_not_checked_out
+from gitnotebook.store.sources import (
+    FolderSource,
+    PersonalSource,
+    PrivateSource,
+    Source,
+    WorkTreeSource,
+    not_a_file,
+    refuse_if_not_checked_out,
+)
 
 if TYPE_CHECKING:
     from gitnotebook.model.state import State
@@ -37,6 +46,24 @@ class Store:
     def of(self, source: Source) -> "Store":
         """Open the notebook in another source, with the same index."""
         return Store(self.repository, source, self.index)
+
+    @property
+    def apart(self) -> str:
+        """This is "private" or "personal" for a notebook that git does not carry, and otherwise empty."""
+        return self.source.apart if isinstance(self.source, FolderSource) else ""
+
+    def location(self, path: str) -> str:
+        """Return where one of the notebook's paths, or one of the work tree's, is on disk."""
+        if isinstance(self.source, FolderSource) and layout.in_notebook(path):
+            return self.source.location(path)
+        return self.repository.path(path)
+
+    def shown(self, path: str) -> str:
+        """Return a path as a reader can find it: from the repository's root, or else in full."""
+        return self.location(path) if self.apart and layout.in_notebook(path) else path
+
+    def located(self, findings: Iterable[Finding]) -> list[Finding]:
+        return [finding._replace(path=self.shown(finding.path)) for finding in findings]
 
     @property
     def exists(self) -> bool:
@@ -64,7 +91,8 @@ class Store:
     @cached_property
     def config(self) -> Config:
         loaded = load(self.files, [layout.CONFIG], Config.revive, self.unreadable) if self.exists else []
-        return loaded[0] if loaded else Config()
+        config = loaded[0] if loaded else Config()
+        return config._replace(policy="off") if self.apart else config
 
     @property
     def project_name(self) -> str:
@@ -141,8 +169,18 @@ def misplaced(path: str) -> Finding | None:
     return Finding(path, 1, "stray-file", "this file is not read as part of the notebook", fix, "warning")
 
 
+def store_apart(repository: Repository, which: str) -> Store:
+    """Open the private or the personal notebook, whether or not it exists yet."""
+    if which == PRIVATE:
+        return Store(repository, PrivateSource(private_folder(repository.common_dir)))
+    return Store(repository, PersonalSource(personal_folder()))
+
+
 def work_tree_store(repository: Repository, set_aside: Sequence[str] = ()) -> Store:
+    """Open this checkout's notebook: the one in its work tree, or else the clone's private one."""
     repository.require_work_tree()
+    if notebook_folder(repository.root, repository.common_dir) == private_folder(repository.common_dir):
+        return store_apart(repository, PRIVATE)
     store = Store(repository, WorkTreeSource(repository, hidden=set_aside))
     if set_aside:
         store.set_aside = store.of(WorkTreeSource(repository)).read_handovers(set_aside)

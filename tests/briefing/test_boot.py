@@ -66,7 +66,7 @@ Problem: No rewind. Tried: urllib3.
 Risk: Keys expire (t5hq1c)
 Test plan:
 Twice.
-Files: upload/retry.py (never run)
+Files: upload/retry.py
 Earlier: 01-01 dev, main (t5hq1c). Planned.
 
 NOT IN ANY HANDOVER
@@ -142,10 +142,7 @@ def test_a_session_is_one_handover(repo):
     repo.work("Three", "--summary", "Given last.", **session)
     repo.work("Four", **session)
     briefing = repo.boot(**session)
-    assert (
-        "4 commits, 2 files)\nGiven first.\nGiven last.\nCommitted since: Four.\nFiles: b.py, code.py (never run)\n"
-        in briefing
-    )
+    assert "4 commits, 2 files)\nGiven first.\nGiven last.\nCommitted since: Four.\nFiles: b.py, code.py\n" in briefing
     latest = repo.json("log")["handovers"][0]
     assert [commit["subject"] for commit in latest["commits"]] == ["Four", "Three", "Two", "One"]
     assert latest["next_steps"] == ["After Four"]

@@ -173,3 +173,9 @@ def test_a_branch_cannot_switch_the_push_gate_off_or_carry_a_commit_onto_main(re
 def test_an_empty_range_as_from_an_unset_variable_does_not_pass(repo):
     for revisions in ("", ".."):
         repo.quaderno("check", "--range", revisions, status=2)
+
+
+def test_a_range_with_no_notebook_at_either_end_is_only_validated(plain):
+    plain.change()
+    plain.git("commit", "-qm", "Second")
+    assert "the base has no notebook" in plain.quaderno("check", "--range", "HEAD^..HEAD").stdout

@@ -60,7 +60,7 @@ def test_evidence_holds_in_any_clone_and_after_a_squash(repo):
     clone = repo.clone("clone", "--config", "core.autocrlf=true")
     assert statuses(clone) == {"a.py": "passed", "code.py": "passed", "later.py": "never run"}
     for briefing in (clone.boot(), clone.boot("--at", "HEAD")):
-        assert "Files: a.py, code.py (passed); later.py (never run)" in briefing
+        assert "Files: a.py, code.py (passed); later.py\n" in briefing
     clone.quaderno("state", "--write")
     assert "- `a.py`: added, passed" in clone.read(".quaderno/CURRENT_STATE.md")
 

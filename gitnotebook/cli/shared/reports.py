@@ -20,13 +20,15 @@ def report_notices(transaction: Transaction) -> None:
 
 def report_handover(transaction: Transaction, recorded: Recorded, is_committed: bool = False) -> None:
     handover = recorded.handover
-    if is_committed:
+    if transaction.store.apart:
+        state = transaction.store.apart
+    elif is_committed:
         state = "committed"
     else:
         state = "staged" if handover.path in transaction.staged else "not staged"
         if not recorded.is_changed:
             state += ", unchanged"
-    say("Handover ", (handover.path, "cyan"), f" ({state})")
+    say("Handover ", (transaction.store.shown(handover.path), "cyan"), f" ({state})")
     for item in recorded.items:
         say(
             (f"  {_VERBS.get(item.status, item.status):<10}", "green" if item.closed else "yellow"),

@@ -7,9 +7,9 @@ from gitnotebook.git.objects import Commit
 from gitnotebook.history.session_records import SessionRecord
 from gitnotebook.model.handover import Entry, short_id
 from gitnotebook.model.item import Item
-from gitnotebook.model.note import Note, Notes
+from gitnotebook.model.note import Note
 from gitnotebook.model.vocabulary import label_of
-from gitnotebook.store.staleness import STALE, Staleness
+from gitnotebook.store.staleness import STALE
 from gitnotebook.store.store import Store
 from gitnotebook.text import count, utc
 
@@ -48,13 +48,13 @@ def say_bullet(record: Item | Entry, with_details: bool = True, is_stale: bool =
             say((f"      {label_of(key)}: ", "dim"), value)
 
 
-def say_note_line(notes: Notes, note: Note, staleness: Staleness) -> None:
+def say_note_line(label: str, note: Note, is_stale: bool) -> None:
     mark = ""
     if note.is_retired:
         mark = " (retired)"
-    elif staleness.of(note.paths):
+    elif is_stale:
         mark = f" ({STALE})"
-    say((notes.label(note), "cyan"), f" {note.rule}", (mark, "dim"))
+    say((label, "cyan"), f" {note.rule}", (mark, "dim"))
 
 
 def say_commits(commits: Sequence[Commit]) -> None:

@@ -30,6 +30,7 @@ class ClaudeCode(Host):
             fallback_instructions="AGENTS.md",
             skills=".claude/skills",
             hooks_file=".claude/settings.json",
+            local_hooks_file=".claude/settings.local.json",
             hooks={
                 "SessionStart": hook_group(timeout=10),
                 "SubagentStart": hook_group(timeout=10),

@@ -15,10 +15,11 @@ class HostFiles:
     def __init__(
         self,
         *,
-        instructions: str,
+        instructions: str = "",
         fallback_instructions: str = "",
         skills: str = "",
         hooks_file: str = "",
+        local_hooks_file: str = "",
         hooks: dict[str, dict[str, Any]] | None = None,
         is_versioned: bool = False,
         mcp_file: str = "",
@@ -30,6 +31,8 @@ class HostFiles:
         self.fallback_instructions = fallback_instructions
         self.skills = skills
         self.hooks_file = hooks_file
+        # The host also reads this one, which is meant to stay out of git.
+        self.local_hooks_file = local_hooks_file
         # There is one entry for each event, under the host's name for it.
         self.hooks = hooks or {}
         # The hooks file of such a host must say `"version": 1`.
@@ -38,6 +41,29 @@ class HostFiles:
         self.server = server
         # This tells the user what only they can do to finish the set-up.
         self.to_approve = to_approve
+
+    @property
+    def skill_file(self) -> str:
+        return self.skills and f"{self.skills}/quaderno/SKILL.md"
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (self.hooks_file, self.mcp_file, self.instructions, self.skill_file))))
+
+    @property
+    def untracked(self) -> HostFiles:
+        """Keep the little that a private set-up needs. It hides no file that the project may yet want to commit."""
+        if not self.hooks_file:
+            return self
+        is_in_own_folder = self.mcp_file.partition("/")[0] == self.hooks_file.partition("/")[0]
+        return HostFiles(
+            hooks_file=self.local_hooks_file or self.hooks_file,
+            hooks=self.hooks,
+            is_versioned=self.is_versioned,
+            mcp_file=self.mcp_file if is_in_own_folder else "",
+            server=self.server,
+            to_approve=self.to_approve if is_in_own_folder else "trust the folder.",
+        )
 
 
 def hook_command(*flags: str) -> str:

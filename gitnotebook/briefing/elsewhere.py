@@ -1,0 +1,131 @@
+"""Write the parts of the briefing that come from other places: worktrees, branches, and the notebooks kept apart."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from gitnotebook.briefing.facts import Facts
+from gitnotebook.briefing.fitting import FULL, Line, Omission, Part, Rank, labelled, quoted
+from gitnotebook.briefing.items import ITEM_LABELS, item_sentences
+from gitnotebook.local.notebooks import PERSONAL, PRIVATE
+from gitnotebook.model.steps import is_finished
+from gitnotebook.places.records import OutsideItem, OutsideNote
+from gitnotebook.places.wording import replacing
+from gitnotebook.text import ago, clip, sentence, size
+
+if TYPE_CHECKING:
+    from gitnotebook.places.neighbours import Neighbour
+
+# These parts never take more bytes than this, however much room is left, so that the project's own records lead.
+_ROOM_FOR_BRANCHES, _ROOM_FOR_PRIVATE, _ROOM_FOR_PERSONAL = 2000, 1500, 900
+_LONGEST = 350
+
+
+def _neighbour_text(facts: Facts, neighbour: "Neighbour") -> str:
+    sibling = neighbour.sibling
+    where = min(sibling.root, os.path.relpath(sibling.root, facts.repository.start_folder), key=len)
+    parts = [
+        f"{where} on {clip(sibling.branch, 80) or 'a detached HEAD'}, active {ago(facts.now - neighbour.last_active)}."
+    ]
+    if neighbour.unrecorded:
+        how = {
+            "working": "Its session is at work, or has just died,",
+            "silent": "Its session has gone silent, and may have died,",
+            "ended": "Its session ended",
+        }[neighbour.session]
+        parts.append(f"{how} with unrecorded work: {clip(', '.join(neighbour.unrecorded), 100)}.")
+    if neighbour.next_steps and is_finished(neighbour.next_steps):
+        parts.append("Its work is finished.")
+    elif neighbour.next_steps:
+        parts.append(f"Next there: {clip(neighbour.next_steps[0], 140)}")
+    return labelled(" ".join(parts))
+
+
+def worktrees(facts: Facts) -> Part:
+    lines = [
+        Line(_neighbour_text(facts, each), Omission("worktree"), Rank.IMPORTANT if each.has_died else Rank.USUAL, 500)
+        for each in facts.neighbours
+    ]
+    return Part("OTHER WORKTREES (their work, not yours)", lines, 900, priority=12)
+
+
+def _item_line(item: OutsideItem, omission: Omission) -> Line:
+    opening = f"On {clip(item.place, 80)}: " if item.is_on_branch else ""
+    text = f"{opening}{ITEM_LABELS[item.kind]} [q:{item.id}] "
+    if item.replaces:  # That comes before the details, which may be cut.
+        text += f"{sentence(clip(item.text, 200))} {replacing(item)} {item_sentences('', item.details, item.paths)}"
+    else:
+        text += item_sentences(item.text, item.details, item.paths)
+    binds = item.kind == "constraints" or item.replaces
+    return Line(labelled(text.rstrip()), omission, Rank.IMPORTANT if binds else Rank.USUAL, 600 if binds else _LONGEST)
+
+
+def _note_line(found: OutsideNote, omission: Omission) -> Line:
+    opening = f"On {clip(found.place, 80)}: Note " if found.is_on_branch else "Note "
+    rank = Rank.IMPORTANT if found.note.is_always_shown else Rank.USUAL
+    return Line(labelled(f"{opening}{found.label} {found.note.rule}"), omission, rank, _LONGEST)
+
+
+def _cost(line: Line) -> int:
+    return min(size(line.text), line.limit) + 1
+
+
+def _record_lines(
+    facts: Facts, items: Sequence[OutsideItem], notes: Sequence[OutsideNote], omission: Omission, room: int
+) -> list[Line]:
+    """List the records: what binds first, then what bears on the work, and then the rest as the places come."""
+    lines = {item.id: _item_line(item, omission) for item in items}
+    lines |= {found.note.id: _note_line(found, omission) for found in notes}
+    has_choice = lines and (facts.task or sum(map(_cost, lines.values())) > room)
+    bearing = facts.choices.bearing_elsewhere(facts.elsewhere) if has_choice else []
+    in_play = facts.paths_in_play() if any(found.note.paths for found in notes) else []
+    bearing += (found.note.id for found in notes if found.note.paths.match_any(in_play))
+    # A personal note about some files is for the projects that have them.
+    idle = {found.note.id for found in notes if found.place == PERSONAL and found.note.paths}.difference(bearing)
+    chosen = (name for name in lines if name not in idle or lines[name].rank == Rank.IMPORTANT)
+    return [lines[name] for name in sorted(chosen, key=lambda name: (lines[name].rank, name not in bearing))]
+
+
+def _within(facts: Facts, lines: Iterable[Line], room: int) -> Iterator[Line]:
+    for line in lines:
+        room -= _cost(line)
+        if room < 0 and facts.budget is not None:
+            return
+        yield line
+
+
+def on_other_branches(facts: Facts) -> Part:
+    records, omission = facts.elsewhere.records, Omission("unmerged record", FULL)
+    items = [item for item in records.items if item.is_on_branch]
+    notes = [found for found in records.notes if found.is_on_branch]
+    items = [item for item in items if not facts.folder or facts.staleness.applies_in(item.paths, facts.folder)]
+    lines = list(_within(facts, _record_lines(facts, items, notes, omission, _ROOM_FOR_BRANCHES), _ROOM_FOR_BRANCHES))
+    heading = "FROM OTHER BRANCHES (not merged here yet: heed these, and do not record them again)"
+    return Part(heading, lines, 1200, priority=11, unlisted=[(omission, len(items) + len(notes) - len(lines))])
+
+
+def _apart(facts: Facts, name: str, heading: str, room: int) -> Part:
+    place = next((place for place in facts.elsewhere.apart if place.name == name and place.files), None)
+    if place is None:
+        return Part(heading, [], 0, priority=15)
+    passage = Omission(f"{name} passage", f"git quaderno show {name}:manual")
+    record = Omission(f"{name} record", f"git quaderno note list --{name}")
+    passages = [Line(quoted(text), passage, limit=_LONGEST) for text in facts.elsewhere.manual(place)]
+    records = facts.elsewhere.records
+    items = [item for item in records.items if item.place == name and not item.is_on_branch]
+    notes = [found for found in records.notes if found.place == name and not found.is_on_branch]
+    wanted = _record_lines(facts, items, notes, record, room // 2)
+    # The manual and the records each have half of the room, and whatever the other leaves.
+    shown = list(_within(facts, passages, max(room // 2, room - sum(map(_cost, wanted)))))
+    listed = list(_within(facts, wanted, room - sum(map(_cost, shown))))
+    unlisted = [(passage, len(passages) - len(shown)), (record, len(wanted) - len(listed))]
+    return Part(heading, [*shown, *listed], room // 2, priority=15, unlisted=unlisted)
+
+
+def private(facts: Facts) -> Part:
+    return _apart(facts, PRIVATE, "PRIVATE (this clone's alone: keep it out of commits)", _ROOM_FOR_PRIVATE)
+
+
+def personal(facts: Facts) -> Part:
+    heading = "PERSONAL (the user's, for every project: keep it out of commits, and let the project's rules win)"
+    return _apart(facts, PERSONAL, heading, _ROOM_FOR_PERSONAL)

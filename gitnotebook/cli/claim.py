@@ -1,0 +1,47 @@
+"""`claim` takes an open item for this worktree."""
+
+import time
+
+import click
+
+from gitnotebook.cli.shared.options import examples, json_option
+from gitnotebook.cli.shared.output import say, say_json
+from gitnotebook.cli.shared.parsing import Command
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import open_at
+from gitnotebook.places.claims import Claims
+from gitnotebook.places.elsewhere import Elsewhere
+from gitnotebook.text import ago
+
+
+@click.command(cls=Command, epilog=examples("claim r7d2", "claim --release r7d2", "claim"))
+@click.argument("reference", metavar="[ID]", default="")
+@click.option("--release", is_flag=True, help="Give the item back.")
+@json_option
+def claim(reference: str, release: bool, as_json: bool) -> None:
+    """Take an open item for this worktree, so that no other does it too.
+
+    It exits 1, and names the worktree, if another has the item. A claim ends with the item, with the worktree, or after
+    six silent hours there. With no ID, it lists the claims.
+    """
+    if release and not reference:
+        raise click.UsageError("--release needs the item's id.")
+    repository = Repository()
+    repository.require_work_tree()
+    claims = Claims(Elsewhere(open_at(repository)[0]))
+    if release:
+        released = claims.release(reference)
+        news = f"Released [q:{released.item.id}] {released.item.text}" if released else "Nobody had claimed it."
+    elif reference:
+        item = claims.take(reference).item
+        news = f"Claimed [q:{item.id}] {item.text}\nCommit it with --done {item.id}, or give it back with --release."
+    else:
+        told = (
+            f"[q:{each.item.id}] {each.item.text}\n  claimed {ago(time.time() - each.since)} by {each.whose}"
+            for each in claims.standing().values()
+        )
+        news = "\n".join(told) or "Nothing is claimed."
+    if as_json:
+        say_json({"claims": [each.as_json() for each in claims.standing().values()]})
+    else:
+        say(news)

@@ -1,0 +1,39 @@
+"""Say where the notebooks are that git does not carry. The agent hook loads this, so keep its imports light."""
+
+import os
+
+from gitnotebook.model.layout import CONFIG, FOLDER, name_of
+
+PRIVATE, PERSONAL = "private", "personal"
+# The personal folder depends on these variables alone.
+PERSONAL_VARIABLES = ("QUADERNO_PERSONAL", "XDG_DATA_HOME", "HOME")
+
+
+def private_folder(common_dir: str) -> str:
+    """Return the private notebook's folder. It is apart from the local records, which can all be deleted."""
+    return os.path.join(common_dir, "quaderno-private")
+
+
+def personal_folder() -> str:
+    if chosen := os.environ.get("QUADERNO_PERSONAL"):
+        return os.path.abspath(os.path.expanduser(chosen))
+    from platformdirs import user_data_dir
+
+    return os.path.join(user_data_dir("git-quaderno"), PERSONAL)
+
+
+def notebook_folder(root: str, common_dir: str) -> str:
+    """Return the folder of a checkout's notebook, or an empty string if it has none.
+
+    A shared notebook comes first. A private one with no config only stands beside a shared one.
+    """
+    if os.path.lexists(os.path.join(root, CONFIG)):
+        return os.path.join(root, FOLDER)
+    private = private_folder(common_dir)
+    return private if os.path.lexists(os.path.join(private, name_of(CONFIG))) else ""
+
+
+def split_reference(reference: str) -> tuple[str, str]:
+    """Split a reference such as `personal:3` into the notebook and the rest. The notebook is empty for a plain one."""
+    notebook, _, rest = reference.rpartition(":")
+    return (notebook, rest) if notebook in (PRIVATE, PERSONAL) else ("", reference)

@@ -1,0 +1,150 @@
+"""Let a worktree take an open item, so that the agent next door does not do it too. Claims are local records."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from gitnotebook.errors import RefusedError, UsageError
+from gitnotebook.git.discovery import Worktree
+from gitnotebook.git.siblings import Sibling, siblings_of
+from gitnotebook.local.activity import SILENCE, last_activity, modified_at, note_activity
+from gitnotebook.local.disk import local_folders
+from gitnotebook.local.lock import folder_lock
+from gitnotebook.local.records import LocalRecords
+from gitnotebook.model.item import Item
+from gitnotebook.model.vocabulary import NEVER_COMPLETED, noun_of
+from gitnotebook.places.elsewhere import Elsewhere
+from gitnotebook.store.store import Store
+from gitnotebook.text import ago, clip, utc
+
+_CLAIMS = "claims"
+_OURS = "claimed by this worktree"
+_OTHER_ITEMS = "Take another item: git quaderno state"
+
+
+class Claim(NamedTuple):
+    item: Item
+    holder: Sibling
+    is_ours: bool
+    since: float
+
+    @property
+    def whose(self) -> str:
+        return "this worktree" if self.is_ours else f"{self.holder.name} in {self.holder.root}"
+
+    def as_json(self) -> dict[str, Any]:
+        where = {"worktree": self.holder.root, "branch": self.holder.branch or None, "here": self.is_ours}
+        return {"id": self.item.id, "text": self.item.text, **where, "since": utc(self.since)}
+
+
+class Claims:
+    def __init__(self, elsewhere: Elsewhere) -> None:
+        self._elsewhere = elsewhere
+        self._store = elsewhere.store
+        self._repository = repository = elsewhere.store.repository
+        self._local = LocalRecords(repository, whole_clone=True)
+
+    def _name_of(self, worktree: Worktree) -> str:
+        """Name a worktree in a way that outlasts a move of it, or of the whole clone."""
+        return os.path.relpath(worktree.git_dir, self._repository.common_dir)
+
+    @property
+    def _own(self) -> Sibling:
+        repository = self._repository
+        return Sibling(Worktree(repository.root, repository.git_dir), repository.branch, repository.head)
+
+    def standing(self) -> dict[str, Claim]:
+        """Map each claimed item's id to its claim. One ends with its item, with its worktree, or after long silence."""
+        ids = self._local.names(_CLAIMS) if self._elsewhere.is_live else []
+        if not ids:
+            return {}
+        holders = {self._name_of(each.worktree): each for each in (self._own, *siblings_of(self._repository))}
+        found = {}
+        for name, item in zip(ids, self._store.state.with_ids(ids), strict=True):
+            holder = holders.get(json.loads(self._local.read_sealed(f"{_CLAIMS}/{name}") or "null"))
+            if not (item and item.is_open and holder) or item.id in self._elsewhere.records.closed:
+                continue
+            folders = local_folders(self._repository.common_dir)
+            since = max(modified_at(os.path.join(folder, _CLAIMS, name)) for folder in folders)
+            if _still_holds(holder.worktree, since):
+                found[item.id] = Claim(item, holder, holder.worktree.git_dir == self._repository.git_dir, since)
+        return found
+
+    @cached_property
+    def remarks(self) -> dict[str, str]:
+        """Map an open item's id to a few words on who has it, or has finished it."""
+        closed = self._elsewhere.records.closed.items()
+        finished = {item_id: f"{outcome} on {place}, not merged here" for item_id, (place, outcome) in closed}
+        return finished | {item_id: f"claimed by {claim.whose}" for item_id, claim in self.standing().items()}
+
+    def is_another_worktrees(self, item: Item) -> bool:
+        return self.remarks.get(item.id, _OURS) != _OURS
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        if not self._local.writable_folder:
+            raise RefusedError("there is nowhere to keep a claim", "Name a writable folder in QUADERNO_STATE_DIR.")
+        with folder_lock(os.path.join(self._local.writable_folder, _CLAIMS)):
+            yield
+
+    def take(self, reference: str) -> Claim:
+        item = _item_named(self._store, reference)
+        if item.closed:
+            raise RefusedError(f"[q:{item.id}] is already {item.closed}: {clip(item.text, 100)}", _OTHER_ITEMS)
+        if item.kind in NEVER_COMPLETED:
+            raise UsageError(f"[q:{item.id}] is a {noun_of(item.kind)}, and only work can be claimed", _OTHER_ITEMS)
+        if closed := self._elsewhere.records.closed.get(item.id):
+            raise RefusedError(f"[q:{item.id}] is already {closed[1]} on {closed[0]}, not yet merged", _OTHER_ITEMS)
+        with self._alone():
+            held = self.standing().get(item.id)
+            if held and not held.is_ours:
+                raise _held_by_another(held)
+            note_activity(self._repository.git_dir)
+            holder = json.dumps(self._name_of(self._own.worktree)).encode()
+            if not held and not self._local.write_sealed(f"{_CLAIMS}/{item.id}", holder):
+                raise RefusedError("the claim could not be written", "Check the permissions and the free space.")
+            self._forget_closed()
+        return held or Claim(item, self._own, True, time.time())
+
+    def release(self, reference: str) -> Claim | None:
+        """End this worktree's claim on an item, and return it if there was one."""
+        item = _item_named(self._store, reference)
+        with self._alone():
+            held = self.standing().get(item.id)
+            if held and not held.is_ours:
+                raise _held_by_another(held, "Only that worktree can release it. It also ends after six silent hours.")
+            for name in item.ids if held else ():
+                self._local.remove(f"{_CLAIMS}/{name}")
+        return held
+
+    def _forget_closed(self) -> None:
+        ids = self._local.names(_CLAIMS)
+        for name, item in zip(ids, self._store.state.with_ids(ids), strict=True):
+            if item and item.closed:
+                self._local.remove(f"{_CLAIMS}/{name}")
+
+
+def _still_holds(worktree: Worktree, since: float) -> bool:
+    # Git writes this file only as it makes a worktree, so a later one that took the same name holds nothing.
+    is_the_same = modified_at(os.path.join(worktree.git_dir, "commondir")) <= since
+    return worktree.is_present and is_the_same and time.time() - max(last_activity(worktree), since) < SILENCE
+
+
+def _held_by_another(claim: Claim, fix: str = _OTHER_ITEMS) -> RefusedError:
+    return RefusedError(f"[q:{claim.item.id}] was claimed {ago(time.time() - claim.since)} by {claim.whose}", fix)
+
+
+def _item_named(store: Store, reference: str) -> Item:
+    prefix = reference.strip("[]").removeprefix("q:").lower()
+    items = store.state.starting_with(prefix) if len(prefix) >= 4 else []
+    items = items or store.state.open_with_text(reference)
+    if len(items) > 1:
+        choices = "".join(f"\n  {item.id}  {clip(item.text, 100)}" for item in items[:8])
+        raise UsageError(f"{reference} is ambiguous", f"Name one of these:{choices}")
+    if not items:
+        raise UsageError(f"no item of this branch has the id {reference}", "List them with: git quaderno state")
+    return items[0]

@@ -1,0 +1,102 @@
+"""Give every reader of a checkout's notebook the records of the other places too. They only ever advise."""
+
+import os
+import time
+from contextlib import suppress
+from functools import cached_property
+
+from gitnotebook.errors import Finding, GitError
+from gitnotebook.git.siblings import Sibling, siblings_of
+from gitnotebook.model.ids import random_id
+from gitnotebook.model.layout import FOLDER, MANUAL, RECORD_FOLDERS
+from gitnotebook.places.branches import ORIGIN, RECENT, recent_on_origin
+from gitnotebook.places.finding import Place, places_apart, places_in_progress
+from gitnotebook.places.records import Records, gather
+from gitnotebook.store.parsing import load
+from gitnotebook.store.sources import FolderSource
+from gitnotebook.store.store import Store
+
+
+class Elsewhere:
+    """A notebook that is read from a commit has no other places, so nothing of them can reach a review or an export."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.is_live = isinstance(store.source, FolderSource)
+        self._now = time.time()
+
+    @cached_property
+    def siblings(self) -> list[Sibling]:
+        """List the other worktrees that are read."""
+        if not self.is_live or self.store.config.siblings == "none":
+            return []
+        return [sibling for sibling in siblings_of(self.store.repository) if sibling.worktree.is_present]
+
+    @cached_property
+    def apart(self) -> list[Place]:
+        return list(places_apart(self.store)) if self.is_live else []
+
+    @cached_property
+    def places(self) -> list[Place]:
+        in_progress: list[Place] = []
+        # Git fails as a whole where an object of any branch is damaged, and this checkout's own work must go on.
+        with suppress(GitError):
+            in_progress = places_in_progress(self.store, self.siblings, self._now) if self.is_live else []
+        return [*in_progress, *self.apart]
+
+    @cached_property
+    def version(self) -> str:
+        """This is a short name for exactly these records. It is empty if there are none."""
+        store, places = self.store, [place for place in self.places if place.files]
+        if not places:
+            return ""
+        inputs = places, store.ledger.version, store.note_versions
+        return str(store.index.remember("names of places", inputs, lambda: random_id(20)))
+
+    @cached_property
+    def records(self) -> Records:
+        if not self.version:
+            return Records()
+        if self.store.repository.may_lack_objects:  # A blob that is missing now may be fetched later.
+            return gather(self.store, self.places)
+        plain = self.store.index.remember("records elsewhere", self.version, lambda: gather(self.store, self.places))
+        return Records.revive(plain)
+
+    def manual(self, place: Place) -> list[str]:
+        """List the passages of the private or the personal manual."""
+        loaded = load(self.store.files.of(place.source), [MANUAL], list, {}) if MANUAL in place.files else []
+        return loaded[0] if loaded else []
+
+    def findings(self) -> list[Finding]:
+        """List what cannot be read in the user's own notebooks. A fault next door is for its author to hear of."""
+        found = []
+        for place in (place for place in self.apart if place.files):
+            there = self.store.of(place.source)
+            load(there.files, place.files, bool, there.unreadable)
+            found += there.located(there.unreadable.values())
+        return found
+
+    def watched(self) -> list[str]:
+        """List the files and folders of which one must change before the records can, for a hook that starts no git."""
+        repository, reading = self.store.repository, self.store.config.siblings
+        paths: list[str] = []
+        for place in (place for place in self.places if place.folder):
+            source = place.source
+            if os.path.isdir(place.folder):
+                paths += map(source.location, (*RECORD_FOLDERS, *place.files))
+            paths += [place.folder, source.location(FOLDER)]
+        if reading != "none":
+            paths.append(os.path.join(repository.common_dir, "worktrees"))
+            for sibling in siblings_of(repository):
+                paths += [os.path.join(sibling.worktree.git_dir, name) for name in ("HEAD", "gitdir", "reftable")]
+                paths.append(os.path.join(sibling.root, FOLDER))
+        if reading == "all":
+            origin = os.path.join(repository.common_dir, ORIGIN)
+            paths += [origin, *(os.path.join(top, name) for top, folders, _ in os.walk(origin) for name in folders)]
+            paths += [os.path.join(repository.common_dir, name) for name in ("packed-refs", "reftable")]
+        return sorted(set(paths))
+
+    @property
+    def holds_until(self) -> float:
+        """Return when the first of origin's branches grows too old to be read, or 0 if none does."""
+        return min((branch.time + RECENT for branch in recent_on_origin(self.store.repository, self._now)), default=0)

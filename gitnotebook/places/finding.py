@@ -1,0 +1,111 @@
+"""List the places that a checkout reads from besides its own notebook, and the files that only each of them has."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from gitnotebook.git.content import DELETED, committed_blobs
+from gitnotebook.git.siblings import Sibling
+from gitnotebook.history.position import default_branch
+from gitnotebook.local.notebooks import PERSONAL, PERSONAL_VARIABLES, PRIVATE, personal_folder, private_folder
+from gitnotebook.model.layout import FOLDER, MANUAL, is_handover, is_record
+from gitnotebook.places.branches import recent_on_origin, records_added
+from gitnotebook.store.files import UNREADABLE
+from gitnotebook.store.sources import FolderSource, PersonalSource, PrivateSource
+from gitnotebook.store.store import Store
+
+WORKTREE, REMOTE = "worktree", "remote"
+# A hook must not wait for an import of thousands that was made next door.
+_MOST_HANDOVERS, _MOST_NOTES = 200, 500
+
+
+class Place(NamedTuple):
+    """`name` is a branch's, or else the kind again. `files` has each file's version. A remote has no folder."""
+
+    kind: str
+    name: str
+    folder: str
+    files: dict[str, str]
+
+    @property
+    def is_branch(self) -> bool:
+        return self.kind in (WORKTREE, REMOTE)
+
+    @property
+    def source(self) -> FolderSource:
+        return {PERSONAL: PersonalSource, PRIVATE: PrivateSource}.get(self.kind, FolderSource)(self.folder)
+
+
+def _with_versions(store: Store, place: Place, paths: Iterable[str]) -> Place:
+    try:
+        versions = store.files.of(place.source).versions(sorted(paths))
+    except OSError:  # Its folder has just gone, or cannot be listed.
+        versions = {}
+    return place._replace(files=versions)
+
+
+def places_apart(store: Store) -> Iterator[Place]:
+    """Yield the private notebook, unless it is this checkout's own, and the personal one. Either may be empty."""
+    variables = [os.environ.get(name) for name in PERSONAL_VARIABLES]
+    # The index spares the import that it takes to find the user's data folder.
+    personal = (
+        personal_folder() if variables[0] else store.index.remember("personal folder", variables, personal_folder)
+    )
+    for kind, folder in ((PRIVATE, private_folder(store.repository.common_dir)), (PERSONAL, personal)):
+        place = Place(kind, kind, folder, {})
+        if kind == store.apart:
+            continue
+        if os.path.isdir(folder):
+            manual = [MANUAL] if os.path.lexists(place.source.location(MANUAL)) else []
+            place = _with_versions(store, place, [*manual, *filter(is_record, place.source.in_record_folders())])
+        yield place
+
+
+def _lacking_here(store: Store, own: set[str], paths: Iterable[str]) -> list[str]:
+    lacking = sorted(filter(is_record, set(paths) - own))
+    if store.ledger.archive.packs and any(map(is_handover, lacking)):
+        lacking = [path for path in lacking if path not in store.ledger.archived]
+    handovers = list(filter(is_handover, lacking))
+    return [*handovers[-_MOST_HANDOVERS:], *[path for path in lacking if not is_handover(path)][-_MOST_NOTES:]]
+
+
+def _drafts_among(store: Store, tip: str, paths: Sequence[str]) -> list[str]:
+    """Keep the paths that a commit lacks. The others came from this branch's past, and have been deleted here."""
+
+    def find() -> list[str]:
+        return [path for path, blob in committed_blobs(store.repository, tip, paths).items() if blob == DELETED]
+
+    return list(store.index.remember("drafts next door", (tip, paths), find, keep=200) if tip and paths else paths)
+
+
+def places_in_progress(store: Store, siblings: Sequence[Sibling], now: float) -> list[Place]:
+    """List the other worktrees and origin's recent branches. Each file is left to the one that it most belongs to."""
+    remotes = recent_on_origin(store.repository, now) if store.config.siblings == "all" else []
+    if store.apart or not (siblings or remotes):
+        return []
+    added = records_added(store, [*(sibling.tip for sibling in siblings), *(branch.commit for branch in remotes)])
+    own, places = set(store.source.paths), []
+    for sibling in siblings:
+        place = Place(WORKTREE, sibling.name, os.path.join(sibling.root, FOLDER), {})
+        lacking, committed = _lacking_here(store, own, place.source.in_record_folders()), added.get(sibling.tip, {})
+        drafts = _drafts_among(store, sibling.tip, [path for path in lacking if path not in committed])
+        places.append(_with_versions(store, place, [*filter(committed.__contains__, lacking), *drafts]))
+    for branch in remotes:
+        files = added.get(branch.commit, {})
+        places.append(Place(REMOTE, branch.name, "", {path: files[path] for path in _lacking_here(store, own, files)}))
+    return _each_file_once(places, default_branch(store.repository, store.config))
+
+
+def _each_file_once(places: Sequence[Place], default: str) -> list[Place]:
+    """The default branch has the last word on what it has merged. Of two branches in a stack, the lower has fewer."""
+
+    def claim(place: Place) -> tuple[bool, bool, int]:
+        return place.name not in (default, f"origin/{default}"), place.kind == REMOTE, len(place.files)
+
+    taken: set[str] = set()
+    found = []
+    for place in sorted(places, key=claim):
+        own = {path: version for path, version in place.files.items() if path not in taken}
+        taken.update(path for path, version in own.items() if version != UNREADABLE)
+        found.append(place._replace(files=own))
+    return found

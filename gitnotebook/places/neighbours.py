@@ -1,0 +1,85 @@
+"""Say who is at work in the other worktrees: on what, how lately, and with what left unrecorded."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.git.siblings import Sibling, statuses_of
+from gitnotebook.local.activity import SILENCE, last_activity, modified_at
+from gitnotebook.local.agent_sessions import AgentSession, agent_sessions
+from gitnotebook.model.layout import FOLDER, in_notebook
+from gitnotebook.places.elsewhere import Elsewhere
+from gitnotebook.places.records import Steps
+from gitnotebook.store.sources import FolderSource
+from gitnotebook.text import utc
+
+# An agent's hooks run with each tool call, so a session that has been quiet for so long is not at work.
+_QUIET = 30 * 60
+_WORTH_TELLING = 7 * 86400
+
+
+class Neighbour(NamedTuple):
+    """`session` is "working", "silent" or "ended", and is empty where no agent's hooks have run."""
+
+    sibling: Sibling
+    last_active: float
+    next_steps: Sequence[str]
+    session: str
+    unrecorded: Sequence[str]
+
+    @property
+    def has_died(self) -> bool:
+        return bool(self.unrecorded) and self.session != "working"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "path": self.sibling.root,
+            "branch": self.sibling.branch or None,
+            "last_active": utc(self.last_active),
+            "next_steps": list(self.next_steps),
+            "session": self.session or None,
+            "unrecorded": list(self.unrecorded),
+        }
+
+
+def _steps_of(elsewhere: Elsewhere, sibling: Sibling) -> tuple[Sequence[str], float]:
+    """Return a worktree's own next steps, and when it wrote them."""
+    store = elsewhere.store
+    source = FolderSource(store.location(FOLDER) if store.apart else os.path.join(sibling.root, FOLDER))
+    found = elsewhere.records.steps.get(source.folder)
+    if not found and sibling.branch:
+        # Its last handover is in this notebook too, if that is private or its work has been merged here.
+        last = store.ledger.newest_where(lambda card: card.has_next_steps and card.branch == sibling.branch)
+        found = Steps(last[0].path, last[0].next_steps) if last else None
+    return (found.steps, modified_at(source.location(found.path))) if found else ((), 0)
+
+
+def _last_session(sibling: Sibling) -> AgentSession | None:
+    return next((each for each in agent_sessions(sibling.worktree.git_dir) if each.time_of("started")), None)
+
+
+def _changed_at(root: str, path: str) -> float:
+    """A deleted file is dated by the folder that it left."""
+    location = os.path.join(root, path.rstrip("/"))
+    return modified_at(location) or modified_at(os.path.dirname(location))
+
+
+def neighbours(elsewhere: Elsewhere, now: float) -> list[Neighbour]:
+    """List the live worktrees, and those in which a session died with unrecorded work, most lately active first."""
+    active = {sibling: last_activity(sibling.worktree) for sibling in elsewhere.siblings}
+    recent = [sibling for sibling in active if now - active[sibling] < _WORTH_TELLING]
+    sessions = {sibling: session for sibling in recent if (session := _last_session(sibling))}
+    changes = dict(zip(sessions, statuses_of(list(sessions)), strict=True))
+    found = []
+    for sibling in sorted(recent, key=lambda sibling: -active[sibling]):
+        steps, written = _steps_of(elsewhere, sibling)
+        neighbour = Neighbour(sibling, active[sibling], steps, "", ())
+        if session := sessions.get(sibling):
+            since = max(written, session.time_of("started"))
+            paths = (entry.path for entry in changes[sibling] if not in_notebook(entry.path))
+            unrecorded = [path for path in paths if _changed_at(sibling.root, path) > since]
+            state = "working" if now - active[sibling] < _QUIET else "silent"
+            neighbour = neighbour._replace(session="ended" if session.get("ended") else state, unrecorded=unrecorded)
+        if now - neighbour.last_active < SILENCE or neighbour.has_died:
+            found.append(neighbour)
+    return found

@@ -1,0 +1,148 @@
+"""Describe the records of other places in plain tuples, and read them from the places' files."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from gitnotebook.git.objects import Blob, Reader
+from gitnotebook.model.handover import Handover
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import is_amendment, is_handover, is_note, is_part_of_note
+from gitnotebook.model.note import Note, Notes
+from gitnotebook.model.state import State
+from gitnotebook.places.finding import REMOTE, Place
+from gitnotebook.store.sources import BlobSource
+from gitnotebook.store.store import Store
+from gitnotebook.text import normalise
+
+RULES = ("constraints", "decisions")
+
+
+class OutsideNote(NamedTuple):
+    """`place` is the place's name, and `reference` is what `show` takes."""
+
+    place: str
+    is_on_branch: bool
+    reference: str
+    note: Note
+
+    @property
+    def label(self) -> str:
+        return f"#{self.reference}" if self.is_on_branch else self.reference
+
+
+class OutsideItem(NamedTuple):
+    """This is a constraint or a decision. `replaces` has the id and text of each of ours that it would end."""
+
+    place: str
+    is_on_branch: bool
+    id: str
+    kind: str
+    text: str
+    details: dict[str, str]
+    paths: Sequence[str]
+    since: int
+    replaces: Sequence[Sequence[str]]
+
+
+class Steps(NamedTuple):
+    """These are the next steps of the newest handover in a place, which has this path."""
+
+    path: str
+    steps: Sequence[str]
+
+
+class Records(NamedTuple):
+    notes: Sequence[OutsideNote] = ()
+    items: Sequence[OutsideItem] = ()
+    # This has for each item that is open here the branch that has closed it, and how.
+    closed: dict[str, Sequence[str]] = {}  # noqa: RUF012 - never mutated
+    # This goes by the place's folder.
+    steps: dict[str, Steps] = {}  # noqa: RUF012 - never mutated
+
+    @classmethod
+    def revive(cls, plain: Sequence[Any]) -> "Records":
+        notes, items, closed, steps = plain
+        return cls(
+            [OutsideNote(place, is_on_branch, name, Note.revive(note)) for place, is_on_branch, name, note in notes],
+            list(map(OutsideItem._make, items)),
+            closed,
+            {folder: Steps(*found) for folder, found in steps.items()},
+        )
+
+
+class Contents(NamedTuple):
+    """This is what one place has and this checkout lacks."""
+
+    place: Place
+    handovers: list[Handover]
+    notes: Notes
+
+    def reference(self, note: Note) -> str:
+        """A branch numbers its notes as this one does, so there the number alone would be ambiguous."""
+        return note.id if self.place.is_branch else f"{self.place.name}:{self.notes.label(note)[1:]}"
+
+
+def read_places(store: Store, places: Sequence[Place]) -> Iterator[Contents]:
+    """Parse the places' files. One that cannot be read is left out."""
+    blobs = {path: Blob("100644", blob) for each in places if each.kind == REMOTE for path, blob in each.files.items()}
+    remote = store.of(BlobSource(Reader(store.repository), blobs))
+    # All the branches are read at once, because git is started for each reading.
+    fetched = {file.path: file for file in remote.read_handovers(filter(is_handover, blobs))}
+    fetched_notes = {note.path: note for note in remote.read_notes(filter(is_part_of_note, blobs))}
+    for place in (place for place in places if place.files):
+        if place.kind == REMOTE:
+            handovers = [fetched[path] for path in place.files if path in fetched]
+            parts = [fetched_notes[path] for path in place.files if path in fetched_notes]
+        else:
+            try:
+                there = store.of(place.source)
+                handovers = there.read_handovers(filter(is_handover, place.files))
+                parts = there.read_notes(filter(is_part_of_note, place.files))
+            except OSError:  # Its folder has just gone.
+                continue
+        amendments = [part for part in parts if is_amendment(part.path)]
+        yield Contents(place, handovers, Notes([part for part in parts if is_note(part.path)], amendments))
+
+
+def _ours_replaced_by(ours: State, item: Item) -> list[tuple[str, str]]:
+    """List our standing items that an item replaces, also by way of one that it has replaced in its turn."""
+    found, replaced = {}, item.replaces
+    for old in replaced:  # The list grows as it is read.
+        named = ours.with_id(old.id)
+        for own in [named] if named else ours.open_with_text(old.text):
+            if own.is_open:
+                found[own.id] = own.text
+        replaced += (older for older in old.replaces if older not in replaced)
+    return list(found.items())
+
+
+def gather(store: Store, places: Sequence[Place]) -> Records:
+    """Gather what stands in the places. What this checkout or an earlier place also says is left out."""
+    notes: list[OutsideNote] = []
+    items: list[OutsideItem] = []
+    closed: dict[str, Sequence[str]] = {}
+    steps: dict[str, Steps] = {}
+    rules = {normalise(note.rule) for note in store.notes.active}
+    known: set[object] = set()
+    for contents in read_places(store, places):
+        place = contents.place
+        for note in reversed(contents.notes.active):
+            if normalise(note.rule) not in rules:
+                rules.add(normalise(note.rule))
+                notes.append(OutsideNote(place.name, place.is_branch, contents.reference(note), note))
+        theirs = State(contents.handovers).items[::-1]
+        for item, own in zip(theirs, store.state.with_ids([item.id for item in theirs]), strict=True):
+            if own and own.is_open and item.closed and place.is_branch:
+                closed.setdefault(own.id, (place.name, item.closed))
+            likeness = item.kind, normalise(item.text), item.paths
+            if not own and item.status in RULES and known.isdisjoint((item.id, likeness)):
+                replaces = _ours_replaced_by(store.state, item)
+                twins = (twin for twin in store.state.open_with_text(item.text) if twin.kind == item.kind)
+                if replaces or not any(twin.paths == item.paths for twin in twins):
+                    said = item.id, item.kind, item.text, item.details, item.paths, item.since, replaces
+                    items.append(OutsideItem(place.name, place.is_branch, *said))
+                    known.add(likeness)
+            known.add(item.id)
+        if leading := [file for file in contents.handovers if file.next_steps and place.folder]:
+            steps[place.folder] = Steps(leading[-1].path, leading[-1].next_steps)
+    return Records(notes, items, closed, steps)

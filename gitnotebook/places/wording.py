@@ -1,0 +1,17 @@
+"""Word the records of other places. Each says first where it is from, so that no cut can leave it unlabelled."""
+
+from gitnotebook.local.notebooks import PERSONAL
+from gitnotebook.places.records import OutsideItem
+from gitnotebook.text import clip
+
+
+def origin(place: str, is_on_branch: bool) -> str:
+    if is_on_branch:
+        return f"on {clip(place, 80)}"
+    return "the user's personal notebook; the project's rules win" if place == PERSONAL else place
+
+
+def replacing(item: OutsideItem) -> str:
+    """Say which of this branch's items an item would end, or return an empty string."""
+    ours = " and ".join(f'[q:{item_id}] "{clip(text, 100)}"' for item_id, text in item.replaces)
+    return f"There it replaces our {ours}." if ours else ""
