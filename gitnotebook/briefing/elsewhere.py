@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 # These parts never take more bytes than this, however much room is left, so that the project's own records lead.
 _ROOM_FOR_BRANCHES, _ROOM_FOR_PRIVATE, _ROOM_FOR_PERSONAL = 2000, 1500, 900
 _LONGEST = 350
+# A record's label and details take about so many bytes.
+_LABEL = 60
 
 
 def _neighbour_text(facts: Facts, neighbour: "Neighbour") -> str:
@@ -29,7 +31,7 @@ def _neighbour_text(facts: Facts, neighbour: "Neighbour") -> str:
     ]
     if neighbour.unrecorded:
         how = {
-            "working": "Its session is at work, or has just died,",
+            "working": "At work, or has just died,",
             "silent": "Its session has gone silent, and may have died,",
             "ended": "Its session ended",
         }[neighbour.session]
@@ -56,13 +58,14 @@ def _item_line(item: OutsideItem, omission: Omission) -> Line:
         text += f"{sentence(clip(item.text, 200))} {replacing(item)} {item_sentences('', item.details, item.paths)}"
     else:
         text += item_sentences(item.text, item.details, item.paths)
-    binds = item.kind == "constraints" or item.replaces
-    return Line(labelled(text.rstrip()), omission, Rank.IMPORTANT if binds else Rank.USUAL, 600 if binds else _LONGEST)
+    if item.binds:
+        return Line(labelled(text.rstrip()), omission, Rank.IMPORTANT, 2 * _LONGEST)
+    return Line(labelled(text), omission, Rank.USUAL, _LONGEST)
 
 
 def _note_line(found: OutsideNote, omission: Omission) -> Line:
     opening = f"On {clip(found.place, 80)}: Note " if found.is_on_branch else "Note "
-    rank = Rank.IMPORTANT if found.note.is_always_shown else Rank.USUAL
+    rank = Rank.IMPORTANT if found.binds else Rank.USUAL
     return Line(labelled(f"{opening}{found.label} {found.note.rule}"), omission, rank, _LONGEST)
 
 
@@ -72,18 +75,20 @@ def _cost(line: Line) -> int:
 
 def _record_lines(
     facts: Facts, items: Sequence[OutsideItem], notes: Sequence[OutsideNote], omission: Omission, room: int
-) -> list[Line]:
-    """List the records: what binds first, then what bears on the work, and then the rest as the places come."""
-    lines = {item.id: _item_line(item, omission) for item in items}
-    lines |= {found.note.id: _note_line(found, omission) for found in notes}
-    has_choice = lines and (facts.task or sum(map(_cost, lines.values())) > room)
+) -> Iterator[Line]:
+    """Yield the records: what binds first, then what bears on the work, and then the rest as the places come."""
+    texts = [*(item.text for item in items), *(found.note.rule for found in notes)]
+    has_choice = texts and (facts.task or sum(len(text) + _LABEL for text in texts) > room)
     bearing = facts.choices.bearing_elsewhere(facts.elsewhere) if has_choice else []
     in_play = facts.paths_in_play() if any(found.note.paths for found in notes) else []
     bearing += (found.note.id for found in notes if found.note.paths.match_any(in_play))
-    # A personal note about some files is for the projects that have them.
-    idle = {found.note.id for found in notes if found.place == PERSONAL and found.note.paths}.difference(bearing)
-    chosen = (name for name in lines if name not in idle or lines[name].rank == Rank.IMPORTANT)
-    return [lines[name] for name in sorted(chosen, key=lambda name: (lines[name].rank, name not in bearing))]
+    records: list[OutsideItem | OutsideNote] = [*items, *notes]
+    for record in sorted(records, key=lambda record: (not record.binds, record.id not in bearing)):
+        if isinstance(record, OutsideItem):
+            yield _item_line(record, omission)
+        # A personal note about some files is for the projects that have them.
+        elif record.place != PERSONAL or not record.note.paths or record.binds or record.id in bearing:
+            yield _note_line(record, omission)
 
 
 def _within(facts: Facts, lines: Iterable[Line], room: int) -> Iterator[Line]:
@@ -114,7 +119,7 @@ def _apart(facts: Facts, name: str, heading: str, room: int) -> Part:
     records = facts.elsewhere.records
     items = [item for item in records.items if item.place == name and not item.is_on_branch]
     notes = [found for found in records.notes if found.place == name and not found.is_on_branch]
-    wanted = _record_lines(facts, items, notes, record, room // 2)
+    wanted = list(_record_lines(facts, items, notes, record, room // 2))
     # The manual and the records each have half of the room, and whatever the other leaves.
     shown = list(_within(facts, passages, max(room // 2, room - sum(map(_cost, wanted)))))
     listed = list(_within(facts, wanted, room - sum(map(_cost, shown))))

@@ -20,6 +20,7 @@ from gitnotebook.text import age, ago, clip, count, sentence, utc
 
 _STEPS_BEFORE_BLOCKERS = 5
 _FILES_NAMED = 3
+_BRANCHES_NAMED = 3
 _MANY_FILES = 1000
 
 
@@ -172,7 +173,9 @@ def _step_lines(facts: Facts) -> list[Line]:
 
 def next_steps(facts: Facts) -> Part:
     lines = _step_lines(facts)
-    for number, work in enumerate(newer_elsewhere(facts)):
+    newer = newer_elsewhere(facts)
+    shown = newer[:_BRANCHES_NAMED] if facts.budget else newer
+    for number, work in enumerate(shown):
         assert work.handover
         where = f"{work.branch.name} ({ago(facts.now - work.handover.written)})"
         text = f"Newer work waits on {where}. {what_waits(work.handover)}"
@@ -183,7 +186,8 @@ def next_steps(facts: Facts) -> Part:
         on = f" On: {item.details['on']}" if "on" in item.details else ""
         text = f"Blocked {item_mark(facts, item)} {sentence(item.text)}{on}{waited(facts, item.since)}"
         lines.append(Line(labelled(text), STATE_ITEM, Rank.IMPORTANT, turn=_STEPS_BEFORE_BLOCKERS))
-    return Part(_next_heading(facts), lines, 1500, priority=1, is_essential=True)
+    unlisted = [(Omission("branch"), len(newer) - len(shown))]
+    return Part(_next_heading(facts), lines, 1500, priority=1, is_essential=True, unlisted=unlisted)
 
 
 def what_waits(handover: Handover) -> str:

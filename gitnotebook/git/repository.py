@@ -18,19 +18,16 @@ class Branch(NamedTuple):
     points_to: str
     is_current: bool
     time: int
+    is_remote: bool
+    # This is the name as it is typed, such as `main` or `origin/main`.
+    name: str
+    local_name: str
 
-    @property
-    def is_remote(self) -> bool:
-        return self.ref.startswith("refs/remotes/")
-
-    @property
-    def name(self) -> str:
-        """Return the name as it is typed, such as `main` or `origin/main`."""
-        return self.ref.split("/", 2)[2]
-
-    @property
-    def local_name(self) -> str:
-        return self.name.partition("/")[2] if self.is_remote else self.name
+    @classmethod
+    def of(cls, ref: str, commit: str, points_to: str, mark: str, time: str) -> "Branch":
+        is_remote, name = ref.startswith("refs/remotes/"), ref.split("/", 2)[2]
+        local_name = name.partition("/")[2] if is_remote else name
+        return cls(ref, commit, points_to, mark == "*", int(time or 0), is_remote, name, local_name)
 
 
 class Repository:
@@ -132,8 +129,7 @@ class Repository:
     def _refs(self) -> list[Branch]:
         fields = "--format=%(refname)%00%(objectname)%00%(symref)%00%(HEAD)%00%(committerdate:unix)"
         listing = self.git("for-each-ref", "--sort=-committerdate", fields, "refs/heads", "refs/remotes", _REPLACE)
-        rows = (line.split("\0") for line in listing.split("\n") if line)
-        return [Branch(ref, commit, target, mark == "*", int(time or 0)) for ref, commit, target, mark, time in rows]
+        return [Branch.of(*line.split("\0")) for line in listing.split("\n") if line]
 
     @cached_property
     def branches(self) -> list[Branch]:

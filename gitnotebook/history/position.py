@@ -175,7 +175,7 @@ class Position:
         remote = list(dict.fromkeys(branch.commit for branch in self.repository.branches if branch.is_remote))
         if not self.tip or not remote or self.tip in remote:
             return 0
-        return self.reader.count(self.tip, remote[:200])
+        return int(self.remember("unpushed", (self.tip, remote), lambda: self.reader.count(self.tip, remote[:200])))
 
     @cached_property
     def behind(self) -> int:

@@ -13,7 +13,6 @@ from gitnotebook.git.discovery import Worktree
 from gitnotebook.git.siblings import Sibling, siblings_of
 from gitnotebook.local.activity import SILENCE, last_activity, modified_at, note_activity
 from gitnotebook.local.disk import local_folders
-from gitnotebook.local.lock import folder_lock
 from gitnotebook.local.records import LocalRecords
 from gitnotebook.model.item import Item
 from gitnotebook.model.vocabulary import NEVER_COMPLETED, noun_of
@@ -86,6 +85,8 @@ class Claims:
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
+        from gitnotebook.local.lock import folder_lock  # A briefing only reads the claims.
+
         if not self._local.writable_folder:
             raise RefusedError("there is nowhere to keep a claim", "Name a writable folder in QUADERNO_STATE_DIR.")
         with folder_lock(os.path.join(self._local.writable_folder, _CLAIMS)):

@@ -11,11 +11,14 @@ from gitnotebook.model.layout import FOLDER, in_notebook
 from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.places.records import Steps
 from gitnotebook.store.sources import FolderSource
+from gitnotebook.store.store import Store
 from gitnotebook.text import utc
 
 # An agent's hooks run with each tool call, so a session that has been quiet for so long is not at work.
 _QUIET = 30 * 60
 _WORTH_TELLING = 7 * 86400
+_STATUS_HOLDS = 60
+_MOST_FILES = 200
 
 
 class Neighbour(NamedTuple):
@@ -64,20 +67,31 @@ def _changed_at(root: str, path: str) -> float:
     return modified_at(location) or modified_at(os.path.dirname(location))
 
 
+def _changed_files(store: Store, active: dict[Sibling, float], now: float) -> dict[Sibling, list[str]]:
+    """Ask git for each worktree's changes, unless it was asked within a minute and nothing has stirred there since."""
+    keys = {sibling: (sibling.root, last, modified_at(sibling.root)) for sibling, last in active.items()}
+    kept = zip(keys, store.index.get_each("changes next door", list(keys.values())), strict=True)
+    found = {sibling: answer[1] for sibling, answer in kept if answer and 0 <= now - answer[0] < _STATUS_HOLDS}
+    asked = [sibling for sibling in keys if sibling not in found]
+    for sibling, entries in zip(asked, statuses_of(asked), strict=True):
+        found[sibling] = [entry.path for entry in entries if not in_notebook(entry.path)][:_MOST_FILES]
+    store.index.put_each("changes next door", [(keys[sibling], (now, found[sibling])) for sibling in asked], keep=100)
+    return found
+
+
 def neighbours(elsewhere: Elsewhere, now: float) -> list[Neighbour]:
     """List the live worktrees, and those in which a session died with unrecorded work, most lately active first."""
     active = {sibling: last_activity(sibling.worktree) for sibling in elsewhere.siblings}
     recent = [sibling for sibling in active if now - active[sibling] < _WORTH_TELLING]
     sessions = {sibling: session for sibling in recent if (session := _last_session(sibling))}
-    changes = dict(zip(sessions, statuses_of(list(sessions)), strict=True))
+    changes = _changed_files(elsewhere.store, {sibling: active[sibling] for sibling in sessions}, now)
     found = []
     for sibling in sorted(recent, key=lambda sibling: -active[sibling]):
         steps, written = _steps_of(elsewhere, sibling)
         neighbour = Neighbour(sibling, active[sibling], steps, "", ())
         if session := sessions.get(sibling):
             since = max(written, session.time_of("started"))
-            paths = (entry.path for entry in changes[sibling] if not in_notebook(entry.path))
-            unrecorded = [path for path in paths if _changed_at(sibling.root, path) > since]
+            unrecorded = [path for path in changes[sibling] if _changed_at(sibling.root, path) > since]
             state = "working" if now - active[sibling] < _QUIET else "silent"
             neighbour = neighbour._replace(session="ended" if session.get("ended") else state, unrecorded=unrecorded)
         if now - neighbour.last_active < SILENCE or neighbour.has_died:

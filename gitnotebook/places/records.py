@@ -29,6 +29,14 @@ class OutsideNote(NamedTuple):
     def label(self) -> str:
         return f"#{self.reference}" if self.is_on_branch else self.reference
 
+    @property
+    def id(self) -> str:
+        return self.note.id
+
+    @property
+    def binds(self) -> bool:
+        return self.note.is_always_shown
+
 
 class OutsideItem(NamedTuple):
     """This is a constraint or a decision. `replaces` has the id and text of each of ours that it would end."""
@@ -42,6 +50,10 @@ class OutsideItem(NamedTuple):
     paths: Sequence[str]
     since: int
     replaces: Sequence[Sequence[str]]
+
+    @property
+    def binds(self) -> bool:
+        return self.kind == "constraints" or bool(self.replaces)
 
 
 class Steps(NamedTuple):

@@ -19,7 +19,7 @@ def private(plain):
 
 
 def subjects_by_session(repo):
-    return [[commit["subject"] for commit in session["commits"]] for session in repo.json("log")["sessions"]]
+    return [[commit["subject"] for commit in session["commits"]] for session in repo.json("log")["handovers"]]
 
 
 def test_status_and_commits_are_those_of_a_clone_without_the_tool(plain):
@@ -71,7 +71,7 @@ def test_handovers_know_their_commits_however_those_were_made_and_after_a_rebase
     private.quaderno("handover", "--summary", "Third.", "--next", "Go on", QUADERNO_SESSION="c")
     private.git("commit", "-qm", "After its handover")
     assert subjects_by_session(private)[:3] == [["After its handover"], ["Before its handover"], ["By the tool"]]
-    assert private.json("log")["sessions"][0]["branch"] == "topic"
+    assert private.json("log")["handovers"][0]["branch"] == "topic"
     private.shell("git switch -q main && git commit -qm Other --allow-empty && git rebase -q main topic")
     assert subjects_by_session(private)[1:3] == [["Before its handover"], ["By the tool"]]
     assert [item["text"] for item in private.json("why", "code.py")["decisions"]] == ["Use SQLite"]

@@ -36,7 +36,7 @@ def test_a_session_that_died_next_door_is_told_with_its_files(repo):
     assert "unrecorded" not in repo.boot()
     time.sleep(0.02)
     other.change("half.py", stage=False)
-    assert "is at work, or has just died, with unrecorded work: half.py" in repo.boot()
+    assert "At work, or has just died, with unrecorded work: half.py" in repo.boot()
     silence(other, 30)
     assert "may have died, with unrecorded work: half.py" in repo.boot()
     agent.send(hook_event_name="SessionEnd")

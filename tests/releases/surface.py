@@ -55,6 +55,7 @@ CALLS = [
     ("note add", "note add Rule", 0),
     ("note add", "note add 'A rule for files that are gone' --path gone/", 0),
     ("tidy", "tidy", 0),
+    ("claim", "claim h4ndmade", 0),
     ("handover", "handover --summary s --next n --done h4ndmade --problem Again --repeats 1", 0),
     ("stats", "stats", 0),
     ("import", "import --dry-run LESSONS.md", 0),
