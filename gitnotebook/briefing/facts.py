@@ -172,8 +172,7 @@ class Facts:
         An agent is reminded of its work whether or not anything is refused.
         """
         commits = recently_uncovered(self.store.config._replace(policy="commit"), self.position)
-        # Nobody else writes in a private notebook.
-        return [commit for commit in commits if not self.store.apart or commit.author == self.repository.author]
+        return self.position.of_this_notebooks_authors(commits)
 
     @cached_property
     def elsewhere(self) -> Elsewhere:

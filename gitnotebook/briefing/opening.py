@@ -67,6 +67,9 @@ def warning_texts(facts: Facts) -> Iterator[str]:
         yield f"{unchecked}: git quaderno init"
     elif facts.is_live and facts.store.config.policy == "branch" and not is_wired(facts.repository, "pre-push"):
         yield "The pre-push hook is not wired in this clone, so nothing gates your pushes: git quaderno init"
+    if facts.lead and facts.position.has_lost_commits_of(facts.lead):
+        gone = "tells of commits that were since reset, squashed or reworded"
+        yield f"Handover {short_id(facts.lead.id)} {gone}, so check it against the code: git log"
     yield from _verification_warnings(facts)
     if facts.task:
         _ = facts.choices.notes  # Choosing them fills in the notices.

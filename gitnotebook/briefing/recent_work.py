@@ -31,6 +31,7 @@ from gitnotebook.history.links import (
 from gitnotebook.history.losses import Loss, outliving_reverts
 from gitnotebook.history.position import WINDOW
 from gitnotebook.history.uncommitted import Vanished
+from gitnotebook.local.copies import Copies
 from gitnotebook.model.handover import Handover, short_id
 from gitnotebook.model.layout import CONFIG, is_amendment, is_handover, stem
 from gitnotebook.model.session import Session
@@ -250,9 +251,11 @@ def not_in_any_handover(facts: Facts) -> Part:
     return Part("NOT IN ANY HANDOVER", lines, 1000, priority=5, is_essential=True, unlisted=unlisted)
 
 
-def _vanished_line(lost: Vanished) -> str:
+def _vanished_line(lost: Vanished, own_worktree: str) -> str:
     name = short_id(stem(lost.path)) if is_handover(lost.path) else stem(lost.path)
     what = f"{'Handover' if is_handover(lost.path) else 'Note'} {name}"
+    if lost.copies.worktree != own_worktree:
+        what += f", of the removed worktree {lost.copies.worktree},"
     if lost.is_stashed:
         return f"{what} is uncommitted, and in a stash: git stash list"
     command = f"git quaderno restore {shlex.quote(name)}"
@@ -284,7 +287,8 @@ def _outlived_lines(facts: Facts, revert: Commit, handover: Handover) -> Iterato
 
 
 def _lost_lines(facts: Facts) -> Iterator[Line]:
-    yield from (Line(labelled(_vanished_line(lost)), _LOST) for lost in facts.vanished)
+    for vanished in facts.vanished:
+        yield Line(labelled(_vanished_line(vanished, Copies(facts.repository).worktree)), _LOST)
     for loss in facts.dropped:
         yield from _loss_lines("dropped commit", loss)
     for loss in facts.losses:

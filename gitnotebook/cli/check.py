@@ -15,6 +15,7 @@ from gitnotebook.gate.validation import check_work_tree
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.links import commit_as_json
 from gitnotebook.history.opening import open_at
+from gitnotebook.store.store import refuse_if_private
 from gitnotebook.text import count
 
 
@@ -53,6 +54,7 @@ def _check_range(repository: Repository, typed: str, each_commit: bool) -> _Resu
 
 def _check_staged(repository: Repository) -> _Result:
     repository.require_work_tree()
+    refuse_if_private(repository, "nothing of a private notebook is ever staged", "Check it with: git quaderno check")
     commit = StagedCommit(repository)
     commit.store.require("the index")
     return _Result([*commit.findings(), *commit.removal_findings("")], "The staged changes are valid", {})

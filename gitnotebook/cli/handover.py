@@ -10,6 +10,7 @@ from gitnotebook.cli.shared.options import examples, json_option, stage_option
 from gitnotebook.cli.shared.output import say_json
 from gitnotebook.cli.shared.reports import report_handover, report_notices, warn_of_loose_ends
 from gitnotebook.git.repository import Repository
+from gitnotebook.local.notebooks import PRIVATE
 from gitnotebook.recording.editing import edit_draft
 from gitnotebook.recording.handovers import Recorded, chosen_draft, record
 from gitnotebook.recording.transaction import Transaction, writing
@@ -28,10 +29,11 @@ from gitnotebook.recording.update import Update
 )
 @handover_flags
 @click.option("--edit", is_flag=True, help="Open the handover in git's editor.")
+@click.option("--private", is_flag=True, help="Record in this clone's private notebook, beside a shared one.")
 @stage_option
 @json_option
 @click.pass_context
-def handover(context: click.Context, /, edit: bool, no_stage: bool, as_json: bool, **flags: Any) -> None:
+def handover(context: click.Context, /, edit: bool, private: bool, no_stage: bool, as_json: bool, **flags: Any) -> None:
     """Add to this session's handover, or start one.
 
     The handover is staged once it has a summary and a next step. Item flags repeat, and an indented flag
@@ -41,6 +43,8 @@ def handover(context: click.Context, /, edit: bool, no_stage: bool, as_json: boo
     is_given = update.says_anything or flags["adopt"]
     if not is_given and not edit:
         context.fail("There is nothing to record. Give at least --summary 'TEXT' and --next 'STEP', or --edit.")
+    if edit and private:
+        context.fail("--edit does not go with --private. Give the parts as flags, or with --from.")
     if edit:
         require_editor(context)
         # The other flags go into the draft before the editor opens, and the session is closed after it.
@@ -49,7 +53,9 @@ def handover(context: click.Context, /, edit: bool, no_stage: bool, as_json: boo
             _record(repository, before_editing, flags["adopt"], stage=False)
         transaction, recorded = edit_draft(repository, not no_stage, update.close)
     else:
-        transaction, recorded = _record(repository, update, flags["adopt"], stage=not no_stage)
+        transaction, recorded = _record(
+            repository, update, flags["adopt"], stage=not no_stage, apart=PRIVATE if private else ""
+        )
     if as_json:
         say_json(recorded.as_json(transaction))
     else:
@@ -59,7 +65,9 @@ def handover(context: click.Context, /, edit: bool, no_stage: bool, as_json: boo
         warn_of_loose_ends()
 
 
-def _record(repository: Repository, update: Update, adopt: str | None, stage: bool) -> tuple[Transaction, Recorded]:
-    with writing(repository) as transaction:
+def _record(
+    repository: Repository, update: Update, adopt: str | None, stage: bool, apart: str = ""
+) -> tuple[Transaction, Recorded]:
+    with writing(repository, apart=apart) as transaction:
         draft = chosen_draft(transaction, adopt)
         return transaction, record(transaction, update, draft, claim=bool(adopt), stage=stage)

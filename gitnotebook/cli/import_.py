@@ -58,9 +58,9 @@ def import_(paths: tuple[str, ...], kind: str | None, dry_run: bool, no_stage: b
         say_json({"dry_run": dry_run, "sources": sources, "skipped": left_out, "staged": transaction.staged})
     else:
         for plan in plans:
-            _say_plan(plan, in_full=dry_run)
+            _say_plan(transaction, plan, in_full=dry_run)
         _say_outcome(transaction, plans, skipped, dry_run)
-    _warn_of_private_text(plans)
+    _warn_of_private_text(plans, is_shared=not transaction.store.apart)
     report_notices(transaction)
 
 
@@ -99,11 +99,11 @@ def _what_it_adds(plan: Plan) -> str:
     return "the file is empty" if plan.source.is_empty else "nothing new"
 
 
-def _say_plan(plan: Plan, in_full: bool) -> None:
+def _say_plan(transaction: Transaction, plan: Plan, in_full: bool) -> None:
     added = _what_it_adds(plan)
     say((plan.source.shown, "bold"), (f" ({plan.kind})", "cyan"), f": {added}")
-    for line in _details(plan) if in_full else filter(is_handover, plan.files):
-        say(f"  {clip(line, _LINE_BYTES)}")
+    for line in _details(plan) if in_full else map(transaction.store.shown, filter(is_handover, plan.files)):
+        say(f"  {clip(line, _LINE_BYTES) if in_full else line}")
     if plan.missing_reasons:
         say(f'  The source gives no reason for {count(plan.missing_reasons, "item")}, marked "{NOT_RECORDED}".')
     moved = [f"#{note.wanted} is #{note.number}" for note in plan.notes if note.wanted not in (None, note.number)]
@@ -147,10 +147,10 @@ def _say_outcome(transaction: Transaction, plans: Sequence[Plan], skipped: Seque
         say(f"Staged {count(len(transaction.staged), 'file')} that an earlier run wrote.")
 
 
-def _warn_of_private_text(plans: Sequence[Plan]) -> None:
+def _warn_of_private_text(plans: Sequence[Plan], is_shared: bool) -> None:
     adding = [plan for plan in plans if plan.files]
     for plan in adding:
         for line in sorted(plan.source.masked_lines):
             warn(f"{plan.source.shown}:{line}: a secret is [masked] in the notebook. The source still holds it.")
-    if any(plan.source.is_outside or plan.kind == "memory" for plan in adding):
+    if is_shared and any(plan.source.is_outside or plan.kind == "memory" for plan in adding):
         warn("Memories and outside files may be private. Read them before you commit: git diff --cached")

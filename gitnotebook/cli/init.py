@@ -176,10 +176,12 @@ def _say_private(transaction: Transaction, written: list[str], agents: tuple[str
 
 def _say_shared(written: list[str]) -> None:
     say((f"Moved the private notebook into {FOLDER}/: {count(len(written), 'file')}, and nothing is staged.", "bold"))
-    say("Other worktrees have it again once they have the commit.")
+    say("No command of ours stages it for you. Other worktrees have it again once they have the commit.")
     say()
     say(("Next:", "bold"))
-    say("  1. Read it, and take out what is not for others. The next commit may take it along.")
+    say("  1. Read it, and take out what is not for others.")
+    for path in (path for path in written if ".private." in path):
+        say(f"     Merge what you want of {path} into the shared file, and delete it.")
     say(f"  2. Stage it, and wire the hooks:   git add :/{FOLDER} && git quaderno init")
     say("  3. Commit it:                      git commit -m 'Share the notebook'")
 

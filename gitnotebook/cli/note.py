@@ -9,6 +9,7 @@ from gitnotebook.cli.shared.options import Function, examples, json_option, sema
 from gitnotebook.cli.shared.output import say, say_json
 from gitnotebook.cli.shared.parsing import Group
 from gitnotebook.cli.shared.views import say_note_line, warn_of_unreadable
+from gitnotebook.errors import NotebookNotFoundError
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
 from gitnotebook.local.notebooks import PERSONAL, PRIVATE, split_reference
@@ -63,6 +64,15 @@ def _in_one_notebook(*references: str, chosen: str | None = None) -> tuple[str, 
     return meant.pop(), list(numbers)
 
 
+def _any_repository() -> Repository:
+    try:
+        return Repository()
+    except NotebookNotFoundError as error:
+        raise NotebookNotFoundError(
+            error.problem, "Run this in any git repository. Nothing is written there."
+        ) from None
+
+
 def _label(apart: str, notes: Notes, note: Note) -> str:
     return f"{apart}:{notes.label(note)[1:]}" if apart else notes.label(note)
 
@@ -103,7 +113,7 @@ def add(
     if bool(replaces) != bool(why):
         raise click.UsageError("--replaces and --why go together. What happened belongs in --episode.")
     apart, (replaces,) = _in_one_notebook(replaces or "", chosen=_notebook_chosen(private, personal))
-    repository = Repository()
+    repository = _any_repository() if apart == PERSONAL else Repository()
     if apart == PRIVATE:
         open_at(repository)  # With no notebook here, nothing would ever read the note.
     with writing(repository, apart=apart) as transaction:

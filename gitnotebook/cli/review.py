@@ -11,6 +11,7 @@ from gitnotebook.git.repository import Repository
 from gitnotebook.review.facts import Review
 from gitnotebook.review.posting import post_review
 from gitnotebook.review.rendering import render_review, review_as_json
+from gitnotebook.store.store import refuse_if_private
 
 
 @click.command(cls=Command, epilog=examples("review origin/main..HEAD", "review main"))
@@ -25,6 +26,8 @@ def review(revisions: str, post: str | None, as_json: bool) -> None:
     A comment that cannot be posted, as from a fork, is only a warning.
     """
     facts = Review(open_range(Repository(), revisions))
+    if not facts.range.after.exists:
+        refuse_if_private(facts.range.repository, "a private notebook is never part of a review")
     text = render_review(facts)
     if as_json:
         say_json(review_as_json(facts))

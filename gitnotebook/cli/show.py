@@ -17,6 +17,8 @@ from gitnotebook.model.handover import short_id
 from gitnotebook.model.item import Item
 from gitnotebook.model.note import TRIGGERS, Note
 from gitnotebook.model.vocabulary import LIST_SECTIONS, heading_of
+from gitnotebook.places.claims import Claims
+from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.search.lookup import CommitRecord, Outside, found_as_json, look_up
 from gitnotebook.store.staleness import Staleness
 from gitnotebook.text import utc
@@ -53,6 +55,8 @@ def show(reference: str, as_json: bool) -> None:
             _say_note(store.notes.label(found), found, staleness.of(found.paths), store.shown)
         case Item():
             _say_item(found, staleness.of_written(found.paths))
+            if remark := Claims(Elsewhere(store)).remarks.get(found.id):
+                say(("\nIt is ", "yellow"), (f"{remark}.", "yellow"))
         case SessionRecord():
             _say_session(found, transcripts_of(store, found.session.files), store.shown)
         case CommitRecord():

@@ -144,6 +144,14 @@ class Position:
     def named(self, ids: Sequence[str]) -> list[Commit]:
         return self.linked(self.reader.named(ids))
 
+    def of_this_notebooks_authors(self, commits: list[Commit]) -> list[Commit]:
+        """Keep the commits that a handover of this notebook could be expected to tell of."""
+        return commits
+
+    def has_lost_commits_of(self, handover: Handover) -> bool:
+        """Tell whether a handover has outlived its commits. In a shared notebook it goes when they do."""
+        return False
+
     def is_here(self, handover: Card) -> bool:
         """Tell whether a handover's work is in this checkout. A shared notebook holds no other."""
         return True

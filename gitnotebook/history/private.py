@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitnotebook.git.objects import Change, Commit
-from gitnotebook.history.position import Position
+from gitnotebook.history.position import WINDOW, Position
 from gitnotebook.model.handover import Card, Handover
 from gitnotebook.model.layout import is_part_of_note
 from gitnotebook.model.note import as_strings
@@ -62,7 +62,9 @@ class PrivatePosition(Position):
 
     @cached_property
     def default_files(self) -> set[str]:
-        return {card.path for card in self._store.ledger.cards if self.on_default or card.branch != self.branch}
+        others = {card.path for card in self._store.ledger.cards if self.on_default or card.branch != self.branch}
+        # A branch that was renamed still has its commits.
+        return others.difference(change.path for commit in self.recent[: self.ahead] for change in commit.changes)
 
     @cached_property
     def branches_elsewhere(self) -> set[str]:
@@ -71,6 +73,16 @@ class PrivatePosition(Position):
         unmerged = self.repository.git(*listing).split() if self.tip else []
         checked_out = (sibling.branch for sibling in self.siblings)
         return {*unmerged, *checked_out} - {"", self.branch, self.default}
+
+    def of_this_notebooks_authors(self, commits: list[Commit]) -> list[Commit]:
+        untold = {commit.id for commit in self.untold_commits(self.repository.author)}
+        return [commit for commit in commits if commit.id in untold]
+
+    def has_lost_commits_of(self, handover: Handover) -> bool:
+        marks = as_strings(handover.front.get(COMMITS))
+        is_within_reach = len(self.recent) < WINDOW or self.recent[-1].time < handover.written
+        is_of_branch = handover.field("branch") == self.branch
+        return bool(marks) and is_of_branch and is_within_reach and set(marks).isdisjoint(map(commit_mark, self.recent))
 
     def is_here(self, handover: Card) -> bool:
         return handover.branch not in self.branches_elsewhere

@@ -13,6 +13,7 @@ from gitnotebook.model.layout import CONFIG, FOLDER, MAX_BYTES, is_handover, is_
 from gitnotebook.store.store import Store
 
 _MOST_COMMITS = 300
+_FORMERLY_PRIVATE = "formerly-private"
 
 
 def is_bringing_files_in(repository: Repository) -> bool:
@@ -43,6 +44,15 @@ def once_committed(store: Store, paths: Collection[str]) -> set[str]:
     return changed_lately(repository, set(paths), *repository.earlier_tips("HEAD"))
 
 
+def note_formerly_private(store: Store, paths: Collection[str]) -> None:
+    store.local.write_sealed(_FORMERLY_PRIVATE, "\0".join({*_formerly_private(store), *paths}).encode(), durable=True)
+
+
+def _formerly_private(store: Store) -> set[str]:
+    """Return the records that `init --share` brought. Only their user stages them, so no writer may take them along."""
+    return set((store.local.read_sealed(_FORMERLY_PRIVATE) or b"").decode().split("\0"))
+
+
 def drafts(store: Store, position: Position) -> list[Handover]:
     """List the handovers in the work tree that no commit holds, oldest first.
 
@@ -50,6 +60,7 @@ def drafts(store: Store, position: Position) -> list[Handover]:
     """
     repository = store.repository
     paths = set(store.ledger.file_paths) - position.committed_files
+    paths -= _formerly_private(store) if paths else set()
     new = store.ledger.fetch(store.ledger.cards_at(paths))
     new = [file for file in new if not file.field("imported")]
     if store.apart:
@@ -65,6 +76,7 @@ def untracked_records(store: Store, position: Position, staged: Collection[str] 
     if store.apart:
         return []
     paths = list(filter(is_record, set(store.source.paths).difference(position.committed_files, staged)))
+    paths = list(set(paths) - _formerly_private(store)) if paths else []
     known_to_git = staged_files(store.repository, FOLDER) if paths else {}
     if CONFIG not in known_to_git:
         return []  # Git knows of no notebook at all.
@@ -81,6 +93,8 @@ class Vanished(NamedTuple):
 
 def vanished(store: Store, position: Position) -> list[Vanished]:
     """List the records that left a work tree without being committed, or went with one that was removed."""
+    if store.apart:
+        return []
     own = Copies(store.repository)
     return [lost for copies in (own, *own.of_removed_worktrees()) for lost in _vanished_from(copies, store, position)]
 

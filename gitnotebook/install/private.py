@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from gitnotebook.errors import RefusedError, UsageError
 from gitnotebook.git.repository import Repository
+from gitnotebook.history.uncommitted import note_formerly_private
 from gitnotebook.install.scaffold import create_notebook, create_shared_files
 from gitnotebook.install.untracked_agents import add_untracked_agent
 from gitnotebook.local.disk import write_atomically
@@ -17,6 +18,8 @@ from gitnotebook.store.projects import register
 from gitnotebook.store.sources import WorkTreeSource
 from gitnotebook.store.store import Store, store_apart
 
+# Where the work tree has one of these already, the private one is put beside it, for its user to merge.
+_BESIDE = {layout.MANUAL: f"{layout.FOLDER}/MANUAL.private.md", layout.CONFIG: f"{layout.FOLDER}/config.private.toml"}
 _MANUALS = {
     PRIVATE: "What only you need to know in this clone",
     PERSONAL: "How you like to work, in any project",
@@ -46,12 +49,13 @@ def set_up_private(repository: Repository, project: str, agents: Sequence[str]) 
     """Start the private notebook if there is none, and return the paths that were written."""
     with writing(repository, needs_notebook=False, apart=PRIVATE) as transaction:
         transaction.store.require_known_format()
-        written = [path for agent in agents for path in add_untracked_agent(transaction, agent)]
         if has_shared_notebook(repository):
-            written += _start_manual(transaction)
+            written = _start_manual(transaction)
         else:
-            written += create_notebook(transaction, project, "", "")
+            written = create_notebook(transaction, project, "", "")
     register(repository)
+    # The notebook stays if a host is refused, or the next plain `init` would start a shared one.
+    written += [path for agent in agents for path in add_untracked_agent(transaction, agent)]
     return transaction, list(dict.fromkeys(written))
 
 
@@ -64,18 +68,20 @@ def set_up_personal() -> str:
     return manual
 
 
-def _shared_content(private: Store, shared: Store, path: str) -> bytes | None:
-    """Return what the work tree is to hold at a path, or None if it stays as it is."""
-    ours, theirs = private.content(path), shared.content(path)
-    if not theirs or ours == theirs:
-        return ours
-    if path == layout.MANUAL:
-        is_new = private.manual and ours not in theirs
-        return theirs.rstrip(b"\r\n") + b"\n\n" + ours.removeprefix(b"# Manual\n\n") if is_new else None
-    fix = f"Move what you need into the shared one by hand, delete {private.shown(path)}, and run this again."
-    if path == layout.CONFIG and not (private.config.validators or private.config.services):
-        return None
-    raise RefusedError(f"nothing was shared, because {path} is here already, and differs", fix)
+def _files_to_share(private: Store, shared: Store) -> dict[str, bytes]:
+    """No file of the work tree's is changed, because `commit -a` would take that along unread."""
+    files = {}
+    # The config comes last, because it is what makes the work tree's notebook the one in use.
+    for path in sorted(private.source.paths, key=lambda path: path == layout.CONFIG):
+        ours, theirs = private.content(path), shared.content(path)
+        if theirs and ours != theirs and path in _BESIDE:
+            if not (private.manual if path == layout.MANUAL else private.config.validators or private.config.services):
+                continue
+            path, theirs = _BESIDE[path], shared.content(_BESIDE[path])
+        if theirs and ours != theirs:
+            raise RefusedError(f"nothing was shared, because {path} is here already", "Move it away, and try again.")
+        files[path] = ours
+    return files
 
 
 def share(repository: Repository) -> list[str]:
@@ -91,9 +97,8 @@ def share(repository: Repository) -> list[str]:
         private = store_apart(repository, PRIVATE)
         transaction = Transaction(repository, "", PRIVATE)
         transaction.store = shared = Store(repository, WorkTreeSource(repository))
-        # The config comes last, because it is what makes the work tree's notebook the one in use.
-        paths = sorted(private.source.paths, key=lambda path: path == layout.CONFIG)
-        files = {path: content for path in paths if (content := _shared_content(private, shared, path)) is not None}
+        files = _files_to_share(private, shared)
+        note_formerly_private(shared, files)
         try:
             written = [] if shared.exists else create_shared_files(transaction, "")
             transaction.write_all(files)

@@ -30,9 +30,18 @@ def _read(path: str) -> bytes:
     return b""
 
 
+def _is_linked(checkout: Repository, path: str) -> bool:
+    return os.path.realpath(checkout.path(path)) != checkout.path(path)
+
+
+def _read_in(checkout: Repository, path: str) -> bytes:
+    is_plain = not _is_linked(checkout, path) and os.path.isfile(checkout.path(path))
+    return _read(checkout.path(path)) if is_plain else b""
+
+
 def _obstacle(checkout: Repository, path: str) -> str:
     """Say why git would see a change to a file, or return an empty string."""
-    if os.path.realpath(checkout.path(path)) != checkout.path(path):
+    if _is_linked(checkout, path):
         return "is reached through a link"
     if staged_files(checkout, path):
         return "is tracked by git"
@@ -61,7 +70,7 @@ def _add_in(checkout: Repository, name: str, host: HostFiles) -> list[str]:
     if obstacle := _obstacle(checkout, needed):
         raise RefusedError(f"{name} cannot be set up privately, because {needed} {obstacle}", fix)
     written = []
-    for path, content in planned_files(host, lambda path: _read(checkout.path(path))).items():
+    for path, content in planned_files(host, lambda path: _read_in(checkout, path)).items():
         if not _obstacle(checkout, path) and _write_unseen(checkout, path, content):
             written.append(path)
         elif path == needed:
@@ -88,7 +97,7 @@ def remove_untracked_agents(repository: Repository) -> list[str]:
     for checkout in _checkouts(repository):
         for host in (each.untracked for each in HOST_FILES.values()):
             for path in host.paths:
-                content = _read(checkout.path(path)) if os.path.isfile(checkout.path(path)) else b""
+                content = _read_in(checkout, path)
                 if b"quaderno" not in content or _obstacle(checkout, path):
                     continue
                 if (rest := without_our_entries(host, path, content)) != content:

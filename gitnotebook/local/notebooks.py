@@ -16,7 +16,8 @@ def private_folder(common_dir: str) -> str:
 
 def personal_folder() -> str:
     if chosen := os.environ.get("QUADERNO_PERSONAL"):
-        return os.path.abspath(os.path.expanduser(chosen))
+        # From the current folder, a relative path would lead into whichever project that is in.
+        return os.path.normpath(os.path.join(os.path.expanduser("~"), os.path.expanduser(chosen)))
     from platformdirs import user_data_dir
 
     return os.path.join(user_data_dir("git-quaderno"), PERSONAL)

@@ -15,7 +15,7 @@ from gitnotebook.local.disk import write_atomically
 from gitnotebook.model.layout import CONFIG
 from gitnotebook.panel.callers import is_another_users
 from gitnotebook.panel.site import TITLES, Site
-from gitnotebook.store.store import work_tree_store
+from gitnotebook.store.store import refuse_if_private
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _HEADERS = {
@@ -77,8 +77,7 @@ def export(repository: Repository, folder: str) -> int:
     present = os.listdir(folder) if os.path.isdir(folder) else []
     if present and "panel.css" not in present:
         raise RefusedError(f"{folder} holds other files, which could be overwritten", "Name a new or empty folder.")
-    if repository.has_work_tree and work_tree_store(repository).apart:
-        raise RefusedError("a private notebook is never exported", "Look at it with `git quaderno panel`.")
+    refuse_if_private(repository, "a private notebook is never exported", "Look at it with `git quaderno panel`.")
     if not repository.head or not Reader(repository).tree(repository.head, CONFIG):
         raise RefusedError("an export holds only what is committed, and the notebook is not", "Commit it first.")
     site = Site(repository, is_served=False)

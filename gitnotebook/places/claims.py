@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from gitnotebook.errors import RefusedError, UsageError
-from gitnotebook.git.discovery import Worktree
+from gitnotebook.git.discovery import Worktree, other_worktrees
+from gitnotebook.git.repository import Repository
 from gitnotebook.git.siblings import Sibling, siblings_of
 from gitnotebook.local.activity import SILENCE, last_activity, modified_at, note_activity
 from gitnotebook.local.disk import local_folders
@@ -100,6 +101,9 @@ class Claims:
             raise UsageError(f"[q:{item.id}] is a {noun_of(item.kind)}, and only work can be claimed", _OTHER_ITEMS)
         if closed := self._elsewhere.records.closed.get(item.id):
             raise RefusedError(f"[q:{item.id}] is already {closed[1]} on {closed[0]}, not yet merged", _OTHER_ITEMS)
+        if _has_moved(self._repository):
+            problem = "git does not know that this worktree has moved, so no other would see its claim"
+            raise RefusedError(problem, "Tell it: git worktree repair")
         with self._alone():
             held = self.standing().get(item.id)
             if held and not held.is_ours:
@@ -127,6 +131,11 @@ class Claims:
         for name, item in zip(ids, self._store.state.with_ids(ids), strict=True):
             if item and item.closed:
                 self._local.remove(f"{_CLAIMS}/{name}")
+
+
+def _has_moved(repository: Repository) -> bool:
+    on_record = (each for each in other_worktrees(repository.common_dir) if each.git_dir == repository.git_dir)
+    return not all(worktree.is_present for worktree in on_record)
 
 
 def _still_holds(worktree: Worktree, since: float) -> bool:

@@ -5,10 +5,13 @@ from collections.abc import Collection, Iterator
 
 from gitnotebook.errors import GitError
 from gitnotebook.git.content import DELETED, committed_blobs
+from gitnotebook.git.objects import Reader
 from gitnotebook.git.repository import Repository
 from gitnotebook.git.siblings import Sibling, siblings_of
 from gitnotebook.history.position import default_branch
 from gitnotebook.store.store import work_tree_store
+
+_MOST_COMMITS = 300
 
 
 def _blob_there(repository: Repository, sibling: Sibling, path: str) -> str:
@@ -30,7 +33,12 @@ def _has_changed(repository: Repository, sibling: Sibling, path: str, default: s
     if not fork:
         return False
     known = {committed_blobs(repository, commit, [path])[path] for commit in (fork, repository.head)}
-    return _blob_there(repository, sibling, path) not in known
+    there = _blob_there(repository, sibling, path)
+    if there in known:
+        return False
+    # A squash brings its version here with no commit of its own.
+    since = Reader(repository).touching(path, _MOST_COMMITS, *others, "--not", fork)
+    return all(change.new.id != there for commit in since for change in commit.changes)
 
 
 def having_changed(root: str, path: str, among: Collection[str]) -> Iterator[Sibling]:

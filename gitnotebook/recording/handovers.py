@@ -19,7 +19,7 @@ from gitnotebook.recording.closing import write_wrap_up
 from gitnotebook.recording.dating import next_stamp
 from gitnotebook.recording.draft_editor import DraftEditor
 from gitnotebook.recording.format_upgrade import is_misread_as_format_1, raise_format
-from gitnotebook.recording.overlaps import notices_of_rivals, notices_of_rivals_elsewhere
+from gitnotebook.recording.overlaps import notices_of_claims, notices_of_rivals, notices_of_rivals_elsewhere
 from gitnotebook.recording.private_ties import still_open, tie_to_history
 from gitnotebook.recording.resolving import Resolver
 from gitnotebook.recording.runs import runs_of_draft
@@ -126,6 +126,7 @@ def record(
     changed_items = _changed_items(handover, transaction.store.state, state_after)
     transaction.notices += notices_of_rivals(changed_items, transaction.store.state, state_after)
     transaction.notices += notices_of_rivals_elsewhere(changed_items, transaction.store)
+    transaction.notices += notices_of_claims(changed_items, transaction.store)
     return Recorded(handover, changed_items, is_changed=editor.content != original)
 
 
@@ -169,7 +170,7 @@ def _raise_format_if_misread(transaction: Transaction, handover: Handover, state
 def _stage_if_complete(transaction: Transaction, handover: Handover, update: Update, stage: bool) -> None:
     """Stage a complete handover, or say how to finish it. `verify` has its own words for that."""
     if handover.missing:
-        if not update.runs:
+        if not update.runs and transaction.store.exists:
             finish = f"git quaderno handover {flags_to_finish(handover)}"
             status = "Still a draft" if transaction.store.apart else "Still a draft, so not staged"
             transaction.notices.append(f"{status}. Finish it: {finish}")

@@ -8,6 +8,7 @@ from gitnotebook.model.item import Item
 from gitnotebook.model.note import Note, Notes
 from gitnotebook.model.state import State
 from gitnotebook.model.vocabulary import noun_of
+from gitnotebook.places.claims import Claims
 from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.places.wording import origin
 from gitnotebook.search.likeness import says_nearly_the_same, shared_subject
@@ -72,3 +73,11 @@ def notices_of_notes_on_branches(store: Store, added: Note) -> Iterator[str]:
     for other in islice((each for each in theirs if says_nearly_the_same(each.note.rule, added.rule)), _MOST_NAMED):
         said = f"Note {other.label} on {other.place} says nearly the same, and comes here when that is merged"
         yield f"{said}: {clip(other.note.rule, 200)}"
+
+
+def notices_of_claims(changed: Sequence[Item], store: Store) -> Iterator[str]:
+    closed = [item for item in changed if item.closed]
+    standing = Claims(Elsewhere(store)).standing() if closed else {}
+    for item in closed:
+        if (claim := standing.get(item.id)) and not claim.is_ours:
+            yield f"[q:{item.id}] was claimed by {claim.whose}, which may still be at work on it."

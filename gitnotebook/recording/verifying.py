@@ -48,7 +48,7 @@ def chosen_validators(repository: Repository, name: str) -> list[Validator]:
     if chosen:
         return chosen
     known = f"The validators are: {', '.join(validator.name for validator in validators)}. " if validators else ""
-    problem = f"no validator is named {name}" if name else f"{CONFIG} declares no validator"
+    problem = f"no validator is named {name}" if name else "the notebook's config declares no validator"
     raise UsageError(problem, f"{known}To run any command: git quaderno verify -- CMD")
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gitnotebook.credentials import masked
 from gitnotebook.git.messages import without_trailers
 from gitnotebook.history.links import HANDOVER_TRAILER
+from gitnotebook.local.activity import modified_at
 from gitnotebook.model.handover import Handover, short_id
 from gitnotebook.model.item import Item
 from gitnotebook.model.layout import MANUAL
@@ -107,9 +108,9 @@ def documents_elsewhere(elsewhere: Elsewhere, kinds: Mapping[str, str]) -> Itera
         document = Document(kinds[item.kind], item.id, item.id, item.text, body, item.since, paths=tuple(item.paths))
         yield document._replace(place=item.place, is_on_branch=item.is_on_branch)
     for apart in elsewhere.apart:
-        name = f"{apart.name}:manual"
+        name, written = f"{apart.name}:manual", modified_at(apart.source.location(MANUAL))
         for document in _manual_documents(elsewhere.manual(apart)):
-            yield document._replace(id=name, reference=name, place=apart.name)
+            yield document._replace(id=name, reference=name, place=apart.name, time=int(written))
 
 
 def commit_document(commit: str, time: int, message: str) -> Document:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from gitnotebook.errors import Finding, NotebookNotFoundError, UnreadableError, UpgradeNeededError
+from gitnotebook.errors import Finding, NotebookNotFoundError, RefusedError, UnreadableError, UpgradeNeededError
 from gitnotebook.format.decoding import decode
 from gitnotebook.git.repository import Repository
 from gitnotebook.local.notebooks import PRIVATE, notebook_folder, personal_folder, private_folder
@@ -174,6 +174,11 @@ def store_apart(repository: Repository, which: str) -> Store:
     if which == PRIVATE:
         return Store(repository, PrivateSource(private_folder(repository.common_dir)))
     return Store(repository, PersonalSource(personal_folder()))
+
+
+def refuse_if_private(repository: Repository, problem: str, fix: str = "") -> None:
+    if repository.has_work_tree and work_tree_store(repository).apart:
+        raise RefusedError(problem, fix or "To share it: git quaderno init --share")
 
 
 def work_tree_store(repository: Repository, set_aside: Sequence[str] = ()) -> Store:

@@ -93,7 +93,17 @@ def test_any_other_damaged_record_counts_as_a_deleted_one(with_every_record, tmp
         repo = Repo(shutil.copytree(with_every_record.path, tmp_path / name / "project", symlinks=True))
         records = [path for path in (repo.path / ".git/quaderno").rglob("*") if "cache" not in path.parts]
         kinds = {path.relative_to(repo.path / ".git/quaderno").parts[0] for path in records}
-        assert kinds == {"copies", "origins", "renderings", "retry", "sandbox", "services", "sessions", "trusted"}
+        assert kinds == {
+            "active",
+            "copies",
+            "origins",
+            "renderings",
+            "retry",
+            "sandbox",
+            "services",
+            "sessions",
+            "trusted",
+        }
         for path in [path for path in records if path.is_file()]:
             damage(path)
         told = answers(repo, "boot", "service status", "restore", "commit --retry --next n", "service resume")

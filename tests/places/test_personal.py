@@ -68,3 +68,8 @@ def test_it_cannot_forbid_a_line_or_be_mixed_with_another_notebook(repo):
     assert "cannot forbid" in repo.quaderno("note", "add", "--personal", "No", "--forbid", "x", status=2).stderr
     mixed = repo.quaderno("note", "retire", "1", "--replaced-by", "personal:1", "--why", "w", status=2)
     assert "different notebooks" in mixed.stderr
+
+
+def test_a_relative_folder_never_leads_into_the_project(repo):
+    path = repo.json("note", "add", "--personal", RULE, QUADERNO_PERSONAL="mine")["path"]
+    assert Path(path).is_relative_to(Path(os.environ["HOME"], "mine"))

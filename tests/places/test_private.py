@@ -127,6 +127,8 @@ def test_sharing_moves_it_into_the_work_tree_unstaged(private):
     private.quaderno("note", "add", "A lesson")
     said = private.quaderno("init", "--share").stdout
     assert private.git("status", "--porcelain") == "?? .quaderno/"
+    private.work("Before it is read")
+    assert "Refunds" not in private.git("show")
     assert not (private.path / ".git/quaderno-private").exists()
     private.shell(offered(said, "git add") + " && " + offered(said, "git commit"))
     clone = private.clone("clone")
@@ -147,7 +149,11 @@ def test_beside_a_shared_notebook_it_holds_notes_that_no_commit_review_or_export
     repo.quaderno("panel", "--export", "../site")
     assert SECRET not in repo.quaderno("review", "HEAD^").stdout + repo.git("log", "-p")
     assert not any(SECRET in page.read_text() for page in (repo.path.parent / "site").iterdir())
+    repo.write(".git/quaderno-private/MANUAL.md", f"{SECRET}\n")
     repo.quaderno("init", "--share")
+    repo.quaderno("commit", "-am", "Before it is read", "--next", "n")
+    assert SECRET not in repo.git("log", "-p")
+    assert repo.read(".quaderno/MANUAL.private.md") == f"{SECRET}\n"
     assert [each["text"] for each in repo.json("note", "list")["notes"]] == [SECRET]
 
 
@@ -156,3 +162,22 @@ def test_flags_that_would_touch_the_project_are_refused(private):
         assert "does not go with" in private.quaderno("init", *flags, status=2).stderr
     private.quaderno("init")
     assert private.git("status", "--porcelain") == ""
+
+
+def test_a_renamed_branch_keeps_its_step_and_a_dropped_commit_is_told(private):
+    private.git("switch", "-qc", "old")
+    private.work("Topic", "--next", "The topic's step")
+    private.git("switch", "-q", "main")
+    private.work("Main", "--next", "The step of main", file="other.py")
+    private.shell("git switch -q old && git branch -m new")
+    assert private.json("boot")["next_steps"] == ["The topic's step"]
+    private.shell("git switch -q main && git reset -q --hard HEAD^")
+    assert "tells of commits that were since reset" in private.boot()
+
+
+def test_a_private_rule_beside_a_shared_notebook_can_be_recorded_and_dropped(repo):
+    (item,) = repo.json("handover", "--private", "--constraint", SECRET)["opened"]
+    assert SECRET in repo.boot().partition("\nPRIVATE (")[2]
+    repo.quaderno("handover", "--private", "--drop", item["id"])
+    assert SECRET not in repo.boot()
+    assert repo.git("status", "--porcelain") == ""

@@ -107,3 +107,19 @@ def test_an_edit_to_a_file_that_a_live_worktree_has_changed_is_told_once(repo):
     behind = Agent(idle)
     other.shell("git reset -q --hard main")
     assert "on pay" not in context(behind.tool(EDIT, "ours.py"))
+
+
+def test_a_change_that_came_here_by_a_squash_is_no_cause_for_a_warning(repo):
+    repo.worktree("pay").work()
+    repo.shell("git merge -q --squash pay && git commit -qm Squashed")
+    repo.work()
+    assert Agent(repo).tool(EDIT, "code.py") is None
+
+
+def test_a_worktree_that_moved_unknown_to_git_cannot_claim_and_closing_names_the_claimant(repo):
+    repo.work("Plan", "--pending", "Refunds")
+    item, other = repo.id_of("pending", "Refunds"), repo.worktree("pay")
+    other.path = other.path.rename(other.path.with_name("moved"))
+    other.shell(offered(other.quaderno("claim", item, status=1).stderr, "git worktree repair"))
+    other.quaderno("claim", item)
+    assert "was claimed by pay" in repo.quaderno("handover", "--done", item).stderr
