@@ -11,7 +11,9 @@ test: lint
 
 # This needs npm. The clients talk only to a mock model on loopback.
 test-hosts: .venv/ready
-	npm install --silent --no-save --prefix .tools/hosts @anthropic-ai/claude-code @openai/codex @google/gemini-cli
+	npm install --silent --no-save --prefix .tools/hosts @anthropic-ai/claude-code @openai/codex @google/gemini-cli \
+		@github/copilot opencode-ai @qwen-code/qwen-code @mariozechner/pi-coding-agent
+	$(BIN)/python -m pip wheel --quiet --wheel-dir .tools/wheels . hatchling
 	$(BIN)/pytest host_tests
 
 lint: .venv/ready
@@ -29,6 +31,7 @@ bench: .venv/ready
 reference: .venv/ready
 	$(BIN)/python -m gitnotebook.cli.reference man > man/git-quaderno.1
 	$(BIN)/python -m gitnotebook.cli.reference > docs/commands.md
+	$(BIN)/python -m gitnotebook.install.claude_plugin
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -19,10 +19,9 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: "3.12"
-        update-environment: false
     - name: Install git quaderno
       shell: bash
       env:
@@ -37,13 +36,17 @@ runs:
         COMMENT: ${{ inputs.comment }}
         GITHUB_TOKEN: ${{ inputs.token }}
       run: |
+        if [ "$GITHUB_EVENT_NAME" = merge_group ]; then exit 0; fi
         if [ "$COMMENT" = true ]; then set -- --post github; fi
-        "$RUNNER_TEMP/quaderno/bin/git-quaderno" review "$RANGE" "$@" >>"$GITHUB_STEP_SUMMARY"
+        "$RUNNER_TEMP/quaderno/bin/git-quaderno" review "$RANGE" "$@" >>"$GITHUB_STEP_SUMMARY" ||
+          echo "The review failed, and the check still runs."
     - name: Check
       shell: bash
       env:
         RANGE: ${{ inputs.range }}
         EACH_COMMIT: ${{ inputs.each-commit }}
       run: |
+        # A request was checked before it joined the merge queue, and a squash there may drop its waivers.
+        if [ "$GITHUB_EVENT_NAME" = merge_group ]; then exit 0; fi
         if [ "$EACH_COMMIT" = true ]; then set -- --each-commit; fi
         "$RUNNER_TEMP/quaderno/bin/git-quaderno" check --range "$RANGE" --format github "$@"

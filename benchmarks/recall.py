@@ -64,6 +64,7 @@ def prompting(root, queries, lessons):
     right, silent, given, costs, baselines = [], [], [], [], []
     for query in queries:
         event = {"hook_event_name": "UserPromptSubmit", "cwd": str(root), "session_id": os.urandom(8).hex()}
+        run([PROGRAM, "hook"], json.dumps({**event, "hook_event_name": "SessionStart"}))
         printed, seconds = run([PROGRAM, "hook"], json.dumps({**event, "prompt": query["query"]}))
         costs.append(seconds)
         baselines.append(run([sys.executable, "-c", "pass"])[1])

@@ -125,7 +125,7 @@ class Bench:
         return clone
 
     def agent_hook(self, tool, **arguments):
-        call = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": arguments}
+        call = {"hook_event_name": "PreToolUse", "session_id": "bench", "tool_name": tool, "tool_input": arguments}
         (self.scratch / "call.json").write_text(json.dumps(call))
         return self.twice("sh", "-c", "git quaderno hook <../call.json")
 

@@ -1,11 +1,13 @@
-"""A scripted model on loopback that speaks to all three clients, and records what they send it."""
+"""A scripted model on loopback that speaks to every client, and records what they send it."""
 
 import json
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
-SUMMARY_REQUESTS = ("create a detailed summary", "CHECKPOINT COMPACTION")
+SUMMARY_REQUESTS = ("create a detailed summary", "CHECKPOINT COMPACTION", "anchored summary")
+_SHELLS = ("bash", "run_shell_command")
 _ids = count()
 
 
@@ -15,7 +17,7 @@ class MockModel(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.commands, self.turns, self.tokens = [], [], 100
+        self.commands, self.turns, self.requests, self.tokens = [], [], [], 100
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
@@ -52,6 +54,36 @@ def _google(command, tokens, text="ok"):
     yield {"candidates": [candidate], "usageMetadata": {"promptTokenCount": tokens, "totalTokenCount": tokens}}
 
 
+def _chat(command, tokens, tools):
+    """Speak Chat Completions, and call the shell by whichever name the client has given it."""
+    shell = next((tool["function"] for tool in tools if tool["function"]["name"] in _SHELLS), None)
+    delta = {"role": "assistant", "content": "ok"}
+    if command:
+        others = {"description": "A step", "is_background": False}
+        known = {key: value for key, value in others.items() if key in shell["parameters"]["properties"]}
+        function = {"name": shell["name"], "arguments": json.dumps({"command": command, **known})}
+        call = {"index": 0, "id": f"call_{next(_ids)}", "type": "function", "function": function}
+        delta = {"role": "assistant", "tool_calls": [call]}
+    chunk = {"id": f"chat_{next(_ids)}", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
+    usage = {"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1}
+    yield {**chunk, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+    ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if command else "stop"}
+    yield {**chunk, "choices": [ending], "usage": usage}
+
+
+def _whole_chat():
+    choice = {"index": 0, "message": {"role": "assistant", "content": "ok"}, "finish_reason": "stop"}
+    usage = {"prompt_tokens": 2000, "completion_tokens": 1, "total_tokens": 2001}
+    return {
+        "id": "chat",
+        "object": "chat.completion",
+        "created": 1,
+        "model": "mock",
+        "choices": [choice],
+        "usage": usage,
+    }
+
+
 class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
@@ -69,11 +101,16 @@ class _Handler(BaseHTTPRequestHandler):
             return self.reply("application/json", json.dumps({**summary, "totalTokens": 100, "input_tokens": 100}))
         conversation = request.get("messages") or request.get("input") or request.get("contents")
         is_summary = any(words in json.dumps(conversation[-2:]) for words in SUMMARY_REQUESTS)
+        model.requests.append(request)
         is_turn = bool(request.get("tools")) and not is_summary
         if is_turn:
             model.turns.append(json.dumps(conversation, ensure_ascii=False))
         model.tokens = 100 if is_summary else model.tokens
-        if "/messages" in self.path:
+        if "/chat/completions" in self.path and not request.get("stream"):
+            return self.reply("application/json", json.dumps(_whole_chat()))
+        if "/chat/completions" in self.path:
+            speak = partial(_chat, tools=request.get("tools", ()))
+        elif "/messages" in self.path:
             speak = _anthropic
         elif "/responses" in self.path:
             speak = _openai
@@ -84,4 +121,4 @@ class _Handler(BaseHTTPRequestHandler):
             (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
             for event in events
         )
-        return self.reply("text/event-stream", "".join(frames))
+        return self.reply("text/event-stream", "".join(frames) + ("data: [DONE]\n\n" if "/chat/" in self.path else ""))

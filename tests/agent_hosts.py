@@ -69,8 +69,10 @@ PROMPTS = {"gemini": "BeforeAgent", "cursor": "beforeSubmitPrompt", "copilot": "
 
 
 class Agent:
-    def __init__(self, repo, host="claude-code", session="s1"):
-        self.repo, self.host, self.session = repo, host, session
+    """Unless `sends_start` is false, a start goes before its first prompt or tool, as it does with most hosts."""
+
+    def __init__(self, repo, host="claude-code", session="s1", sends_start=True):
+        self.repo, self.host, self.session, self.owes_start = repo, host, session, sends_start
         self.transcript = repo.write(f"../transcript-{repo.path.name}-{session}.jsonl", "")
 
     def send(self, **payload):
@@ -81,10 +83,16 @@ class Agent:
         assert result.stderr == ""
         return json.loads(result.stdout) if result.stdout else None
 
+    def _begin(self):
+        if self.owes_start:
+            self.event(0)
+
     def tool(self, kind, value, **more):
+        self._begin()
         return self.send(**PAYLOADS[self.host](kind, value), **more)
 
     def event(self, which, **more):
+        self.owes_start = self.owes_start and which != 0
         return self.send(hook_event_name=LIFECYCLE[self.host][which], **LIFECYCLE[self.host][3], **more)
 
     def start(self, **more):
@@ -92,6 +100,7 @@ class Agent:
 
     def prompt(self, text):
         """The context that the hook adds to a prompt, or an empty string."""
+        self._begin()
         name = PROMPTS.get(self.host, "UserPromptSubmit")
         answer = self.send(hook_event_name=name, prompt=text, **LIFECYCLE[self.host][3])
         return context(answer) if answer else ""

@@ -18,6 +18,8 @@ class Forge(HTTPServer):
     def __init__(self, kind):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.kind, self.comments = kind, []
+        # Each of the next writes meets one of these: "cut" loses half the reply, and "limit" is a rate limit.
+        self.faults = []
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -45,6 +47,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["body"]
         if token != "write":
             return 403, {"message": "Resource not accessible by integration"}
+        if forge.faults[:1] == ["limit"]:
+            return 403, {"message": "You have exceeded a secondary rate limit."}
         if (self.command, url.path) == ("POST", listing):
             return 201, forge.add(body, is_ours=True)
         if self.command == edit_method and (found := re.fullmatch(one, url.path)):
@@ -54,8 +58,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def respond(self):
         status, value = self.answer()
+        reply, faults = json.dumps(value).encode(), self.server.faults
+        fault = faults.pop(0) if faults and self.command != "GET" else ""
         self.send_response(status)
+        self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
-        self.wfile.write(json.dumps(value).encode())
+        self.wfile.write(reply[: len(reply) // 2] if fault == "cut" else reply)
 
     do_GET = do_POST = do_PATCH = do_PUT = respond

@@ -2,53 +2,39 @@
 
 import os
 import re
-import time
 
 from gitnotebook.agents.lessons import SHOWN, Lessons
-from gitnotebook.git.discovery import common_dir_of, find_checkout
+from gitnotebook.agents.shell_calls import folders_of_plain_commits, may_write
 from gitnotebook.hosts.common.hook_events import Answer, HookEvent
 from gitnotebook.hosts.common.host import Host
-from gitnotebook.hosts.registry import host_named
 from gitnotebook.local.activity import note_activity
-from gitnotebook.local.agent_sessions import AgentSession, prune_sessions
-from gitnotebook.local.notebooks import notebook_folder
+from gitnotebook.local.agent_sessions import AgentSession
+from gitnotebook.local.notebooks import Checkout, checkout_with_notebook
+from gitnotebook.local.presence import Presence
 
-# Two starts within this many seconds are one event that came through two hosts' settings.
-_SAME_START = 5.0
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 _WAITING = "waiting"
+_PLAIN_COMMIT = (
+    "Git runs no hooks in this shell, so a plain `git commit` would not be checked, and it was not run.\n"
+    "Give the same options to this instead: git quaderno commit -m 'MSG' --next 'STEP'"
+)
 
 
 def respond(host: Host, event: HookEvent) -> Answer | None:
     """Do what an event calls for, and return our answer if there is one."""
-    checkout = find_checkout(event.folder) if event.kind else None
+    named = checkout_with_notebook(event.folder) if event.kind else None
+    event.edited = [os.path.realpath(os.path.join(event.folder, path)) for path in event.edited]
+    # A host may name its first folder, while the file is in a worktree inside that, or in another project.
+    checkout = next(filter(None, map(checkout_with_notebook, event.edited)), named)
     if not checkout:
         return None
-    root, git_dir = checkout
-    notebook = notebook_folder(root, common_dir_of(git_dir))
-    if not notebook or os.path.islink(notebook):
-        return None
-    if event.possible_sender and _has_hooks_file(root, event.possible_sender):
-        return None  # The event comes again through that host's own settings.
-    note_activity(git_dir)
-    lessons = Lessons(root, git_dir, notebook, event)
-    if event.kind == "before_tool":
-        return _before_tool(host, event, lessons)
-
-    session = AgentSession.named(git_dir, event.session)
-    if event.kind == "end":
-        session.put("ended", True)
-        return None
-    if event.kind not in ("prompt", "after_tool"):
-        return _on_lifecycle(host, event, session, root, git_dir)
-    prompt = _remember_prompt(event, session) if event.kind == "prompt" else ""
-    if _carries_late_briefing(host, event) and _was_compacted(host, event, session):
-        is_prompt = event.kind == "prompt"
-        event.kind, event.follows_compaction = "start", True
-        briefing = _on_lifecycle(host, event, session, root, git_dir)
-        return _joined(briefing, _on_prompt(host, prompt, session, lessons)) if is_prompt else briefing
-    if event.kind == "prompt":
-        return _on_prompt(host, prompt, session, lessons)
-    return _joined(_waiting_since_prompt(host, session), _after_tool(host, event, lessons), lessons.news())
+    if event.is_borrowed and os.path.exists(os.path.join(checkout.root, host.files().hooks_file)):
+        return None  # The event comes again through the host's own settings.
+    note_activity(checkout.git_dir)
+    return _Call(host, event, checkout, (named or checkout).root).answer()
 
 
 def _joined(*answers: Answer | None) -> Answer | None:
@@ -56,89 +42,93 @@ def _joined(*answers: Answer | None) -> Answer | None:
     return Answer("context", "\n".join(texts)) if texts else None
 
 
-def _has_hooks_file(root: str, host_name: str) -> bool:
-    return os.path.exists(os.path.join(root, host_named(host_name).files().hooks_file))
+class _Call:
+    def __init__(self, host: Host, event: HookEvent, checkout: Checkout, named_root: str) -> None:
+        self._host, self._event, self._checkout = host, event, checkout
+        self._lessons = Lessons(checkout, event)
+        self._presence = presence = Presence.of(checkout.common_dir, event.session)
+        has_moved = presence.is_known and checkout.root not in presence.visited
+        presence.host, presence.id, presence.has_ended = host.name, event.session, event.kind == "end"
+        presence.note_place(named_root, checkout.root, event.edited)
+        presence.may_have_written = presence.may_have_written or may_write(event.command)
+        # Where nothing can be remembered, a late briefing would come with every event.
+        self._can_remember = presence.save()
+        if has_moved:
+            self._session.note_start(host.name, event.session, event.transcript)
 
+    @property
+    def _session(self) -> AgentSession:
+        return AgentSession.named(self._checkout.git_dir, self._event.session)
 
-def _before_tool(host: Host, event: HookEvent, lessons: Lessons) -> Answer | None:
-    answer = lessons.before_command(may_add_context=host.takes_context_before_tool) if event.command else None
-    if not host.takes_context_before_tool or (answer and answer.kind == "deny"):
-        return answer
-    return _joined(answer, lessons.about_edit() if event.edited else None, lessons.news())
+    def answer(self) -> Answer | None:
+        kind = self._event.kind
+        if kind == "before_tool":
+            return self._before_tool()
+        if kind == "after_tool":
+            return self._with_owed_briefing(self._after_tool)
+        if kind == "prompt":
+            return self._on_prompt()
+        from gitnotebook.agents.lifecycle import on_lifecycle
 
+        return on_lifecycle(self._host, self._event, self._checkout, self._presence)
 
-def _after_tool(host: Host, event: HookEvent, lessons: Lessons) -> Answer | None:
-    if event.failure and (answer := lessons.about_failure(has_surely_failed=host.tells_exit_status)):
-        return answer
-    if host.takes_context_before_tool:
+    def _before_tool(self) -> Answer | None:
+        event, lessons = self._event, self._lessons
+        if not self._host.shell_runs_git_hooks and self._makes_plain_commit_here() and lessons.is_gated:
+            return Answer("deny", _PLAIN_COMMIT)
+        answer = lessons.before_command(self._host.takes_context_before_tool) if event.command else None
+        if not self._host.takes_context_before_tool or (answer and answer.kind == "deny"):
+            return answer
+        return self._with_owed_briefing(lambda: _joined(answer, lessons.about_edit(), lessons.news()))
+
+    def _makes_plain_commit_here(self) -> bool:
+        folders = (os.path.join(self._event.folder, each) for each in folders_of_plain_commits(self._event.command))
+        return any(found.root == self._checkout.root for found in map(checkout_with_notebook, folders) if found)
+
+    def _after_tool(self) -> Answer | None:
+        host, event, lessons = self._host, self._event, self._lessons
+        answer = lessons.about_output()
+        if not answer and not host.takes_context_before_tool:
+            answer = lessons.about_command() if event.command else lessons.about_edit()
+        waiting = None if host.takes_context_with_prompt else self._session.get(_WAITING)
+        since_prompt = Answer("context", waiting) if waiting and self._session.take(_WAITING) else None
+        return _joined(since_prompt, answer, lessons.news())
+
+    def _on_prompt(self) -> Answer | None:
+        """Give what bears on a prompt. Where the host would drop that, it waits for the next tool's result."""
+        prompt = ""
+        if self._event.prompt:
+            from gitnotebook.agents.prompts import remember_prompt
+
+            prompt = remember_prompt(self._session, self._event.prompt)
+
+        def about_it() -> Answer | None:
+            return _joined(self._lessons.about_prompt(prompt) if prompt else None, self._lessons.news())
+
+        if self._host.takes_context_with_prompt:
+            return self._with_owed_briefing(about_it)
+        if answer := about_it():
+            self._session.put(_WAITING, answer.text)
         return None
-    if event.command:
-        return lessons.about_command()
-    return lessons.about_edit() if event.edited else None
 
+    def _with_owed_briefing(self, lessons: "Callable[[], Answer | None]") -> Answer | None:
+        """Put the briefing before an answer, if the session has had none since it began or was compacted."""
+        presence, event = self._presence, self._event
+        if self._host.compaction_mark and _was_compacted(self._host, event, self._session):
+            presence.owed = "compaction"
+            self._session.forget(SHOWN)
+        answer = lessons()
+        if not presence.owed or not self._can_remember or not event.session or event.subagent:
+            return answer
+        from gitnotebook.agents.lifecycle import brief_late
 
-def _remember_prompt(event: HookEvent, session: AgentSession) -> str:
-    from gitnotebook.agents.prompts import remember_prompt
-
-    return remember_prompt(session, event.prompt)
-
-
-def _on_prompt(host: Host, prompt: str, session: AgentSession, lessons: Lessons) -> Answer | None:
-    """Give what bears on a prompt. Where the host would drop that, it waits for the next tool's result."""
-    answer = _joined(lessons.about_prompt(prompt) if prompt else None, lessons.news())
-    if host.takes_context_with_prompt or not answer:
-        return answer
-    session.put(_WAITING, answer.text)
-    return None
-
-
-def _waiting_since_prompt(host: Host, session: AgentSession) -> Answer | None:
-    text = None if host.takes_context_with_prompt else session.get(_WAITING)
-    return Answer("context", text) if text and session.take(_WAITING) else None
-
-
-def _carries_late_briefing(host: Host, event: HookEvent) -> bool:
-    """Say whether this event can bring the briefing, for a host that sends no start after a compaction."""
-    if host.starts_again_after_compaction:
-        return False
-    return event.kind == "after_tool" or (event.kind == "prompt" and bool(host.compaction_mark))
-
-
-def _on_lifecycle(host: Host, event: HookEvent, session: AgentSession, root: str, git_dir: str) -> Answer | None:
-    from gitnotebook.agents import lifecycle
-
-    if event.kind == "stop":
-        return None if event.is_reminded else lifecycle.remind(root, host, event, session)
-    if event.kind == "compacting":
-        lifecycle.save_checkpoint(root, host, event, session)
-        # A host with a mark sends this event even when it compacts nothing, so only its transcript tells.
-        if not host.compaction_mark:
-            session.forget(SHOWN)
-            session.put("compacted", True)
-        return None
-    if event.kind == "start" and event.follows_compaction:
-        session.forget(SHOWN)
-    elif event.kind == "start":
-        may_come_twice = host.also_runs_hooks_of and _has_hooks_file(root, host.also_runs_hooks_of)
-        if may_come_twice and time.time() - session.time_of("read") < _SAME_START:
-            return None
-        if not session.get("started"):
-            session.put("started", {"host": host.name, "id": event.session, "transcript": event.transcript})
-        session.put("read", _size(event.transcript))
-        session.take("ended")
-        prune_sessions(git_dir)
-    return lifecycle.brief(root, host, event, session, event.follows_compaction)
-
-
-def _size(path: str) -> int:
-    return os.path.getsize(path) if os.path.isfile(path) else 0
+        return _joined(brief_late(self._host, event, self._checkout, presence, answer), answer)
 
 
 def _was_compacted(host: Host, event: HookEvent, session: AgentSession) -> bool:
-    """Say whether the session was compacted since this was last asked."""
-    if not host.compaction_mark:
-        return session.take("compacted")
-    size, position = _size(event.transcript), session.get("read") or 0
+    """Say whether the transcript has gained the mark of a compaction since this was last asked."""
+    size = os.path.getsize(event.transcript) if os.path.isfile(event.transcript) else 0
+    position = session.get("read") or 0
     if size in (0, position):
         return False
     session.put("read", size)

@@ -7,6 +7,7 @@ from typing import Any
 
 from gitnotebook.agents.naming import is_telling, words_of
 from gitnotebook.briefing.records import record_line
+from gitnotebook.gate.wiring import were_hooks_declined
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.left_behind import written_on_other_branches
 from gitnotebook.history.opening import open_at
@@ -122,5 +123,7 @@ def list_triggers(elsewhere: Elsewhere) -> dict[str, Any]:
     return {
         "lessons": [*own, *(_outside_lesson(item) for item in records.items if item.paths), *_note_lessons(notes)],
         "news": {lesson["key"]: lesson["text"] for lesson in islice(news_from(elsewhere), _MOST_NEWS)},
+        "is gated": store.config.policy != "off" and not were_hooks_declined(store.repository),
+        "ignores case": store.repository.setting("core.ignorecase") == "true",
         "reads worktrees": store.config.siblings != "none",
     }

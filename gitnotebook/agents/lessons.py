@@ -5,15 +5,17 @@ import re
 import time
 
 from gitnotebook.agents import naming
+from gitnotebook.agents.shell_calls import calls_in, hides_status, only_real_calls
 from gitnotebook.agents.trigger_file import read_triggers
 from gitnotebook.hosts.common.hook_events import Answer, HookEvent
 from gitnotebook.local.agent_sessions import AgentSession
+from gitnotebook.local.notebooks import Checkout
 from gitnotebook.model.path_rules import rules_match
-from gitnotebook.model.regexes import searches
+from gitnotebook.model.regexes import match_starts, searches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
     from gitnotebook.agents.recall import Recalled
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
 
 SHOWN = "shown"
 _SHOWN_IN_ACTION = f"{SHOWN}-in-action"
-_QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
-_RECORDING = rf"""\bgit[ -](?:quaderno (?:note|handover|commit)|commit)\b(?:{_QUOTED}|[^'";&|\n])*"""
 _MAY_BE_AN_ERROR = (
     r"(?i)error|exception|fail|fatal|panic|cannot|can't|could not|unable|not found|no such|denied|refused|invalid"
     r"|undefined|unexpected|missing|timed? ?out|already|warning"
@@ -38,15 +38,36 @@ _EACH_PATTERN = 0.25
 _ALL_PATTERNS = 2.0
 
 
-def _by_regex(lessons: "list[Lesson]", trigger: str, text: str) -> "Iterator[Lesson]":
+def _by_regex(
+    lessons: "list[Lesson]", trigger: str, text: str, matches: "Callable[[str, str, float], bool]" = searches
+) -> "Iterator[Lesson]":
     if len(text) > _LONGEST_TEXT:
         text = text[: _LONGEST_TEXT // 2] + "\n" + text[-_LONGEST_TEXT // 2 :]
     deadline = time.monotonic() + _ALL_PATTERNS
     for lesson in lessons:
         for literal, pattern in lesson.get(trigger, ()):
-            if literal in text and time.monotonic() < deadline and searches(pattern, text, _EACH_PATTERN):
+            if literal in text and time.monotonic() < deadline and matches(pattern, text, _EACH_PATTERN):
                 yield lesson
                 break
+
+
+def _starts_in_a_call(pattern: str, command: str, seconds: float) -> bool:
+    """To write about a command, or to search for it, is not to run it."""
+    real = only_real_calls(command)
+    return any(
+        real[start : start + 1] == command[start : start + 1] for start in match_starts(pattern, command, seconds)
+    )
+
+
+def _spelled_on_disk(root: str, path: str) -> str:
+    """Return a path as it is stored, on a file system that ignores case and how accents are composed."""
+    from unicodedata import normalize
+
+    for name in path.split(os.sep):
+        listed = os.listdir(root) if os.path.isdir(root) else []
+        alike = (each for each in listed if normalize("NFC", each).casefold() == normalize("NFC", name).casefold())
+        root = os.path.join(root, name if name in listed else next(alike, name))
+    return normalize("NFC", os.sep.join(root.split(os.sep)[-len(path.split(os.sep)) :]))
 
 
 def _by_path(lessons: "list[Lesson]", paths: list[str]) -> "Iterator[Lesson]":
@@ -99,8 +120,9 @@ def _as_context(opening: str, texts: list[str]) -> Answer | None:
 class Lessons:
     """Give each lesson once until the next compaction, to the session and to each of its subagents."""
 
-    def __init__(self, root: str, git_dir: str, notebook: str, event: HookEvent) -> None:
-        self._root, self._git_dir, self._notebook, self._event = root, git_dir, notebook, event
+    def __init__(self, checkout: Checkout, event: HookEvent) -> None:
+        self._root, self._git_dir, self._notebook = checkout.root, checkout.git_dir, checkout.notebook
+        self._event = event
         self._read: dict[str, Any] = {}
 
     @property
@@ -111,6 +133,10 @@ class Lessons:
     @property
     def _lessons(self) -> "list[Lesson]":
         return list(self._triggers["lessons"])
+
+    @property
+    def is_gated(self) -> bool:
+        return bool(self._triggers["is gated"])
 
     def news(self) -> Answer | None:
         """Give the rules that were recorded next door since the briefing, whatever the agent is about to do."""
@@ -152,10 +178,7 @@ class Lessons:
         A denial reaches the model in time, whereas context would come only with the command's result.
         """
         command, lessons = self._event.command, self._lessons
-        if " commit" in command or "quaderno " in command:
-            # To write about a command, in a message or a note, is not to run it.
-            command = re.sub(_RECORDING, lambda found: re.sub(_QUOTED, "''", found[0]), command)
-        matching = list(_by_regex(lessons, "commands", command))
+        matching = list(_by_regex(lessons, "commands", command, _starts_in_a_call))
         matching += (lesson for call in self._calls(lessons) for lesson in _naming_call(lessons, call)[0])
         advice = []
         if " commit" in command:  # Only this checkout's own records may stand in the way of a commit.
@@ -171,8 +194,6 @@ class Lessons:
     def _calls(self, lessons: "list[Lesson]") -> list[list[str]]:
         if not any("rule" in lesson for lesson in lessons):
             return []
-        from gitnotebook.agents.shell_calls import calls_in
-
         return [call for call in calls_in(self._event.command)[:_MOST_CALLS] if call[0] and call[1:2] != ["quaderno"]]
 
     def about_command(self, advice: "Iterable[Lesson]" = ()) -> Answer | None:
@@ -182,8 +203,10 @@ class Lessons:
         return _as_context("The project's notebook says this of that command:", texts)
 
     def about_edit(self) -> Answer | None:
-        located = (os.path.realpath(os.path.join(self._event.folder, path)) for path in self._event.edited)
-        paths = [path.removeprefix(self._root + os.sep) for path in located if path.startswith(self._root + os.sep)]
+        inside = self._root + os.sep
+        paths = [path.removeprefix(inside) for path in self._event.edited if path.startswith(inside)]
+        if paths and self._triggers["ignores case"]:
+            paths = [_spelled_on_disk(self._root, path) for path in paths]
         lessons = self._lessons if paths else []
         named = [lesson for path in paths for lesson in self._unseen_once(path, _naming_file(lessons, path))]
         texts = self._unseen([*_by_path(lessons, paths), *named])
@@ -195,11 +218,15 @@ class Lessons:
             texts += warnings_of_edit(self._root, self._git_dir, path, self._is_new)
         return Answer("context", "\n".join(texts)) if texts else None
 
-    def about_failure(self, has_surely_failed: bool) -> Answer | None:
-        matching = list(_by_regex(self._lessons, "errors", self._event.failure))
+    def about_output(self) -> Answer | None:
+        """Give what is known of a failure. Behind a pipe, only the output can tell that there was one."""
+        event = self._event
+        if not event.output or (event.has_failed is False and not hides_status(event.command)):
+            return None
+        matching = list(_by_regex(self._lessons, "errors", event.output))
         if matching:
             return _as_context("The project's notebook has met this error before:", self._unseen(matching))
-        if error_lines := _error_lines(self._event.failure, has_surely_failed):
+        if error_lines := _error_lines(event.output, bool(event.has_failed)):
             from gitnotebook.agents.recall import for_failure
 
             return self._recalled(

@@ -1,76 +1,175 @@
-"""What the hooks do at a session's start, around a compaction, and at its stop."""
+"""What the hooks do at a session's start, around a compaction, and at its stop and its end."""
 
-import shlex
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
+from gitnotebook.agents.deadline import within
 from gitnotebook.agents.lesson_list import news_from
-from gitnotebook.agents.lessons import known_news
-from gitnotebook.agents.preparing import MOST_READ_IN_A_HOOK, prepare_if_worthwhile
+from gitnotebook.agents.lessons import SHOWN, known_news
+from gitnotebook.agents.preparing import prepare_if_worthwhile, prepare_in_background
+from gitnotebook.agents.reminder import remind
+from gitnotebook.agents.session_facts import facts_for
 from gitnotebook.briefing.compose import deliver
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import DEFAULT_BUDGET, labelled
-from gitnotebook.briefing.unrecorded import unrecorded
 from gitnotebook.briefing.users_words import requests_of, unrecorded_rules
 from gitnotebook.credentials import masked
-from gitnotebook.errors import UpgradeNeededError
-from gitnotebook.gate.rule import gated_paths
+from gitnotebook.errors import RefusedError, UpgradeNeededError
 from gitnotebook.gate.wiring import is_wired
 from gitnotebook.git.repository import Repository
 from gitnotebook.hosts.common.hook_events import Answer, HookEvent
 from gitnotebook.hosts.common.host import Host
-from gitnotebook.local.agent_sessions import AgentSession
+from gitnotebook.local.agent_sessions import AgentSession, prune_sessions
+from gitnotebook.local.lock import folder_lock
+from gitnotebook.local.notebooks import Checkout, checkout_with_notebook
+from gitnotebook.local.presence import Presence, presences
 from gitnotebook.model.handover import Handover
-from gitnotebook.model.ids import digest
-from gitnotebook.text import clip, count
+from gitnotebook.store.store import Store, work_tree_store
+from gitnotebook.text import clip, size
 from gitnotebook.transcripts.last_request import last_request
 
+# Two starts within this many seconds, through different settings, are one event.
+_SAME_START = 10.0
+# A host gives the hook ten seconds. These are for the whole briefing, and then for one of the newest handovers.
+_SECONDS_FOR_ALL, _SECONDS_FOR_THE_NEWEST = 4.0, 3.0
+_NEWEST = 100
+_OUT_OF_TIME = "QUADERNO could not read this project's notebook in time. Before anything else, run: git quaderno boot"
 
-def _facts(root: str, host: Host, event: HookEvent, task: str = "") -> Facts:
-    facts = Facts(Repository(root), task=task, session=event.session)
-    facts.agent_session = event.session
-    facts.may_use_model = False
-    facts.most_indexed = MOST_READ_IN_A_HOOK
-    # The handovers that this session writes from its shell carry the id only if the host tells the shell.
-    if not host.shell_knows_session and not any(map(facts.identity.owns, facts.store.ledger.newest_first())):
-        facts.identity = facts.identity._replace(session="")
-        facts.session_began = AgentSession.named(facts.repository.git_dir, event.session).time_of("started")
+
+def on_lifecycle(host: Host, event: HookEvent, checkout: Checkout, presence: Presence) -> Answer | None:
+    session = AgentSession.named(checkout.git_dir, event.session)
+    if event.kind == "stop":
+        return None if event.is_past_reminding else remind(host, event, checkout, presence)
+    if event.kind == "end":
+        for each in filter(None, map(checkout_with_notebook, presence.visited)):
+            AgentSession.named(each.git_dir, event.session).put("ended", True)
+        return None
+    if event.kind == "compacting":
+        _save_checkpoint(checkout.root, host, event, session)
+        # A host with a mark sends this event even when it compacts nothing, so only its transcript tells.
+        if not host.compaction_mark:
+            session.forget(SHOWN)
+            presence.owed = "" if host.starts_again_after_compaction else "compaction"
+            presence.save()
+        return None
+    if event.kind == "start":
+        _note_start(host, event, checkout, presence, session)
+        is_owed = not host.takes_context_at_start
+        presence.owed = ("compaction" if event.follows_compaction else "start") if is_owed else ""
+        presence.save()
+        if is_owed:
+            return None
+    with _first_of_its_kind(host, event, session) as is_first:
+        return _brief(checkout.root, host, event, session, DEFAULT_BUDGET) if is_first else None
+
+
+def brief_late(
+    host: Host, event: HookEvent, checkout: Checkout, presence: Presence, beside: Answer | None
+) -> Answer | None:
+    """Give the briefing that is owed, where the host sent no start or dropped our answer to it."""
+    session = AgentSession.named(checkout.git_dir, event.session)
+    event.kind, event.follows_compaction = "start", presence.owed == "compaction"
+    with _first_of_its_kind(host, event, session) as is_first:
+        presence.owed = ""
+        presence.save()
+        if not event.follows_compaction:
+            _note_start(host, event, checkout, presence, session)
+        # An agent that has just asked for the briefing itself needs no second one.
+        if not is_first or "quaderno boot" in event.command:
+            return None
+        return _brief(checkout.root, host, event, session, DEFAULT_BUDGET - size(beside.text if beside else ""))
+
+
+def _note_start(host: Host, event: HookEvent, checkout: Checkout, presence: Presence, session: AgentSession) -> None:
+    if event.follows_compaction:
+        session.forget(SHOWN)
+        if not host.takes_context_at_start:
+            _save_checkpoint(checkout.root, host, event, session)
+        return
+    session.note_start(host.name, event.session, event.transcript)
+    session.put("read", os.path.getsize(event.transcript) if os.path.isfile(event.transcript) else 0)
+    session.take("ended")
+    prune_sessions(checkout.git_dir)
+    earlier = [each for each in presences(checkout.common_dir) if each.host == host.name and each.id != presence.id]
+    if event.follows_clearing and earlier and all(each.successor != presence.id for each in earlier):
+        # The session that was cleared has just ended, and its MCP servers still go by its id.
+        cleared = next((each for each in earlier if each.has_ended and not each.successor), earlier[0])
+        cleared.successor = presence.id
+        cleared.save()
+
+
+@contextmanager
+def _first_of_its_kind(host: Host, event: HookEvent, session: AgentSession) -> Iterator[bool]:
+    """Tell whether this is no echo. A host runs each of our hooks that it finds, at once or one after another."""
+    occasion = [event.kind, event.subagent, event.follows_compaction]
+    with ExitStack() as locks:
+        with suppress(OSError, RefusedError):
+            locks.enter_context(folder_lock(session.folder))
+        then, scope = session.get("briefed") or (None, "")
+        is_recent = then == occasion and time.time() - session.time_of("briefed") < _SAME_START
+        # Such a host's own settings and the borrowed ones have the same command.
+        may_be_echo = scope != event.scope or (bool(host.also_runs_hooks_of) and event.name.lower() == "sessionstart")
+        # A host may send a session's start and its first prompt at the same moment.
+        is_late_start = host.events.get(event.name) != event.kind and not event.follows_compaction
+        may_be_echo = may_be_echo or (is_late_start and host.takes_context_at_start)
+        is_first = not (is_recent and may_be_echo)
+        yield is_first
+        if is_first:
+            session.put("briefed", [occasion, event.scope])
+
+
+def _brief(root: str, host: Host, event: HookEvent, session: AgentSession, budget: int) -> Answer:
+    """Answer with the briefing, or with as much of one as can be made before the host gives up."""
+    try:
+        store = work_tree_store(Repository(root)).require()
+    except UpgradeNeededError as error:
+        return Answer("context", labelled(f"quaderno: {error.problem}"))
+    service_news = _resume_services(store) if event.kind == "start" else []
+    is_new_session = event.kind == "start" and not event.follows_compaction
+    if is_new_session and not store.apart and not is_wired(store.repository, "commit-msg"):
+        from gitnotebook.install.fresh_clone import wire_fresh_clone
+
+        wire_fresh_clone(store.repository)
+
+    def briefing(newest: int = 0) -> str:
+        facts = _with_checkpoint(root, host, event, session, newest)
+        facts.service_news = service_news
+        text = deliver(facts, budget).text
+        session.put(known_news(event.subagent), [lesson["key"] for lesson in news_from(facts.elsewhere)])
+        if is_new_session and not newest:
+            prepare_if_worthwhile(facts.store)
+        return text
+
+    text = within(_SECONDS_FOR_ALL, briefing)
+    if text is None:
+        text = within(_SECONDS_FOR_THE_NEWEST, lambda: briefing(_NEWEST))
+        prepare_in_background(store)
+    return Answer("context", text or _OUT_OF_TIME)
+
+
+def _with_checkpoint(root: str, host: Host, event: HookEvent, session: AgentSession, newest: int) -> Facts:
+    """After a compaction, the facts include what the session was doing before."""
+    if event.follows_compaction and not session.get("checkpoint") and not newest:
+        _save_checkpoint(root, host, event, session)
+    checkpoint = session.get("checkpoint") if event.follows_compaction else None
+    requests = (requests_of(session) or checkpoint.get("requests", [])) if checkpoint else []
+    facts = facts_for(root, host, event, "\n\n".join(requests), newest)
+    if checkpoint:
+        facts.checkpoint = {**checkpoint, "requests": requests, "rules": unrecorded_rules(facts.store, session)}
     return facts
 
 
-def brief(root: str, host: Host, event: HookEvent, session: AgentSession, after_compaction: bool) -> Answer:
-    """Answer with the briefing. After a compaction it includes what the session was doing before."""
-    try:
-        if after_compaction and not session.get("checkpoint"):
-            save_checkpoint(root, host, event, session)
-        checkpoint = session.get("checkpoint") if after_compaction else None
-        requests = (requests_of(session) or checkpoint.get("requests", [])) if checkpoint else []
-        facts = _facts(root, host, event, task="\n\n".join(requests))
-    except UpgradeNeededError as error:
-        return Answer("context", labelled(f"quaderno: {error.problem}"))
-    if checkpoint:
-        facts.checkpoint = {**checkpoint, "requests": requests, "rules": unrecorded_rules(facts.store, session)}
-    if event.kind == "start":
-        facts.service_news = _resume_services(facts)
-    is_new_session = event.kind == "start" and not after_compaction
-    if is_new_session and not facts.store.apart and not is_wired(facts.repository, "commit-msg"):
-        from gitnotebook.install.fresh_clone import wire_fresh_clone
-
-        wire_fresh_clone(facts.repository)
-    briefing = deliver(facts, DEFAULT_BUDGET).text
-    session.put(known_news(event.subagent), [lesson["key"] for lesson in news_from(facts.elsewhere)])
-    if is_new_session:
-        prepare_if_worthwhile(facts.store)
-    return Answer("context", briefing)
-
-
-def _resume_services(facts: Facts) -> list[str]:
+def _resume_services(store: Store) -> list[str]:
     """Start the orphaned services that ask for it, and return a line of news about each."""
-    automatic = [service for service in facts.store.config.services if service.resume == "auto"]
+    automatic = [service for service in store.config.services if service.resume == "auto"]
     if not automatic:
         return []
     from gitnotebook.services.control import start
 
     try:
-        outcomes = start(facts.store, automatic, only_orphans=True)
+        outcomes = start(store, automatic, only_orphans=True)
     except OSError as error:
         return [f"The services could not be resumed: {error.strerror}."]
     news = {
@@ -82,9 +181,9 @@ def _resume_services(facts: Facts) -> list[str]:
     return [news[outcome.result].format(outcome.name) for outcome in outcomes]
 
 
-def save_checkpoint(root: str, host: Host, event: HookEvent, session: AgentSession) -> None:
+def _save_checkpoint(root: str, host: Host, event: HookEvent, session: AgentSession) -> None:
     """Note what the session is doing, so that the briefing after a compaction can tell it."""
-    facts = _facts(root, host, event)
+    facts = facts_for(root, host, event)
     draft = next((file for file in reversed(facts.drafts) if facts.identity.owns(file.card)), None)
     earlier = session.get("checkpoint") or {}
     # The transcript stands in where the host's hook for prompts is not set up.
@@ -102,45 +201,3 @@ def save_checkpoint(root: str, host: Host, event: HookEvent, session: AgentSessi
 def _draft_lines(draft: Handover) -> list[str]:
     texts = [draft.summary, *(f"{entry.section}: {entry.with_details}" for entry in draft.entries)]
     return [clip(masked(text), 600) for text in texts if text][:40]
-
-
-def remind(root: str, host: Host, event: HookEvent, session: AgentSession) -> Answer | None:
-    """Ask for a handover once for each stretch of unrecorded work, and once for each rule that the user has stated.
-
-    It never asks for a field note, which would only breed filler.
-    """
-    facts = _facts(root, host, event)
-    lines = [*_about_unrecorded_work(facts, event, session), *_about_unrecorded_rules(facts, session)]
-    if not lines:
-        return None
-    return Answer("remind", "\n".join([f"quaderno: {lines[0]}", *lines[1:], "This reminder comes once."]))
-
-
-def _about_unrecorded_work(facts: Facts, event: HookEvent, session: AgentSession) -> list[str]:
-    own = ("", facts.identity.session, digest(event.session, 10))
-    newest = facts.store.ledger.newest_where(lambda file: file.has_next_steps and file.session in own)
-    work = unrecorded(facts.store, newest, facts.uncommitted, facts.unexplained, session.time_of("started"))
-    files = gated_paths(facts.store.config, work.files)
-    untold = []
-    if files:
-        untold.append(f"changes to {clip(', '.join(files), 300)}")
-    if work.commits:
-        untold.append(count(len(work.commits), "commit"))
-    if not untold or not session.first_time("reminded", "".join(file.id for file in newest)):
-        return []
-    return [
-        labelled(f"no handover tells of this session's {' and '.join(untold)}, so the next session would not know."),
-        "This records it, and commits nothing:",
-        "git quaderno handover --summary '<what happened>' --next '<the next step>'",
-    ]
-
-
-def _about_unrecorded_rules(facts: Facts, session: AgentSession) -> list[str]:
-    rules = [rule for rule in unrecorded_rules(facts.store, session) if session.first_time("reminded", rule)]
-    if not rules:
-        return []
-    return [
-        "The user said what follows, and no record has it. If it is meant to outlast this task, the command keeps it,",
-        "and commits nothing:",
-        *(labelled(f"git quaderno handover --constraint {shlex.quote(rule)} --by user") for rule in rules),
-    ]

@@ -1,5 +1,6 @@
 """The MCP server: a thin door onto the functions that the commands call. No tool runs a command of the project's."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,9 +19,11 @@ from gitnotebook.errors import QuadernoError, UsageError
 from gitnotebook.git.repository import Repository
 from gitnotebook.history import why as reasons
 from gitnotebook.history.opening import open_at
-from gitnotebook.hosts.identity import current_agent
+from gitnotebook.hosts.identity import current_agent, hosts_session_id
 from gitnotebook.hosts.registry import all_hosts
 from gitnotebook.local.agent_sessions import agent_sessions
+from gitnotebook.local.notebooks import checkout_with_notebook
+from gitnotebook.local.presence import Presence
 from gitnotebook.model.layout import JSON_FORMAT
 from gitnotebook.model.note import as_strings
 from gitnotebook.model.steps import steps_in
@@ -45,7 +48,7 @@ record_handover records what was done and what comes next; a commit without a ha
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False)
 
-Project = Annotated[str, Field(description="A project's name or alias. By default, the repository we were started in.")]
+Project = Annotated[str, Field(description="A project's name or alias. By default, the one that you work in.")]
 
 
 class Item(BaseModel):
@@ -72,6 +75,8 @@ Strings = str | list[str] | None
 class _Server(MCPServer):
     async def call_tool(self, name: str, arguments: dict[str, Any], *more: Any, **options: Any) -> Any:
         """Refuse an unknown argument, because the SDK would drop it along with what the model meant to record."""
+        # Gemini CLI adds this to every tool, for its own use.
+        arguments = {key: value for key, value in arguments.items() if key != "wait_for_previous"}
         for tool in await self.list_tools():
             if tool.name != name:
                 continue
@@ -91,7 +96,7 @@ def _opened(project: str) -> Iterator[Repository]:
     Any other exception would reach the model as a bare "Error executing tool".
     """
     try:
-        yield Repository(project_folder(project))
+        yield Repository(project_folder(project) if project else _working_folder())
     except QuadernoError as error:
         findings = (f"{found.problem}. {found.fix}" for found in error.findings)
         fix = re.sub(r"Add --(\w+) '(\w+)' after it", r'Give the item as {"text": "…", "\1": "\2"}', error.fix)
@@ -101,7 +106,9 @@ def _opened(project: str) -> Iterator[Repository]:
 
 
 def _session(repository: Repository) -> str:
-    """Return the session's id from the hooks' record, for a host that tells it to its shell and not to its servers."""
+    """Return the session's id from the hooks' records, where our own environment lacks it or has an old one."""
+    if presence := _presence(repository.common_dir):
+        return presence.id
     if current_agent():
         return ""
     started = (session.get("started") for session in agent_sessions(repository.git_dir) if not session.get("ended"))
@@ -109,6 +116,27 @@ def _session(repository: Repository) -> str:
     if any(host.name == newest.get("host") and host.hides_session_from_mcp for host in all_hosts()):
         return str(newest["id"])
     return ""
+
+
+def _presence(common_dir: str) -> Presence | None:
+    """Find the session that started us. Its host keeps us running when the user clears it, and gives it a new id."""
+    session_id = hosts_session_id()
+    if not session_id or os.environ.get("QUADERNO_SESSION"):
+        return None
+    presence = Presence.of(common_dir, session_id)
+    seen = {session_id}
+    while presence.successor and presence.successor not in seen:
+        seen.add(presence.successor)
+        presence = Presence.of(common_dir, presence.successor)
+    return presence if presence.is_known else None
+
+
+def _working_folder() -> str:
+    """Return where the session works. Its host leaves us in the first folder when it enters a worktree."""
+    checkout = checkout_with_notebook(".")
+    presence = _presence(checkout.common_dir) if checkout else None
+    has_moved = checkout and presence and presence.works_in != checkout.root and os.path.isdir(presence.works_in)
+    return presence.works_in if presence and has_moved else "."
 
 
 def _notices(transaction: Transaction) -> list[str]:

@@ -18,6 +18,7 @@ from gitnotebook.history.opening import open_at
 from gitnotebook.history.uncommitted import Vanished, drafts, untracked_records, vanished
 from gitnotebook.history.unmerged import Unmerged, unmerged_work
 from gitnotebook.hosts.identity import current_identity
+from gitnotebook.local.disk import is_inside
 from gitnotebook.model.handover import Card, Handover, Run
 from gitnotebook.model.item import Item
 from gitnotebook.model.layout import in_notebook
@@ -56,6 +57,8 @@ class Facts:
         self.is_by_name = False  # A reader who names the project may be in another folder.
         # The agent hooks set these: the host's id for this session, what they did to services, and their checkpoint.
         self.agent_session = ""
+        self.shell_runs_hooks = repository.runs_hooks
+        self.is_partial = False  # A start hook that ran out of time has read only the newest handovers.
         self.session_began = 0.0
         self.service_news: list[str] = []
         self.checkpoint: dict[str, Any] | None = None
@@ -192,7 +195,18 @@ class Facts:
 
     @cached_property
     def uncommitted(self) -> list[Status]:
-        return [entry for entry in status(self.repository) if not in_notebook(entry.path)] if self.is_live else []
+        changed = [entry for entry in status(self.repository) if not in_notebook(entry.path)] if self.is_live else []
+        return [entry for entry in changed if not self._holds_only_worktrees(entry)]
+
+    def _holds_only_worktrees(self, entry: Status) -> bool:
+        """Some hosts make their worktrees inside the checkout, where git lists them as untracked."""
+        if not entry.is_untracked or not entry.path.endswith("/"):
+            return False
+        roots = {sibling.root for sibling in self.position.siblings}
+        if not any(is_inside(root, self.repository.path(entry.path)) for root in roots):
+            return False
+        within = status(self.repository, "all", under=entry.path)
+        return all(self.repository.path(each.path.rstrip("/")) in roots for each in within)
 
     @cached_property
     def _drafted_runs(self) -> list[Run]:

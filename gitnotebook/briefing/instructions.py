@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, Rank, labelled
-from gitnotebook.gate.wiring import is_wired
+from gitnotebook.gate.wiring import is_left_to_ci, is_wired
 from gitnotebook.git.index import staged_files
 from gitnotebook.local.trust import Trust
 from gitnotebook.model.layout import CONFIG
@@ -66,7 +66,11 @@ def rules(facts: Facts) -> Part:
         line = Line("The notebook is not in git, so no commit is checked and no clone has it.")
         return Part("VALIDATORS (off)", [line], 800, priority=6, is_essential=True)
     hooks = ""
-    if facts.is_live:
+    if facts.is_live and is_left_to_ci(facts.repository):
+        hooks = " (a plain commit passes here, and CI checks it)"
+    elif facts.is_live and not facts.shell_runs_hooks:
+        hooks = " (checked by `git quaderno commit`)"
+    elif facts.is_live:
         hooks = " (hooks active)" if is_wired(facts.repository, "commit-msg") else " (hooks not wired)"
     lines = [Line(labelled("; ".join(_reasons_to_refuse(facts)) + "."), limit=500), *_validator_lines(facts)]
     if facts.store.config.policy == "branch":

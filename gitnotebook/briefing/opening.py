@@ -60,7 +60,11 @@ def warning_texts(facts: Facts) -> Iterator[str]:
     if facts.is_live and (operation := facts.repository.operation):
         finish = f"git {operation} --continue"
         yield f"A {operation} stopped halfway, and comes before the steps below. See git status, then: {finish}"
-    if facts.is_live and not facts.store.apart and not is_wired(facts.repository, "commit-msg"):
+    if facts.is_partial:
+        yield "Only the newest handovers could be read in time, so older rules may be missing: git quaderno boot"
+    if facts.is_live and not facts.store.apart and not facts.shell_runs_hooks:
+        yield "Git runs no hooks in your shell, so commit only with `git quaderno commit`, which checks by itself."
+    elif facts.is_live and not facts.store.apart and not is_wired(facts.repository, "commit-msg"):
         unchecked = "The hooks are not wired in this clone, so a plain `git commit` is not checked"
         if were_hooks_declined(facts.repository):
             unchecked += ". The user chose that, and only they should run"

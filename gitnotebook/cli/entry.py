@@ -12,6 +12,9 @@ def main() -> None:
     gc.set_threshold(50_000)
     arguments = sys.argv[1:]
     is_hook = arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments)
+    if sys.platform == "win32":
+        print("quaderno: Windows is not supported. Run it under WSL, with the repository inside WSL.", file=sys.stderr)
+        sys.exit(0 if is_hook else 2)
     status = _run_hook(arguments[1:]) if is_hook else _run_command(arguments)
     if "click" not in sys.modules:
         # The paths without click leave nothing to flush or close, so an orderly exit would only cost time.

@@ -12,6 +12,7 @@ from gitnotebook.gate.wiring import HOOKS
 @click.argument("arguments", nargs=-1)
 @click.option("--host", help="For an agent host whose payload names no event: the host.")
 @click.option("--event", help="And the event.")
+@click.option("--from", "scope", help="Where the hook is set up, if not in the project: user or plugin.")
 def hook(**_: object) -> None:
     """What git's hooks and agent hosts call; `init` wires it.
 

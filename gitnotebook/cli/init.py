@@ -11,11 +11,13 @@ from gitnotebook.cli.shared.reports import report_notices
 from gitnotebook.git.repository import Repository
 from gitnotebook.hosts.common.host_files import HostFiles
 from gitnotebook.install.agents import HOST_FILES
-from gitnotebook.install.doctor import MCP_FIX
+from gitnotebook.install.doctor_of_hosts import MCP_FIX
 from gitnotebook.install.private import has_shared_notebook, set_up_personal, set_up_private
 from gitnotebook.install.private import share as share_notebook
+from gitnotebook.install.sandboxes import SANDBOXES
 from gitnotebook.install.scaffold import GATES
-from gitnotebook.install.setup import set_up
+from gitnotebook.install.setup import set_up, set_up_clone
+from gitnotebook.install.user_agents import add_for_user, user_files
 from gitnotebook.local.trust import Trust
 from gitnotebook.model.layout import CONFIG, FOLDER, MANUAL, in_notebook
 from gitnotebook.recording.transaction import Transaction
@@ -40,6 +42,8 @@ _GATED = {
     epilog=examples(
         "init",
         "init --agent claude-code --agent codex",
+        "init --agent claude-code --user",
+        "init --sandbox claude-web --source git+https://example.com/git-quaderno.git@v0.2.0",
         "init --gate agents",
         "init --private --agent claude-code",
         "init --project upload-gateway --hooks pre-commit",
@@ -69,6 +73,15 @@ _GATED = {
 @click.option(
     "--agent", "agents", multiple=True, type=click.Choice(list(HOST_FILES)), help="Set an agent host up. Repeatable."
 )
+@click.option("--user", is_flag=True, help="With --agent: set the host up in your own settings, for every repository.")
+@click.option(
+    "--sandbox",
+    "sandboxes",
+    multiple=True,
+    type=click.Choice(list(SANDBOXES)),
+    help="Have a hosted sandbox install the tool and wire its clone by itself. Repeatable.",
+)
+@click.option("--clone-only", is_flag=True, help="Wire the hooks of this clone, and change no tracked file.")
 @click.option(
     "--private", is_flag=True, help="Keep the notebook in this clone's git directory, where git never sees it."
 )
@@ -84,6 +97,9 @@ def init(
     source: str,
     forges: tuple[str, ...],
     agents: tuple[str, ...],
+    user: bool,
+    sandboxes: tuple[str, ...],
+    clone_only: bool,
     private: bool,
     share: bool,
     personal: bool,
@@ -98,7 +114,17 @@ def init(
         _goes_only_with(context, "--personal")
         _say_personal(set_up_personal())
         return
+    if user:
+        _goes_only_with(context, "--user", "--agent")
+        _say_for_user(add_for_user(agents), agents)
+        return
     repository = Repository()
+    if clone_only:
+        _goes_only_with(context, "--clone-only")
+        transaction, _, _, wired = set_up_clone(repository)
+        say("The hooks are wired in this clone." if wired else "The notebook is already here.")
+        report_notices(transaction)
+        return
     if share:
         _goes_only_with(context, "--share")
         _say_shared(share_notebook(repository))
@@ -109,7 +135,9 @@ def init(
         _say_private(*set_up_private(repository, project, agents), agents)
         return
     wiring = None if no_hooks else (hooks or "")
-    transaction, is_new, written, wired = set_up(repository, project, source, wiring, forges, agents, gate or "")
+    agents = (*agents, *filter(None, map(SANDBOXES.get, sandboxes)))
+    done = set_up(repository, project, source, wiring, forges, agents, gate or "", sandboxes)
+    transaction, is_new, written, wired = done
     say(("Started the notebook." if is_new else "The notebook is already here.", "bold"))
     for path in written:
         say(f"  staged {path}" if path in transaction.staged else f"  wrote  {path} (not staged)")
@@ -127,8 +155,8 @@ def init(
 def _goes_only_with(context: click.Context, flag: str, *others: str) -> None:
     for param in context.command.params:
         if param.name and context.params[param.name] and param.opts[0] not in (flag, *others):
-            way_out = " To share the private notebook first: git quaderno init --share" if others else ""
-            context.fail(f"{param.opts[0]} does not go with {'a private notebook' if others else flag}.{way_out}")
+            private = "a private notebook. To share that first: git quaderno init --share"
+            context.fail(f"{param.opts[0]} does not go with {private if flag == '--private' else flag + '.'}")
 
 
 def _say_what_to_approve(hosts: dict[str, HostFiles]) -> None:
@@ -139,6 +167,16 @@ def _say_what_to_approve(hosts: dict[str, HostFiles]) -> None:
             say(f"  {name}: {host.to_approve}")
         if any(host.mcp_file for host in waiting.values()) and find_spec("mcp") is None:
             say(f"  The MCP server will not start yet. {MCP_FIX}")
+
+
+def _say_for_user(written: list[str], agents: tuple[str, ...]) -> None:
+    say(("Every repository of yours that has a notebook is now briefed. Elsewhere the hooks are silent.", "bold"))
+    for agent in dict.fromkeys(agents):
+        path = user_files()[agent].hooks_file
+        say(f"  wrote {path}" if path in written else f"  {path} has them already")
+    if "codex" in agents:
+        say("Codex skips the hooks without a word until you approve each in /hooks.")
+    say("To undo it: git quaderno uninstall --user")
 
 
 def _say_personal(manual: str) -> None:

@@ -8,14 +8,20 @@ from gitnotebook.cli.shared.parsing import Command
 from gitnotebook.cli.shared.reports import report_notices
 from gitnotebook.git.repository import Repository
 from gitnotebook.install import setup
+from gitnotebook.install.user_agents import remove_for_user
 
 
-@click.command(cls=Command, epilog=examples("uninstall"))
-def uninstall() -> None:
-    """Take out the hooks, agent set-up and CI jobs that init added, and put back what was there.
+@click.command(cls=Command, epilog=examples("uninstall", "uninstall --user"))
+@click.option("--user", is_flag=True, help="Undo `init --agent HOST --user` instead, for every host.")
+def uninstall(user: bool) -> None:
+    """Take out the hooks, agent and sandbox set-up and CI jobs that init added, and put back what was there.
 
     The notebook stays.
     """
+    if user:
+        changed = remove_for_user()
+        say("\n".join(f"Took our hooks out of {path}" for path in changed) or "There was nothing to take out.")
+        return
     transaction, undone = setup.uninstall(Repository())
     say(("Uninstalled. The notebook is untouched." if undone else "There was nothing to take out.", "bold"))
     for line in undone:

@@ -6,6 +6,7 @@ import shlex
 import sys
 
 from gitnotebook.git.repository import Repository
+from gitnotebook.hosts.identity import loses_refused_work
 from gitnotebook.local.records import LocalRecords
 from gitnotebook.model.layout import FORMAT
 
@@ -13,6 +14,7 @@ COMMIT_HOOKS = ("pre-commit", "commit-msg")
 HOOKS = (*COMMIT_HOOKS, "pre-push")
 OUR_MARK = "Installed by git-quaderno"
 FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
+PREK_CONFIG = "prek.toml"
 FRAMEWORK_IDS = {"pre-commit": "quaderno-check", "commit-msg": "quaderno-gate", "pre-push": "quaderno-push"}
 LEFTHOOK_CONFIGS = tuple(
     f"{start}lefthook.{end}" for start in ("", ".", ".config/") for end in ("yml", "yaml", "toml", "json")
@@ -20,6 +22,10 @@ LEFTHOOK_CONFIGS = tuple(
 LEFTHOOK_EXTENSION = ".quaderno/lefthook.yml"
 # `init` notes here, in the clone's git config, the highest format that the install behind the hooks can read.
 FORMAT_SETTING = "quaderno.format"
+
+# A hosted sandbox's set-up puts "ci" here, where a refused commit would cost the agent its work.
+GATE_SETTING = "quaderno.gate"
+SWITCHED_OFF = "git runs no hooks in this shell, because core.hooksPath is empty"
 
 _DECLINED = "hooks-declined"
 _MANAGER_MARKS = {
@@ -60,8 +66,21 @@ def calls_us(text: str, hook: str) -> bool:
     return _says(text, rf'(?:quaderno|"\$tool\\?")[\s\\]+hook[\s\\]+{hook}\b')
 
 
-def framework_config_names(repository: Repository, hook: str) -> bool:
-    return _says(read_project_file(repository, FRAMEWORK_CONFIG), rf"""\bid["']? *:\s*["']?{FRAMEWORK_IDS[hook]}\b""")
+def framework_config_names(repository: Repository, hook: str, manager: str = "") -> bool:
+    """Tell whether the config that a manager reads has our hook. Prek prefers a file of its own."""
+    name = PREK_CONFIG if manager == "prek" and os.path.lexists(repository.path(PREK_CONFIG)) else FRAMEWORK_CONFIG
+    return _says(read_project_file(repository, name), rf"""\bid["']? *[:=]\s*["']?{FRAMEWORK_IDS[hook]}\b""")
+
+
+def _is_in_gits_config(repository: Repository, hook: str) -> bool:
+    """Tell whether git's own config names a hook that calls us. Git runs those since 2.54."""
+    for key, command in repository.settings_matching(r"hook\..+\.command"):
+        name = key.removesuffix("command")
+        events = [event for _, event in repository.settings_matching(re.escape(name + "event"))]
+        is_on = repository.setting(name + "enabled").lower() not in ("false", "no", "off", "0")
+        if calls_us(command, hook) and hook in events and is_on:
+            return repository.git_version >= (2, 54)
+    return False
 
 
 def lefthook_config(repository: Repository) -> str:
@@ -89,11 +108,13 @@ def _lefthook_calls_us(repository: Repository, hook: str) -> bool:
 def wired_through(repository: Repository, hook: str) -> str:
     """Name the way in which git reaches our hook, or return an empty string if it does not.
 
-    The ways are `native`, `pre-commit`, `prek`, `lefthook`, `husky` and `script`.
+    The ways are `native`, `pre-commit`, `prek`, `lefthook`, `husky`, `config` and `script`.
     """
     path = os.path.join(repository.hooks_dir, hook)
-    if has_prek_in_config(repository, hook) and framework_config_names(repository, hook):
+    if has_prek_in_config(repository, hook) and framework_config_names(repository, hook, "prek"):
         return "prek"
+    if _is_in_gits_config(repository, hook):
+        return "config"
     if not repository.runs_hooks or not os.access(path, os.X_OK):
         return ""
     if OUR_MARK in read_script(path):
@@ -101,7 +122,7 @@ def wired_through(repository: Repository, hook: str) -> str:
     manager = manager_of(path)
     if manager == "lefthook":
         return manager if _lefthook_calls_us(repository, hook) else ""
-    if manager and framework_config_names(repository, hook):
+    if manager and framework_config_names(repository, hook, manager):
         return manager
     if manager:
         # The framework moves a hook that it finds to this name, and still runs it.
@@ -131,6 +152,10 @@ def runs_older_install(repository: Repository) -> bool:
 
 def is_wired(repository: Repository, hook: str) -> bool:
     return bool(wired_through(repository, hook)) and not runs_older_install(repository)
+
+
+def is_left_to_ci(repository: Repository) -> bool:
+    return repository.setting(GATE_SETTING) == "ci" or loses_refused_work()
 
 
 def remember_choice(repository: Repository, wants_hooks: bool) -> None:

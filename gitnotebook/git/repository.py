@@ -1,6 +1,7 @@
 """Find out where a repository is, and what its config and refs say."""
 
 import os
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -47,7 +48,7 @@ class Repository:
             fix = error.fix or "Run this inside a git repository, or make one with: git init"
             raise NotebookNotFoundError(error.problem.removeprefix("fatal: "), fix) from error
         inside, shallow, *paths = answers.split("\n")
-        self.git_dir, self.common_dir, self.hooks_dir, top = (
+        self.git_dir, self.common_dir, self._hooks_dir, top = (
             os.path.normpath(os.path.join(self.start_folder, path)) for path in paths[:4]
         )
         self.has_work_tree = inside == "true"
@@ -189,6 +190,17 @@ class Repository:
         An empty core.hooksPath switches them off, though git then names a folder all the same.
         """
         return bool(self.setting("core.hookspath")) or all(key != "core.hookspath" for key, _ in self._config)
+
+    @property
+    def hooks_dir(self) -> str:
+        """Return the hooks folder. Where hooks are switched off, it is the one that any other shell would use."""
+        if self.runs_hooks:
+            return self._hooks_dir
+        named = [value for key, value in self._config if key == "core.hookspath" and value]
+        return self.path(os.path.expanduser(named[-1])) if named else os.path.join(self.common_dir, "hooks")
+
+    def settings_matching(self, pattern: str) -> list[tuple[str, str]]:
+        return [(key, value) for key, value in self._config if re.fullmatch(pattern, key)]
 
     def has_marker(self, *names: str) -> bool:
         """Tell whether one of git's state files, such as MERGE_HEAD, exists."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from gitnotebook.hosts.common.host import Host, all_text, in_camel_case, unwrapped
-from gitnotebook.hosts.common.host_files import HostFiles, hook_command
+from gitnotebook.hosts.common.host_files import HostFiles, hook_command, in_user_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,11 +31,11 @@ class Copilot(Host):
     title = "Copilot"
 
     events: ClassVar[dict[str, str]] = {
+        **Host.events,
         **{in_camel_case(name): kind for name, kind in Host.events.items()},
         "userPromptSubmitted": "prompt",
         "agentStop": "stop",
     }
-    takes_context_with_prompt = False
     starts_again_after_compaction = False
     also_runs_hooks_of = "claude-code"
 
@@ -47,6 +47,7 @@ class Copilot(Host):
             skills=".agents/skills",
             hooks_file=".github/hooks/quaderno.json",
             hooks={event: self._hook_entry(event) for event in _HOOKED_EVENTS},
+            user_file=in_user_folder("COPILOT_HOME", "~/.copilot", "hooks/quaderno.json"),
             is_versioned=True,
             mcp_file=".github/mcp.json",
             to_approve="trust the folder. For `copilot -p`, also set GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true.",
@@ -56,19 +57,26 @@ class Copilot(Host):
         """Return one event's entry. Its command names the host and the event, because the payload names neither."""
         entry: dict[str, Any] = {"type": "command"}
         if event == "preToolUse":
-            entry["matcher"] = "bash|edit|create|apply_patch"
+            entry["matcher"] = "bash|powershell|edit|create|str_replace_editor|apply_patch"
         return {**entry, "bash": hook_command("--host", self.name, "--event", event), "timeoutSec": 10}
 
+    def read(self, payload: Payload, name: str) -> HookEvent:
+        event = super().read(payload, name)
+        event.is_borrowed = name in Host.events
+        return event
+
     def tool_call(self, payload: Payload) -> tuple[str, Any]:
+        if "toolName" not in payload:
+            return super().tool_call(payload)
         return str(payload.get("toolName", "")), unwrapped(payload.get("toolArgs"))
 
-    def failure(self, payload: Payload) -> str:
-        result = unwrapped(payload.get("toolResult"))
+    def result(self, payload: Payload) -> tuple[str, bool | None]:
+        result = unwrapped(payload.get("toolResult") or payload.get("tool_result"))
         if not isinstance(result, dict):
             result = {"textResultForLlm": result}
-        output = all_text([payload.get("error"), result.get("textResultForLlm")])
-        has_failed = result.get("resultType") != "success" or re.search(r"exit code -?[1-9]", output)
-        return output if has_failed else ""
+        output = all_text([payload.get("error"), result.get("textResultForLlm") or result.get("text_result_for_llm")])
+        has_run = (result.get("resultType") or result.get("result_type")) == "success"
+        return output, not has_run or re.search(r"exit code -?[1-9]", output) is not None
 
     def write(self, event: HookEvent, answer: Answer) -> Payload:
         if answer.kind == "deny":

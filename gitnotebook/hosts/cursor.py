@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from gitnotebook.hosts.common.host import Host, all_text, in_camel_case, unwrapped
-from gitnotebook.hosts.common.host_files import SERVER, HostFiles, hook_command
+from gitnotebook.hosts.common.host_files import SERVER, HostFiles, hook_command, in_user_folder
+from gitnotebook.local.notebooks import checkout_with_notebook
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Cursor(Host):
             skills=".agents/skills",
             hooks_file=".cursor/hooks.json",
             hooks={event: {"command": hook_command(), "timeout": 10} for event in _HOOKED_EVENTS},
+            user_file=in_user_folder("", "~/.cursor", "hooks.json"),
             is_versioned=True,
             mcp_file=".cursor/mcp.json",
             server={"type": "stdio", **SERVER},
@@ -57,11 +59,15 @@ class Cursor(Host):
             return "shell", payload
         return super().tool_call(payload)
 
-    def failure(self, payload: Payload) -> str:
+    def folder_in(self, payload: Payload) -> str:
+        """A workspace may have several roots, and the first need not be the one with a notebook."""
+        roots = all_text(payload.get("workspace_roots")).split("\n")
+        return next((root for root in roots if root and checkout_with_notebook(root)), roots[0])
+
+    def result(self, payload: Payload) -> tuple[str, bool | None]:
         output = unwrapped(payload.get("tool_output"))
-        if isinstance(output, dict) and output.get("exitCode", output.get("exit_code")) == 0:
-            return ""
-        return all_text([payload.get("error_message"), output])
+        has_passed = isinstance(output, dict) and output.get("exitCode", output.get("exit_code")) == 0
+        return all_text([payload.get("error_message"), output]), not has_passed
 
     def write(self, event: HookEvent, answer: Answer) -> Payload:
         if answer.kind == "deny":

@@ -17,13 +17,18 @@ def current_agent() -> str:
 
 def current_identity(author: str, session: str = "") -> Identity:
     """Return the caller's identity. A session id that is given outranks the one in the environment."""
-    session = session or os.environ.get("QUADERNO_SESSION") or _hosts_session_id()
+    session = session or os.environ.get("QUADERNO_SESSION") or hosts_session_id()
     return Identity(author, current_agent(), digest(session, 10) if session else "")
 
 
-def _hosts_session_id() -> str:
+def hosts_session_id() -> str:
     for listing in LISTINGS:
         for variable in listing.session_variables:
             if session := os.environ.get(variable):
                 return session
     return ""
+
+
+def loses_refused_work() -> bool:
+    """Tell whether this is Copilot's cloud, which commits by a tool of its own and drops the work if that fails."""
+    return bool(os.environ.get("COPILOT_AGENT_PROMPT"))

@@ -34,11 +34,13 @@ class Listing:
 # Where one host was started from another's shell, the variables of both are set, and the earlier line wins.
 LISTINGS = (
     Listing("claude-code", "claude_code", marker="CLAUDECODE", session_variables=("CLAUDE_CODE_SESSION_ID",)),
-    Listing("codex", "codex", session_variables=("CODEX_THREAD_ID", "CODEX_SESSION_ID")),
+    Listing("codex", "codex", session_variables=("CODEX_SESSION_ID", "CODEX_THREAD_ID")),
+    Listing("qwen", "qwen", marker="QWEN_CODE"),
     Listing("gemini", "gemini", marker="GEMINI_CLI"),
     Listing("cursor", "cursor", marker="CURSOR_AGENT"),
     Listing("copilot", "copilot", marker="COPILOT_CLI", session_variables=("COPILOT_AGENT_SESSION_ID",)),
-    Listing("opencode", marker="OPENCODE"),
+    Listing("opencode", "opencode", marker="OPENCODE"),
+    Listing("pi", "pi", marker="PI_CODING_AGENT"),
 )
 _WITH_MODULE = {listing.name: listing for listing in LISTINGS if listing.module}
 
@@ -68,9 +70,16 @@ def host_of(payload: Payload, name: str = "") -> Host:
         return host_named("cursor")
     claude_code = host_named("claude-code")
     event_name = payload.get("hook_event_name")
+    transcript = str(payload.get("transcript_path") or "")
+    if "/.qwen/" in transcript:
+        return host_named("qwen")
+    # Copilot sends this shape when it runs the hooks in Claude Code's settings.
+    is_copilots = "timestamp" in payload and (not transcript or "/session-state/" in transcript)
+    if is_copilots and event_name in claude_code.events:
+        return host_named("copilot")
     could_be_geminis = event_name not in claude_code.events or "timestamp" in payload
     if could_be_geminis and event_name in host_named("gemini").events:
         return host_named("gemini")
-    if "turn_id" in payload or "/rollout-" in str(payload.get("transcript_path")):
+    if "turn_id" in payload or "/rollout-" in transcript:
         return host_named("codex")
     return claude_code

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from gitnotebook.importing.json_text import fields_markdown, list_in, text_in
@@ -17,7 +18,9 @@ from gitnotebook.text import clip, normalise, one_line
 _Issue = Mapping[str, Any]
 _ENDED = ("closed", "done", "tombstone")
 _GIVEN_UP = re.compile(r"(?i)won'?t.?(?:fix|do)|duplicate|obsolete|cancell?ed|not (?:needed|planned)")
+_FAILED = re.compile(r"(?i)fail|reject|won'?t.?fix|cancell?ed|abandon|blocked|error|timeout|abort")
 _CONTEXT_BYTES = 200
+_DEEPEST = 50
 
 
 def is_beads(record: _Issue) -> bool:
@@ -40,16 +43,61 @@ def read_beads(source: Source) -> Material:
         heading = one_line(": ".join(filter(None, [name, title]))) or "Record"
         material.passages.append(Passage(heading, fields_markdown(record, ("id", "title", "_type"))))
         # A merge can leave two versions of an issue.
-        if name and text_in(record, "updated_at") >= text_in(issues.get(name, {}), "updated_at"):
+        is_task = name and not record.get("is_template") and "template" not in list_in(record, "labels", str)
+        if is_task and text_in(record, "updated_at") >= text_in(issues.get(name, {}), "updated_at"):
             issues[name] = record
+    blockers = _blockers(issues)
     titles = Counter(normalise(text_in(issue, "title")) for issue in issues.values())
     for name, issue in sorted(issues.items(), key=lambda pair: _prominence(pair[1])):
         title = text_in(issue, "title")
         is_distinct = titles[normalise(title)] == 1 and not says_nothing(title)
         # Open items with one text would be one item.
         text = one_line(title if is_distinct else f"{title} ({name})")
-        material.entries.append(_entry(issue, issues)._replace(text=text, id=item_id(source.name, name)))
+        material.entries.append(
+            _entry(issue, issues, blockers[name])._replace(text=text, id=item_id(source.name, name))
+        )
     return material
+
+
+def _linked(issue: _Issue, kind: str) -> list[dict[str, Any]]:
+    return [link for link in list_in(issue, "dependencies", dict) if link.get("type") == kind]
+
+
+def _blockers(issues: Mapping[str, _Issue]) -> dict[str, list[str]]:
+    """Name what each issue waits for, as beads has it. A child waits for whatever its parent does."""
+
+    def targets(name: str, kind: str) -> list[str]:
+        named = (text_in(link, "depends_on_id") for link in _linked(issues[name], kind))
+        return [target for target in named if target in issues]
+
+    def is_open(name: str) -> bool:
+        return issues[name].get("status") not in _ENDED
+
+    children: dict[str, list[str]] = {}
+    for name in issues:
+        for parent in targets(name, "parent-child"):
+            children.setdefault(parent, []).append(name)
+
+    def own(name: str) -> Iterator[str]:
+        yield from filter(is_open, targets(name, "blocks"))
+        # Such an issue is to be done only if the other fails.
+        conditions = targets(name, "conditional-blocks")
+        yield from (
+            each for each in conditions if is_open(each) or not _FAILED.search(text_in(issues[each], "close_reason"))
+        )
+        for link in _linked(issues[name], "waits-for"):
+            awaited = children.get(text_in(link, "depends_on_id"), [])
+            if "any-children" not in str(link.get("metadata")) or all(map(is_open, awaited)):
+                yield from filter(is_open, awaited)
+
+    direct = {name: list(own(name)) for name in issues}
+    found = {}
+    for name in issues:
+        line = [name]
+        for each in islice(line, _DEEPEST):  # The list grows as it is read.
+            line += (parent for parent in targets(each, "parent-child") if is_open(parent) and parent not in line)
+        found[name] = list(dict.fromkeys(each for member in line for each in direct[member] if each != name))
+    return found
 
 
 def _prominence(issue: _Issue) -> tuple[bool, int, str]:
@@ -63,7 +111,7 @@ def _prominence(issue: _Issue) -> tuple[bool, int, str]:
     return issue.get("status") == "in_progress", -int(priority) if priority.isdecimal() else -2, ""
 
 
-def _entry(issue: _Issue, issues: Mapping[str, _Issue]) -> Entry:
+def _entry(issue: _Issue, issues: Mapping[str, _Issue], blockers: list[str]) -> Entry:
     status, priority = text_in(issue, "status"), text_in(issue, "priority")
     about = [text_in(issue, "id"), text_in(issue, "issue_type")]
     if priority.isdecimal():
@@ -75,14 +123,7 @@ def _entry(issue: _Issue, issues: Mapping[str, _Issue]) -> Entry:
     if status not in ("open", "blocked"):
         about.append(status.replace("_", " "))
     details = {"context": _context(about, text_in(issue, "description"))}
-    needed = [
-        text_in(link, "depends_on_id") for link in list_in(issue, "dependencies", dict) if link.get("type") == "blocks"
-    ]
-    waits_for = [
-        f"{one_line(text_in(issues[name], 'title'))} ({name})"
-        for name in needed
-        if name in issues and issues[name].get("status") not in _ENDED
-    ]
+    waits_for = [f"{one_line(text_in(issues[name], 'title'))} ({name})" for name in blockers]
     if status == "blocked" or (waits_for and status != "in_progress"):
         return Entry("blocked", "", details={**details, "on": "; ".join(waits_for) or NOT_RECORDED})
     return Entry("pending", "", details=details)

@@ -38,10 +38,10 @@ def read_mulch(source: Source) -> Material:
         details = {"why": NOT_RECORDED if is_placeholder(why) else why}
         decision = Entry("decisions", _title(record), item_id(source.name, key), details, _paths(record), replaces)
         material.entries.append(decision)
-        if (ending := _ending(record, successors)) and successors.get(key, {}).get("type") != "decision":
+        if (ending := _ending(source, record, successors)) and successors.get(key, {}).get("type") != "decision":
             material.entries.append(Entry("dropped", decision.text, decision.id, {"context": ending}))
     for record in source.records:
-        if record.get("type") != "decision" and (lesson := _lesson(record, _ending(record, successors))):
+        if record.get("type") != "decision" and (lesson := _lesson(record, _ending(source, record, successors))):
             material.lessons.append(lesson)
         else:
             material.passages.append(Passage(_title(record) or "Record", fields_markdown(record, ("title",))))
@@ -57,10 +57,10 @@ def _paths(record: _Record) -> tuple[str, ...]:
     return tuple(path for path in dict.fromkeys(listed) if path_patterns([path]).rules)
 
 
-def _ending(record: _Record, successors: Mapping[str, _Record]) -> str:
+def _ending(source: Source, record: _Record, successors: Mapping[str, _Record]) -> str:
     if successor := successors.get(text_in(record, "id")):
         return one_line(f"Superseded in mulch by {text_in(successor, 'id') or 'a later record'}.")
-    return "Archived in mulch." if record.get("status") == "archived" else ""
+    return "Archived in mulch." if source.is_archive or record.get("status") == "archived" else ""
 
 
 def _lesson(record: _Record, ending: str) -> Lesson | None:

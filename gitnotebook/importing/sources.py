@@ -61,6 +61,10 @@ class Source:
         return self.name.lower().endswith((".jsonl", ".ndjson"))
 
     @property
+    def is_archive(self) -> bool:
+        return self._decoded.lstrip().startswith("# ARCHIVED")
+
+    @property
     def is_empty(self) -> bool:
         return not self._decoded.strip()
 
@@ -104,7 +108,7 @@ class Source:
     def _records(self) -> Iterator[dict[str, Any]]:
         fix = "Mend or remove that line, or export the file again."
         for number, line in enumerate(self._decoded.split("\n"), start=1):
-            if not line.strip():
+            if line.strip()[:1] in ("", "#"):  # Mulch opens each of its archives with a comment.
                 continue
             try:
                 record = self._without_secrets(json.loads(line), number)

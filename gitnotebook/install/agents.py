@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Callable
+from codecs import BOM_UTF8
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -29,6 +30,8 @@ _BEGIN = "<!-- git-quaderno begin -->"
 _END = "<!-- git-quaderno end -->"
 # This finds our server's key in JSON or in TOML, however it is spaced and quoted.
 _SERVER_KEY = r"""(?m)"quaderno"\s*:|servers["']?\s*\.\s*["']?quaderno|^\s*quaderno\s*[=.]"""
+_SHARED = "AGENTS.md"
+_PLUGIN_MARK = b"Written by `git quaderno init"
 _BLOCK = """\
 ## The project's notebook
 
@@ -42,7 +45,29 @@ This project keeps its state, handovers and field notes in `.quaderno/`.
 
 
 def _skill() -> bytes:
-    return (files("gitnotebook.install") / "templates/SKILL.md").read_bytes()
+    return _template("SKILL.md").encode()
+
+
+def _template(name: str) -> str:
+    return (files("gitnotebook.install") / "templates" / name).read_text(encoding="utf-8")
+
+
+def _plugin(host: HostFiles) -> bytes:
+    name = host.plugin.removesuffix(".js")
+    command = f"quaderno hook --host {name}" + (f" --from {host.scope}" if host.scope else "")
+    start = _template("plugin-start.js").replace("@HOST@", name).replace("@COMMAND@", command)
+    return f"{start}\n{_template(host.plugin)}".encode()
+
+
+def _is_our_plugin(host: HostFiles, content: bytes) -> bool:
+    return _has_same_words(content.decode(errors="replace"), _plugin(host).decode())
+
+
+def _refuse_anothers_file(path: str, content: bytes) -> None:
+    if content.strip() and _PLUGIN_MARK not in content:
+        raise UnreadableError(
+            path, 1, "not-ours", "this is not our plugin, and has its name", "Rename it, and try again."
+        )
 
 
 def _link_target(repository: Repository, path: str) -> str:
@@ -66,6 +91,8 @@ def _block_span(path: str, lines: list[str]) -> tuple[int, int] | None:
 
 def _with_block(path: str, content: bytes, block: list[str]) -> bytes:
     """Add our block at the end of a file of instructions, or replace the one that is there."""
+    if not block:
+        return _without_block(path, content)
     source = lines_of(path, content)
     span = _block_span(path, [line.strip() for line in source])
     lines = [_BEGIN, "", *block, "", _END]
@@ -93,19 +120,25 @@ def _without_block(path: str, content: bytes) -> bytes:
     return apply_edits(content, [(start, end, [])])
 
 
-def _block_for(host: HostFiles, present: bytes, fallback: bytes) -> list[str]:
-    """Return the lines of our block, given what the host's instructions and its fallback file now hold.
+def _imports_shared(instructions: bytes) -> bool:
+    return re.search(rb"(?m)(?:^|\s)@(?:\./)?AGENTS\.md\b", instructions.removeprefix(BOM_UTF8)) is not None
 
-    Making the first file would hide the fallback from the host, so the block then imports the fallback.
+
+def _block_for(host: HostFiles, present: bytes, shared: bytes) -> list[str]:
+    """Return the lines of our block, given what the host's instructions and AGENTS.md now hold.
+
+    Where the host reads both files, the words go in only one. Making the first file would hide its fallback from the
+    host, so the block then imports that.
     """
-    block = _BLOCK.split("\n")
-    if not _without_block(host.fallback_instructions, fallback).strip():
+    own = _without_block(host.instructions, present)
+    has_words = _BEGIN.encode() in shared and shared != present
+    block = [] if has_words else _BLOCK.split("\n")
+    if _imports_shared(own):
         return block
-    fallback_name = re.escape(host.fallback_instructions.removesuffix(".md"))
-    has_import = re.search(rf"{_BEGIN}\s*@{fallback_name}".encode(), present)
-    if has_import or not _without_block(host.instructions, present).strip():
-        return [f"@{host.fallback_instructions}", "", *block]
-    return block
+    hides_shared = host.fallback_instructions and (_imports_shared(present) or not own.strip())
+    if hides_shared and (has_words or _without_block(_SHARED, shared).strip()) and shared != present:
+        return [f"@{_SHARED}", *(["", *block] if block else ())]
+    return _BLOCK.split("\n")
 
 
 def _has_same_words(present: str, ours: str) -> bool:
@@ -144,8 +177,12 @@ def planned_files(host: HostFiles, read: Callable[[str], bytes]) -> dict[str, by
     def content(path: str) -> bytes:
         return planned.get(path) or read(path)
 
-    if host.hooks_file:
-        settings = JsonSettings(host.hooks_file, content(host.hooks_file))
+    if host.plugin:
+        if not _is_our_plugin(host, content(host.hooks_file)):
+            _refuse_anothers_file(host.hooks_file, content(host.hooks_file))
+            planned[host.hooks_file] = _plugin(host)
+    elif host.hooks_file:
+        settings = JsonSettings(host.hooks_file, content(host.hooks_file), host.allows_comments)
         if host.is_versioned:
             settings.data.setdefault("version", 1)
         settings.add_hooks(host.hooks)
@@ -153,13 +190,14 @@ def planned_files(host: HostFiles, read: Callable[[str], bytes]) -> dict[str, by
     if host.mcp_file.endswith(".toml"):
         planned[host.mcp_file] = _with_toml_server(host.mcp_file, content(host.mcp_file), host.server)
     elif host.mcp_file:
-        settings = JsonSettings(host.mcp_file, content(host.mcp_file))
+        settings = JsonSettings(host.mcp_file, content(host.mcp_file), host.allows_comments)
         settings.add_server(host.server)
         planned[host.mcp_file] = settings.content
     if host.instructions:
         present = content(host.instructions)
-        fallback = content(host.fallback_instructions) if host.fallback_instructions else b""
-        planned[host.instructions] = _with_block(host.instructions, present, _block_for(host, present, fallback))
+        needs_shared = host.fallback_instructions or _imports_shared(present)
+        block = _block_for(host, present, content(_SHARED) if needs_shared else b"")
+        planned[host.instructions] = _with_block(host.instructions, present, block)
     if host.skill_file and not content(host.skill_file):
         planned[host.skill_file] = _skill()
     return {path: wanted for path, wanted in planned.items() if wanted != read(path)}
@@ -171,21 +209,33 @@ def without_our_entries(host: HostFiles, path: str, content: bytes) -> bytes:
         return _without_block(path, content)
     if path == host.skill_file:
         return b"" if _has_same_words(content.decode(errors="replace"), _skill().decode()) else content
+    if host.plugin:
+        return b"" if _PLUGIN_MARK in content else content
     if path.endswith(".toml"):
         return _without_toml_server(path, content)
-    settings = JsonSettings(path, content)
+    settings = JsonSettings(path, content, host.allows_comments)
     settings.remove_hooks()
     settings.remove_server()
-    return b"" if settings.data in ({}, {"version": 1}) else settings.content
+    return b"" if settings.data in ({}, {"version": 1}) and not settings.has_comments else settings.content
 
 
-def add_agent(transaction: Transaction, name: str) -> list[str]:
-    """Set one host up, and return the paths that changed."""
-    repository = transaction.repository
-    planned = planned_files(HOST_FILES[name], lambda path: read_file(transaction, _link_target(repository, path)))
-    for path, content in planned.items():
-        transaction.write_shared(_link_target(repository, path), content)
-    return [_link_target(repository, path) for path in planned]
+def add_agents(transaction: Transaction, names: Sequence[str]) -> list[str]:
+    """Set some hosts up, and return the paths that changed."""
+    repository, changed = transaction.repository, []
+
+    def read(path: str) -> bytes:
+        return read_file(transaction, _link_target(repository, path))
+
+    # AGENTS.md comes first, because a file that imports it then needs no words of its own.
+    hosts = sorted((HOST_FILES[name] for name in names), key=lambda host: host.instructions != _SHARED)
+    for host in HOST_FILES.values() if names else ():
+        if host not in hosts and _BEGIN in read_project_file(repository, host.instructions):
+            hosts.append(HostFiles(instructions=host.instructions, fallback_instructions=host.fallback_instructions))
+    for host in hosts:
+        for path, content in planned_files(host, read).items():
+            transaction.write_shared(_link_target(repository, path), content)
+            changed.append(_link_target(repository, path))
+    return changed
 
 
 def remove_agents(transaction: Transaction) -> list[str]:
@@ -204,26 +254,28 @@ def remove_agents(transaction: Transaction) -> list[str]:
     return list(dict.fromkeys(changed))
 
 
-def missing_parts(repository: Repository, host: HostFiles) -> list[str] | None:
-    """List what a host's set-up lacks. Return None if the host is not set up at all."""
-
-    def text(path: str) -> str:
-        return read_project_file(repository, path)
-
+def missing_parts(host: HostFiles, text: Callable[[str], str]) -> list[str] | None:
+    """List what a host's set-up lacks, given a way to read its files. Return None if it is not set up at all."""
     if "quaderno" not in text(host.hooks_file) + text(host.mcp_file):
         return None
-    try:
-        hooked = JsonSettings(host.hooks_file, text(host.hooks_file).encode()).hooked_events()
-    except UnreadableError as error:
-        return [f"valid settings in {host.hooks_file} (line {error.finding.line})"]
     missing = []
-    if re.search(r'"disableAllHooks":\s*true', text(host.hooks_file)):
-        missing.append("hooks that may run (`disableAllHooks` is set)")
-    if unhooked := [event for event in host.hooks if event not in hooked]:
-        missing.append(f"the hooks for {', '.join(unhooked)}")
+    if host.plugin and not _is_our_plugin(host, text(host.hooks_file).encode()):
+        missing.append(f"the present version of {host.hooks_file}")
+    elif not host.plugin:
+        try:
+            settings = JsonSettings(host.hooks_file, text(host.hooks_file).encode(), host.allows_comments)
+        except UnreadableError as error:
+            return [f"valid settings in {host.hooks_file} (line {error.finding.line})"]
+        if settings.data.get("disableAllHooks") is True:
+            missing.append("hooks that may run (`disableAllHooks` is set)")
+        if unhooked := [event for event in host.hooks if event not in settings.hooked_events()]:
+            missing.append(f"the hooks for {', '.join(unhooked)}")
     if host.mcp_file and not re.search(_SERVER_KEY, text(host.mcp_file)):
         missing.append(f"the MCP server in {host.mcp_file}")
-    if host.instructions and _BEGIN not in text(host.instructions):
+    instructions = text(host.instructions)
+    if host.instructions and _BEGIN not in instructions + text(
+        _SHARED if _imports_shared(instructions.encode()) else ""
+    ):
         missing.append(f"the block in {host.instructions}")
     if host.skill_file and not text(host.skill_file):
         missing.append(f"the skill {host.skill_file}")

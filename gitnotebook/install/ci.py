@@ -8,31 +8,31 @@ from importlib.resources import files
 from typing import Any
 
 from gitnotebook.errors import UnreadableError, UsageError
+from gitnotebook.install.gitlab_pipelines import MAIN_FILE, ON_BRANCHES, ON_REQUESTS, OUR_FILE, rule_for_our_job
 from gitnotebook.install.marks import read_file
 from gitnotebook.install.source import checked_source
 from gitnotebook.install.yaml_editing import YamlFile, remove_from_yaml, without_elements
 from gitnotebook.recording.transaction import Transaction
 
-_PATHS = {"github": ".github/workflows/quaderno.yml", "gitlab": ".gitlab/quaderno.yml"}
-_GITLAB_MAIN = ".gitlab-ci.yml"
+_PATHS = {"github": ".github/workflows/quaderno.yml", "gitlab": OUR_FILE}
 
 
 def _gitlab_stage(transaction: Transaction) -> str:
     """Choose a stage for our job, because a job must name one that the pipeline has."""
     with suppress(UnreadableError):
-        stages = YamlFile(_GITLAB_MAIN, read_file(transaction, _GITLAB_MAIN)).data.get("stages")
+        stages = YamlFile(MAIN_FILE, read_file(transaction, MAIN_FILE)).data.get("stages")
         usable = [stage for stage in stages if stage not in (".pre", ".post")] if isinstance(stages, list) else []
         if usable and "test" not in usable:
             return str(usable[0])
     return "test"
 
 
-def _job(transaction: Transaction, forge: str, source: str) -> bytes:
+def _job(transaction: Transaction, forge: str, source: str, rule: str = "") -> bytes:
     text = (files("gitnotebook.install") / "templates" / f"{forge}.yml").read_text(encoding="utf-8")
     values = {"SOURCE": source, "BRANCH": transaction.position.default or "main", "STAGE": _gitlab_stage(transaction)}
     for name, value in values.items():
         text = text.replace(f"@{name}@", json.dumps(value))
-    return text.encode()
+    return text.replace("@RULE@", rule or rule_for_our_job(transaction.repository)).encode()
 
 
 def _is_same_job(path: str, present: bytes, job: bytes) -> bool:
@@ -46,7 +46,9 @@ def _is_same_job(path: str, present: bytes, job: bytes) -> bool:
 
 def _is_untouched(transaction: Transaction, forge: str) -> bool:
     path = _PATHS[forge]
-    return _is_same_job(path, read_file(transaction, path), _job(transaction, forge, transaction.store.config.install))
+    # The project may have changed its kind of pipeline since.
+    jobs = (_job(transaction, forge, transaction.store.config.install, rule) for rule in (ON_REQUESTS, ON_BRANCHES))
+    return any(_is_same_job(path, read_file(transaction, path), job) for job in jobs)
 
 
 def forges_set_up(transaction: Transaction) -> list[str]:
@@ -68,7 +70,7 @@ def add_ci(transaction: Transaction, forge: str, source: str) -> list[str]:
             )
         else:
             written[path] = job
-    if forge == "gitlab" and path.encode() not in read_file(transaction, _GITLAB_MAIN):
+    if forge == "gitlab" and path.encode() not in read_file(transaction, MAIN_FILE):
         written |= _included(transaction, path)
     for name, content in written.items():
         transaction.write_shared(name, content)
@@ -78,11 +80,11 @@ def add_ci(transaction: Transaction, forge: str, source: str) -> list[str]:
 def _included(transaction: Transaction, path: str) -> dict[str, bytes]:
     """Return GitLab's main file with our job included. If that cannot be done, tell the user and return nothing."""
     with suppress(UnreadableError):  # GitLab has tags of its own, such as !reference.
-        main = YamlFile(_GITLAB_MAIN, read_file(transaction, _GITLAB_MAIN))
+        main = YamlFile(MAIN_FILE, read_file(transaction, MAIN_FILE))
         main.append("include", {"local": path}, [f"- local: {path}"])
         if main.is_faithful:
-            return {_GITLAB_MAIN: main.content}
-    transaction.notices.append(f"Add this to the `include` list in {_GITLAB_MAIN}:\n  - local: {path}")
+            return {MAIN_FILE: main.content}
+    transaction.notices.append(f"Add this to the `include` list in {MAIN_FILE}:\n  - local: {path}")
     return {}
 
 
@@ -97,8 +99,8 @@ def remove_ci(transaction: Transaction) -> list[str]:
             continue
         is_untouched = _is_untouched(transaction, forge)
         if is_untouched and forge == "gitlab":
-            changed += remove_from_yaml(transaction, _GITLAB_MAIN, _without_include)
-        if not is_untouched or path.encode() in read_file(transaction, _GITLAB_MAIN):
+            changed += remove_from_yaml(transaction, MAIN_FILE, _without_include)
+        if not is_untouched or path.encode() in read_file(transaction, MAIN_FILE):
             transaction.notices.append(f"{path} was edited or included by hand, so it is left for you to remove.")
         else:
             transaction.replace_or_remove(path, None)

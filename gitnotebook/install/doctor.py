@@ -5,20 +5,29 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator
-from importlib.util import find_spec
-from typing import NamedTuple
 
-from gitnotebook.errors import MissingExtraError
 from gitnotebook.format.formatters import MDFORMAT_FIX
 from gitnotebook.gate.validation import check_work_tree
-from gitnotebook.gate.wiring import FRAMEWORK_IDS, read_script, recorded_python, runs_older_install, wired_through
+from gitnotebook.gate.wiring import (
+    FRAMEWORK_IDS,
+    GATE_SETTING,
+    SWITCHED_OFF,
+    is_left_to_ci,
+    read_project_file,
+    read_script,
+    recorded_python,
+    runs_older_install,
+    wired_through,
+)
 from gitnotebook.git.index import staged_files
 from gitnotebook.git.program import OLDEST_GIT
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
 from gitnotebook.history.position import Position
-from gitnotebook.install.agents import HOST_FILES, missing_parts
-from gitnotebook.install.framework import formatter_warning
+from gitnotebook.install.diagnosis import INIT, Diagnosis
+from gitnotebook.install.doctor_of_hosts import diagnose_hosts
+from gitnotebook.install.framework import formatter_warning, runs_at_its_stage
+from gitnotebook.install.gitlab_pipelines import ON_REQUESTS, OUR_FILE, rule_for_our_job
 from gitnotebook.install.native_hooks import is_private_hooks_folder
 from gitnotebook.install.setup import how_to_wire
 from gitnotebook.install.shared_scripts import scripts_folder
@@ -31,21 +40,6 @@ from gitnotebook.store.ignoring import IGNORED_FIX, ignoring_handovers
 from gitnotebook.store.store import Store
 from gitnotebook.text import count
 
-MCP_FIX = MissingExtraError("the MCP server", "mcp").fix
-_INIT = "git quaderno init"
-
-
-class Diagnosis(NamedTuple):
-    """One line of the report.
-
-    `level` is ok, warning or error. Only an inactive gate, an invalid notebook or too old a git is an error.
-    """
-
-    level: str
-    subject: str
-    text: str
-    fix: str = ""
-
 
 def diagnose(repository: Repository) -> list[Diagnosis]:
     repository.require_work_tree()
@@ -53,7 +47,7 @@ def diagnose(repository: Repository) -> list[Diagnosis]:
     if store.apart:
         private = Diagnosis("ok", "private", f"git never sees {store.location(FOLDER)}, and nothing gates a commit")
         shared_checks = [*_git(repository), *_notebook(store, position), *_validators(store), *_services(store)]
-        return [private, *shared_checks, *_agents(repository, is_private=True)]
+        return [private, *shared_checks, *diagnose_hosts(store)]
     return [
         *_git(repository),
         *_notebook(store, position),
@@ -62,7 +56,8 @@ def diagnose(repository: Repository) -> list[Diagnosis]:
         *_formatters(repository),
         *_validators(store),
         *_services(store),
-        *_agents(repository),
+        *diagnose_hosts(store),
+        *_gitlab(repository),
         *_sharing(store, position),
     ]
 
@@ -112,15 +107,15 @@ def _hooks(store: Store) -> Iterator[Diagnosis]:
     for hook, way in ways.items():
         level = "error" if hook == gating and policy != "off" else "warning"
         if way and (fault := _fault(repository, hook, way)):
-            yield Diagnosis(level, hook, *fault)
+            yield Diagnosis("warning" if is_left_to_ci(repository) else level, hook, *fault)
         elif way:
             yield Diagnosis("ok", hook, "wired by our own script" if way == "native" else f"wired through {way}")
         elif hook != "pre-push" or policy == "branch":
-            fix = _INIT if _can_init_wire(repository) else how_to_wire(repository, [hook])
-            yield Diagnosis(level, hook, "not wired in this checkout", fix)
+            fix = INIT if repository.runs_hooks and _can_init_wire(repository) else how_to_wire(repository, [hook])
+            yield Diagnosis(level, hook, "not wired in this checkout" if repository.runs_hooks else SWITCHED_OFF, fix)
     if "native" in ways.values() and not _recorded_install_runs(repository) and shutil.which("git-quaderno"):
         text = "the install that wired the hooks is gone, so they work only where git-quaderno is on PATH"
-        yield Diagnosis("warning", "hooks", text, _INIT)
+        yield Diagnosis("warning", "hooks", text, INIT)
 
 
 def _gate(store: Store) -> Iterator[Diagnosis]:
@@ -151,16 +146,20 @@ def _fault(repository: Repository, hook: str, way: str) -> tuple[str, str] | Non
         return f"switched off by {switch} in the environment", f"unset {switch}"
     if way in ("pre-commit", "prek") and FRAMEWORK_IDS[hook] in os.environ.get("SKIP", ""):
         return "switched off by SKIP in the environment", "unset SKIP"
+    if way in ("pre-commit", "prek") and not runs_at_its_stage(repository, hook):
+        return "its entry in the framework's config names another stage", f"Give it `stages: [{hook}]`."
+    if is_left_to_ci(repository):
+        return "wired, but here it only warns, and leaves refusing to CI", f"git config --unset {GATE_SETTING}"
     if way == "native" and not read_script(os.path.join(repository.hooks_dir, "quaderno.sh")):
-        return "its helper, quaderno.sh, is missing", _INIT
+        return "its helper, quaderno.sh, is missing", INIT
     if runs_older_install(repository):
-        return "wired to an earlier install, which passes every commit once it cannot read the notebook", _INIT
+        return "wired to an earlier install, which passes every commit once it cannot read the notebook", INIT
     if way == "native":
         finds_recorded_install = _recorded_install_runs(repository)
     else:
         finds_recorded_install = os.access(repository.setting("quaderno.program"), os.X_OK)
     if not finds_recorded_install and not shutil.which("git-quaderno"):
-        return "wired, but it cannot find git-quaderno", _INIT
+        return "wired, but it cannot find git-quaderno", INIT
     return None
 
 
@@ -195,19 +194,12 @@ def _services(store: Store) -> Iterator[Diagnosis]:
             yield Diagnosis("warning", "storage", warning, fix)
 
 
-def _agents(repository: Repository, is_private: bool = False) -> Iterator[Diagnosis]:
-    set_up = []
-    for name, shared in HOST_FILES.items():
-        host = shared.untracked if is_private else shared
-        if (lacks := missing_parts(repository, host)) is None:
-            continue
-        set_up.append(host)
-        if lacks:
-            yield Diagnosis("warning", name, f"it lacks {'; '.join(lacks)}", f"{_INIT} --agent {name}")
-        else:
-            yield Diagnosis("ok", name, f"set up. What only you can do there: {host.to_approve}")
-    if any(host.mcp_file for host in set_up) and find_spec("mcp") is None:
-        yield Diagnosis("warning", "mcp", "the server is registered, but the `mcp` extra is not installed", MCP_FIX)
+def _gitlab(repository: Repository) -> Iterator[Diagnosis]:
+    job = read_project_file(repository, OUR_FILE)
+    if job and ("merge_request_event" in job) != (rule_for_our_job(repository) == ON_REQUESTS):
+        outcome = "failing tests can merge" if "merge_request_event" in job else "it holds no request back"
+        text = f"our job seems not to be in the kind of pipeline that runs your tests, so {outcome}"
+        yield Diagnosis("warning", "gitlab", text, f"Delete {OUR_FILE}, and run: {INIT} --ci gitlab")
 
 
 def _sharing(store: Store, position: Position) -> Iterator[Diagnosis]:
@@ -218,5 +210,5 @@ def _sharing(store: Store, position: Position) -> Iterator[Diagnosis]:
         yield Diagnosis("warning", "sharing", "a merge can stop at CURRENT_STATE.md", fix)
     if not store.config.install:
         yield Diagnosis(
-            "warning", "sharing", "the notebook does not say where to install the tool from", f"{_INIT} --source URL"
+            "warning", "sharing", "the notebook does not say where to install the tool from", f"{INIT} --source URL"
         )

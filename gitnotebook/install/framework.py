@@ -117,6 +117,18 @@ def _hooks_of(entry: object) -> list[dict[str, Any]]:
     return [hook for hook in hooks if isinstance(hook, dict)] if isinstance(hooks, list) else []
 
 
+def runs_at_its_stage(repository: Repository, hook: str) -> bool:
+    """Tell whether the config lets our hook run when it must. A published hook that names no stage has its own."""
+    try:
+        entries = YamlFile(FRAMEWORK_CONFIG, read_project_file(repository, FRAMEWORK_CONFIG).encode()).data.get("repos")
+    except UnreadableError:
+        return True  # The framework then refuses every commit, and says why.
+    hooks = (found for entry in (entries if isinstance(entries, list) else ()) for found in _hooks_of(entry))
+    stages = [found.get("stages") for found in hooks if found.get("id") == FRAMEWORK_IDS[hook]]
+    names = hook, hook.removeprefix("pre-")
+    return not stages or any(not isinstance(own, list) or any(name in own for name in names) for own in stages)
+
+
 def formatter_warning(repository: Repository) -> str:
     """Return a warning if the config has mdformat run on the notebook with no plugin for front matter."""
     text = read_project_file(repository, FRAMEWORK_CONFIG)

@@ -24,6 +24,11 @@ def relaid(text: str, data: Any) -> str:
     return _laid_out(data, old, "", indent[0] if indent else "  ", _WIDTH)
 
 
+def laid_out_at(value: Any, margin: str, indent: str, label: int = 0) -> str:
+    """Write a new value that starts on a line with a margin, after a label of some length."""
+    return _laid_out(value, None, margin, indent, _WIDTH - len(margin) - label)
+
+
 def _members(parent: _Old) -> list[tuple[str, _Old]]:
     """List an object's members with their keys, or an array's with empty keys."""
     text, members = parent.text, []

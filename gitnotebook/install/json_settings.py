@@ -9,14 +9,16 @@ from gitnotebook.errors import UnreadableError
 from gitnotebook.format.decoding import decode
 from gitnotebook.format.document import apply_edits
 from gitnotebook.format.nesting import check_nesting, too_deep
+from gitnotebook.install.json_comments import as_plain_json, patched
 from gitnotebook.install.json_layout import relaid
 
+_OUR_COMMAND = r"(?:if .*/\.quaderno/bootstrap\.sh.* else )?git quaderno hook(?: --host| --from| 2>| \|\||$)"
 _AGAIN = "Correct it and run the command again. Nothing was changed."
 
 
 def _is_ours(hook: object) -> bool:
     command = hook.get("command", hook.get("bash")) if isinstance(hook, dict) else None
-    return isinstance(command, str) and re.match(r"git quaderno hook(?: --host| 2>| \|\||$)", command) is not None
+    return isinstance(command, str) and re.match(_OUR_COMMAND, command) is not None
 
 
 def _handlers(entry: Any) -> list[Any]:
@@ -32,12 +34,15 @@ def _is_wholly_ours(entry: Any) -> bool:
 
 
 class JsonSettings:
-    def __init__(self, path: str, content: bytes) -> None:
+    def __init__(self, path: str, content: bytes, allows_comments: bool = False) -> None:
         self._path, self._content, self._text = path, content, decode(path, content)
+        plain = as_plain_json(self._text) if allows_comments else self._text
+        self.has_comments = plain != self._text
         try:
-            self.data: dict[str, Any] = json.loads(self._text) if self._text.strip() else {}
+            self.data: dict[str, Any] = json.loads(plain) if plain.strip() else {}
         except json.JSONDecodeError as error:
-            problem = f"this is not plain JSON, with no comments or trailing commas: {error.msg}"
+            kind = "JSON" if allows_comments else "plain JSON, with no comments or trailing commas"
+            problem = f"this is not {kind}: {error.msg}"
             raise UnreadableError(path, error.lineno, "json", problem, _AGAIN) from None
         except RecursionError:
             raise too_deep(path) from None
@@ -77,6 +82,21 @@ class JsonSettings:
             if event not in hooked:
                 events = self._part(self.data, "hooks", {})
                 self._part(events, event, []).append(deepcopy(entry))
+            for present in filter(_is_wholly_ours, self._events()[event]):
+                # An earlier version knew fewer of the host's tools.
+                if "matcher" in present and set(str(present["matcher"]).split("|")) < set(
+                    entry.get("matcher", "").split("|")
+                ):
+                    present["matcher"] = entry["matcher"]
+
+    def text_at(self, key: str) -> str:
+        value = self.data.get(key) or ""
+        if not isinstance(value, str):
+            raise UnreadableError(self._path, 1, "json", f'"{key}" is not a string', _AGAIN)
+        return value
+
+    def our_handlers(self, event: str) -> list[dict[str, Any]]:
+        return [hook for entry in self._events().get(event, ()) for hook in _handlers(entry) if _is_ours(hook)]
 
     def remove_hooks(self) -> None:
         for event in self.hooked_events():
@@ -106,9 +126,9 @@ class JsonSettings:
     @property
     def content(self) -> bytes:
         """Return the file's bytes, in its own layout and line ends. If the data is unchanged, so is every byte."""
-        if self.data == self._original:
+        if json.dumps(self.data) == json.dumps(self._original):
             return self._content
-        text = relaid(self._text, self.data)
+        text = patched(self._text, self.data) if self.has_comments else relaid(self._text, self.data)
         # Half a surrogate pair cannot be encoded, so it stays an escape.
         lines = text.encode(errors="backslashreplace").decode().split("\n")
         return apply_edits(self._content, [(0, len(self._content.splitlines()), lines)])

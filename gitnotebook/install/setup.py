@@ -13,6 +13,8 @@ from gitnotebook.gate.wiring import (
     FRAMEWORK_CONFIG,
     HOOKS,
     OUR_MARK,
+    PREK_CONFIG,
+    SWITCHED_OFF,
     framework_config_names,
     is_husky,
     is_wired,
@@ -24,7 +26,7 @@ from gitnotebook.gate.wiring import (
 )
 from gitnotebook.git.repository import Repository
 from gitnotebook.install import framework
-from gitnotebook.install.agents import add_agent, remove_agents
+from gitnotebook.install.agents import add_agents, remove_agents
 from gitnotebook.install.ci import add_ci, forges_set_up, remove_ci
 from gitnotebook.install.lefthook import add_to_lefthook, install_lefthook, remove_from_lefthook
 from gitnotebook.install.native_hooks import (
@@ -34,6 +36,7 @@ from gitnotebook.install.native_hooks import (
     is_private_hooks_folder,
     remove_native_hooks,
 )
+from gitnotebook.install.sandboxes import add_sandboxes, remove_sandboxes
 from gitnotebook.install.scaffold import GATES, create_notebook
 from gitnotebook.install.shared_scripts import add_to_scripts, remove_from_scripts, script_lines, scripts_folder
 from gitnotebook.install.source import checked_source, installed_source
@@ -62,6 +65,7 @@ def set_up(
     forges: Sequence[str] = (),
     agents: Sequence[str] = (),
     gate: str = "",
+    sandboxes: Sequence[str] = (),
 ) -> SetUp:
     """Make the notebook if there is none, and wire this clone.
 
@@ -69,7 +73,7 @@ def set_up(
     """
     typed = source
     if typed:
-        source = checked_source(typed)
+        source = checked_source(typed, may_be_local=bool(sandboxes))
     with writing(repository, needs_notebook=False) as transaction:
         if source != typed:
             transaction.notices.append("The config is committed, so the credentials in --source are left out of it.")
@@ -77,7 +81,7 @@ def set_up(
         if not store.exists and CONFIG in transaction.position.committed_files:
             store.require()
         store.require_known_format()
-        if not source and not store.config.install and (forges or not store.exists):
+        if not source and not store.config.install and (forges or sandboxes or not store.exists):
             source = installed_source()
         # A new source also goes into the jobs that are already there.
         if source:
@@ -85,8 +89,9 @@ def set_up(
         written = []
         for forge in dict.fromkeys(forges):
             written += add_ci(transaction, forge, source or store.config.install)
-        for agent in agents:
-            written += add_agent(transaction, agent)
+        written += add_agents(transaction, agents)
+        if sandboxes:
+            written += add_sandboxes(transaction, sandboxes, source or store.config.install)
         # In a committed file, pre-push is added only when it has work to do.
         policy = GATES[gate]["policy"] if gate else store.config.policy
         needed = HOOKS if policy == "branch" else COMMIT_HOOKS
@@ -103,6 +108,15 @@ def set_up(
         _wire_this_clone(transaction, way, needed)
         wired = wired_through(transaction.repository, "commit-msg")
     return SetUp(transaction, is_new=not store.exists, written=list(dict.fromkeys(written)), hooks=wired)
+
+
+def set_up_clone(repository: Repository) -> SetUp:
+    """Wire this clone with our own scripts where they may go, and change no file of the work tree."""
+    with writing(repository) as transaction:
+        if not transaction.store.apart:
+            _wire_this_clone(transaction, "native", COMMIT_HOOKS)
+    register(repository)
+    return SetUp(transaction, False, [], wired_through(transaction.repository, "commit-msg"))
 
 
 def _way(transaction: Transaction, asked: str) -> str:
@@ -138,10 +152,15 @@ def _has_users_own_hooks(repository: Repository) -> bool:
     return has_earlier_hooks(repository)
 
 
+def _prek_has_own_config(repository: Repository) -> bool:
+    return os.path.lexists(repository.path(PREK_CONFIG)) and framework.runner(repository) != "pre-commit"
+
+
 def _framework_or_native(transaction: Transaction) -> str:
     """Choose the pre-commit framework where it is in use, unless the project set its notebook up without it."""
     repository = transaction.repository
-    if not os.path.isfile(repository.path(FRAMEWORK_CONFIG)):
+    # Prek would pass over the YAML file for its own, and it still runs a script that it finds in its place.
+    if not os.path.isfile(repository.path(FRAMEWORK_CONFIG)) or _prek_has_own_config(repository):
         return "native"
     if repository.setting("core.hookspath") and not framework.runner(repository):
         return "native"
@@ -197,7 +216,9 @@ def _wire_this_clone(transaction: Transaction, way: str, needed: Sequence[str]) 
         cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else error.problem
         transaction.notices.append(f"The hooks are not wired: {cause}")
         return
-    if unwired := [hook for hook in needed if not is_wired(repository, hook)]:
+    if not repository.runs_hooks:
+        transaction.notices.append(f"The hooks are set up, but {SWITCHED_OFF}. `git quaderno commit` checks by itself.")
+    elif unwired := [hook for hook in needed if not is_wired(repository, hook)]:
         transaction.notices.append(how_to_wire(repository, unwired))
     elif not is_wired(repository, "pre-push"):
         transaction.notices.append(
@@ -211,6 +232,8 @@ def _is_managed(repository: Repository, hook: str) -> bool:
 
 
 def how_to_wire(repository: Repository, hooks: Sequence[str]) -> str:
+    if not repository.runs_hooks:
+        return "Commit with `git quaderno commit`, which checks by itself. If you emptied that setting, unset it."
     if is_husky(repository) and not os.path.isdir(repository.hooks_dir):
         return "The hooks are not wired: husky has not made its folder in this checkout. Run: npx husky"
     lines = [
@@ -230,6 +253,7 @@ def uninstall(repository: Repository) -> tuple[Transaction, list[str]]:
         unseen = remove_untracked_agents(repository)
         was_managed = framework_config_names(repository, "commit-msg")
         changed = [*unseen, *framework.remove_from_config(transaction), *remove_from_lefthook(transaction)]
+        changed += remove_sandboxes(transaction)
         changed += [*remove_from_scripts(transaction), *remove_ci(transaction), *remove_agents(transaction)]
     undone = [f"{'restored' if os.path.exists(repository.path(path)) else 'removed'} {path}" for path in changed]
     undone += remove_native_hooks(repository)

@@ -21,8 +21,9 @@ def _without_credentials(url: str) -> str:
     return parts._replace(netloc=kept + host).geturl()
 
 
-def checked_source(url: str) -> str:
-    if not _SHAREABLE.fullmatch(url):
+def checked_source(url: str, may_be_local: bool = False) -> str:
+    """A sandbox may have a repository on its own disk to install from."""
+    if not _SHAREABLE.fullmatch(url.replace("git+file://", "git://") if may_be_local else url):
         fix = "Give a URL that pip can install on any machine, such as git+https://example.com/git-quaderno.git"
         raise UsageError(f"--source {url} is not a URL that others can use", fix)
     return _without_credentials(url)

@@ -45,11 +45,11 @@ def _refuse_a_bomb(path: str, text: str) -> None:
             raise UnreadableError(path, event.start_mark.line + 1, "too-large", problem, "Use fewer aliases.")
 
 
-class _AnyTagLoader(yaml.SafeLoader):
+class AnyTagLoader(yaml.SafeLoader):
     """A loader that reads a value with another tool's tag, such as GitLab's `!reference`, as that tag alone."""
 
 
-_AnyTagLoader.add_multi_constructor("!", lambda loader, tag, node: tag)
+AnyTagLoader.add_multi_constructor("!", lambda loader, tag, node: tag)
 
 
 class YamlFile:
@@ -160,7 +160,7 @@ def remove_from_yaml(
     if rest == original:
         return []
     try:
-        before, after = (YamlFile(path, content, _AnyTagLoader).data for content in (original, rest))
+        before, after = (YamlFile(path, content, AnyTagLoader).data for content in (original, rest))
         is_sound = without_ours(before) == without_ours(after)
     except UnreadableError:
         is_sound = False

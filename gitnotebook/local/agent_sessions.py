@@ -39,6 +39,10 @@ class AgentSession:
         except OSError:
             return
 
+    def note_start(self, host: str, session_id: str, transcript: str) -> None:
+        if not self.get("started"):
+            self.put("started", {"host": host, "id": session_id, "transcript": transcript})
+
     def take(self, name: str) -> bool:
         """Remove a record, and say whether there was one."""
         try:

@@ -2,6 +2,7 @@
 
 import os
 
+from gitnotebook.git.discovery import common_dir_of, find_checkout
 from gitnotebook.model.layout import CONFIG, FOLDER, name_of
 
 PRIVATE, PERSONAL = "private", "personal"
@@ -32,6 +33,27 @@ def notebook_folder(root: str, common_dir: str) -> str:
         return os.path.join(root, FOLDER)
     private = private_folder(common_dir)
     return private if os.path.lexists(os.path.join(private, name_of(CONFIG))) else ""
+
+
+class Checkout:
+    """This is a work tree that has a notebook, as a hook finds it without starting git."""
+
+    def __init__(self, root: str, git_dir: str, common_dir: str, notebook: str) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        self.notebook = notebook
+
+
+def checkout_with_notebook(folder: str) -> Checkout | None:
+    """Find the checkout that holds a folder or a file, if that has a notebook and the notebook is no link."""
+    found = find_checkout(folder)
+    if not found:
+        return None
+    root, git_dir = found
+    common_dir = common_dir_of(git_dir)
+    notebook = notebook_folder(root, common_dir)
+    return Checkout(root, git_dir, common_dir, notebook) if notebook and not os.path.islink(notebook) else None
 
 
 def split_reference(reference: str) -> tuple[str, str]:

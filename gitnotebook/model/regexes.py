@@ -99,3 +99,13 @@ def searches(pattern: str, text: str, seconds: float = SECONDS_ALLOWED) -> bool:
         return search(pattern, text, seconds, re.MULTILINE)
     except (ValueError, TimeoutError):
         return False
+
+
+def match_starts(pattern: str, text: str, seconds: float) -> list[int]:
+    """List where a pattern matches, also where one match lies within another. A broken or slow one matches nowhere."""
+    try:
+        return [
+            found.start() for found in _compiled(pattern, re.MULTILINE).finditer(text, overlapped=True, timeout=seconds)
+        ]
+    except (ValueError, TimeoutError):
+        return []

@@ -79,7 +79,7 @@ class Elsewhere:
     def watched(self) -> list[str]:
         """List the files and folders of which one must change before the records can, for a hook that starts no git."""
         repository, reading = self.store.repository, self.store.config.siblings
-        paths: list[str] = []
+        paths = [os.path.join(repository.common_dir, "config")]
         for place in (place for place in self.places if place.folder):
             source = place.source
             if os.path.isdir(place.folder):

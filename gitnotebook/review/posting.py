@@ -2,9 +2,13 @@
 
 import json
 import os
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+from http.client import HTTPException
 from typing import Any, NamedTuple
 from urllib.error import HTTPError
+from urllib.parse import quote
 from urllib.request import Request, urlopen
 
 from gitnotebook.errors import RefusedError
@@ -12,6 +16,9 @@ from gitnotebook.review.rendering import MARKER
 
 _PAGE = 100
 _MOST_PAGES = 30
+# These are the seconds between tries.
+_PAUSES = (0.5, 2.0)
+_LONGEST_WAIT = 30
 
 
 class _Thread(NamedTuple):
@@ -66,24 +73,57 @@ def _github() -> _Thread:
 
 
 def _gitlab() -> _Thread:
-    request = f"/projects/{_variable('CI_MERGE_REQUEST_PROJECT_ID')}/merge_requests/{_variable('CI_MERGE_REQUEST_IID')}"
-    token = _variable("QUADERNO_GITLAB_TOKEN")
-    return _Thread(_variable("CI_API_V4_URL"), f"{request}/notes", f"{request}/notes", "PUT", token)
+    if os.environ.get("CI_MERGE_REQUEST_IID"):
+        project, number = _variable("CI_MERGE_REQUEST_PROJECT_ID"), _variable("CI_MERGE_REQUEST_IID")
+    elif requests := os.environ.get("CI_OPEN_MERGE_REQUESTS"):  # This is a branch's pipeline.
+        project, _, number = requests.partition(",")[0].rpartition("!")
+    else:
+        raise RefusedError("this branch has no open merge request")
+    notes = f"/projects/{quote(project, safe='')}/merge_requests/{number}/notes"
+    return _Thread(_variable("CI_API_V4_URL"), notes, notes, "PUT", _variable("QUADERNO_GITLAB_TOKEN"))
+
+
+def _post(thread: _Thread, text: str) -> str:
+    existing = next(filter(thread.is_ours, thread.comments()), None)
+    if existing is None:
+        thread.call("POST", thread.list_path, text)
+        return "Posted the review as a comment."
+    if existing["body"].strip() != text.strip():
+        thread.call(thread.edit_method, f"{thread.comment_path}/{existing['id']}", text)
+    return "The review's comment is up to date."
+
+
+def _cause_and_wait(error: HTTPError) -> tuple[str, float | None]:
+    """Say why the forge refused, and how many seconds it asks for. There are none where to ask again is no use."""
+    said, asked = "", error.headers.get("Retry-After", "")
+    with suppress(OSError, HTTPException):
+        said = error.read(2000).decode(errors="replace")
+    is_used_up = error.headers.get("X-RateLimit-Remaining") == "0"
+    wait = float(asked) if asked.isdecimal() else 0
+    if error.code == 429 or (error.code == 403 and (asked or is_used_up or "rate limit" in said.lower())):
+        return f"the forge answered {error.code}: its rate limit is reached", None if is_used_up and not asked else wait
+    if error.code >= 500:
+        return f"the forge answered {error.code}", wait
+    causes = {401: "it does not accept the token", 403: "the token may not comment, as a fork's may not"}
+    return f"the forge answered {error.code}: {causes.get(error.code, 'check the token and its scope')}", None
 
 
 def post_review(forge: str, text: str) -> str:
-    """Post or update the review's comment, and return a line that says which. Any failure raises `RefusedError`."""
-    try:
-        thread = _github() if forge == "github" else _gitlab()
-        existing = next(filter(thread.is_ours, thread.comments()), None)
-        if existing is None:
-            thread.call("POST", thread.list_path, text)
-            return "Posted the review as a comment."
-        if existing["body"].strip() != text.strip():
-            thread.call(thread.edit_method, f"{thread.comment_path}/{existing['id']}", text)
-        return "The review's comment is up to date."
-    except HTTPError as error:
-        cause = " (a fork's token is read-only)" if error.code in (401, 403, 404) else ""
-        raise RefusedError(f"the forge answered {error.code}{cause}") from None
-    except (OSError, ValueError) as error:
-        raise RefusedError(f"cannot reach the forge: {error}") from None
+    """Post or update the review's comment, and return a line that says which. Any failure raises `RefusedError`.
+
+    Each try starts by listing the comments, so one whose reply was lost is not posted twice.
+    """
+    for pause in (*_PAUSES, None):
+        wait: float | None = 0
+        try:
+            return _post(_github() if forge == "github" else _gitlab(), text)
+        except HTTPError as error:
+            cause, wait = _cause_and_wait(error)
+        except (HTTPException, ValueError, TypeError, LookupError, AttributeError):
+            cause = "the forge's reply was cut short, or is not what its API gives"
+        except OSError as error:
+            cause = f"cannot reach the forge: {error}"
+        if pause is None or wait is None or wait > _LONGEST_WAIT:
+            break
+        time.sleep(max(pause, wait))
+    raise RefusedError(cause)

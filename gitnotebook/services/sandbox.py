@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from typing import NamedTuple
 
 from gitnotebook.local.disk import is_inside
@@ -29,8 +30,14 @@ class SandboxStart(NamedTuple):
     boot: str
     first_process: str = ""
     devices: str = ""
+    # A system with no boot id has only the time at which it came up, and the time at which that was asked.
+    came_up: float = 0
+    asked: float = 0
 
     def is_after(self, earlier: "SandboxStart") -> bool:
+        if self.came_up:
+            # That time moves whenever the clock is set, but a restart puts it after the system was last seen up.
+            return self.came_up > earlier.asked > 0
         # Fresh namespaces for one command also bring a new first process, but they keep the container's /dev.
         pairs = ((self.first_process, earlier.first_process), (self.devices, earlier.devices))
         return self.boot != earlier.boot or all(now and then and now != then for now, then in pairs)
@@ -41,7 +48,7 @@ def latest_sandbox_start() -> SandboxStart:
     if not boot:
         import psutil
 
-        return SandboxStart(str(round(psutil.boot_time() / 60)))
+        return SandboxStart("", came_up=psutil.boot_time(), asked=time.time())
     name, _, fields = _read("/proc/1/stat").rpartition(")")
     # Bubblewrap makes both anew for every command.
     if not fields or name.endswith("(bwrap") or not os.path.lexists("/dev/stdin"):

@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitnotebook.errors import NotebookNotFoundError, QuadernoError, UsageError
-from gitnotebook.git.discovery import common_dir_of, find_checkout
+from gitnotebook.git.discovery import find_checkout
 from gitnotebook.git.repository import Repository
 from gitnotebook.local.disk import user_folder
-from gitnotebook.local.notebooks import notebook_folder
+from gitnotebook.local.notebooks import checkout_with_notebook
 from gitnotebook.local.sealed import read_sealed, seal, write_local
 from gitnotebook.model.ids import digest
 from gitnotebook.store.store import work_tree_store
@@ -60,8 +60,7 @@ def _places() -> Iterator[tuple[str, str]]:
 
 
 def _has_notebook(root: str) -> bool:
-    checkout = find_checkout(root) if os.path.exists(os.path.join(root, ".git")) else None
-    return checkout is not None and bool(notebook_folder(root, common_dir_of(checkout[1])))
+    return os.path.exists(os.path.join(root, ".git")) and checkout_with_notebook(root) is not None
 
 
 def known_projects() -> Iterator[Project]:

@@ -82,6 +82,13 @@ class FolderSource:
                 else:
                     yield path
 
+    def without(self, paths: Collection[str]) -> "FolderSource":
+        from copy import copy
+
+        fewer = copy(self)
+        fewer.paths = sorted(set(self.paths).difference(paths))
+        return fewer
+
     def in_record_folders(self) -> set[str]:
         """List what is directly in the folders of records. One that cannot be listed is empty."""
         found: set[str] = set()

@@ -14,7 +14,7 @@ from gitnotebook.format.dates import parse_time
 from gitnotebook.git.repository import Repository
 from gitnotebook.hosts.common.json_lines import read_lines
 from gitnotebook.hosts.common.transcript_events import Context, Record, Told
-from gitnotebook.hosts.common.transcript_files import MISSHAPEN, Transcript
+from gitnotebook.hosts.common.transcript_files import COMPRESSED, MISSHAPEN, Transcript, opened
 from gitnotebook.hosts.registry import host_named, transcript_readers
 from gitnotebook.transcripts import database
 from gitnotebook.transcripts.forgetting import is_forgotten, remember_again
@@ -47,7 +47,7 @@ def _index_all(
         for transcript in transcripts:
             report.files += 1
             try:
-                with open(transcript.path, "rb") as file, database.transaction(index):
+                with opened(transcript.path) as file, database.transaction(index):
                     _FileReader(index, folder, project, transcript, report).read(file, advance)
             except OSError as error:
                 report.failures[transcript.path] = error.strerror or str(error)
@@ -58,9 +58,10 @@ def _index_all(
 def _fingerprint(file: BinaryIO, end: int) -> str:
     """Hash both ends of what was read, to tell a file that grew from one that was replaced."""
     length = min(end, _FINGERPRINTED)
-    head = os.pread(file.fileno(), length, 0)
-    tail = os.pread(file.fileno(), length, end - length)
-    return hashlib.sha256(head + tail).hexdigest()
+    file.seek(0)
+    head = file.read(length)
+    file.seek(end - length)
+    return hashlib.sha256(head + file.read(length)).hexdigest()
 
 
 class _FileReader:
@@ -98,7 +99,8 @@ class _FileReader:
 
         One that has only grown is taken up where the last run stopped.
         """
-        path = os.fsencode(self._transcript.path)
+        # A file that has been compressed since it was read is still the same source.
+        path = os.fsencode(self._transcript.path.removesuffix(COMPRESSED))
         query = "SELECT id, size, modified, read_to, fingerprint, context FROM sources WHERE path = ?"
         known = self._index.execute(query, (path,)).fetchone()
         if not known:
@@ -164,7 +166,7 @@ class _FileReader:
         return told
 
     def _host_id(self) -> str:
-        name = os.path.basename(self._transcript.path).removesuffix(".jsonl")
+        name = os.path.basename(self._transcript.path).removesuffix(COMPRESSED).removesuffix(".jsonl")
         return self._context.session or next(iter(re.findall(_UUID, name)), name)
 
     def _writer(self) -> SessionWriter | None:

@@ -183,7 +183,7 @@ def test_before_a_tool_with_no_match_nothing_heavy_runs(repo, tmp_path):
     agent = Agent(repo)
     assert agent.tool(SHELL, "a" * 60 + "!") is None
     for kind in (SHELL, EDIT):
-        payload = json.dumps({"cwd": str(repo.path), **PAYLOADS["claude-code"](kind, "ls")})
+        payload = json.dumps({"cwd": str(repo.path), "session_id": "s1", **PAYLOADS["claude-code"](kind, "ls")})
         profile = repo.quaderno("hook", stdin=payload, PYTHONPROFILEIMPORTTIME="1").stderr.partition(
             "gitnotebook.cli.entry"
         )[2]

@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 
+from agent_hosts import EDIT, Agent
 from mcp import Client, StdioServerParameters
 
 
@@ -78,3 +79,23 @@ def test_from_any_folder_by_name_and_into_the_draft_that_codex_will_commit(repo,
     repo.work(CODEX_THREAD_ID="t1")
     assert repo.texts("pending") == ["An item"]
     assert not repo.drafts()
+
+
+def test_it_writes_where_the_session_works_now_and_as_the_session_that_followed_a_clearing(repo):
+    side, first = repo.worktree("side"), Agent(repo, session="first")
+    first.start()
+    first.send(hook_event_name="SessionEnd", reason="clear")
+    second = Agent(repo, session="second")
+    second.start(source="clear")
+    second.tool(EDIT, "code.py", cwd=str(side.path))
+    side.change(stage=False)
+
+    async def conversation(client):
+        # Gemini CLI adds the last argument to every call.
+        arguments = {"summary": "Sorted.", "next_steps": "Push", "wait_for_previous": True}
+        assert not (await client.call_tool("record_handover", arguments)).is_error
+
+    os.environ.update(CLAUDECODE="1", CLAUDE_CODE_SESSION_ID="first")
+    talk(repo.path, conversation)
+    assert (len(repo.drafts()), len(side.drafts())) == (0, 1)
+    assert second.stop(cwd=str(side.path)) is None

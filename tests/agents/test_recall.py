@@ -48,7 +48,7 @@ def test_a_record_comes_once_until_a_compaction_and_waits_for_a_tool_where_it_mu
 
     def ask():
         with_prompt = agent.prompt(TASK)
-        if host not in ("cursor", "copilot"):
+        if host != "cursor":
             return with_prompt
         assert with_prompt == ""
         answer = agent.tool(FAILED, "")
@@ -110,6 +110,7 @@ def test_a_note_comes_with_the_files_and_commands_that_it_names(repo, host):
     note(repo, 3, "Never run `git push --force` here")
     note(repo, 4, "Run pytest with one worker", "I saw it in main.py after `git status`.")
     agent = Agent(repo, host)
+    agent.start()
 
     def after(command):
         if host == "claude-code":

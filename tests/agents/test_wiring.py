@@ -20,7 +20,6 @@ def test_a_fresh_clone_is_wired_and_no_tracked_file_or_other_hook_changes(repo):
         "git quaderno init && git quaderno uninstall",
         "echo true > .git/hooks/pre-commit",
         "git config core.hooksPath .githooks",
-        "git config core.hooksPath ''",
     ],
 )
 def test_a_choice_or_another_hook_is_respected(repo, choice):

@@ -22,6 +22,7 @@ def test_the_refusal(repo):
 
 
 @pytest.mark.parametrize(("how", "committed"), [("-a", ["code.py", "sub/a.py"]), ("a.py", ["sub/a.py"])])
+@pytest.mark.usefixtures("on_either_system")
 def test_the_offered_command_works_when_pasted_in_any_folder(repo, how, committed):
     repo.work(file="sub/a.py")
     repo.change("sub/a.py", stage=False)
@@ -36,6 +37,7 @@ def test_the_offered_command_works_when_pasted_in_any_folder(repo, how, committe
     assert "no refused commit" in repo.quaderno("commit", "--retry", "--next", "n", status=2).stderr
 
 
+@pytest.mark.usefixtures("on_either_system")
 def test_a_message_typed_in_the_editor_is_replayed_clean(repo):
     repo.change()
     repo.git("commit", "-v", GIT_EDITOR=repo.editor('(echo Typed; cat "$1") > "$1.new"; mv "$1.new" "$1"'), status=1)
@@ -52,6 +54,7 @@ def test_ten_bare_commits_in_the_second_of_a_covered_one_are_all_refused(repo):
 
 
 @pytest.mark.parametrize("flags", [("--no-edit",), ("-m", "New words"), ("--no-edit", "--reset-author")])
+@pytest.mark.usefixtures("on_either_system")
 def test_an_amend_of_a_covered_commit_passes_and_keeps_its_trailer(repo, flags):
     repo.work()
     before = repo.trailers()
@@ -60,6 +63,7 @@ def test_an_amend_of_a_covered_commit_passes_and_keeps_its_trailer(repo, flags):
     assert repo.trailers() == before != []
 
 
+@pytest.mark.usefixtures("on_either_system")
 def test_an_amend_cannot_take_the_handover_out_or_add_code_to_an_exempt_commit(repo):
     repo.work()
     repo.git("rm", "-q", repo.handovers()[-1])
@@ -72,6 +76,7 @@ def test_an_amend_cannot_take_the_handover_out_or_add_code_to_an_exempt_commit(r
     assert len(repo.files_in()) == 3
 
 
+@pytest.mark.usefixtures("on_either_system")
 def test_rewording_an_uncovered_commit_is_an_empty_diff(repo):
     repo.try_bare_commit("--no-verify")
     repo.git("commit", "--amend", "-m", "Better words")
@@ -87,6 +92,7 @@ def test_waivers_are_in_the_open(repo):
     assert 'Bare (waived: "rename only")' in repo.boot().partition("NOT IN ANY HANDOVER")[2].partition("\n\n")[0]
 
 
+@pytest.mark.usefixtures("on_either_system")
 def test_fixups_empty_commits_and_the_notebook_alone_are_not_gated(repo):
     for flag in ("--fixup=HEAD", "--squash=HEAD", "--fixup=amend:HEAD"):
         repo.change()
@@ -105,6 +111,7 @@ def test_fixups_empty_commits_and_the_notebook_alone_are_not_gated(repo):
         "git merge -s ours --no-edit side && echo x >> code.py && git commit -a --amend --no-edit",
     ],
 )
+@pytest.mark.usefixtures("on_either_system")
 def test_merges_and_replays_are_not_gated(repo, script):
     repo.git("switch", "-qc", "side")
     repo.try_bare_commit("--no-verify")

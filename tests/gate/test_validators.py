@@ -149,6 +149,7 @@ def test_a_catastrophic_pattern_cannot_hang_the_hook(repo):
     assert repo.json("note", "match", "--command", "a" * 60 + "!")["results"] == []
 
 
+@pytest.mark.usefixtures("on_either_system")
 def test_retry_after_a_refusal_keeps_what_was_to_be_recorded(repo):
     declare(repo, "test -e .git/fixed")
     refusal = repo.work("Work", "--decide", "Cap at five", "--why", "60 s", status=1).stderr
@@ -190,6 +191,7 @@ def test_on_a_terminal_trust_approves_only_on_a_yes_and_it_can_be_revoked(repo, 
     assert "Not approved here" in repo.boot()
 
 
+@pytest.mark.usefixtures("on_either_system")
 def test_a_merge_is_held_only_to_the_forbidden_lines_that_it_adds_itself(repo):
     repo.git("switch", "-qc", "side")
     repo.write("code.py", "print('theirs')\n")
@@ -204,3 +206,18 @@ def test_a_merge_is_held_only_to_the_forbidden_lines_that_it_adds_itself(repo):
     assert "code.py:1:" not in refusal
     repo.write("code.py", "print('theirs')\nours\n")
     repo.git("commit", "-a", "--no-edit")
+
+
+@pytest.mark.usefixtures("on_either_system")
+def test_a_retry_keeps_the_author_and_a_conflicted_merge_meets_the_validators(repo):
+    repo.git("switch", "-qc", "side")
+    assert repo.refuses_bare_commit("--author", "other <other@example.com>")
+    repo.quaderno("commit", "--retry", "--next", "Merge")
+    assert repo.git("log", "-1", "--format=%an") == "other"
+    repo.git("switch", "-q", "main")
+    repo.work()
+    repo.configure("[[validator]]\nname = 'lint'\nrun = 'false'\nblocks = 'it is untidy'")
+    repo.quaderno("trust", "--yes")
+    repo.git("merge", "side", status=1)
+    repo.write("code.py", "resolved\n")
+    assert "it is untidy" in repo.run("git", "commit", "-a", "--no-edit", status=1).stderr

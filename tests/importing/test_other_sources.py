@@ -155,3 +155,25 @@ def test_an_adr_in_any_template_is_one_decision(importing, text):
 def test_a_status_may_repeat_its_heading(importing):
     importing.files({"adr/0003-go.md": "# Use Go\n## Status\nStatus: Proposed\n## Decision\nGo."})
     assert list(importing.items("pending")) == ["Use Go"]
+
+
+def test_beads_blocks_in_every_way_that_it_has_and_a_template_is_no_task(importing):
+    def issue(title, link="", on="", **more):
+        links = [{"depends_on_id": on, "type": link}] if link else []
+        return {"id": title, "title": f"Do {title}", "status": "open", "priority": 2, "dependencies": links, **more}
+
+    issues = [
+        *(issue("base"), issue("epic", "blocks", "base"), issue("child", "parent-child", "epic")),
+        *(issue("sum", "waits-for", "epic"), issue("fallback", "conditional-blocks", "base")),
+        issue("pattern", is_template=True),
+    ]
+    importing.files({".beads/issues.jsonl": jsonl(*issues)}, ".beads")
+    assert list(importing.items("pending")) == ["Do base"]
+    assert set(importing.items("blocked")) == {"Do epic", "Do child", "Do sum", "Do fallback"}
+
+
+def test_mulchs_archive_is_imported_as_retired(importing):
+    record = {"type": "convention", "id": "mx-1", "content": "Use tabs.", "classification": "tactical"}
+    importing.files({".mulch/archive/core.jsonl": "# ARCHIVED: not for active use\n" + jsonl(record)}, ".mulch")
+    assert not importing.store.notes.active
+    assert "Archived" in importing.store.notes.find("1").field("why")

@@ -32,9 +32,11 @@ def test_a_host_is_set_up_once_checked_and_undone(repo, host):
     if host == "generic":
         assert after.keys() == before.keys()
     else:
-        registered = (tomllib if host == "codex" else json).loads(after[layout.mcp_file].decode())
-        assert registered["mcp_servers" if host == "codex" else "mcpServers"]["quaderno"]["args"] == ["quaderno", "mcp"]
-        for entries in json.loads(after[layout.hooks_file])["hooks"].values():
+        if layout.mcp_file:
+            registered = (tomllib if host == "codex" else json).loads(after[layout.mcp_file].decode())
+            servers = registered["mcp_servers" if host == "codex" else "mcpServers"]
+            assert servers["quaderno"]["args"] == ["quaderno", "mcp"]
+        for entries in () if layout.plugin else json.loads(after[layout.hooks_file])["hooks"].values():
             hook = entries[0].get("hooks", entries)[0]
             assert repo.shell(hook.get("command") or hook["bash"], PATH=SYSTEM_PATH, stdin="{}").output == ""
         assert f"ok      {host}: set up" in repo.quaderno("doctor").stdout
@@ -97,3 +99,31 @@ def test_uninstall_takes_our_whole_codex_table_and_no_other(repo):
         "before": {"command": "a"},
         "after": {"command": "b"},
     }
+
+
+def test_comments_in_geminis_settings_are_kept(repo):
+    theirs = '{\n  // Ours\n  "theme": "a//b" /* dark */\n}\n'
+    repo.write(".gemini/settings.json", theirs)
+    repo.quaderno("init", "--agent", "gemini")
+    assert all(comment in repo.read(".gemini/settings.json") for comment in ("// Ours", '"a//b"', "/* dark */"))
+    assert "ok      gemini" in repo.quaderno("doctor").stdout
+    repo.quaderno("uninstall")
+    assert repo.read(".gemini/settings.json") == theirs
+
+
+@pytest.mark.parametrize("hosts", [("claude-code",), ("claude-code", "codex"), ("codex", "claude-code")])
+def test_a_file_that_only_includes_another_does_not_get_the_block_too(repo, hosts):
+    repo.write("CLAUDE.md", "@AGENTS.md\n")
+    repo.write("AGENTS.md", "Be brief.\n")
+    for host in hosts:
+        repo.quaderno("init", "--agent", host)
+    assert (repo.read("CLAUDE.md") + repo.read("AGENTS.md")).count("git-quaderno begin") == 1
+    assert "ok      claude-code" in repo.quaderno("doctor").stdout
+
+
+def test_in_a_linked_worktree_doctor_checks_the_hooks_that_codex_loads(repo):
+    side = repo.worktree("side")
+    side.quaderno("init", "--agent", "codex")
+    assert f"run this in {repo.path}" in side.quaderno("doctor").stdout
+    repo.quaderno("init", "--agent", "codex")
+    assert "ok      codex" in side.quaderno("doctor").stdout

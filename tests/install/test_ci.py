@@ -58,6 +58,7 @@ def test_the_job_checks_reviews_and_keeps_one_comment(repo, tmp_path, runner, fo
             "CI_MERGE_REQUEST_PROJECT_ID": "5",
             "CI_MERGE_REQUEST_IID": "7",
             "CI_MERGE_REQUEST_DIFF_BASE_SHA": base,
+            "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
             "CI_COMMIT_SHA": head,
             "QUADERNO_GITLAB_TOKEN": token,
         }
@@ -133,3 +134,59 @@ def test_it_asks_for_a_source_and_keeps_what_people_wrote(repo):
     assert repo.read(".gitlab-ci.yml") == theirs
     assert not os.path.exists(repo.path / ".gitlab")
     assert repo.read(WORKFLOW).endswith("# mine\n")
+
+
+@pytest.mark.parametrize(
+    ("theirs", "makes_own_pipeline"),
+    [
+        ("test:\n  script: make\n", False),
+        ("include:\n  - project: other/ci\n    file: all.yml\n", False),
+        ("test:\n  script: make\n  rules: !reference [.base, rules]\n", False),
+        ("workflow:\n  rules:\n    - if: $CI_MERGE_REQUEST_IID\n      when: never\n    - when: always\n", False),
+        ('workflow:\n  rules:\n    - if: $CI_PIPELINE_SOURCE == "merge_request_event"\n', True),
+        (".base:\n  only: [merge_requests]\ntest:\n  extends: .base\n", True),
+        ("", True),
+    ],
+)
+def test_on_gitlab_our_job_joins_the_kind_of_pipeline_that_the_project_has(repo, theirs, makes_own_pipeline):
+    repo.write(".gitlab-ci.yml", theirs)
+    repo.quaderno("init", "--ci", "gitlab", "--source", SOURCE)
+    (rule,) = yaml.safe_load(repo.read(".gitlab/quaderno.yml"))["quaderno-review"]["rules"]
+    assert ("merge_request_event" in rule["if"]) == makes_own_pipeline
+    assert "gitlab" not in repo.quaderno("doctor").stdout
+    repo.write(".gitlab-ci.yml", "test:\n  script: make\n")
+    assert ("failing tests can merge" in repo.quaderno("doctor").stdout) == makes_own_pipeline
+
+
+def test_on_gitlab_the_rules_come_from_the_targets_tip(repo):
+    repo.quaderno("init", "--ci", "gitlab", "--source", SOURCE)
+    repo.git("commit", "-qm", "Set up", "--no-verify")
+    repo.configure("[gate]\npolicy = 'off'")
+    fork_point, clone = repo.git("rev-parse", "HEAD"), repo.clone("clone")
+    clone.try_bare_commit()
+    variables = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": fork_point, "CI_COMMIT_SHA": "HEAD", "CI_DEFAULT_BRANCH": "main"}
+    (script,) = scripts(clone, "gitlab", "review")
+    clone.run("bash", "-ec", script, **variables)
+    repo.configure("")
+    assert "code.py" in clone.run("bash", "-ec", script, status=1, **variables).output
+
+
+@pytest.mark.parametrize("runner", ["workflow", "action"])
+def test_the_check_passes_in_a_merge_queue_and_nothing_deprecated_is_used(repo, runner):
+    repo.quaderno("init", "--ci", "github", "--source", SOURCE)
+    text = repo.read(WORKFLOW) if runner == "workflow" else (PROJECT / "action.yml").read_text()
+    assert "merge_group" in yaml.safe_load(repo.read(WORKFLOW))[True]  # YAML reads `on` as true.
+    assert not any(old in text for old in ("checkout@v4", "setup-python@v5", "update-environment"))
+    repo.run("bash", "-ec", scripts(repo, runner, "review")[-1], GITHUB_EVENT_NAME="merge_group", RANGE="..")
+
+
+@pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
+@pytest.mark.parametrize(("faults", "posted"), [(["cut"], 1), (["limit"], 1), (["limit"] * 9, 0)])
+def test_a_forge_that_falters_is_asked_again_a_few_times_and_the_true_cause_is_given(repo, forge, faults, posted):
+    repo.work()
+    forge.faults = list(faults)
+    variables = {"CI_API_V4_URL": forge.url, "CI_OPEN_MERGE_REQUESTS": "5!7", "QUADERNO_GITLAB_TOKEN": "write"}
+    told = repo.quaderno("review", "HEAD~..HEAD", "--post", "gitlab", **variables).stderr
+    assert len(forge.comments) == posted
+    assert ("rate limit" in told) == (not posted)
+    assert "fork" not in told

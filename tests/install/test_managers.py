@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from sandbox import SYSTEM_PATH, Repo, required
+from sandbox import PROJECT, SYSTEM_PATH, Repo, required
 
 COUNT = "echo theirs >> .git/ran"
 FRAMEWORK = f"""\
@@ -190,3 +190,25 @@ def test_someones_unstaged_edit_to_a_hook_is_not_staged(plain):
     plain.write(".githooks/pre-commit", plain.read(".githooks/pre-commit") + "# half done\n")
     assert ".githooks/pre-commit (not staged)" in plain.quaderno("init").stdout
     assert "half done" not in plain.git("diff", "--cached")
+
+
+def test_prek_is_gated_when_it_prefers_its_own_config(plain):
+    plain.write(".pre-commit-config.yaml", FRAMEWORK)
+    hook = '{id = "theirs", name = "theirs", entry = "true", language = "system"}'
+    plain.write("prek.toml", f'[[repos]]\nrepo = "local"\nhooks = [{hook}]\n')
+    plain.run("prek", "install")
+    plain.git("add", "-A")
+    plain.quaderno("init")
+    plain.git("commit", "-qm", "Start", "--no-verify")
+    assert plain.refuses_bare_commit()
+    assert "ok      commit-msg" in plain.quaderno("doctor").stdout
+
+
+def test_doctor_knows_a_hook_in_gits_config_exactly_when_git_runs_it(repo):
+    newest = PROJECT / ".tools/newest-git/bin"
+    repo.quaderno("uninstall")
+    repo.git("config", "hook.notebook.command", "git quaderno hook commit-msg")
+    repo.git("config", "hook.notebook.event", "commit-msg")
+    for path in (os.environ["PATH"], f"{newest}{os.pathsep}{os.environ['PATH']}"):
+        says_ok = "ok      commit-msg" in repo.quaderno("doctor", status=None, PATH=path).stdout
+        assert says_ok == repo.refuses_bare_commit(PATH=path)

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -117,3 +118,34 @@ def test_a_codex_call_with_parsed_arguments_and_a_bare_output(repo, episodes):
     for payload in (call, {"type": "function_call_output", "output": "Process exited with code 2\nerror: no"}):
         session.add(type="response_item", payload={**payload, "call_id": "c1"})
     assert [error["message"] for error in episodes(session)[0]["errors"]] == ["error: no"]
+
+
+def test_what_the_user_types_into_a_tools_result_is_the_users(repo, episodes):
+    rejection = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+    session = ClaudeCode(repo.path).ask("Tidy up").tool("Bash", {"command": "rm x"}, rejection + "Never delete", True)
+    session.tool("AskUserQuestion", {}, "Answered.", toolUseResult={"answers": {"Which store?": "SQLite"}})
+    session.run("cat log", rejection + "A quotation")
+    requests = [episode["request"] for episode in episodes(session)]
+    assert requests == ["Tidy up", "Never delete", "SQLite (asked: Which store?)"]
+
+
+def test_geminis_summary_is_no_request_when_it_starts_with_a_scratchpad(repo, episodes):
+    session = Gemini(repo.path).ask("Go").user("<scratchpad>Hm</scratchpad>\n<state_snapshot>So far</state_snapshot>")
+    assert [(episode["request"], episode["compactions"]) for episode in episodes(session)] == [("Go", 1)]
+
+
+def test_a_long_command_of_codex_gets_its_status_from_a_later_call(repo, episodes):
+    session = OlderCodex(repo.path).ask("Go").tool("exec_command", {"cmd": "make"}, "Process running with session ID 7")
+    session.tool("write_stdin", {"session_id": 7}, "Process exited with code 2\nOutput:\nerror: no rule")
+    assert [(ran["command"], ran["exit"]) for ran in episodes(session)[0]["commands"]] == [("make", 2)]
+
+
+def test_a_compressed_transcript_is_read_and_a_damaged_one_is_named(repo, quaderno):
+    zstd = pytest.importorskip("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+    session = Codex(repo.path).ask("Long ago")
+    packed = repo.write(f"{session.path}.zst", zstd.compress(session.content))
+    quaderno("transcript", "index")
+    assert quaderno("transcript", "list", "--json")["sessions"][0]["request"] == "Long ago"
+    assert quaderno("transcript", "index").out.startswith("Nothing new")
+    packed.write_bytes(b"damaged")
+    assert packed.name in repo.quaderno("transcript", "index", packed, status=None).output

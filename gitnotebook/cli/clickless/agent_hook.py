@@ -41,6 +41,7 @@ def run_agent_hook(arguments: list[str]) -> int:
         return 0
     host = host_of(payload, flags.get("--host", ""))
     event = host.read(payload, flags.get("--event") or str(payload.get("hook_event_name")))
+    event.scope = flags.get("--from", "")
     if answer := respond(host, event):
         reply = json.dumps(host.write(event, answer), ensure_ascii=False)
         sys.stdout.buffer.write(reply.encode(errors="replace") + b"\n")

@@ -6,6 +6,7 @@ import sys
 from gitnotebook.cli.shared.output import complain, say_findings, warn
 from gitnotebook.errors import Finding, QuadernoError, RefusedError
 from gitnotebook.gate.commit_hooks import commit_msg, pre_commit
+from gitnotebook.gate.wiring import is_left_to_ci
 from gitnotebook.git.repository import Repository
 from gitnotebook.text import one_line
 
@@ -27,6 +28,10 @@ def run_hook(name: str, arguments: list[str]) -> int:
     try:
         warnings = _run(Repository(), name, arguments)
     except RefusedError as refusal:
+        # A secret that is pushed cannot be called back, so that is still refused.
+        if is_left_to_ci(Repository()) and all(finding.rule != "secret" for finding in refusal.findings):
+            warn(f"quaderno: this passes here, and is left to CI: {refusal.problem.removeprefix('commit refused: ')}")
+            return 0
         complain(refusal)
         return REFUSED
     except QuadernoError as error:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitnotebook.hosts.common.host import Host
-from gitnotebook.hosts.common.host_files import HostFiles, hook_group
+from gitnotebook.hosts.common.host_files import HostFiles, hook_group, in_user_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,14 +31,16 @@ class ClaudeCode(Host):
             skills=".claude/skills",
             hooks_file=".claude/settings.json",
             local_hooks_file=".claude/settings.local.json",
+            user_file=in_user_folder("CLAUDE_CONFIG_DIR", "~/.claude", "settings.json"),
             hooks={
                 "SessionStart": hook_group(timeout=10),
                 "SubagentStart": hook_group(timeout=10),
                 "UserPromptSubmit": hook_group(timeout=10),
                 "PreCompact": hook_group(timeout=10),
                 "Stop": hook_group(timeout=10),
-                "PreToolUse": hook_group("Bash|Edit|Write|NotebookEdit", timeout=10),
-                "PostToolUseFailure": hook_group("Bash", timeout=10),
+                "PreToolUse": hook_group("Bash|PowerShell|Monitor|Edit|Write|NotebookEdit", timeout=10),
+                "PostToolUse": hook_group("Bash|PowerShell", timeout=10),
+                "PostToolUseFailure": hook_group("Bash|PowerShell", timeout=10),
                 "SessionEnd": hook_group(),
             },
             mcp_file=".mcp.json",

@@ -39,6 +39,11 @@ _NEVER_RAN = re.compile(
     r"<tool_use_error>|PreToolUse:|The user doesn't want|\[Request interrupted|Permission (?:to use|for this)"
     r"|[^\n]*(?:requires? approval|requested permissions)"
 )
+_REJECTED_WITH_WORDS = (
+    r"(?s)(?:The user doesn't want|Permission for this tool use)[^\n]{0,400}?[Tt]he user said:\s*"
+    r"(?!\s|The user wants to clarify)(.*?)(?:\n\nNote: The user's next message.*)?\Z"
+)
+_ANSWERED = r"(?:User has answered your questions|Your questions have been answered|The user answered):"
 
 
 def home() -> str:
@@ -131,6 +136,21 @@ def _told_by_message(record: Record) -> Iterator[Event | Result]:
                 yield from _call(text_in(block.get("id")), block["name"], block["input"])
     for block in results:
         yield _result(record, block)
+        if said := _typed_in_result(record, block):
+            yield Event(Kind.REQUEST, typed_by_the_user([said]))
+
+
+def _typed_in_result(record: Record, block: Record) -> str:
+    """Return what the user typed as they rejected a tool call, or answered the agent's questions."""
+    output, details = both_ends(text_in(block.get("content"))), record.get("toolUseResult")
+    if block.get("is_error"):
+        rejection = re.match(_REJECTED_WITH_WORDS, output)
+        return rejection[1] if rejection else ""
+    if isinstance(details, dict) and isinstance(details.get("answers"), dict):
+        answers = [(question, text_in(answer)) for question, answer in details["answers"].items()]
+    else:
+        answers = re.findall(r'(?s)"(.*?)"="(.*?)"(?=, "|\.(?: |$)| )', output) if re.match(_ANSWERED, output) else []
+    return "\n".join(f"{answer} (asked: {question})" for question, answer in answers)
 
 
 def _request(content: object) -> Event:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitnotebook.hosts.common.host import Host, all_text
-from gitnotebook.hosts.common.host_files import HostFiles, hook_group
+from gitnotebook.hosts.common.host_files import HostFiles, hook_group, in_user_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ class Codex(Host):
     title = "Codex"
 
     hides_session_from_mcp = True
-    tells_exit_status = False
 
     own_turn_starts = (
         "<environment_context",
@@ -37,6 +36,8 @@ class Codex(Host):
             instructions="AGENTS.md",
             skills=".agents/skills",
             hooks_file=".codex/hooks.json",
+            user_file=in_user_folder("CODEX_HOME", "~/.codex", "hooks.json"),
+            reads_main_checkout=True,
             hooks={
                 "SessionStart": hook_group(timeout=10),
                 "SubagentStart": hook_group(timeout=10),
@@ -53,8 +54,8 @@ class Codex(Host):
             ),
         )
 
-    def failure(self, payload: Payload) -> str:
-        return all_text(payload.get("tool_response"))
+    def result(self, payload: Payload) -> tuple[str, bool | None]:
+        return all_text(payload.get("tool_response")), None
 
     def users_content(self, record: Payload) -> Any:
         payload = record["payload"]

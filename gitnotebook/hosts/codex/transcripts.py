@@ -31,6 +31,7 @@ from gitnotebook.hosts.common.users_turns import typed_by_the_user
 # The cleanest stream is that of finished items. Then come the events of older versions, and what the model saw.
 _ITEMS, _EVENTS, _MODELS_VIEW = range(3)
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
+_MOST_RUNNING = 50
 _BOOKKEEPING = ("world_state", "token_usage_record")
 
 
@@ -66,7 +67,7 @@ def read(record: Record, context: Context) -> Told | None:
         case "event_msg", dict(payload):
             return _finished(payload, _EVENTS)
         case "response_item", dict(payload):
-            return _as_the_model_saw(payload)
+            return _as_the_model_saw(payload, context)
         case kind, _ if kind not in _BOOKKEEPING:
             return None
     return []
@@ -109,7 +110,7 @@ def _script(command: str | list[str]) -> str:
     return words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else shlex.join(words)
 
 
-def _as_the_model_saw(item: Record) -> Told:
+def _as_the_model_saw(item: Record, context: Context) -> Told:
     call = text_in(item.get("call_id"))
     match item.get("type"), item.get("role"):
         case "message", "user":
@@ -118,13 +119,20 @@ def _as_the_model_saw(item: Record) -> Told:
             return [Event(Kind.REPLY, text_in(item["content"]), stream=_MODELS_VIEW)]
         case "function_call", _:
             arguments = item["arguments"] or {}
-            return _call(call, item["name"], json.loads(arguments) if isinstance(arguments, str) else arguments)
+            arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
+            if item["name"] == "write_stdin" and (first := context.running.get(f"process {arguments['session_id']}")):
+                context.running[call] = first
+            return _call(call, item["name"], arguments)
         case "custom_tool_call", _:
             return _call(call, item["name"], {"input": item["input"]})
         case "local_shell_call", _:
             return _call(call, "local_shell", item["action"])
         case "function_call_output" | "custom_tool_call_output", _:
-            return [_result(call, text_in(item["output"]))]
+            call, output = context.running.pop(call, call), text_in(item["output"])
+            # The status of a command that outlasts its call comes with a later `write_stdin`.
+            if waiting := re.search(r"(?m)^Process running with session ID (\d{1,12})$", output[:1000]):
+                context.running = dict([*context.running.items(), (f"process {waiting[1]}", call)][-_MOST_RUNNING:])
+            return [_result(call, output)]
     return []
 
 

@@ -16,13 +16,19 @@ class HookEvent:
         self.transcript = transcript
         self.subagent = ""
         self.follows_compaction = False
-        self.is_reminded = False
-        # This names another host that may have sent the event, through settings that are not its own.
-        self.possible_sender = ""
+        self.follows_clearing = False
+        # At such a stop a reminder would be lost, or would loop.
+        self.is_past_reminding = False
+        # The host sent this through another host's settings.
+        self.is_borrowed = False
+        # This is "user" or "plugin" for a hook that is not in the project's own settings.
+        self.scope = ""
         self.prompt = ""
         self.command = ""
         self.edited: list[str] = []
-        self.failure = ""
+        self.output = ""
+        # This is None where the host does not tell a command's exit status.
+        self.has_failed: bool | None = None
 
 
 class Answer:

@@ -36,13 +36,22 @@ class Host:
         "SessionEnd": "end",
     }
     # The tools' names are in lower case, and are those of all hosts, because one may call through another's settings.
-    shell_tools: tuple[str, ...] = ("bash", "shell", "run_shell_command", "exec_command", "powershell")
-    edit_tools: tuple[str, ...] = ("edit", "write", "multiedit", "notebookedit", "replace", "write_file", "create")
+    shell_tools: tuple[str, ...] = ("bash", "shell", "run_shell_command", "exec_command", "powershell", "monitor")
+    edit_tools: tuple[str, ...] = (
+        "edit",
+        "write",
+        "multiedit",
+        "notebookedit",
+        "replace",
+        "write_file",
+        "create",
+        "str_replace_editor",
+    )
 
+    takes_context_at_start = True
     takes_context_before_tool = True
     takes_context_with_prompt = True
-    # A host that does not tell a command's exit status gives any output as a failure's.
-    tells_exit_status = True
+    shell_runs_git_hooks = True
     starts_again_after_compaction = True
     shell_knows_session = True
     # Such a host gives its MCP servers none of its variables, although its shell has the session's id.
@@ -64,16 +73,16 @@ class Host:
     def read(self, payload: Payload, name: str) -> HookEvent:
         """Turn a hook's payload into an event. `name` is the host's name for the event."""
         session = payload.get("session_id") or payload.get("conversation_id") or payload.get("sessionId") or ""
-        folder = payload.get("cwd") or all_text(payload.get("workspace_roots")).partition("\n")[0] or "."
+        folder = payload.get("cwd") or self.folder_in(payload) or "."
         transcript = payload.get("transcript_path") or payload.get("transcriptPath") or ""
         event = HookEvent(self.events.get(name, ""), name, str(session), str(folder), str(transcript))
         event.subagent = str(payload.get("agent_id") or "")
         event.follows_compaction = payload.get("source") == "compact"
         was_cut_short = payload.get("status") in ("aborted", "error")
-        event.is_reminded = bool(payload.get("stop_hook_active") or payload.get("loop_count") or was_cut_short)
-        if name in Host.events and "timestamp" in payload and not transcript:
-            # Copilot sends this shape when it runs the hooks in Claude Code's settings.
-            event.possible_sender = "copilot"
+        is_reminded = payload.get("stop_hook_active") or payload.get("loop_count")
+        # Nothing can be written in plan mode, so the one reminder is kept for later.
+        event.is_past_reminding = bool(is_reminded or was_cut_short or payload.get("permission_mode") == "plan")
+        event.follows_clearing = payload.get("source") == "clear"
         event.prompt = all_text(payload.get("prompt"))
         self._read_tool_call(payload, event)
         return event
@@ -86,20 +95,25 @@ class Host:
         if tool in self.shell_tools:
             event.command = all_text(arguments.get("command") or arguments.get("cmd"))
             if event.kind == "after_tool":
-                event.failure = self.failure(payload)
+                event.output, event.has_failed = self.result(payload)
         elif tool == "apply_patch":
             event.edited = patched_paths(all_text(arguments))
-        elif tool in self.edit_tools:
-            path_keys = ("file_path", "path", "notebook_path")
+        elif tool in self.edit_tools and arguments.get("command") != "view":
+            path_keys = ("file_path", "filePath", "path", "notebook_path")
             event.edited = [all_text(arguments[key]) for key in path_keys if key in arguments]
+
+    def folder_in(self, payload: Payload) -> str:
+        """Return the folder of an event that has no `cwd`."""
+        return ""
 
     def tool_call(self, payload: Payload) -> tuple[str, Any]:
         """Return the tool's name and its arguments."""
         return str(payload.get("tool_name", "")), unwrapped(payload.get("tool_input"))
 
-    def failure(self, payload: Payload) -> str:
-        """Return the output of a command that failed, or an empty string if it succeeded."""
-        return all_text(payload.get("error"))
+    def result(self, payload: Payload) -> tuple[str, bool | None]:
+        """Return a command's output and whether it failed, which is None if the host does not say."""
+        error = all_text(payload.get("error"))
+        return error or all_text(payload.get("tool_response")), bool(error)
 
     def write(self, event: HookEvent, answer: Answer) -> Payload:
         """Put our answer in the shape that the host expects."""
@@ -142,6 +156,12 @@ def unwrapped(value: object) -> Any:
         return json.loads(value)
     except ValueError:
         return value
+
+
+def framed_result(text: str) -> tuple[str, bool]:
+    """Read a command's result as Gemini CLI and its offspring frame it, with a label before each part."""
+    output = re.sub(r"(?m)^(?:Output: |(?:Command|Directory|Signal): .*|Error: \(none\))", "", text)
+    return output, re.search(r"Exit Code: -?[1-9]", text) is not None
 
 
 def patched_paths(patch: str) -> list[str]:

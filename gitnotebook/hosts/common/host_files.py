@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import json
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -20,6 +23,10 @@ class HostFiles:
         skills: str = "",
         hooks_file: str = "",
         local_hooks_file: str = "",
+        user_file: str = "",
+        plugin: str = "",
+        allows_comments: bool = False,
+        reads_main_checkout: bool = False,
         hooks: dict[str, dict[str, Any]] | None = None,
         is_versioned: bool = False,
         mcp_file: str = "",
@@ -33,6 +40,15 @@ class HostFiles:
         self.hooks_file = hooks_file
         # The host also reads this one, which is meant to stay out of git.
         self.local_hooks_file = local_hooks_file
+        # This takes the place of the hooks file for all of a user's projects. It is a full path.
+        self.user_file = user_file
+        # For a host with no command hooks, the hooks file is a whole program, made from the template of this name.
+        self.plugin = plugin
+        self.allows_comments = allows_comments
+        # In a linked worktree, such a host takes its hooks from the main one.
+        self.reads_main_checkout = reads_main_checkout
+        # This is "user" or "plugin" where the hooks are not the project's own.
+        self.scope = ""
         # There is one entry for each event, under the host's name for it.
         self.hooks = hooks or {}
         # The hooks file of such a host must say `"version": 1`.
@@ -56,14 +72,29 @@ class HostFiles:
         if not self.hooks_file:
             return self
         is_in_own_folder = self.mcp_file.partition("/")[0] == self.hooks_file.partition("/")[0]
-        return HostFiles(
-            hooks_file=self.local_hooks_file or self.hooks_file,
-            hooks=self.hooks,
-            is_versioned=self.is_versioned,
-            mcp_file=self.mcp_file if is_in_own_folder else "",
-            server=self.server,
-            to_approve=self.to_approve if is_in_own_folder else "trust the folder.",
-        )
+        files = self._only_hooks(self.local_hooks_file or self.hooks_file)
+        if is_in_own_folder:
+            files.mcp_file = self.mcp_file
+        elif self.mcp_file:
+            files.to_approve = "trust the folder."
+        return files
+
+    def outside_project(self, scope: str, hooks_file: str) -> HostFiles:
+        """Keep only the hooks, which are silent where there is no notebook. Their commands say where they are from."""
+        files = self._only_hooks(hooks_file)
+        files.scope = scope
+        files.hooks = json.loads(json.dumps(self.hooks).replace(" 2>/dev/null", f" --from {scope} 2>/dev/null"))
+        return files
+
+    def _only_hooks(self, hooks_file: str) -> HostFiles:
+        files = HostFiles()
+        vars(files).update(vars(self), hooks_file=hooks_file, instructions="", skills="", mcp_file="")
+        return files
+
+
+def in_user_folder(variable: str, default: str, name: str) -> str:
+    """Return the path of one of a host's user-level files. The variable, if it is set, names their folder."""
+    return os.path.abspath(os.path.join(os.path.expanduser(os.environ.get(variable) or default), name))
 
 
 def hook_command(*flags: str) -> str:

@@ -69,6 +69,8 @@ class Context:
     # These digests of the latest messages show which ones a host repeats while it is replaying.
     messages: list[str] = field(default_factory=list)
     is_replaying: bool = False
+    # This maps a running command's number to its call, and a later call that asks after it to that same call.
+    running: dict[str, str] = field(default_factory=dict)
 
     def move_to(self, folder: object) -> None:
         self.folder = text_in(folder) or self.folder

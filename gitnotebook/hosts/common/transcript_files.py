@@ -1,16 +1,18 @@
 """Finding a host's transcripts, and what a reader of them must offer."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import NamedTuple, Protocol
+from typing import BinaryIO, NamedTuple, Protocol, cast
 
 from gitnotebook.hosts.common.json_lines import read_lines
 from gitnotebook.hosts.common.transcript_events import Context, Record, Told
 
 # A reader raises one of these for a record of a known type that has an unexpected shape.
 MISSHAPEN = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
+COMPRESSED = ".zst"
 _OPENING_LINES = 200
 
 
@@ -49,7 +51,7 @@ class TranscriptReader(NamedTuple):
 
 def transcripts_under(folder: str) -> list[str]:
     paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    return sorted(path for path in paths if path.endswith(".jsonl") and os.path.isfile(path))
+    return sorted(path for path in paths if path.endswith((".jsonl", ".jsonl" + COMPRESSED)) and os.path.isfile(path))
 
 
 def names_in(folder: str) -> list[str]:
@@ -58,6 +60,24 @@ def names_in(folder: str) -> list[str]:
     return []
 
 
+@contextmanager
+def opened(path: str) -> Iterator[BinaryIO]:
+    """Open a transcript, which its host may have compressed. A damaged one raises OSError."""
+    if not path.endswith(COMPRESSED):
+        with open(path, "rb") as file:
+            yield file
+        return
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with zstd.open(path) as unpacked:
+            yield cast(BinaryIO, unpacked)
+    except (zstd.ZstdError, EOFError) as error:
+        raise OSError(f"it cannot be decompressed: {error}") from error
+
+
 def opening_records(path: str) -> Iterator[Record]:
-    with suppress(OSError), open(path, "rb") as file:
+    with suppress(OSError), opened(path) as file:
         yield from (line.record for line in islice(read_lines(file), _OPENING_LINES) if line.record)

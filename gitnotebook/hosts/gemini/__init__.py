@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
-from gitnotebook.hosts.common.host import Host, all_text
-from gitnotebook.hosts.common.host_files import HostFiles, hook_group
+from gitnotebook.hosts.common.host import Host, all_text, framed_result
+from gitnotebook.hosts.common.host_files import HostFiles, hook_group, in_user_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,10 +30,12 @@ class Gemini(Host):
     takes_context_before_tool = False
     starts_again_after_compaction = False
     shell_knows_session = False
+    # It empties core.hooksPath for every command, on purpose, and we leave that so.
+    shell_runs_git_hooks = False
     # PreCompress comes before every turn, whether or not anything is then compressed.
     compaction_mark = b"<state_snapshot>"
 
-    own_turn_starts = ("<session_context", "<state_snapshot", "System: Please continue.")
+    own_turn_starts = ("<session_context", "<scratchpad>", "<state_snapshot", "System: Please continue.")
 
     def files(self) -> HostFiles:
         matchers = {"BeforeTool": "run_shell_command"}
@@ -44,16 +44,15 @@ class Gemini(Host):
             instructions="GEMINI.md",
             skills=".agents/skills",
             hooks_file=".gemini/settings.json",
+            user_file=in_user_folder("GEMINI_CLI_HOME", "~", ".gemini/settings.json"),
+            allows_comments=True,
             hooks=hooks,
             mcp_file=".gemini/settings.json",
             to_approve="trust the folder. Start it at the repository's root.",
         )
 
-    def failure(self, payload: Payload) -> str:
-        output = all_text(payload.get("tool_response"))
-        if not re.search(r"Exit Code: -?[1-9]", output):
-            return ""
-        return re.sub(r"(?m)^Output: ", "", output)
+    def result(self, payload: Payload) -> tuple[str, bool | None]:
+        return framed_result(all_text(payload.get("tool_response")))
 
     def write(self, event: HookEvent, answer: Answer) -> Payload:
         if answer.kind == "context":

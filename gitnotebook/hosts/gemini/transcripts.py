@@ -103,7 +103,8 @@ def _message(message: Record, context: Context) -> Told | None:
 
 
 def _users_turn(parts: list[str], key: str, context: Context) -> Told:
-    if "".join(parts[:1]).lstrip().startswith("<state_snapshot>"):
+    first = "".join(parts[:1]).lstrip()
+    if first.startswith(("<scratchpad>", "<state_snapshot>")) and "<state_snapshot>" in first:
         # The turns that a compression keeps are now written again, under new ids.
         context.is_replaying = True
         return [Event(Kind.COMPACTION, key=key)]

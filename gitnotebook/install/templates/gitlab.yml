@@ -7,15 +7,27 @@ quaderno-review:
   image: python:3.12
   inherit:
     default: [tags]
+  # This job must join the kind of pipeline that runs your tests. In one of its own, GitLab would merge without them.
   rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: @RULE@
   variables:
     GIT_DEPTH: "0"
     QUADERNO_SOURCE: @SOURCE@
   script:
     - python -P -m pip install --quiet "$QUADERNO_SOURCE"
-    - range="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}..$CI_COMMIT_SHA"
-    - git quaderno review "$range" --post gitlab >quaderno-review.md
+    - |
+      # The rules are those at the target's tip, which most pipelines are not told.
+      base=$CI_MERGE_REQUEST_TARGET_BRANCH_SHA
+      remote=origin
+      if [ "${CI_MERGE_REQUEST_PROJECT_ID:-$CI_PROJECT_ID}" != "${CI_PROJECT_ID:-$CI_MERGE_REQUEST_PROJECT_ID}" ]; then
+        remote=$CI_MERGE_REQUEST_PROJECT_URL.git
+      fi
+      if [ -z "$base" ] && git fetch --quiet "$remote" "refs/heads/${CI_MERGE_REQUEST_TARGET_BRANCH_NAME:-$CI_DEFAULT_BRANCH}"; then
+        base=$(git rev-parse FETCH_HEAD)
+      fi
+      base=${base:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
+      range="${base:?the target branch could not be fetched}..$CI_COMMIT_SHA"
+    - git quaderno review "$range" --post gitlab >quaderno-review.md || echo "The review failed, and the check still runs."
     - git quaderno check --range "$range"
   artifacts:
     when: always

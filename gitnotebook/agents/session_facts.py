@@ -1,0 +1,30 @@
+"""Gather the facts of a briefing as one agent's session sees them."""
+
+from gitnotebook.agents.preparing import MOST_READ_IN_A_HOOK
+from gitnotebook.briefing.facts import Facts
+from gitnotebook.git.repository import Repository
+from gitnotebook.history.opening import live_position
+from gitnotebook.hosts.common.hook_events import HookEvent
+from gitnotebook.hosts.common.host import Host
+from gitnotebook.local.agent_sessions import AgentSession
+from gitnotebook.model.layout import is_handover
+from gitnotebook.store.sources import FolderSource
+
+
+def facts_for(root: str, host: Host, event: HookEvent, task: str = "", newest: int = 0) -> Facts:
+    """With `newest`, only so many of the handovers are read."""
+    facts = Facts(Repository(root), task=task, session=event.session)
+    if newest:
+        source = facts.store.source
+        assert isinstance(source, FolderSource)
+        facts.store = facts.store.of(source.without(sorted(filter(is_handover, source.paths))[:-newest]))
+        facts.position, facts.is_partial = live_position(facts.store, facts.position.reader), True
+    facts.agent_session = event.session
+    facts.shell_runs_hooks = facts.shell_runs_hooks and host.shell_runs_git_hooks
+    facts.may_use_model = False
+    facts.most_indexed = MOST_READ_IN_A_HOOK
+    # The handovers that this session writes from its shell carry the id only if the host tells the shell.
+    if not host.shell_knows_session and not any(map(facts.identity.owns, facts.store.ledger.newest_first())):
+        facts.identity = facts.identity._replace(session="")
+        facts.session_began = AgentSession.named(facts.repository.git_dir, event.session).time_of("started")
+    return facts

@@ -1,0 +1,26 @@
+"""pi. It has no command hooks, so a plugin of ours sends us its events in Claude Code's shape."""
+
+from __future__ import annotations
+
+from gitnotebook.hosts.common.host import Host
+from gitnotebook.hosts.common.host_files import HostFiles, in_user_folder
+
+
+class Pi(Host):
+    name = "pi"
+    title = "pi"
+
+    takes_context_before_tool = False
+
+    def files(self) -> HostFiles:
+        return HostFiles(
+            instructions="AGENTS.md",
+            skills=".agents/skills",
+            hooks_file=".pi/extensions/quaderno.ts",
+            user_file=in_user_folder("PI_CODING_AGENT_DIR", "~/.pi/agent", "extensions/quaderno.ts"),
+            plugin="pi.js",
+            to_approve="start it again at the repository's root, so that it loads the extension.",
+        )
+
+
+HOST = Pi()

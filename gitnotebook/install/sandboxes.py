@@ -1,0 +1,191 @@
+"""`init --sandbox`: one bootstrap script, joined to the set-up of each kind of hosted sandbox."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from importlib.resources import files
+from typing import Any
+
+from gitnotebook.errors import UnreadableError, UsageError
+from gitnotebook.gate.wiring import read_project_file
+from gitnotebook.git.repository import Repository
+from gitnotebook.hosts.common.host_files import hook_command
+from gitnotebook.install.agents import HOST_FILES
+from gitnotebook.install.copilot_workflow import WORKFLOW, with_step, without_step
+from gitnotebook.install.json_settings import JsonSettings
+from gitnotebook.install.marks import read_file
+from gitnotebook.model.layout import FOLDER
+from gitnotebook.recording.transaction import Transaction
+
+# Each kind of sandbox has the host that works in it. A dev container may hold any.
+SANDBOXES = {
+    "claude-web": "claude-code",
+    "copilot": "copilot",
+    "cursor": "cursor",
+    "codex": "codex",
+    "devcontainer": "",
+}
+SCRIPT = f"{FOLDER}/bootstrap.sh"
+_RUN = f"sh {SCRIPT}"
+_CURSOR = ".cursor/environment.json"
+_DEV_CONTAINERS = (".devcontainer/devcontainer.json", ".devcontainer.json")
+_AFTER_CREATING = "postCreateCommand"
+_SECONDS_TO_INSTALL = 300
+_WITHOUT_THE_TOOL = (
+    "This project keeps a notebook, and its tool, git quaderno, is not installed here. Before you start, read "
+    ".quaderno/MANUAL.md, .quaderno/CURRENT_STATE.md and the newest files in .quaderno/handovers/. "
+    "The file names in .quaderno/notes/ are its lessons. With each commit add a handover, as .quaderno/README.md shows."
+)
+_CLAUDE_START = (
+    f'if [ "$CLAUDE_CODE_REMOTE" = true ]; then sh "${{CLAUDE_PROJECT_DIR:-.}}/{SCRIPT}" --claude-hook || true; '
+    f"else {hook_command()}; fi"
+)
+
+
+def _script() -> bytes:
+    answer = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": _WITHOUT_THE_TOOL}}
+    text = (files("gitnotebook.install") / "templates/bootstrap.sh").read_text(encoding="utf-8")
+    return text.replace("@WITHOUT_THE_TOOL@", json.dumps(answer)).encode()
+
+
+def _join_claude(settings: JsonSettings) -> None:
+    """The hooks of one event run at once, so one command must both install and brief."""
+    for handler in settings.our_handlers("SessionStart"):
+        handler.update(command=_CLAUDE_START, timeout=_SECONDS_TO_INSTALL)
+
+
+def _join_copilots_start(settings: JsonSettings) -> None:
+    for handler in settings.our_handlers("sessionStart"):
+        told = json.dumps({"additionalContext": _WITHOUT_THE_TOOL})
+        handler["bash"] = str(handler.get("bash")).replace("|| true", f"|| echo '{told}'")
+
+
+def _before(command: str) -> str:
+    """Ours goes first, so that it runs whatever comes of theirs, and theirs still gives the exit status."""
+    return command if SCRIPT in command else "; ".join(filter(None, [_RUN, command]))
+
+
+def _join_cursor(settings: JsonSettings) -> None:
+    # What `install` leaves on disk is cached, and `start` runs in each clone.
+    for key in ("install", "start"):
+        settings.data[key] = _before(settings.text_at(key))
+
+
+def _join_dev_container(settings: JsonSettings) -> None:
+    present = settings.data.get(_AFTER_CREATING)
+    if isinstance(present, dict):
+        present.setdefault("quaderno", _RUN)
+    elif isinstance(present, list):
+        settings.data[_AFTER_CREATING] = {"project": present, "quaderno": _RUN}
+    else:
+        settings.data[_AFTER_CREATING] = _before(settings.text_at(_AFTER_CREATING))
+
+
+def _leave(settings: JsonSettings) -> None:
+    for key in ("install", "start", _AFTER_CREATING):
+        value: Any = settings.data.get(key)
+        if isinstance(value, str) and value.startswith(_RUN):
+            value = value.removeprefix(_RUN).removeprefix("; ")
+        elif isinstance(value, dict) and value.get("quaderno") == _RUN:
+            value = {name: command for name, command in value.items() if name != "quaderno"}
+            value = value["project"] if list(value) == ["project"] and isinstance(value["project"], list) else value
+        else:
+            continue
+        if value:
+            settings.data[key] = value
+        else:
+            del settings.data[key]
+
+
+def _dev_container(repository: Repository) -> str:
+    return next(filter(repository.has_file, _DEV_CONTAINERS), "")
+
+
+def _joins(repository: Repository, name: str) -> Iterator[tuple[str, Callable[[JsonSettings], None]]]:
+    if name == "claude-web":
+        yield HOST_FILES["claude-code"].hooks_file, _join_claude
+    elif name == "copilot":
+        yield HOST_FILES["copilot"].hooks_file, _join_copilots_start
+    elif name == "cursor":
+        yield _CURSOR, _join_cursor
+    elif name == "devcontainer":
+        yield _dev_container(repository) or _DEV_CONTAINERS[0], _join_dev_container
+
+
+def _settings(transaction: Transaction, path: str) -> JsonSettings:
+    return JsonSettings(path, read_file(transaction, path), allows_comments=path in (_CURSOR, *_DEV_CONTAINERS))
+
+
+def add_sandboxes(transaction: Transaction, names: Sequence[str], source: str) -> list[str]:
+    """Return the paths that changed. Each sandbox's host must be set up already."""
+    if not source:
+        fix = "Add --source URL, such as git+https://example.com/git-quaderno.git@v0.2.0"
+        raise UsageError("--sandbox needs to know where a sandbox can install git-quaderno from", fix)
+    planned = {SCRIPT: _script()}
+    for name in names:
+        for path, join in _joins(transaction.repository, name):
+            settings = _settings(transaction, path)
+            if path in _DEV_CONTAINERS and not settings.data:
+                settings.data["image"] = "mcr.microsoft.com/devcontainers/python:3"
+            if path == _CURSOR and not settings.data:
+                transaction.notices.append(
+                    f"{_CURSOR} is new, and Cursor prefers it to a personal or a team's environment."
+                )
+            join(settings)
+            planned[path] = settings.content
+    if "copilot" in names:
+        planned[WORKFLOW] = with_step(read_file(transaction, WORKFLOW), f"{_RUN} --gate-in-ci")
+        if not transaction.repository.has_file(".github/workflows/quaderno.yml"):
+            transaction.notices.append("In Copilot's cloud only CI can refuse a commit: git quaderno init --ci github")
+    if "codex" in names:
+        transaction.notices.append(
+            f"In your Codex environment, paste this into both the setup and the maintenance script:\n  {_RUN}"
+        )
+    if not is_pinned(source):
+        transaction.notices.append(f"{source} names no tag or commit, so each sandbox installs whatever is newest.")
+    changed = [path for path, content in planned.items() if content != read_file(transaction, path)]
+    for path in changed:
+        transaction.write_shared(path, planned[path])
+    return changed
+
+
+def is_pinned(source: str) -> bool:
+    return not source.startswith("git+") or "@" in source.rpartition("/")[2] or ".git@" in source
+
+
+def remove_sandboxes(transaction: Transaction) -> list[str]:
+    """Take the script out, and our lines in the sandboxes' own files. The hooks go with their hosts."""
+    repository, planned = transaction.repository, {}
+    for path in (_CURSOR, *_DEV_CONTAINERS):
+        if SCRIPT in read_project_file(repository, path):
+            settings = _settings(transaction, path)
+            _leave(settings)
+            planned[path] = settings.content if settings.data or settings.has_comments else b""
+    if SCRIPT in read_project_file(repository, WORKFLOW):
+        planned[WORKFLOW] = without_step(read_file(transaction, WORKFLOW))
+    if read_project_file(repository, SCRIPT):
+        planned[SCRIPT] = b""
+    for path, content in planned.items():
+        transaction.replace_or_remove(path, content or None)
+    return list(planned)
+
+
+def joined_sandboxes(repository: Repository) -> dict[str, str]:
+    """Map each kind of sandbox whose set-up runs the script to what is wrong with it, if anything."""
+    places = {
+        "claude-web": HOST_FILES["claude-code"].hooks_file,
+        "copilot": WORKFLOW,
+        "cursor": _CURSOR,
+        "devcontainer": _dev_container(repository),
+    }
+    script, found = read_project_file(repository, SCRIPT), {}
+    for name, path in places.items():
+        text = read_project_file(repository, path)
+        if SCRIPT not in text:
+            continue
+        found[name] = "" if script.encode() == _script() else f"{SCRIPT} is missing, or is not the present version"
+        try:
+            if path.endswith(".json"):
+                JsonSettings(path, text.encode(), allows_comments=name != "claude-web")
+        except UnreadableError as error:
+            found[name] = f"{path}:{error.finding.line}: {error.finding.problem}"
+    return found

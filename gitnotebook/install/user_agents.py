@@ -1,0 +1,54 @@
+"""`init --agent HOST --user`: set a host up once, for every repository of this user's that has a notebook."""
+
+import os
+import stat
+from collections.abc import Sequence
+from contextlib import suppress
+
+from gitnotebook.errors import UsageError
+from gitnotebook.hosts.common.host_files import HostFiles
+from gitnotebook.hosts.registry import all_hosts
+from gitnotebook.install.agents import planned_files, without_our_entries
+from gitnotebook.local.disk import write_atomically
+from gitnotebook.model.layout import MAX_BYTES
+
+
+def user_files() -> dict[str, HostFiles]:
+    return {host.name: (files := host.files()).outside_project("user", files.user_file) for host in all_hosts()}
+
+
+def _read(path: str) -> bytes:
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        return file.read(MAX_BYTES + 1)
+    return b""
+
+
+def _write(path: str, content: bytes) -> None:
+    """The file is the user's own, so a link to it is followed, and it keeps its permissions."""
+    mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else 0o666
+    write_atomically(os.path.realpath(path), content, mode)
+
+
+def add_for_user(names: Sequence[str]) -> list[str]:
+    """Return the paths that changed. If one file cannot be read, none is written."""
+    hosts = user_files()
+    if not names or not set(names) <= hosts.keys():
+        raise UsageError("--user needs a host that has hooks", f"Give --agent with one of: {', '.join(hosts)}")
+    planned = {path: content for name in names for path, content in planned_files(hosts[name], _read).items()}
+    for path, content in planned.items():
+        _write(path, content)
+    return list(planned)
+
+
+def remove_for_user() -> list[str]:
+    """Take our hooks out of every host's user-level settings, and return the paths that changed."""
+    present = {host.hooks_file: (host, _read(host.hooks_file)) for host in user_files().values()}
+    ours = {path: found for path, found in present.items() if b"quaderno" in found[1]}
+    planned = {path: without_our_entries(host, path, content) for path, (host, content) in ours.items()}
+    changed = [path for path, rest in planned.items() if rest != ours[path][1]]
+    for path in changed:
+        if planned[path].strip() or os.path.islink(path):
+            _write(path, planned[path] or (b"" if ours[path][0].plugin else b"{}\n"))
+        else:
+            os.unlink(path)
+    return changed
