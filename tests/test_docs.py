@@ -16,6 +16,7 @@ STAND_INS = {
     "curl -sf localhost:8000": "true",
     "pytest -q": "true",
     "make test": "true",
+    "claude plugin": "true",
 }
 
 

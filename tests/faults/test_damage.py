@@ -43,7 +43,8 @@ def hook(repo, event, session="own", **fields):
 
 
 def about_an_edit(repo, session):
-    return hook(repo, "PreToolUse", session, tool_name="Edit", tool_input={"file_path": "code.py"})
+    # A subagent is owed no briefing with its first tool.
+    return hook(repo, "PreToolUse", session, agent_id="helper", tool_name="Edit", tool_input={"file_path": "code.py"})
 
 
 def timeless(repo, text):
@@ -97,6 +98,7 @@ def test_any_other_damaged_record_counts_as_a_deleted_one(with_every_record, tmp
             "active",
             "copies",
             "origins",
+            "presence",
             "renderings",
             "retry",
             "sandbox",

@@ -262,7 +262,7 @@ def test_any_yaml_is_added_to_faithfully_or_known_not_to_be(text):
 def test_any_payload_is_an_event(name, payload):
     for host in (host_of({**payload, "hook_event_name": name}), *all_hosts()):
         event = host.read(payload, name)
-        assert all(isinstance(text, str) for text in (event.folder, event.command, event.failure, *event.edited))
+        assert all(isinstance(text, str) for text in (event.folder, event.command, event.output, *event.edited))
 
 
 @given(

@@ -27,7 +27,7 @@ def opened(repo):
 
 
 def about_an_edit(repo, session):
-    call = {"hook_event_name": "PreToolUse", "session_id": session, "tool_name": "Edit"}
+    call = {"hook_event_name": "PreToolUse", "session_id": session, "agent_id": "helper", "tool_name": "Edit"}
     return repo.fork("hook", stdin=json.dumps({**call, "tool_input": {"file_path": "code.py"}})).stdout
 
 
