@@ -4,7 +4,16 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from gitnotebook.briefing import continuity, elsewhere, field_notes, instructions, opening, recent_work, standing
+from gitnotebook.briefing import (
+    continuity,
+    elsewhere,
+    field_notes,
+    imported,
+    instructions,
+    opening,
+    recent_work,
+    standing,
+)
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import FULL, SMALLEST_BUDGET, Fitted, Part, fit
 from gitnotebook.errors import UsageError
@@ -25,6 +34,7 @@ _PARTS: tuple[Callable[[Facts], Part], ...] = (
     standing.state,
     standing.manual,
     field_notes.field_notes,
+    imported.imported_text,
     elsewhere.on_other_branches,
     elsewhere.worktrees,
     elsewhere.private,

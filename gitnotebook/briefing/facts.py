@@ -11,7 +11,7 @@ from gitnotebook.gate.rule import recently_uncovered
 from gitnotebook.git.index import Status, status
 from gitnotebook.git.objects import Commit
 from gitnotebook.git.repository import Repository
-from gitnotebook.history.lead import find_lead
+from gitnotebook.history.lead import FIRST_STEP, find_lead
 from gitnotebook.history.links import Work, handovers_of, work_of
 from gitnotebook.history.losses import Loss, deleted_by, dropped_from_branch
 from gitnotebook.history.opening import open_at
@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 
 SESSIONS_TOLD = 3
 _MOST_PATHS = 500
+_MOST_IMPORTS = 20
+_PROSE = ("handover", "state", "notes", "planned")
 _STEPS_AS_SUBJECT = 2
 
 
@@ -73,7 +75,22 @@ class Facts:
 
     @cached_property
     def lead(self) -> Handover | None:
-        return find_lead(self.store, self.position, self.identity, self.now, self.session_began, self.about_folder)
+        lead = find_lead(self.store, self.position, self.identity, self.now, self.session_began, self.about_folder)
+        # A project that has brought its own notes is past the step that `init` leaves.
+        return None if lead and lead.next_steps == [FIRST_STEP] and self.recent_imports else lead
+
+    @cached_property
+    def recent_imports(self) -> list[Handover]:
+        """List the handovers that hold imported prose, newest first, until a few sessions have followed them."""
+        if not any(file.field("imported") for session in self.sessions for file in session.files):
+            return []
+        ledger, found, own_sessions = self.store.ledger, list[Handover](), 0
+        for session in ledger.sessions(reversed(ledger.last_groups(_MOST_IMPORTS))):
+            found += (file for file in reversed(session.files) if file.field("source_kind") in _PROSE)
+            own_sessions += not all(file.field("imported") for file in session.files)
+            if own_sessions == SESSIONS_TOLD:
+                break
+        return found
 
     @cached_property
     def about_folder(self) -> set[str]:

@@ -4,10 +4,11 @@ import os
 
 from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, Rank, labelled
+from gitnotebook.history.lead import FIRST_STEP
 from gitnotebook.model.note import Note
 from gitnotebook.model.note_matching import Match, match_notes
 from gitnotebook.store.staleness import STALE
-from gitnotebook.text import size
+from gitnotebook.text import size, utc
 
 _ROOM_FOR_GENERAL_NOTES = 2500
 _LONGEST_RULE = 300
@@ -53,6 +54,15 @@ def _line(facts: Facts, note: Note, rank: Rank, with_fix: bool) -> Line:
     return Line(labelled(_rule(facts, note)), _NOTE, rank, _LONGEST_RULE)
 
 
+def _just_imported(facts: Facts, general: list[Note]) -> list[Note]:
+    """Until a session follows an import, nothing can choose among its lessons, so they come in their file's order."""
+    lead = facts.lead
+    has_no_step = not lead or lead.field("imported") or lead.next_steps == [FIRST_STEP]
+    since = utc(lead.written) if lead and not has_no_step else ""
+    notes = (note for note in reversed(general) if note.field("imported") and note.field("created") > since)
+    return [] if facts.task else list(notes)
+
+
 def field_notes(facts: Facts) -> Part:
     notes, active = facts.store.notes, facts.store.notes.active
     general = [note for note in reversed(active) if not note.paths]
@@ -67,11 +77,15 @@ def field_notes(facts: Facts) -> Part:
         *(match.note for match in matches),
         *(general if all_fit else ()),
     ]
+    wanted = {note.path for note in candidates}
+    candidates += () if all_fit else _just_imported(facts, general)
     chosen = sorted({note.path: note for note in candidates}.values(), key=lambda note: facts.staleness.of(note.paths))
 
     def rank_of(note: Note) -> Rank:
         if note.is_always_shown:
             return Rank.VITAL
+        if note.path not in wanted:
+            return Rank.USUAL
         return Rank.IMPORTANT if note.path in scores or not note.paths else Rank.USUAL
 
     lines = [_line(facts, note, rank_of(note), note.path in with_fix) for note in chosen]

@@ -172,7 +172,10 @@ def _step_lines(facts: Facts) -> list[Line]:
     else:
         omission, items = STATE_ITEM, leading_items(facts)
         said = "The last work is finished." if facts.lead else "No next step is recorded."
-        texts = [f"{said} {'These items are open:' if items else 'Ask the user what to do.'}"]
+        otherwise = "Ask the user what to do."
+        if facts.recent_imports and not facts.lead:
+            said, otherwise = "No next step is marked as one, so look for it in the imported text below.", ""
+        texts = [f"{said} {'These items are open:' if items else otherwise}".rstrip()]
         texts += (item_text(facts, item) for item in items)
     first = Line(texts[0], omission, Rank.VITAL, limit=600)
     return [first, *(Line(text, omission, Rank.IMPORTANT, 600, turn) for turn, text in enumerate(texts[1:], start=2))]

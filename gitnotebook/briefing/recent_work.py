@@ -81,6 +81,7 @@ def _heading(facts: Facts, session: Session) -> str:
 def _other_sessions(facts: Facts) -> list[Session]:
     """List the last sessions besides the leading one. That of `init` has nothing to tell once there is another."""
     others = (other for other in facts.sessions if other is not facts.lead_session)
+    others = (other for other in others if other.newest not in facts.recent_imports)
     return [other for other in others if other.summaries != [STARTING_SUMMARY]][: SESSIONS_TOLD - 1]
 
 
@@ -93,7 +94,8 @@ def handover(facts: Facts) -> Part:
     lines += _summary_lines(session, facts.lead_work.commits, more)
     others = _other_sessions(facts)
     lines += _problem_and_risk_lines(session, others)
-    for section in session.other_text:
+    written = Session([file for file in session.files if file not in facts.recent_imports])
+    for section in written.other_text:
         text = f"{section.heading or 'Note'}:\n{section.text}".removesuffix(":\n")
         lines.append(Line(quoted(text), more, Rank.DOUBTFUL, limit=500))
     if files := _files_text(facts):

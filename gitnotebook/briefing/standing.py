@@ -69,7 +69,10 @@ def state(facts: Facts) -> Part:
     item_lines = _item_lines(facts)
     unlisted = sum(map(current.count, _SECTIONS)) - len(item_lines) - len(leading_items(facts))
     lines += item_lines
-    if completed := list(islice(filter(facts.applies_here, current.newest_first("completed")), _COMPLETED_LATELY)):
+    # What an import calls completed may be long past, and its text tells of that.
+    imports = {file.id for file in facts.recent_imports}
+    newest = islice(filter(facts.applies_here, current.newest_first("completed")), _COMPLETED_LATELY)
+    if completed := [item for item in newest if item.closing_turn.handover not in imports]:
         lately = "; ".join(clip(item.text, 80).removesuffix(".") for item in completed)
         lines.append(Line(labelled(f"Completed lately: {lately}."), STATE_ITEM, limit=450, turn=_COMPLETED_LATELY))
     if quiet := [f"{each.name} ({each.status})" for each in facts.services if each.status in ("running", "stopped")]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
+from gitnotebook.cli.shared.input import read_input
 from gitnotebook.cli.shared.options import examples, json_option, stage_option
 from gitnotebook.cli.shared.output import say, say_json, warn
 from gitnotebook.cli.shared.parsing import Command
@@ -15,9 +16,13 @@ from gitnotebook.importing.candidates import Skipped, find_all, find_named
 from gitnotebook.importing.importer import Plan, carry_out, plan_import
 from gitnotebook.importing.kinds import CHOICES
 from gitnotebook.importing.material import NOT_RECORDED
+from gitnotebook.importing.reading import read_sources
+from gitnotebook.importing.sources import MAX_SOURCE_BYTES
+from gitnotebook.importing.written_plan import WrittenPlan, plan_as_json
 from gitnotebook.model.layout import MANUAL, is_handover
 from gitnotebook.model.vocabulary import SECTIONS, heading_of
 from gitnotebook.recording.transaction import Transaction, writing
+from gitnotebook.store.store import work_tree_store
 from gitnotebook.text import clip, count
 
 _LINE_BYTES = 110
@@ -27,30 +32,55 @@ _GONE_LISTED = 10
 @click.command(
     "import",
     cls=Command,
-    epilog=examples("import", "import --dry-run HANDOVER.md docs/adr", "import --as notes docs/traps.md"),
+    epilog=examples(
+        "import",
+        "import --dry-run HANDOVER.md docs/adr",
+        "import --as notes docs/traps.md",
+        "import --plan HANDOVER.md > plan.json",
+        "import --from plan.json",
+    ),
 )
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--as", "kind", type=click.Choice(CHOICES), help="What the files are, where the guess is wrong.")
 @click.option("--dry-run", is_flag=True, help="Show what would be added, and write nothing.")
+@click.option(
+    "--plan", "wants_plan", is_flag=True, help="Print what would be recorded as JSON, for someone to correct."
+)
+@click.option("--from", "plan_file", metavar="PLAN", help="Apply a corrected plan. - reads it from standard input.")
 @stage_option
 @json_option
-def import_(paths: tuple[str, ...], kind: str | None, dry_run: bool, no_stage: bool, as_json: bool) -> None:
+def import_(
+    paths: tuple[str, ...],
+    kind: str | None,
+    dry_run: bool,
+    wants_plan: bool,
+    plan_file: str | None,
+    no_stage: bool,
+    as_json: bool,
+) -> None:
     """Bring in handovers, lessons and decisions that you keep elsewhere.
 
     It reads handover and status files, lists of lessons, ADRs, a Cline memory bank, Claude Code's memory folder,
-    and beads and mulch JSONL. The sources are not changed, and a second run adds only what is new in them.
+    and beads and mulch JSONL. What a file plainly marks becomes records, and the rest is kept as text.
+    The sources are not changed, and a second run adds only what is new in them.
     With no PATH, it lists what it finds.
     """
     repository = Repository()
     repository.require_work_tree()
-    if not paths:
-        if kind:
-            raise click.UsageError("--as needs the PATH that it is about.")
+    if plan_file is not None and (paths or kind or wants_plan):
+        raise click.UsageError("--from takes no PATH, --as or --plan: the plan names its sources.")
+    if not paths and plan_file is None:
+        if kind or wants_plan:
+            raise click.UsageError(f"{'--as' if kind else '--plan'} needs the PATH that it is about.")
         _list_found(repository, as_json)
         return
     found, skipped = find_named(repository, paths, kind or "")
+    if wants_plan:
+        say_json(plan_as_json(found, read_sources(found, work_tree_store(repository).require().state)))
+        return
+    written = None if plan_file is None else WrittenPlan(repository, *read_input(plan_file, MAX_SOURCE_BYTES))
     with writing(repository) as transaction:
-        plans = plan_import(transaction, found)
+        plans = plan_import(transaction, written.found, written.correct) if written else plan_import(transaction, found)
         if not dry_run:
             carry_out(transaction, plans, not no_stage)
     if as_json:
@@ -60,6 +90,8 @@ def import_(paths: tuple[str, ...], kind: str | None, dry_run: bool, no_stage: b
         for plan in plans:
             _say_plan(transaction, plan, in_full=dry_run)
         _say_outcome(transaction, plans, skipped, dry_run)
+        if not written:
+            _offer_a_plan([plan.source.shown for plan in plans if plan.leaves_much_text])
     _warn_of_private_text(plans, is_shared=not transaction.store.apart)
     report_notices(transaction)
 
@@ -113,6 +145,9 @@ def _say_plan(transaction: Transaction, plan: Plan, in_full: bool) -> None:
         say(
             f"  No longer in the source, and still open: {clip(item.text, 60)} (git quaderno handover --drop {item.id})"
         )
+    for note in plan.gone_notes:
+        retiring = f"git quaderno note retire {note.id} --why 'Not a lesson'"
+        say(f"  Not in the plan, and still a note: {clip(note.rule, 60)} ({retiring})")
     if len(plan.gone) > _GONE_LISTED:
         say(f"  And {len(plan.gone) - _GONE_LISTED} more like those: git quaderno state")
 
@@ -145,6 +180,13 @@ def _say_outcome(transaction: Transaction, plans: Sequence[Plan], skipped: Seque
             say(f"Wrote {count(len(written), 'file')}. Not staged: {clip(', '.join(unstaged), 200)}")
     elif transaction.staged:
         say(f"Staged {count(len(transaction.staged), 'file')} that an earlier run wrote.")
+
+
+def _offer_a_plan(paths: Sequence[str]) -> None:
+    if paths:
+        say("\nMuch stayed text, which boot, search and show reach. For records, have your agent correct a plan:")
+        say(f"  git quaderno import --plan {shlex.join(paths[:3])} > plan.json")
+        say("  git quaderno import --from plan.json")
 
 
 def _warn_of_private_text(plans: Sequence[Plan], is_shared: bool) -> None:

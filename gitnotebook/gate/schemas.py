@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from gitnotebook.errors import Finding
@@ -105,3 +106,12 @@ def _explain(name: str, error: "ValidationError") -> Iterator[tuple[str, str, st
 def _one_of(typed: str, choices: Sequence[str]) -> str:
     meant = get_close_matches(typed.lower(), choices, n=1)
     return f'Did you mean "{meant[0]}"?' if meant else f"Use one of: {', '.join(choices)}."
+
+
+def faults_against(name: str, document: object, most: int = 5) -> list[str]:
+    """Say where a JSON document breaks a schema, by the path to each place, since its lines are not known."""
+    faults = []
+    for error in islice(_schema_checker(name).iter_errors(document), most):
+        problem = error.message if len(error.message) < 200 else f"{error.message[:60]}…{error.message[-130:]}"
+        faults.append(f"At {error.json_path.removeprefix('$').lstrip('.') or 'the top'}: {problem}")
+    return faults

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from gitnotebook.importing.items import reason_in, take_entries
+from gitnotebook.importing.items import entries_of, reason_in
 from gitnotebook.importing.material import NOT_RECORDED, Material, item_id
 from gitnotebook.importing.outline import Node, Outline, table_rows
 from gitnotebook.importing.sources import Source
@@ -82,10 +82,8 @@ def _listed(outline: Outline, records: Sequence[Node]) -> Iterator[Entry]:
     """Take the decisions of a log that has a bullet or a row for each."""
     inside = {inner for record in records for inner in record.walk()}
     for node in outline.root.walk():
-        lists = [block for block in node.content if block.kind in ("list", "table")]
-        if lists and node not in inside:
-            outline.take_heading(node)
-            yield from take_entries(outline, "decisions", lists, (node.title,) if node.level else ())
+        for block in () if node in inside else node.content:
+            yield from entries_of(outline, "decisions", block, (node.title,) if node.level else ())
 
 
 def _record_nodes(outline: Outline, node: Node) -> Iterator[Node]:
@@ -159,6 +157,7 @@ def _record(outline: Outline, node: Node) -> _Record:
     text = ": ".join(filter(None, [title, option])) or stem
     key = "" if is_whole_file else str(number or title)
     decision = Entry("decisions", text, item_id(source.name, key), _details(parts, said, chosen))
+    decision = decision._replace(line=node.start, end=node.end)
     status = " ".join(parts.get("status", ())).removeprefix("[x] ")
     links = [*parts.get("status", ()), *outline.texts(node.content)]
     for relation, words in (("supersedes", "supersedes"), ("superseded", "superseded by")):
@@ -238,7 +237,7 @@ def _entries(record: _Record, is_replaced: bool) -> list[Entry]:
     if is_replaced:
         return [decision]
     if _ENDED.match(status) or record.replaced_by:
-        return [decision, Entry("dropped", decision.text, decision.id, note)]
+        return [decision, decision._replace(section="dropped", details=note, replaces=())]
     if _UNDECIDED.match(status):
-        return [Entry("pending", decision.text, decision.id, note)]
+        return [decision._replace(section="pending", details=note, replaces=())]
     return [decision]

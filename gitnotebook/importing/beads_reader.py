@@ -37,7 +37,7 @@ def read_beads(source: Source) -> Material:
     for record in source.records:
         if record.get("_type") == "memory" and not is_placeholder(memory := text_in(record, "value")):
             body = "\n".join([*prose_lines(memory), "", fields_markdown(record, ("_type", "value"))])
-            material.lessons.append(Lesson(rule_of_bullet(one_line(memory)), body))
+            material.lessons.append(Lesson(rule_of_bullet(one_line(memory)), body, **source.lines_of(record)))
             continue
         name, title = text_in(record, "id"), one_line(text_in(record, "title"))
         heading = one_line(": ".join(filter(None, [name, title]))) or "Record"
@@ -54,7 +54,9 @@ def read_beads(source: Source) -> Material:
         # Open items with one text would be one item.
         text = one_line(title if is_distinct else f"{title} ({name})")
         material.entries.append(
-            _entry(issue, issues, blockers[name])._replace(text=text, id=item_id(source.name, name))
+            _entry(issue, issues, blockers[name])._replace(
+                text=text, id=item_id(source.name, name), **source.lines_of(issue)
+            )
         )
     return material
 

@@ -47,6 +47,11 @@ def find_named(repository: Repository, paths: Sequence[str], chosen: str) -> tup
     return list(found.values()), [one for one in skipped if os.path.realpath(one.path) not in found]
 
 
+def named_file(repository: Repository, path: str) -> Source:
+    _require_usable(repository, path)
+    return Source(repository.root, path)
+
+
 def find_all(repository: Repository) -> list[Found]:
     """Find sources by their name and folder alone, and then Claude Code's memory of this repository."""
     projects = transcript_readers()["claude-code"].home()

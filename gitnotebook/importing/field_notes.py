@@ -1,5 +1,7 @@
 """Write all the notes as one FIELD_NOTES.md, and read that back."""
 
+import glob
+import os
 import re
 from collections.abc import Iterator
 
@@ -8,13 +10,15 @@ from gitnotebook.format.document import parse_document
 from gitnotebook.format.escaping import escape_heading
 from gitnotebook.format.front_matter import parse_front_matter
 from gitnotebook.format.markdown import is_unclosed, parse_blocks
+from gitnotebook.format.note_parser import parse_note
 from gitnotebook.importing.lesson_rules import without_number
 from gitnotebook.importing.material import Lesson, Material
 from gitnotebook.importing.outline import Node, Outline
 from gitnotebook.importing.sources import Source
-from gitnotebook.model.note import Note
+from gitnotebook.model.layout import AMENDMENTS, is_note
+from gitnotebook.model.note import Note, Notes
 from gitnotebook.model.vocabulary import is_placeholder
-from gitnotebook.recording.rendering import front_matter_lines, quoted_lines
+from gitnotebook.recording.rendering import front_matter_lines, prose_lines, quoted_lines
 from gitnotebook.store.store import Store
 
 _TITLE = "Field notes"
@@ -78,7 +82,7 @@ def _lesson(outline: Outline, node: Node) -> Iterator[Lesson]:
     fence = node.blocks[0] if node.blocks else None
     opening = _OPENING.fullmatch(outline.lines[fence.start]) if fence else None
     if not fence or not opening:
-        yield Lesson(rule, outline.take_text(node.body, node.end), number)
+        yield Lesson(rule, outline.take_text(node.body, node.end), number, line=node.start, end=node.end)
         return
     # Blank lines come first so that an error has the line's number in this file.
     padded = [*[""] * fence.start, "---", *fence.text.split("\n")[:-1], "---"]
@@ -87,4 +91,34 @@ def _lesson(outline: Outline, node: Node) -> Iterator[Lesson]:
     lines = "\n".join(outline.lines[body_start : node.end]).strip("\n").split("\n")
     outline.take_text(node.body, node.end)
     body = "\n".join([line[1:].removeprefix(" ") for line in lines] if _is_quoted(lines) else lines)
-    yield Lesson(_HEADING.sub("", node.title, count=1), body, int(opening[1]), opening[2], dict(front.values))
+    yield Lesson(
+        _HEADING.sub("", node.title, count=1),
+        body,
+        int(opening[1]),
+        opening[2],
+        dict(front.values),
+        node.start,
+        node.end,
+    )
+
+
+def is_in_a_notebook(location: str) -> bool:
+    """Recognise a note's own file, in another repository's notebook."""
+    return is_note("/".join(location.split(os.sep)[-3:]))
+
+
+def read_note_file(source: Source) -> Material:
+    """Read another notebook's note as it stands there, with what its amendments have changed."""
+    path, content = "/".join(source.location.split(os.sep)[-3:]), "\n".join(source.lines).encode()
+    note = parse_note(path, content)
+    folder = os.path.join(source.location.removesuffix(path), AMENDMENTS)
+    own = glob.glob(f"{note.number:04}-{note.suffix}-*.md", root_dir=folder)
+    texts = {
+        name: Source(source.root, os.path.join(folder, name)).lines
+        for name in own
+        if not os.path.islink(os.path.join(folder, name))
+    }
+    amendments = [parse_note(f"{AMENDMENTS}/{name}", "\n".join(lines).encode()) for name, lines in texts.items()]
+    (amended,) = Notes([note], amendments)
+    body = note_body(path, content) if amended.episode == note.episode else "\n".join(prose_lines(amended.episode))
+    return Material(lessons=[Lesson(amended.rule, body, note.number, note.suffix, amended.front, 0, len(source.lines))])

@@ -1,342 +1,190 @@
-"""Read a handover or a status file in its author's own layout."""
+"""Read a handover or a status file. Only what its author plainly marked becomes a record, and the rest stays text."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from gitnotebook.format.markdown import Block
 from gitnotebook.importing.earlier_sessions import earlier_sessions
-from gitnotebook.importing.implied_steps import step_in_prose, steps_in_front_matter, steps_still_to_do
-from gitnotebook.importing.items import (
-    has_statuses,
-    labelled_lines,
-    loses_layout,
-    make_entry,
-    take_entries,
-    take_entry,
-    take_rows,
-)
+from gitnotebook.importing.items import entries_of, entry_of, make_entry, paragraphs_in
+from gitnotebook.importing.lesson_reader import lessons_under
 from gitnotebook.importing.material import Material
 from gitnotebook.importing.outline import LABEL, Node, Outline
 from gitnotebook.importing.section_words import (
-    NEXT_TIERS,
-    TEXT,
-    announces_steps,
+    LESSONS,
+    RESUMING,
     forbids,
-    guess_section,
     is_counted,
-    is_generic,
     is_part,
     marked_status,
+    names_one_thing,
+    only_groups,
     remark_in,
+    section_of,
 )
 from gitnotebook.importing.sources import Source
-from gitnotebook.importing.wording import (
-    bold_line,
-    date_in,
-    is_numbered,
-    labelled,
-    unnumbered,
-    word_count,
-    words_of,
-)
+from gitnotebook.importing.wording import bold_line, first_sentence, is_numbered, labelled, unnumbered, words_of
 from gitnotebook.model.handover import Entry
-from gitnotebook.model.vocabulary import LIST_SECTIONS
-from gitnotebook.text import clip
-
-# These sections of an earlier session in the same file still hold. Its plans and troubles may be long over.
-_LASTING = ("completed", "decisions")
-_ONE_THING = re.compile(r"\b(?:decision|decisione|goal|objective|obiettivo)$")
-_CONTEXT_BYTES = 400
-# In this last tier, only the file's name or title says that it holds next steps.
-_WHOLE_FILE = "whole_file"
+from gitnotebook.text import one_line
 
 
-class _Place(NamedTuple):
-    """A place says where a heading stands: in which section, under which subheadings, and in which earlier session."""
-
-    section: str = ""
-    group: tuple[str, ...] = ()
-    earlier: str = ""
+def handover_outline(source: Source) -> Outline:
+    return Outline(source, _label_in)
 
 
-def read_handover(source: Source, is_state: bool) -> Material:
-    """Read a handover or a status file.
-
-    In a status file, checklists and status tables are items wherever they stand. In a handover they seldom are.
-    """
-    outline = Outline(source, _label_in)
-    untouched = set(outline.taken)
-    names = (outline.title, os.path.splitext(source.file_name)[0])
-    is_about_steps = any(re.match("next (?:step|action)|prossimi passi", words_of(name)) for name in names)
-    tiers = [*NEXT_TIERS, _WHOLE_FILE] if is_about_steps else list(NEXT_TIERS)
-    # The file is read again until it gives next steps: at each tier for the latest session, then for earlier ones.
-    attempts = [(False, tier) for tier in tiers] + [(True, tier) for tier in NEXT_TIERS]
-    for from_earlier, tier in attempts:
-        outline.taken, outline.column_names = set(untouched), []
-        material = _Reader(outline, is_state, tier, from_earlier).read()
-        if tier == tiers[-1] and not from_earlier and not _has_steps(material.entries):
-            to_do = [] if is_state else steps_still_to_do(outline, material.entries)
-            material.implied_steps = steps_in_front_matter(outline) or step_in_prose(outline) or to_do
-            material.entries += material.implied_steps
-        if _has_steps(material.entries):
-            break
-    material.headings = outline.taken_headings()
-    material.passages = outline.passages()
-    return material
-
-
-def _has_steps(entries: Iterable[Entry]) -> bool:
-    return any(entry.section == "next_steps" for entry in entries)
+def read_handover(outline: Outline) -> Material:
+    return _Reader(outline).read()
 
 
 def _label_in(line: str) -> str:
+    """Return the heading that a line stands in for: a bold one, or a section's bare name with a colon."""
     if bold := bold_line(line):
         return "" if bold.endswith((".", "!")) and not is_numbered(bold) else bold
-    bare = re.sub(r"^(?:<details>)? *<summary>(?:<\w+>)?([^<]+?):?(?:</\w+>)?</summary>", r"\1:", line).rstrip()
-    is_set_off = bare.endswith(":") or bare.isupper() or bare.startswith("#")
-    is_at_margin = re.match(r"[^\W\d]|#+\w", bare) is not None
-    return bare.strip("#:") if is_at_margin and is_set_off and guess_section(bare.strip("#:")).is_plain else ""
+    bare = line.rstrip()
+    is_set_off = re.match(r"[^\W\d]", bare) and (bare.endswith(":") or bare.isupper())
+    return bare.rstrip(":") if is_set_off and section_of(bare.rstrip(":")) else ""
 
 
-def _has_checkbox(bullet: Block) -> bool:
-    return any(re.match(r"\[[ xX]\] ", first.text) for first in bullet.children[:1])
+def _section_of(node: Node) -> str:
+    # In bold, `Problem:` or `Decision:` is a part of some account.
+    return "" if node.level == LABEL and is_part(node.title) else section_of(node.title)
 
 
-def _may_be_work(node: Node) -> bool:
-    return (
-        is_numbered(node.title)
-        or is_counted(node.title)
-        or is_generic(node.title)
-        or guess_section(node.title).is_plain
-    )
+def _is_item(node: Node) -> bool:
+    return (is_numbered(node.title) or is_counted(node.title)) and not only_groups(node.title)
 
 
-def _lists_what_not_to_do(node: Node) -> bool:
-    is_short = word_count(node.title) <= 4 and not is_numbered(node.title) and not node.children
-    return is_short and forbids(f"{node.title}:") and [block.kind for block in node.content[:1]] == ["list"]
+def _opening_lists(blocks: Sequence[Block]) -> Iterator[Block]:
+    """Yield the lists and tables that a heading is about. Those that follow other prose are about that."""
+    introduction, has_begun = "", False
+    for block in blocks:
+        if block.kind in ("list", "table"):
+            leads_in = introduction.endswith(":") and first_sentence(introduction) == introduction
+            if forbids(introduction) or (introduction and not leads_in and block.markup not in (".", ")")):
+                return
+            has_begun = True
+            yield block
+        elif block.kind != "fence":
+            if has_begun:
+                return
+            introduction = block.text
 
 
-def _is_aside(node: Node) -> bool:
-    return is_part(node.title) or guess_section(node.title).section == TEXT or words_of(node.title) in ("notes", "note")
-
-
-def _only_introduces(node: Node, section: str) -> bool:
-    """Tell whether the paragraphs under a heading lead up to its subheadings, which hold the items."""
-    if not node.content or any(block.kind in ("list", "table") for block in node.content):
-        return False
-    has_items_below = any(child.level < LABEL and guess_section(child.title).section != TEXT for child in node.children)
-    return has_items_below and (
-        section != "next_steps" or node.content[-1].text.endswith(":") or is_numbered(node.children[0].title)
-    )
+def _checkboxes(block: Block) -> Iterator[Block]:
+    for child in block.children if block.kind in ("list", "item") else ():
+        if child.kind == "item" and any(re.match(r"\[[ xX]\] ", first.text) for first in child.children[:1]):
+            yield child
+        else:
+            yield from _checkboxes(child)
 
 
 class _Reader:
-    def __init__(self, outline: Outline, is_state: bool, tier: str, steps_from_earlier: bool) -> None:
+    def __init__(self, outline: Outline) -> None:
         self._outline = outline
-        self._is_state = is_state
-        self._tier = tier
-        self._steps_from_earlier = steps_from_earlier
-        self._entries: list[Entry] = []
-        self._earlier_entries: list[Entry] = []
-        self._session_with_steps = ""
-        self._summaries: list[str] = []
+        self._earlier: list[Node] = []
+        self._current = list(self._of_latest_session(outline.root))
+        self._uses = Counter(words_of(node.title) for node in self._current)
+        self._material = Material(outline.title)
+        self._steps: dict[str, list[Entry]] = {}
+
+    def _of_latest_session(self, node: Node) -> Iterator[Node]:
+        yield node
+        earlier = earlier_sessions(node.children)
+        self._earlier += earlier
+        for child in node.children:
+            # The goals and plans of a phase that is over are history too.
+            is_over = child.children and marked_status(child.title) == "completed" and not section_of(child.title)
+            if child not in earlier and not is_over:
+                yield from self._of_latest_session(child)
 
     def read(self) -> Material:
-        root = self._outline.root
-        if self._tier == _WHOLE_FILE:
-            self._read_all_as_steps(root)
-        else:
-            self._read_root(root)
-        labels = (labelled(text)[0] for block in root.content for text, _ in labelled_lines(self._outline, block))
-        if not any(self._summaries) or any(re.search("summary|riepilogo", words_of(label)) for label in labels):
-            introduction_end = root.children[0].start if root.children else root.end
-            self._summaries.insert(0, self._outline.take_text(0, introduction_end))
-        summary = "\n\n".join(filter(None, self._summaries))
-        return Material(self._outline.title, summary, [*self._earlier_entries[::-1], *self._entries])
+        material, current = self._material, set(self._current)
+        self._read(self._outline.root, current)
+        steps = self._steps.get("next_steps") or self._steps.get(RESUMING) or list(self._labelled_steps())
+        material.entries += steps
+        recorded = {line for entry in material.entries for line in range(entry.line, entry.end)}
+        recorded.update(line for lesson in material.lessons for line in range(lesson.line, lesson.end))
+        for node in self._current:
+            for box in (box for block in node.content for box in _checkboxes(block) if box.start not in recorded):
+                material.entries += entry_of(self._outline, "pending", box, [node.title] if node.level else [])
+        material.earlier_lines = [range(node.start, node.end) for node in self._earlier]
+        return material
 
-    def _read_root(self, root: Node) -> None:
-        guess = guess_section(root.title)
-        # `# Next steps` may head a bare list, or a whole document that has sections of its own.
-        section = self._section(guess.section) if guess.is_plain and guess.section != TEXT else ""
-        holds_items = section == "pending" or (section == "next_steps" and all(map(_may_be_work, root.children)))
-        if section in LIST_SECTIONS:
-            self._add(take_entries(self._outline, section, root.content, ()), _Place())
-        else:
-            self._read_loose(root, _Place())
-        self._read_children(root, _Place(section if holds_items else ""))
-
-    def _read_all_as_steps(self, root: Node) -> None:
-        if not root.children or any(block.kind in ("list", "table") for block in root.content):
-            self._add(take_entries(self._outline, "next_steps", root.content, ()), _Place())
-        for child in root.children:
-            is_other = _is_aside(child) or (
-                guess_section(child.title).is_plain and guess_section(child.title).section != "pending"
-            )
-            self._read(child, _Place("" if is_other else "next_steps"))
-
-    def _section(self, guessed: str) -> str:
-        if guessed not in NEXT_TIERS:
-            return guessed
-        return "next_steps" if guessed == self._tier else ""
-
-    def _add(self, entries: Iterator[Entry], place: _Place) -> None:
-        for entry in entries:
-            if place.earlier and entry.section == "next_steps":
-                self._session_with_steps = place.earlier
-                context = "; ".join(filter(None, [entry.details.get("context"), place.earlier]))
-                self._entries.append(entry._replace(details={"context": context}))
-            elif place.earlier:
-                self._earlier_entries.append(entry)
-            else:
-                self._entries.append(entry)
-
-    def _counts(self, section: str, place: _Place) -> bool:
-        if not place.earlier or section in _LASTING:
-            return True
-        return section == "next_steps" and self._steps_from_earlier and self._session_with_steps in ("", place.earlier)
-
-    def _read_children(self, node: Node, place: _Place) -> None:
-        earlier = [] if place.section in LIST_SECTIONS else earlier_sessions(node.children)
+    def _read(self, node: Node, current: set[Node]) -> None:
+        section, material = _section_of(node), self._material
+        # Where one of these comes twice, each belongs to some part of the work, and nothing says which is in hand.
+        if section in ("next_steps", RESUMING, "goals") and self._uses[words_of(node.title)] > 1:
+            section = ""
+        if section == LESSONS and node.level:
+            material.lessons += lessons_under(self._outline, node)
+            return
+        if section == "summary" and not material.summary:
+            for block in (block for block in node.content[:1] if block.kind == "paragraph"):
+                material.summary_lines = range(block.start, block.end)
+                material.summary = "\n".join(self._outline.lines[block.start : block.end])
+        elif section in ("next_steps", RESUMING):
+            found = list(self._entries(node, "next_steps", must_be_numbered=section == RESUMING))
+            material.entries += (entry for entry in found if entry.section != "next_steps")
+            if steps := [entry for entry in found if entry.section == "next_steps"]:
+                self._steps.setdefault(section, steps)
+        elif section not in ("", "summary", LESSONS):
+            material.entries += self._entries(node, section)
+        is_list = section not in ("", "summary") and node.level
         for child in node.children:
-            if child not in earlier:
-                self._read(child, place)
-        for child in earlier:
-            self._read(child, _Place(earlier=child.title))
+            if child in current and not (is_list and _is_item(child) and not _section_of(child)):
+                self._read(child, current)
 
-    def _read(self, node: Node, place: _Place) -> None:
-        inherited = place.section if place.section in LIST_SECTIONS else ""
-        is_done = marked_status(node.title) == "completed"
-        if inherited in ("next_steps", "pending") and _lists_what_not_to_do(node):
+    def _entries(self, node: Node, section: str, must_be_numbered: bool = False) -> Iterator[Entry]:
+        outline, remark = self._outline, remark_in(node.title)
+        is_bare = not node.content and not node.children
+        if remark and ":" in node.title and (is_bare or (names_one_thing(node.title) and section != "next_steps")):
+            yield from self._of_heading(node, section, remark)
             return
-        if (section := self._section_named(node.title, inherited)) is not None:
-            is_telling = re.search(r"\d" if section in _LASTING else r"^[^(].*\d", remark_in(node.title))
-            self._read_section(node, _Place(section, (node.title,) if is_telling else (), place.earlier))
-        elif not inherited:
-            # The goals and plans of a phase that is over are history too.
-            finished_phase = node.title if is_done and node.children else ""
-            self._read_section(node, _Place(earlier=place.earlier or finished_phase))
-        elif is_generic(node.title) or (guess_section(node.title).is_plain and not remark_in(node.title)):
-            self._read_section(node, place)
-        elif not is_counted(node.title) and not self._is_item(node):
-            section = "completed" if is_done and inherited in ("next_steps", "pending") else inherited
-            self._read_section(node, _Place(section, (*place.group, node.title), place.earlier))
-        elif self._counts(inherited, place):
-            self._add(self._heading_as_entry(node, place), place)
+        lists = list(_opening_lists(node.content))
+        for block in lists:
+            if not must_be_numbered or block.markup in (".", ")"):
+                yield from entries_of(outline, section, block)
+        items = [child for child in node.children if _is_item(child) and not _section_of(child)]
+        takes_a_paragraph = names_one_thing(node.title) or (section == "next_steps" and not must_be_numbered)
+        if takes_a_paragraph and not lists and not items and not forbids("".join(outline.texts(node.content[:1]))):
+            for block in node.content[:1]:
+                yield from entry_of(outline, section, block) if block.kind == "paragraph" else ()
+        for child in node.children:
+            if child in items:
+                yield from self._of_heading(child, section, child.title)
+            elif only_groups(child.title) and not _section_of(child) and not must_be_numbered:
+                for block in _opening_lists(child.content):
+                    yield from entries_of(outline, section, block, [child.title])
 
-    def _section_named(self, heading: str, inherited: str) -> str | None:
-        """Return the section that a heading starts, or None.
+    def _of_heading(self, node: Node, section: str, text: str) -> Iterator[Entry]:
+        """Make an entry of a heading. What stands under it stays text, and may give a reason or a fix as well."""
+        texts = self._outline.texts(inner for block in node.content for inner in paragraphs_in(block))
+        if entry := make_entry(section, unnumbered(text), [text for text in texts if is_part(labelled(text)[0])]):
+            yield entry._replace(line=node.start, end=node.end)
 
-        Inside one, only a plain name does: others are items or groups.
-        """
-        section, is_plain = guess_section(heading)
-        if not inherited:
-            return self._section(section) if section else None
-        if is_counted(heading) or (inherited == "next_steps" and section in NEXT_TIERS):
-            return None
-        if inherited == "next_steps" and section in ("pending", "goals") and not _has_steps(self._entries):
-            return None
-        if section in NEXT_TIERS and announces_steps(heading):
-            return self._section(section)
-        if section == TEXT and inherited != "next_steps":
-            return TEXT
-        if not is_plain or (is_part(labelled(heading)[0]) and remark_in(heading) and section == inherited):
-            return None
-        if section == "summary" or (inherited, section) == ("completed", "goals"):
-            return TEXT
-        return self._section(section)
+    def _labelled_steps(self) -> Iterator[Entry]:
+        """Find the steps under a key of the front matter, or else in the one line such as `**Next step:** …`."""
+        outline = self._outline
+        for key, value in outline.front.items():
+            if section_of(key.replace("_", " ")) == "next_steps" and key != "next":
+                texts = [text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str)]
+                steps = filter(None, (make_entry("next_steps", one_line(text)) for text in texts))
+                yield from (step._replace(end=len(outline.front_lines) + 2) for step in steps)
+                return
+        found = [steps for node in self._current for block in node.content for steps in self._after_labels(block)]
+        if len(found) == 1:
+            yield from (step for step in found[0] if step.section == "next_steps")
 
-    def _is_item(self, node: Node) -> bool:
-        """Tell whether a subheading is itself the item, rather than the name of a group of them."""
-        if not node.content:
-            return all(child.level >= LABEL or is_part(child.title) for child in node.children)
-        first = node.content[0]
-        bullets = (bullet for block in node.content if block.kind == "list" for bullet in block.children)
-        if not is_numbered(node.title) and any(map(_has_checkbox, bullets)):
-            return False
-        if is_numbered(node.title) or first.kind not in ("list", "table"):
-            return not (first.text.endswith(":") and not is_numbered(node.title) and word_count(node.title) < 4)
-        return any(is_part(labelled(text)[0]) for text in self._outline.texts(first.children[:1])[:1])
-
-    def _heading_as_entry(self, node: Node, place: _Place) -> Iterator[Entry]:
-        """Make an entry of a heading. What stands under it also stays there, unless it is short and plain."""
-        below = [text for inner in node.walk() for text in self._texts_with_label(inner, inner is not node)]
-        entry = make_entry(place.section, unnumbered(node.title), [*below, *place.group])
-        if entry is None:
-            return
-        if node.children or any(map(loses_layout, node.content)) or len("".join(below)) > _CONTEXT_BYTES:
-            yield entry._replace(details={key: clip(text, _CONTEXT_BYTES) for key, text in entry.details.items()})
-        else:
-            self._outline.take_heading(node)
-            self._outline.take(*node.content)
-            yield entry
-
-    def _texts_with_label(self, node: Node, is_labelled: bool) -> list[str]:
-        texts = self._outline.texts(node.content)
-        return [f"{node.title}: {'; '.join(texts)}"] if is_labelled else texts
-
-    def _read_section(self, node: Node, place: _Place) -> None:
-        outline, section = self._outline, place.section
-        if section in LIST_SECTIONS and self._counts(section, place):
-            outline.take_heading(node)
-            if not node.content and not node.children and guess_section(node.title).section:
-                self._add(filter(None, [make_entry(section, remark_in(node.title).strip("()"))]), place)
-            elif node.content and node.content[0].kind == "paragraph" and _ONE_THING.search(words_of(node.title)):
-                self._add(self._one_thing(node, place), place)
-            elif not _only_introduces(node, section):
-                self._add(take_entries(outline, section, node.content, place.group), place)
-        elif section != TEXT:
-            self._read_loose(node, place)
-        if section == "summary" and not place.earlier:
-            outline.take_heading(node)
-            ends = (child.start for child in node.children if child.level < LABEL or guess_section(child.title).section)
-            end = next(ends, node.end)
-            self._summaries.append(outline.take_text(node.body, end))
-            node = replace(node, children=[child for child in node.children if child.start >= end])
-        self._read_children(node, place)
-
-    def _one_thing(self, node: Node, place: _Place) -> Iterator[Entry]:
-        """Take a section that holds a single entry.
-
-        Under `Decision`, a list after the first paragraph explains it, and is not more decisions.
-        """
-        first = node.content[0]
-        if first.text.endswith(":") and ". " not in first.text:
-            return take_entries(self._outline, place.section, node.content, place.group)
-        return take_entry(self._outline, place.section, node.content[:1], place.group)
-
-    def _read_loose(self, node: Node, place: _Place) -> None:
-        """Read text in no section, which may still hold a `Next: …` line, a checklist or a table of statuses."""
-        for block in node.content:
-            self._add(self._labelled_entries(block, place), place)
-            if not self._is_state or place.earlier:
-                continue
-            group = (node.title,) if node.level else ()
-            if block.kind == "table" and has_statuses(block):
-                self._outline.take_heading(node)
-                self._add(take_rows(self._outline, "pending", block, group), place)
-            if block.kind == "list":
-                for bullet in filter(_has_checkbox, block.children):
-                    self._outline.take_heading(node)
-                    self._add(take_entry(self._outline, "pending", [bullet], group), place)
-
-    def _labelled_entries(self, block: Block, place: _Place) -> Iterator[Entry]:
-        """Make entries of labelled lines.
-
-        The lines also stay where they are, since they are part of the text around them.
-        """
-        for text, nested in labelled_lines(self._outline, block):
-            label, value = labelled(text)
-            guess = guess_section(label)
-            section = self._section(guess.section) if guess.is_plain else ""
-            if section not in ("next_steps", "blocked", "goals", "pending") or not self._counts(section, place):
-                continue
-            if value:
-                bullets = [[value, *self._outline.texts(nested)]]
-            else:
-                bullets = [self._outline.texts([bullet]) for inner in nested for bullet in inner.children]
-            for first, *more in filter(None, bullets):
-                if not (date_in(first) and len(first) < 20):
-                    yield from filter(None, [make_entry(section, first, more)])
+    def _after_labels(self, block: Block) -> Iterator[list[Entry]]:
+        line = block.start
+        for text in re.split(r"\n(?=\W*[^\n:]{1,40}:)", block.text) if block.kind == "paragraph" else ():
+            label, value = labelled("".join(self._outline.texts([block._replace(text=text)])))
+            line, start = line + text.count("\n") + 1, line
+            if section_of(label) == "next_steps" and (step := make_entry("next_steps", value)):
+                yield [step._replace(line=start, end=line)]
+        if block.kind == "item" and [child.kind for child in block.children] == ["paragraph", "list"]:
+            label, value = labelled("".join(self._outline.texts(block.children[:1])))
+            if not value and section_of(label) == "next_steps":
+                yield list(entries_of(self._outline, "next_steps", block.children[1]))
+        for child in block.children if block.kind in ("list", "item") else ():
+            yield from self._after_labels(child)

@@ -10,20 +10,13 @@ from gitnotebook.format.decoding import decode
 from gitnotebook.format.document import apply_edits
 from gitnotebook.gate.validation import validate_content
 from gitnotebook.history.uncommitted import untracked_records
-from gitnotebook.importing.adr_reader import read_adrs
-from gitnotebook.importing.beads_reader import read_beads
 from gitnotebook.importing.candidates import Found
-from gitnotebook.importing.field_notes import is_field_notes, read_field_notes
 from gitnotebook.importing.handover_plan import HandoverWriter, handover_news
-from gitnotebook.importing.handover_reader import read_handover
 from gitnotebook.importing.kinds import ORDER
-from gitnotebook.importing.lesson_reader import read_lessons
 from gitnotebook.importing.manual_plan import manual_addition, manual_mark
-from gitnotebook.importing.material import DIGEST_KEY, KIND_KEY, NOT_RECORDED, Material
-from gitnotebook.importing.memory_reader import is_memory, read_memory
-from gitnotebook.importing.mulch_reader import read_mulch
+from gitnotebook.importing.material import DIGEST_KEY, KIND_KEY, NOT_RECORDED, PLANNED, Material
 from gitnotebook.importing.note_plan import NotePlanner, PlannedNote
-from gitnotebook.importing.outline import Outline
+from gitnotebook.importing.reading import Correction, read_sources
 from gitnotebook.importing.sources import Source
 from gitnotebook.model.handover import Handover
 from gitnotebook.model.item import Item
@@ -35,6 +28,9 @@ from gitnotebook.recording.transaction import Transaction
 from gitnotebook.store.sources import index_source
 from gitnotebook.store.store import Store
 
+_PROSE = ("handover", "state", "notes", "manual")
+_MUCH_TEXT = 1000
+
 
 @dataclass
 class Plan:
@@ -45,9 +41,11 @@ class Plan:
     material: Material = field(default_factory=Material)
     notes: list[PlannedNote] = field(default_factory=list)
     gone: list[Item] = field(default_factory=list)
+    gone_notes: list[Note] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     leads: bool = False
     raises_format: bool = False
+    is_first_corrected: bool = False
 
     @property
     def sections(self) -> Counter[str]:
@@ -60,6 +58,10 @@ class Plan:
     @property
     def missing_reasons(self) -> int:
         return sum(NOT_RECORDED in entry.details.values() for entry in self.material.entries)
+
+    @property
+    def leaves_much_text(self) -> bool:
+        return self.kind in _PROSE and sum(len(passage.text) for passage in self.material.passages) > _MUCH_TEXT
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -79,19 +81,23 @@ class Plan:
 
 
 @working("Reading what is to be imported")
-def plan_import(transaction: Transaction, found: Sequence[Found]) -> list[Plan]:
+def plan_import(transaction: Transaction, found: Sequence[Found], correct: Correction | None = None) -> list[Plan]:
     """Plan an import without writing anything, and refuse whatever writing would refuse."""
     store = transaction.store
     plans = [Plan(*one) for one in sorted(found, key=lambda one: ORDER.index(one.kind))]
-    materials = _read_all(store, plans)
-    _prefer_stated_steps(list(materials.values()))
+    wanted = [Found(plan.source, plan.kind) for plan in plans if correct or _is_to_be_read(store, plan)]
+    materials = read_sources(wanted, store.state, correct)
     notes = NotePlanner(store, transaction.now, (lesson for one in materials.values() for lesson in one.lessons))
     manual = store.content(MANUAL)
     for plan in plans:
         material = materials.get(plan.source, Material())
-        if plan.source in materials and not _is_in_handovers(store, plan):
+        kinds = _kinds_imported_as(store, plan)
+        if plan.source in materials and (correct or plan.kind not in kinds):
             plan.material, plan.gone = handover_news(transaction, plan.source, material)
-        plan.notes = notes.plan(plan.source, material.lessons)
+        plan.notes = notes.plan(plan.source, material.lessons, is_corrected=bool(correct))
+        if correct:
+            plan.gone_notes = notes.no_longer_listed
+            plan.is_first_corrected = plan.kind in _PROSE and PLANNED not in kinds
         plan.files = {note.path: note.text.encode() for note in plan.notes}
         if material.manual and (lines := manual_addition(decode(MANUAL, manual), plan.source, material.manual)):
             end = len(manual.splitlines())
@@ -101,10 +107,11 @@ def plan_import(transaction: Transaction, found: Sequence[Found]) -> list[Plan]:
         with_steps[-1].leads = True
     handovers = HandoverWriter(transaction)
     for plan in plans:
-        if plan.material != Material():
-            plan.files |= {
-                path: text.encode() for path, text in handovers.of(plan.source, plan.kind, plan.material, plan.leads)
-            }
+        # A plan leaves a handover even if it is empty, so that no plain import undoes the corrections.
+        if plan.material != Material() or plan.is_first_corrected:
+            kind = PLANNED if correct and plan.kind in _PROSE else plan.kind
+            written = handovers.of(plan.source, kind, plan.material, plan.leads)
+            plan.files |= {path: text.encode() for path, text in written}
             plan.raises_format = handovers.raises_format
         _require_valid(store, plan)
     return plans
@@ -135,7 +142,9 @@ def _is_from(file: Note | Handover, names: set[str], plans: Sequence[Plan]) -> b
     A note that `note list --markdown` printed comes back with no word of the source.
     """
     if isinstance(file, Note) and not file.field("imported"):
-        return any(f"```yaml note={file.id}" in plan.source.lines for plan in plans)
+        return any(
+            f"```yaml note={file.id}" in plan.source.lines or f"{file.id}-" in plan.source.file_name for plan in plans
+        )
     return file.field("imported") in names
 
 
@@ -147,52 +156,19 @@ def _manual_awaits_staging(transaction: Transaction, plans: Sequence[Plan]) -> b
     return bool(added) and any(manual_mark(plan.source) in added.partition("\n\n")[0] for plan in plans)
 
 
-def _prefer_stated_steps(materials: Sequence[Material]) -> None:
-    """Drop the implied steps if any source states its own, so that one file's to-do list cannot take the lead from
-    another's next steps.
-    """
-    stated = (entry for one in materials if not one.implied_steps for entry in one.entries)
-    if any(entry.section == "next_steps" for entry in stated):
-        for material in materials:
-            material.entries = [entry for entry in material.entries if entry not in material.implied_steps]
-
-
-def _is_in_handovers(store: Store, plan: Plan) -> bool:
-    """Tell whether a source was imported under any name, so that moving a file does not import it again.
-
-    Only a wrong guess can be put right.
-    """
+def _kinds_imported_as(store: Store, plan: Plan) -> set[str]:
+    """A source that was imported under another name counts too, so that moving a file does not import it again."""
     same = [file for file in store.handovers if file.field(DIGEST_KEY) == plan.source.digest]
     kinds = {file.field(KIND_KEY) for file in same if file.field("imported") == plan.source.name}
-    return plan.kind in kinds if kinds else bool(same)
+    return kinds or ({plan.kind} if same else set())
 
 
-def _read_all(store: Store, plans: Sequence[Plan]) -> dict[Source, Material]:
-    """Read the sources, except those that are known by their digest. Lessons are known one by one."""
-    materials = {}
-    manual = store.text(MANUAL)
-    for plan in plans:
-        is_in_manual = plan.kind in ("manual", "memory") and manual_mark(plan.source) in manual
-        if plan.kind != "adr" and not is_in_manual:
-            materials[plan.source] = _read(plan.source, plan.kind)
-    adrs = [plan.source for plan in plans if plan.kind == "adr" and not _is_in_handovers(store, plan)]
-    return materials | dict(zip(adrs, read_adrs(adrs, store.state), strict=True))
-
-
-def _read(source: Source, kind: str) -> Material:
-    if kind == "beads":
-        return read_beads(source)
-    if kind == "mulch":
-        return read_mulch(source)
-    if kind in ("handover", "state"):
-        return read_handover(source, is_state=kind == "state")
-    if kind == "notes" and is_field_notes(source):
-        return read_field_notes(source)
-    outline = Outline(source)
-    if kind == "manual":
-        front = ["```yaml", *outline.front_lines, "```"] if outline.front_lines else []
-        return Material(manual="\n".join([*outline.lines, *front]).strip())
-    return read_memory(outline) if is_memory(outline) else read_lessons(source)
+def _is_to_be_read(store: Store, plan: Plan) -> bool:
+    """Pass over a source that is known by its digest. Lessons are known one by one, unless a plan has chosen them."""
+    kinds = _kinds_imported_as(store, plan)
+    if plan.kind in ("manual", "memory") and manual_mark(plan.source) in store.text(MANUAL):
+        return False
+    return PLANNED not in kinds and not (plan.kind == "adr" and plan.kind in kinds)
 
 
 def _require_valid(store: Store, plan: Plan) -> None:

@@ -6,13 +6,13 @@ import re
 from gitnotebook.errors import UsageError
 from gitnotebook.importing.adr_reader import is_adr
 from gitnotebook.importing.beads_reader import is_beads
-from gitnotebook.importing.field_notes import is_field_notes
+from gitnotebook.importing.field_notes import is_field_notes, is_in_a_notebook
 from gitnotebook.importing.lesson_reader import LESSON_WORDS
 from gitnotebook.importing.lesson_rules import is_declared
 from gitnotebook.importing.memory_reader import is_memory
 from gitnotebook.importing.mulch_reader import is_mulch
 from gitnotebook.importing.outline import Outline
-from gitnotebook.importing.section_words import NEXT_TIERS, guess_section
+from gitnotebook.importing.section_words import section_of
 from gitnotebook.importing.sources import Source
 from gitnotebook.importing.wording import words_of
 
@@ -63,6 +63,8 @@ def is_front_page(path: str) -> bool:
 
 def is_known_by_path(location: str) -> bool:
     folder, name = os.path.split(location)
+    if is_in_a_notebook(location):
+        return True
     if name.endswith(".jsonl"):
         above, parent = os.path.split(folder)
         is_issues = parent == ".beads" and name in ("issues.jsonl", "beads.jsonl")
@@ -79,6 +81,8 @@ def recognised_kind(source: Source) -> str:
     """Return the kind of a source, or an empty string if nothing about it says."""
     if source.is_jsonl:
         return jsonl_kind(source)
+    if is_in_a_notebook(source.location):
+        return "notes"
     outline = Outline(source)
     stem, folder = _stem_words(source.name), kind_of_folder(os.path.dirname(source.location))
     if is_field_notes(source):
@@ -109,7 +113,7 @@ def _kind_by_title(title: str) -> str:
 
 
 def _kind_by_shape(outline: Outline) -> str:
-    has_steps = any(guess_section(node.title).section in NEXT_TIERS for node in outline.root.walk())
+    has_steps = any(section_of(node.title) == "next_steps" for node in outline.root.walk())
     return "notes" if not has_steps and any(is_declared(line.lstrip("#-* ")) for line in outline.lines) else ""
 
 

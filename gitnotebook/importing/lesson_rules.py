@@ -27,10 +27,8 @@ _STATES_A_RULE = re.compile(
     r"(?:never|always|dont|do|use|avoid|prefer|keep|run|pin|no|mai|sempre|non|usa|usare|evita)\b"
 )
 _ONLY_STRESS = re.compile(r"\w+|do not|\w+ (?:use|ever)")
-_RULE_LABELS = (
-    r"(?:\w+ )?(?:rule|lesson|takeaway)(?: of thumb| added| learned)?|prevention|regel|regola|lezione",
-    r"fix|solution|correct approach|soluzione",
-)
+_RULE_LABEL = r"(?:\w+ )?(?:rule|lesson|takeaway)(?: of thumb| added| learned)?|prevention|regel|regola|lezione"
+_FIX_LABEL = r"fix|solution|correct approach|soluzione"
 _RULE_BYTES = 240
 
 
@@ -63,20 +61,30 @@ def is_topic(title: str) -> bool:
     return bool(date_in(title)) or (word_count(bare) <= 4 and not _STATES_A_RULE.match(words_of(bare)))
 
 
-def rule_of_heading(title: str, texts: Sequence[str]) -> str:
-    """Make a rule of a heading.
+def stated_rule(texts: Sequence[str], label: str = _RULE_LABEL) -> str:
+    """Return the first sentence after a label such as `Rule:`, in the same paragraph or the next."""
+    for (name, value), following in zip(map(labelled, texts), [*texts[1:], ""], strict=False):
+        if re.fullmatch(label, words_of(name)):
+            return rule_of_bullet(value or following)
+    return ""
 
-    A title that is a bare topic or a symptom is followed by the rule that the text states.
-    """
-    halves = zip(map(labelled, texts), [*texts[1:], ""], strict=False)
-    pairs = [(words_of(label), value or following) for (label, value), following in halves if label]
-    stated = (value for pattern in _RULE_LABELS for label, value in pairs if re.fullmatch(pattern, label))
-    sentence = ""
-    if is_topic(title) or re.match(r"(?:problem|issue|bug|error)\w?\b", words_of(title)):
-        sentence = next(stated, "")
-    if not sentence and texts and not texts[0].endswith((":", ":**")) and word_count(title) <= 2 and is_topic(title):
-        sentence = texts[0]
-    return ": ".join(filter(None, (title.removesuffix(":"), clip(first_sentence(sentence), _RULE_BYTES))))
+
+def rule_of_heading(title: str, texts: Sequence[str]) -> str:
+    """Make the rule of a lesson that has a heading. There is none for a bare topic whose text states none."""
+    title, stated = title.removesuffix(":"), stated_rule(texts)
+    # A rule that starts in lower case goes on from what was said above it.
+    is_title_better = _STATES_A_RULE.match(words_of(title)) or (stated[:1].islower() and not is_topic(title))
+    if stated and not is_title_better:
+        # A very short rule is not understood without its subject.
+        return stated if word_count(stated) > 4 or not title else f"{title}: {stated}"
+    if not is_topic(title) and not re.match(r"(?:problem|issue|bug|error)\w?\b", words_of(title)):
+        return title
+    said = stated_rule(texts, _FIX_LABEL)
+    if not said and word_count(title) > 2 and texts:
+        return title
+    if not said and texts and not texts[0].endswith((":", ":**")):
+        said = clip(first_sentence(texts[0]), _RULE_BYTES)
+    return ": ".join(filter(None, (title, said))) if said else ""
 
 
 def rule_of_bullet(text: str) -> str:

@@ -10,6 +10,8 @@ NOT_RECORDED = "not recorded"
 # A record is known again by these front-matter keys, and by `imported`.
 DIGEST_KEY = "source_digest"
 KIND_KEY = "source_kind"
+# This stands for the kind of a source of prose that was imported from a corrected plan.
+PLANNED = "planned"
 
 
 class Passage(NamedTuple):
@@ -17,6 +19,7 @@ class Passage(NamedTuple):
 
     heading: str
     text: str
+    lines: range = range(0)
 
 
 @dataclass
@@ -31,14 +34,14 @@ class Lesson:
     number: int | None = None
     suffix: str = ""
     front: dict[str, object] = field(default_factory=dict)
+    # It stands in its source from `line` up to `end`, counted from 0, as an entry does.
+    line: int = 0
+    end: int = 0
 
 
 @dataclass
 class Material:
-    """`headings` are the source's own words for what became the entries. Only entries with a lasting key have ids.
-
-    `implied_steps` are those of the entries that no heading calls next steps.
-    """
+    """`headings` are the source's own words for what became the entries. Only entries with a lasting key have ids."""
 
     title: str = ""
     summary: str = ""
@@ -47,7 +50,9 @@ class Material:
     headings: list[str] = field(default_factory=list)
     lessons: list[Lesson] = field(default_factory=list)
     manual: str = ""
-    implied_steps: list[Entry] = field(default_factory=list)
+    summary_lines: range = range(0)
+    # These lines tell of the sessions before the latest.
+    earlier_lines: list[range] = field(default_factory=list)
 
 
 def item_id(source: str, key: str) -> str:

@@ -26,4 +26,4 @@ def read_memory(outline: Outline) -> Material:
     if kind == "user":
         opening = [f"## {name}", rule] if name else [f"## {rule}"]
         return Material(manual="\n\n".join(filter(None, [*opening, body])))
-    return Material(lessons=[Lesson(rule, body, front={"memory": f"{name} ({kind})".strip()})])
+    return Material(lessons=[Lesson(rule, body, front={"memory": f"{name} ({kind})".strip()}, end=len(outline.lines))])

@@ -1,6 +1,7 @@
 """Read mulch's expertise records, one JSON object to a line."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from gitnotebook.importing.json_text import fields_markdown, list_in, text_in
@@ -37,12 +38,14 @@ def read_mulch(source: Source) -> Material:
         why = one_line(text_in(record, "rationale"))
         details = {"why": NOT_RECORDED if is_placeholder(why) else why}
         decision = Entry("decisions", _title(record), item_id(source.name, key), details, _paths(record), replaces)
-        material.entries.append(decision)
+        material.entries.append(decision._replace(**source.lines_of(record)))
         if (ending := _ending(source, record, successors)) and successors.get(key, {}).get("type") != "decision":
-            material.entries.append(Entry("dropped", decision.text, decision.id, {"context": ending}))
+            material.entries.append(
+                Entry("dropped", decision.text, decision.id, {"context": ending}, **source.lines_of(record))
+            )
     for record in source.records:
         if record.get("type") != "decision" and (lesson := _lesson(record, _ending(source, record, successors))):
-            material.lessons.append(lesson)
+            material.lessons.append(replace(lesson, **source.lines_of(record)))
         else:
             material.passages.append(Passage(_title(record) or "Record", fields_markdown(record, ("title",))))
     return material

@@ -13,12 +13,14 @@ from gitnotebook.importing.field_notes import note_body
 from gitnotebook.importing.material import DIGEST_KEY, Lesson
 from gitnotebook.importing.sources import Source
 from gitnotebook.model.ids import derived_id, digest
-from gitnotebook.model.note import Note
+from gitnotebook.model.note import TRIGGERS, Note
 from gitnotebook.recording.notes import note_path
 from gitnotebook.recording.rendering import closed_lines, front_matter_lines
 from gitnotebook.recording.tidying import tidy_lines
 from gitnotebook.store.store import Store
 from gitnotebook.text import normalise, utc
+
+_CHOSEN = ("kind", "always", *TRIGGERS)
 
 
 class PlannedNote(NamedTuple):
@@ -68,6 +70,15 @@ def _is_as_imported(note: Note) -> bool:
     return note.field(DIGEST_KEY) in (_fingerprint(*words), _exact_fingerprint(*words))
 
 
+def _tells_the_same(note: Note, lesson: Lesson) -> bool:
+    """Tell whether a lesson is a note under another rule, as a plan or a later release may word it."""
+    old, new = (
+        set(re.findall(r"\w+", text.casefold()))
+        for text in (f"{note.rule} {note.episode}", f"{lesson.rule} {lesson.body}")
+    )
+    return not lesson.suffix and (old <= new or (new <= old and bool(lesson.body)))
+
+
 def _text(front: dict[str, object], rule: str, body: str) -> str:
     parts = ["\n".join(front_matter_lines(front)), f"# {escape_heading(rule)}", body]
     return masked("\n\n".join(filter(None, parts)) + "\n")
@@ -85,11 +96,14 @@ class NotePlanner:
         self._by_words = {note.field(DIGEST_KEY): note for note in store.notes}
         self._by_words |= {_fingerprint(note.rule, note.episode): note for note in store.notes}
         self._planned: set[str] = set()
+        # These notes came from the source that was last planned, which has them no more.
+        self.no_longer_listed: list[Note] = []
         self._used = {note.number for note in store.notes}
         # Lessons with no number, or one that is taken, come after all that can keep theirs.
         self._spare = count(max([0, *self._used, *(lesson.number or 0 for lesson in lessons)]) + 1)
 
-    def plan(self, source: Source, lessons: Sequence[Lesson]) -> list[PlannedNote]:
+    def plan(self, source: Source, lessons: Sequence[Lesson], is_corrected: bool = False) -> list[PlannedNote]:
+        """The lessons of a corrected plan also give their triggers to the notes that an earlier import made."""
         prints = list(map(_fingerprints, lessons))
         current = {one for pair in prints for one in pair}
         printed = {f"{lesson.number}-{lesson.suffix}" for lesson in lessons}
@@ -103,13 +117,20 @@ class NotePlanner:
         for lesson, fingerprint in zip(lessons, prints, strict=True):
             note = self._same_note(lesson, fingerprint)
             if note:
-                planned += self._retirement(source, note, lesson)
+                planned += self._with_front(source, note, lesson, _CHOSEN if is_corrected else ())
             elif note := next((old for old in outdated if normalise(old.rule) == normalise(lesson.rule)), None):
                 outdated.remove(note)
                 planned.append(self._update(note, lesson, fingerprint.words))
+            elif note := next((old for old in outdated if _tells_the_same(old, lesson)), None):
+                outdated.remove(note)
+                if is_corrected:
+                    planned.append(
+                        self._update(note._replace(rule=lesson.rule), lesson, fingerprint.words, _is_as_imported(note))
+                    )
             elif fingerprint.words + lesson.suffix not in self._planned:
                 self._planned.add(fingerprint.words + lesson.suffix)
                 fresh.append((lesson, fingerprint))
+        self.no_longer_listed = [note for note in outdated if not note.is_retired]
         return [*planned, *self._new_notes(source, fresh)]
 
     def _same_note(self, lesson: Lesson, fingerprint: _Fingerprints) -> Note | None:
@@ -125,16 +146,18 @@ class NotePlanner:
     def _body_of(self, note: Note) -> str:
         return normalise(note_body(note.path, self._store.content(note.path)))
 
-    def _retirement(self, source: Source, note: Note, lesson: Lesson) -> Iterator[PlannedNote]:
-        if "retired" in lesson.front and "retired" not in note.front and note.field("imported") == source.name:
+    def _with_front(self, source: Source, note: Note, lesson: Lesson, keys: Sequence[str]) -> Iterator[PlannedNote]:
+        """Retire a note as its lesson is, and give it those of the keys that it lacks."""
+        is_news = any(key in lesson.front and key not in note.front for key in ("retired", *keys))
+        if is_news and note.field("imported") == source.name:
             body = note_body(note.path, self._store.content(note.path))
             text = _text(lesson.front | note.front, note.rule, body)
             yield PlannedNote(note.path, text, note.number, None, note.rule, is_update=True)
 
-    def _update(self, note: Note, lesson: Lesson, fingerprint: str) -> PlannedNote:
+    def _update(self, note: Note, lesson: Lesson, fingerprint: str, is_unedited: bool = False) -> PlannedNote:
         """Replace a note's text with the lesson's. If someone has edited the note, the new text follows theirs."""
         body = "\n".join(_laid_out(lesson))
-        if not _is_as_imported(note):
+        if not (is_unedited or _is_as_imported(note)):
             edited = note_body(note.path, self._store.content(note.path))
             body = "\n".join([*closed_lines(edited.split("\n")), "", body]).strip()
         text = _text(lesson.front | note.front | {DIGEST_KEY: fingerprint}, note.rule, body)

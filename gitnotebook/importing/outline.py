@@ -13,9 +13,8 @@ from gitnotebook.format.escaping import unescape
 from gitnotebook.format.front_matter import FrontMatter, parse_front_matter
 from gitnotebook.format.markdown import Block, parse_blocks
 from gitnotebook.importing.material import Passage
-from gitnotebook.importing.section_words import guess_section, is_counted, is_part
 from gitnotebook.importing.sources import Source
-from gitnotebook.importing.wording import is_numbered, unbolded
+from gitnotebook.importing.wording import unbolded
 from gitnotebook.recording.rendering import quoted_lines
 from gitnotebook.text import one_line
 
@@ -61,25 +60,20 @@ class Outline:
         self.lines[front.start : front.end] = [""] * (front.end - front.start)
         blocks = parse_blocks(source.shown, self.lines)
         refuse_conflicts(source.shown, self.lines, blocks)
-        labels = {at: label for at in _paragraph_lines(blocks) if (label := label_in(self._set_off(at)))}
+        labels = {at: label for at in _paragraph_lines(blocks) if (label := label_in(self.lines[at]))}
         if labels:
             promoted = [f"###### {labels[at]}" if at in labels else line for at, line in enumerate(self.lines)]
             blocks = parse_blocks(source.shown, promoted)
         self.root = self._tree(blocks, labels)
         self.taken: set[int] = set()
         self.column_names: list[str] = []
+        self.title_line = 0
         self._adopt_title()
-
-    def _set_off(self, at: int) -> str:
-        """Return a line, with a colon added if it is a few bare words right above a list."""
-        line, below = self.lines[at], "".join(self.lines[at + 1 : at + 3])
-        is_bare = line[:1].isupper() and re.fullmatch(r"[^\W\d]+(?:[ '’][^\W\d]+){0,4} *", line)
-        return f"{line.rstrip()}:" if is_bare and re.match(r"(?:[-*+]|1[.)]) ", below) else line
 
     def _tree(self, blocks: Sequence[Block], labels: dict[int, str]) -> Node:
         path = [Node("", 0, 0, 0, len(self.lines))]
         for block in blocks:
-            level = _label_level(block.text, path) if block.start in labels else self._level(block)
+            level = LABEL if block.start in labels else self._level(block)
             if not level:
                 path[-1].blocks.append(block._replace(kind="paragraph") if block.kind == "heading" else block)
                 continue
@@ -111,6 +105,7 @@ class Outline:
             title = root.children[0]
             root.title, root.children = title.title, title.children
             root.blocks += title.blocks
+            self.title_line = title.start
             self.taken.update(range(title.start, title.body))
 
     @property
@@ -160,9 +155,10 @@ class Outline:
         for label in (child for child in node.children if child.level == LABEL):
             if self.left(label.body, label.end):
                 self.taken.discard(label.start)
-        text = self.left(node.body, below[0].start if below else node.end)
+        end = below[0].start if below else node.end
+        text = self.left(node.body, end)
         if text or (node.level and not below and node.start not in self.taken):
-            yield Passage(" › ".join(trail) or f"From {self.source.file_name}", text)
+            yield Passage(" › ".join(trail) or f"From {self.source.file_name}", text, range(node.start, end))
         for child in below:
             yield from self._passages(child, trail)
 
@@ -170,17 +166,6 @@ class Outline:
 def table_rows(table: Block) -> list[list[str]]:
     """Return the cells of each row, starting with the header."""
     return [[unescape(cell.text) for cell in row.children] for part in table.children for row in part.children]
-
-
-def _label_level(label: str, above: Sequence[Node]) -> int:
-    """Return a label's level. Below `**Issue 2: …**`, labels such as `**Impact:**` divide that issue."""
-
-    def opens_item(text: str) -> bool:
-        return is_counted(text) or is_numbered(text)
-
-    is_in_item = any(node.level == LABEL and opens_item(node.title) for node in above)
-    stands_alone = opens_item(label) or (guess_section(label).is_plain and not is_part(label)) or "#" in label
-    return LABEL + 1 if is_in_item and not stands_alone else LABEL
 
 
 def _paragraph_lines(blocks: Sequence[Block]) -> Iterator[int]:

@@ -1,120 +1,46 @@
-"""Recognise the words by which people's own headings and status marks name a section.
-
-They go beyond the format's closed table.
-"""
+"""Recognise the headings and marks that plainly name a section. A heading counts only if all of it is such a name."""
 
 import re
 from functools import cache
-from typing import NamedTuple
 
-from gitnotebook.importing.wording import first_sentence, unnumbered, word_count, words_of
+from gitnotebook.importing.wording import first_sentence, unnumbered, without_date, words_of
 from gitnotebook.model.vocabulary import TOOL_SECTIONS, section_named
 
-TEXT = "text"  # This stands for a heading that only seems to name a section.
-# These go from the plainest to the vaguest. A file's steps come from the first of these that it has.
-NEXT_TIERS = ("next_steps", "next_session", "next_hint")
+LESSONS = "lessons"
+# Such a heading may stand above anything, so only what is numbered below it is taken for next steps.
+RESUMING = "resuming"
 
-# The first that matches wins. Each is searched for as whole words, in the form that `words_of` gives.
-_SECTION_WORDS = (
-    (
-        "next_steps",
-        r"(?<!context for )next (?:\w+ ){0,2}(?:steps?|actions?|tasks?|priorit\w+|moves?|candidates?|todos?)"
-        r"|(?:whats?|what is|what comes|(?:what )?to do|do this|up) next|next up|^next$"
-        r"|first (?:tasks?|steps?|actions?)|immediate (?:actions?|tasks?|steps?)"
-        r"|prossim[aeio] (?:pass[io]|azion[ei]|attività|step|task|moss[ae])|pass[io] successiv[io]"
-        r"|(?:nächster?|naechster?) schritte?|(?:próximos?|siguientes?) pas+os?|prochaines? étapes?|следующие шаги"
-        r"|следующий шаг|наступні кроки|(?:następne|kolejne) kroki|volgende stap(?:pen)?|nästa steg|bước tiếp theo"
-        r"|sonraki adım(?:lar)?|langkah (?:selanjutnya|berikutnya)"
-        r"|다음 ?(?:단계|작업|할 ?일|액션)\w*|\w*(?:次の|次に|下一步|接下来|接下來)\w*",
-    ),
-    (
-        TEXT,
-        r"files? (?:\w+ )?(?:modified|changed|created|touched|added|modificati|creati)|^files?$|commits?|commands?"
-        r"|(?:key|modified|changed|new|important|relevant|reference) files|criteria|definition of done|metrics"
-        r"|timeline|prerequisites|references|table of contents|context for|how to (?!resume|continue|pick)\w+"
-        r"|not an? (?:problem|issue|bug)|non (?:è|sono) (?:un )?problem[ai]|(?:non|not) goals?|^what worked"
-        r"|^\w+ date$",
-    ),
-    (
-        "next_session",
-        r"^next|start here|starting point|(?:how|where) to (?:resume|continue|start|pick up)|picks? up"
-        r"|continue (?:from )?here|resum\w+ (?:instructions?|point|here|work|steps|from)|to (?:resume|continue)"
-        r"|priorities|action (?:items|plan)|(?:da )?dove (?:ripartire|riprendere)"
-        r"|(?:come|per) (?:riprendere|ripartire|continuare)|prossima sessione|^priorità$|^prossim[aeio]$|次回\w*"
-        r"|다음 세션\w*",
-    ),
-    (
-        "next_hint",
-        r"next(?: \w+)? (?:session|agent|time|developer)|next$|resume|when you (?:come back|return)|upcoming"
-        r"|^recommendations$|^what to do|^cosa fare|\w+ing (?:on |up )?next|to \w+ (?:on |up )?next|priority order"
-        r"|(?:proposed|recommended|suggested) (?:\w+ ){0,2}(?:sequence|order|plan|actions?|steps?)"
-        r"|(?:way|path) forward|(?:going|moving) forward$|^your (?:task|job)$|^immediate priority$"
-        r"|\w*(?:后续|後續|今後)\w*",
-    ),
-    (
-        "completed",
-        r"(?:resolved|fixed|closed|solved) (?:issues|bugs|problems|blockers)|(?:issues|bugs|problems|blockers) "
-        r"(?:resolved|fixed|closed|solved)|problemi risolti",
-    ),
-    (
-        "problems",
-        r"(?:not|isnt|doesnt|didnt|did not|does not) work\w*|failed (?:approaches|attempts)|what failed|dead ends"
-        r"|(?:blockers|challenges) encountered|blockers (?:and )?gotchas|non (?:funziona|ha funzionato)",
-    ),
-    ("blocked", r"blocked|blockers?|blocking|waiting (?:on|for)|bloccat[aeio]|blocchi|bloccanti|in attesa"),
-    (
-        "decisions",
-        r"(?<!open )(?<!pending )decisions?|decided|decision[ei](?! aperte| da)|scelte|entscheidungen|decisiones"
-        r"|décisions|decisões|결정\w*|\w*(?:決定|决策)\w*",
-    ),
-    (
-        "pending",
-        r"pending(?: decisions?)?|in progress|in flight|ongoing|queued?|todos?|to do|remaining|remains|outstanding"
-        r"|backlog|roadmap|wip|(?:not|isnt) (?:yet )?(?:done|started|finished|completed?|implemented|built)|unfinished"
-        r"|incomplete|planned|(?:whats|what is|work) left|left to \w+|needs? to be done|follow ups?|future|deferred"
-        r"|long term(?: vision)?|tech\w* debt|open (?:\w+ ){0,2}(?:items?|tasks?|questions?|issues?|work|threads?"
-        r"|decisions?|points?)|^(?:open|work|now)$|(?:current|active) (?:work|tasks?"
-        r"|focus)|^(?:key )?tasks$|working on|da (?:fare|completare|finire)|in (?:corso|sospeso)|(?:questioni|domande"
-        r"|punti|attività|decisioni) apert[ei]|non (?:finit|fatt|completat)[aeio]|cosa (?:manca"
-        r"|resta)|offene? \w+|pendientes?|pendências|à faire|미완\w*|남은 \w+|진행 중|\w*(?:未完|待办|残タスク|進行中"
-        r"|进行中)\w*",
-    ),
-    (
-        "risks",
-        r"risks?|rischio?|concerns|caveats|warnings|watch out|risiken|riesgos|risques|주의\w*"
-        r"|\w*(?:注意|风险|リスク)\w*",
-    ),
-    (
-        "problems",
-        r"issues|problems?|bugs|gotchas|pitfalls|limitations|gaps|broken|problem[aie]|problemas|trappole|criticità"
-        r"|\w*(?:문제|이슈|問題|问题|課題)\w*",
-    ),
-    (
-        "completed",
-        r"completed|done|finished|accomplish\w+|achieve\w+|shipped|delivered|implemented"
-        r"|what (?:works|changed|i did|we did)|(?:whats|what is) working"
-        r"|what (?:\w+ ){1,2}(?:built|changed|added|fixed)|(?:recent|earlier|latest) (?:changes|work)|changes made"
-        r"|whats complete|fatt[aeio]|completat[aeio]|finit[aeio]|lavoro svolto|cosa funziona|modifiche recenti"
-        r"|erledigt|completad[ao]s?|concluídos?|terminé|완료\w*|\w*(?:完了|已完成)\w*",
-    ),
-    ("goals", r"goals?|objectives?|mission|obiettiv[io]|ziele?|objetivos?|objectifs?|목표|目標|目标"),
-    ("constraints", r"constraints?|invariants|guardrails|non negotiables?|hard rules|vincol[io]|restricciones|제약\w*"),
-    (
-        "summary",
-        r"summary|overview|tl dr|tldr|(?:current|project|overall) (?:\w+ )?(?:state|status|situation)|^state$|snapshot"
-        r"|^(?:last|latest|this) session$|where (?:we are|things stand|we left off)|riepilogo|riassunto|sintesi"
-        r"|in (?:una riga|breve)|^stato|situazione|zusammenfassung|aktueller stand|resumen|resumo|estado a[c]?tual"
-        r"|요약|현재 상태|최신 작업|概要|現状|当前状态",
-    ),
-)
-# These words qualify a heading without making it about anything in particular.
-_FILLER = re.compile(
-    r"\b(?:the|a|an|of|for|in|and|or|to|on|this|that|our|my|we|i|is|are|was|were|has|been|what|whats|known|key|primary"
-    r"|main|major|critical|important|current|currently|active|immediate|immediately|recommended|suggested|proposed"
-    r"|exact|top|first|high|highest|medium|low|lower|short|near|mid|long|term|now|later|future|soon|then|next|optional"
-    r"|urgent|nice|have|must|should|could|priority|order|today|week|session|sprint|phase|made|taken|tasks?|items?"
-    r"|steps?|work|list|still|needs|attention|you|other|open|i|il|la|le|di|e|ed|per|cosa|priorità|alta|media|bassa"
-    r"|subito|dopo|ordine|prese|noti|aperti|sessione|questa|p?\d+)\b"
+# These go beyond the format's own table. Each is in the form that `words_of` gives.
+_NAMES = {
+    "next_steps": r"(?:(?:immediate|recommended|suggested|exact|concrete|top) )*next "
+    r"(?:(?:immediate|logical|recommended|session) )?(?:steps?|actions?|tasks?|priorities)(?: for .+| in \w* ?order)?"
+    r"|what(?:s| is| to do) next|up next|next up"
+    r"|prossim[aeio] (?:azion[ei]|attività)|nächster? schritte?|(?:próximos?|siguientes?) pas+os?"
+    r"|prochaines? étapes?|следующие шаги|volgende stappen|다음 ?(?:단계|작업)|次のステップ|下一步",
+    RESUMING: r"start here(?: \w+){0,2}|resume instructions|how to resume|(?:for )?(?:the )?next session"
+    r"|(?:immediate |current )?priorities|first tasks|(?:da )?dove ripartire",
+    "pending": r"(?:pending|open|remaining|outstanding|ongoing|known open) (?:work|tasks|items)|remaining|queued"
+    r"|backlog|(?:work|currently|tasks) in progress|whats left(?: to (?:do|build))?|cosa manca",
+    "completed": r"(?:(?:tasks|work|recently|what was|whats) )?(?:completed|done|accomplished)(?: tasks| work)?"
+    r"(?: (?:in )?this session| today| so far)?|what works|완료",
+    "blocked": r"(?:current|active|known) blockers",
+    "decisions": r"(?:(?:key|critical|important|design|technical|architectur\w+|current) )*decisions?(?: made| taken)?"
+    r"(?: this session)?|decisioni prese",
+    "problems": r"(?:known|current|open) (?:issues|problems|bugs)|whats not working|problemi noti",
+    "risks": r"(?:known|open|key) risks",
+    "goals": r"(?:current|main|project|overall) (?:goals?|objectives?)|목표",
+    "summary": r"(?:session |executive |current state )?summary|current (?:state|status)|where (?:we are|things stand)"
+    r"|in (?:una riga|breve)",
+    LESSONS: r"(?:key |known |important )?(?:lessons|learnings|gotchas|pitfalls)(?: learn(?:ed|t))?"
+    r"(?: (?:and )?(?:project )?(?:insights|gotchas|pitfalls|learnings))?|what (?:i|we) learn(?:ed|t)"
+    r"|lezioni(?: apprese)?",
+}
+# A remark can turn these round, as in `Decisions (proposed)`.
+_BINDING = ("decisions", "constraints", "goals")
+_SINGULAR = re.compile(r"(?:\w+ )?(?:decision|goal|objective|problem|risk|constraint|blocker|step|action|obiettivo)")
+_GROUPING = re.compile(
+    r"(?:(?:priority|priorità|p?\d+|immediate|urgent|critical|high|medium|low|short|near|term|now|tasks|actions"
+    r"|priorities|alta|media|bassa)(?: |$))+"
 )
 _PART = re.compile(
     r"(?:(?:the|root|key|how to|what|prevention|corrective|detection|failure) )?(?:problems?|issue|symptoms?|causes?"
@@ -125,8 +51,6 @@ _PART = re.compile(
     r"|aktion)(?: (?:and )?(?:fix(?:es)?|solutions?|it matters|added|applied|approach|pattern))?"
 )
 _REMARK = re.compile(r"\s*\(.*|:\s.*|\s[—–-]+\s.*")
-_NOT_NEXT = re.compile(r"(?i)\bnext(?:\.\w+| js|-auth|-intl)\b")
-_MOST_WORDS = 7
 
 _DONE = r"done|complete|completed|finished|fixed|resolved|closed|shipped|merged|fatt[oa]|completat[oa]|risolt[oa]|완료"
 _STATUSES = (
@@ -141,70 +65,43 @@ _STATUSES = (
 )
 
 
-class SectionGuess(NamedTuple):
-    """`is_plain` says that the heading names the section and nothing else, as `Known issues` does and `Fix the login
-    issues` does not.
-    """
-
-    section: str = ""
-    is_plain: bool = False
+def _name_in(heading: str) -> str:
+    return _REMARK.sub("", without_date(unnumbered(heading)))
 
 
 def remark_in(heading: str) -> str:
-    """Return what follows a colon, a dash or a bracket."""
-    found = _REMARK.search(unnumbered(heading))
+    """Return what follows a colon, a dash or a bracket, unless it is only a date."""
+    found = _REMARK.search(without_date(unnumbered(heading)))
     return found[0].strip(" :—–-") if found else ""
 
 
 @cache
-def guess_section(heading: str) -> SectionGuess:
-    """Guess which section a heading names.
-
-    The name counts before a remark after it, and a remark in brackets only hints at what comes next.
-    """
-    name = _REMARK.sub("", unnumbered(heading))
-    if known := section_named(name):
-        return SectionGuess(TEXT if known in TOOL_SECTIONS else known, True)
-    by_name = _guess_from(name)
-    before_brackets = _guess_from(re.sub(r"\(.*", "", heading))
-    by_whole = _guess_from(heading)
-    if by_name.section == "pending" and before_brackets.section in NEXT_TIERS:
-        return before_brackets
-    if by_whole.section in NEXT_TIERS:
-        by_whole = SectionGuess(NEXT_TIERS[-1])
-    return next((guess for guess in (by_name, before_brackets, by_whole) if guess.section), SectionGuess())
+def section_of(heading: str) -> str:
+    """Return the section that a heading plainly names, or an empty string."""
+    name = _name_in(heading)
+    words = words_of(re.sub(r"\s20\d\d-\d\d-\d\d.*", "", name))
+    # The format's table looks only at letters, and `Issue 2` is no section.
+    known = "" if re.search(r"\d", words) else section_named(words)
+    section = known or next((section for section, pattern in _NAMES.items() if re.fullmatch(pattern, words)), "")
+    is_in_doubt = section in _BINDING and remark_in(heading) and not (names_one_thing(heading) and ":" in heading)
+    is_over = section not in ("completed", "summary") and marked_status(heading) in ("completed", "dropped")
+    return "" if is_in_doubt or is_over or section in (*TOOL_SECTIONS, "dependencies") else section
 
 
-def _guess_from(text: str) -> SectionGuess:
-    """Look for a section's words in a text.
-
-    A long heading is a sentence, in which a word such as `issues` names nothing.
-    """
-    words, is_long = words_of(_NOT_NEXT.sub("", text)), word_count(text) > _MOST_WORDS
-    for section, pattern in _SECTION_WORDS:
-        rest, found = re.subn(rf"(?<!\w)(?:{pattern})(?!\w)", "", words)
-        if found and is_long:
-            return SectionGuess(NEXT_TIERS[-1] if section in NEXT_TIERS else "")
-        if found:
-            return SectionGuess(section, is_generic(rest))
-    return SectionGuess()
+def names_one_thing(heading: str) -> bool:
+    return _SINGULAR.fullmatch(words_of(_name_in(heading))) is not None
 
 
-def is_generic(heading: str) -> bool:
-    """Tell whether a heading only groups items, as `Priority 1: Immediate` does."""
-    return not _FILLER.sub("", words_of(re.sub(r"\(.*?\)", "", heading))).strip()
-
-
-def announces_steps(heading: str) -> bool:
-    """Recognise a heading such as `Next steps for the parser`, which is no part of whatever section it stands in."""
-    before, *after = re.split(r"next (?:steps?|actions|tasks)\b|prossimi passi", words_of(heading))
-    return bool(after) and is_generic(before)
+def only_groups(heading: str) -> bool:
+    """Recognise a subheading that only sorts items by urgency, as `Priority 1: Immediate` does."""
+    return _GROUPING.fullmatch(words_of(re.sub(r"\(.*?\)", "", heading))) is not None
 
 
 def is_counted(heading: str) -> bool:
-    """Recognise a heading with a noun and a number, such as `Issue 2: The pool hangs`."""
-    counted = r"(?:priority|priorità|step|passo|task|issue|bug|problema?|decisione?|option|adr|[pd]) ?\d+ \w"
-    return re.match(counted, words_of(heading)) is not None and not is_generic(heading)
+    """Recognise an item with a noun and a number, as in `Issue 2: The pool hangs`. `Priority 3: Future` is none."""
+    counted = r"(?:priority|priorità|step|passo|task|issue|bug|problema?|decisione?|risk|[pd]) ?\d+ \w+ \w"
+    words = words_of(re.sub(r"\(.*?\)", "", heading))
+    return re.match(counted, words) is not None and not words.endswith((" term", " to have"))
 
 
 def is_part(label: str) -> bool:

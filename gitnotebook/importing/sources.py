@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -17,7 +17,7 @@ from gitnotebook.recording.update import storable
 from gitnotebook.text import one_line
 
 # This is far more than a notebook's file may hold, because one source can become many of those.
-_MAX_SOURCE_BYTES = 32 << 20
+MAX_SOURCE_BYTES = 32 << 20
 
 
 def path_from(root: str, location: str) -> str:
@@ -39,11 +39,16 @@ def _with_tilde(value: Any) -> Any:
     return without_home(value) if isinstance(value, str) else value
 
 
+def _holds_a_record(line: str) -> bool:
+    """Mulch opens each of its archives with a comment."""
+    return line.strip()[:1] not in ("", "#")
+
+
 class Source:
     """`shown` is for messages. `name` is stored, so outside the repository it tells nothing of the home folder."""
 
     def __init__(self, root: str, shown: str) -> None:
-        self.shown = shown
+        self.root, self.shown = root, shown
         self.location = os.path.realpath(shown)
         inside = path_from(root, self.location)
         if in_notebook(inside):
@@ -72,7 +77,7 @@ class Source:
     def _decoded(self) -> str:
         try:
             with open(self.location, "rb") as file:
-                return decode(self.shown, file.read(_MAX_SOURCE_BYTES + 1), _MAX_SOURCE_BYTES)
+                return decode(self.shown, file.read(MAX_SOURCE_BYTES + 1), MAX_SOURCE_BYTES)
         except OSError as error:
             raise UsageError(f"cannot read {self.shown}: {error.strerror}", "Check its permissions.") from None
 
@@ -92,6 +97,16 @@ class Source:
         """Return the objects of a JSONL file."""
         return list(map(_with_tilde, self._masked_records))
 
+    def lines_of(self, record: Mapping[str, Any]) -> dict[str, Any]:
+        """Return where one of `records` stands, as an entry or a lesson takes it."""
+        line = self._record_lines[id(record)]
+        return {"line": line, "end": line + 1}
+
+    @cached_property
+    def _record_lines(self) -> dict[int, int]:
+        filled = (at for at, line in enumerate(self._decoded.split("\n")) if _holds_a_record(line))
+        return dict(zip(map(id, self.records), filled, strict=True))
+
     @cached_property
     def _masked_records(self) -> list[dict[str, Any]]:
         return list(self._records())
@@ -108,7 +123,7 @@ class Source:
     def _records(self) -> Iterator[dict[str, Any]]:
         fix = "Mend or remove that line, or export the file again."
         for number, line in enumerate(self._decoded.split("\n"), start=1):
-            if line.strip()[:1] in ("", "#"):  # Mulch opens each of its archives with a comment.
+            if not _holds_a_record(line):
                 continue
             try:
                 record = self._without_secrets(json.loads(line), number)

@@ -1,8 +1,11 @@
 import pytest
 
 from gitnotebook.git.repository import Repository
-from gitnotebook.importing.candidates import find_named
+from gitnotebook.importing.candidates import Found, find_named
 from gitnotebook.importing.importer import carry_out, plan_import
+from gitnotebook.importing.reading import read_sources
+from gitnotebook.importing.sources import Source
+from gitnotebook.model.state import State
 from gitnotebook.recording.transaction import writing
 from gitnotebook.store.store import work_tree_store
 
@@ -46,12 +49,12 @@ def importing(repo, monkeypatch):
 
 
 @pytest.fixture
-def source(tmp_path):
-    """Make a source of some text, for the readers, which need no repository."""
-    from gitnotebook.importing.sources import Source
+def read(tmp_path):
+    """Read some text as a source of a kind, which needs no repository."""
 
-    def make(text, name="FILE.md"):
-        (tmp_path / name).write_bytes(text.encode())
-        return Source(str(tmp_path), str(tmp_path / name))
+    def read(text, kind="handover"):
+        (tmp_path / "FILE.md").write_bytes(text.encode())
+        source = Source(str(tmp_path), str(tmp_path / "FILE.md"))
+        return read_sources([Found(source, kind)], State([]))[source]
 
-    return make
+    return read

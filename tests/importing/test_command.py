@@ -44,3 +44,32 @@ def test_with_no_path_it_lists_what_it_finds_even_before_init(plain, tmp_path):
 
 def test_a_missing_file_is_named(repo):
     assert "cannot read NOPE.md: there is no such file" in repo.quaderno("import", "NOPE.md", status=2).stderr
+
+
+def test_the_briefing_quotes_as_much_of_the_text_as_fits_until_a_few_sessions_have_followed(repo):
+    status = (
+        "## Status\nThe importer is stable.\n\n- Nightly runs use the small model\n\n## Commands\nRun make nightly.\n"
+    )
+    repo.write("CURRENT_STATE.md", status + "".join(f"\n## Part {n}\nAll about the part {n}.\n" for n in range(400)))
+    assert "import --plan CURRENT_STATE.md" in repo.quaderno("import", "CURRENT_STATE.md").stdout
+    briefing = repo.boot()
+    for text in ("The importer is stable.", "- Nightly runs use the small model", "Run make nightly.", "part 150."):
+        assert briefing.count(text) == 1
+    assert "MANUAL.md" not in briefing
+    assert 8500 < len(briefing.encode()) <= 9000
+    shown = repo.shell(re.search(r"imported passages \((.*?)\)", briefing)[1]).stdout
+    assert "part 399" in shown
+    assert repo.json("search", "nightly")["results"]
+    for session in "abc":
+        assert "Run make nightly." in repo.boot()
+        repo.work(QUADERNO_SESSION=session)
+    assert "Run make nightly." not in repo.boot()
+
+
+def test_many_lessons_fill_the_briefing_only_until_a_session_follows(repo):
+    repo.write("LESSONS.md", "".join(f"- Keep the widget {n} away from the heat\n" for n in range(400)))
+    repo.quaderno("import", "LESSONS.md")
+    assert "widget 0 " in repo.boot()
+    assert repo.boot().count("Keep the widget") > 120
+    repo.work("Move in", "--next", "Paint the door")
+    assert "Keep the widget" not in repo.boot()

@@ -54,7 +54,7 @@ def test_nothing_is_dropped_and_no_kept_text_becomes_an_item(importing):
     assert "   pytest  -k retry" in written
     assert not handover.findings
     assert [entry.text for entry in handover.under("pending")] == ["Honour Retry-After [q:bad]", "Add jitter"]
-    assert handover.next_steps == ["Unskip the test (# then push; `pytest  -k retry`)"]
+    assert handover.next_steps == ["Unskip the test"]
     assert importing.repo.read("HANDOVER.md") == HANDOVER
 
 
@@ -76,7 +76,8 @@ def test_a_changed_source_adds_only_its_news(importing):
         ("completed", "Parse"),
         ("pending", "Tag"),
     ]
-    assert (plan.material.passages, [item.text for item in plan.gone]) == ([("Ports", "One.")], ["Sign"])
+    assert [passage.text for passage in plan.material.passages] == ["- [x] Parse", "One."]
+    assert [item.text for item in plan.gone] == ["Sign"]
     assert list(importing.items("pending")) == ["Sign", "Ship", "Tag"]
 
 
@@ -191,13 +192,23 @@ def test_a_link_out_of_the_repository_is_not_followed(importing, tmp_path):
     assert importing.rules() == {1: "Rebase first"}
 
 
-def test_stated_steps_lead_before_another_files_to_do_list(importing):
-    plans = importing.files({"STATUS.md": "## Next steps\n- Render", "HANDOVER.md": "## TODO\n- Port"})
-    assert [(plan.next_steps, plan.leads) for plan in plans] == [(["Render"], True), ([], False)]
-    assert list(importing.items("pending")) == ["Port"]
-
-
-def test_a_to_do_list_that_moves_on_closes_its_item_and_leads_with_the_next(importing):
+def test_a_to_do_list_that_moves_on_closes_its_item(importing):
     importing.files({"HANDOVER.md": "## TODO\n- [ ] Parse\n- [ ] Render"})
-    (plan,) = importing.files({"HANDOVER.md": "## TODO\n- [x] Parse\n- [ ] Render"})
-    assert (plan.next_steps, list(importing.items("pending"))) == (["Render"], ["Render"])
+    importing.files({"HANDOVER.md": "## TODO\n- [x] Parse\n- [ ] Render"})
+    assert list(importing.items("pending")) == ["Render"]
+
+
+def test_another_notebooks_notes_arrive_as_they_stand_there(importing):
+    other = importing.repo.clone("other")
+    other.quaderno("note", "add", "Use tabs", "--episode", "They were *agreed*.", "--command", "^fmt")
+    other.quaderno("note", "add", "Pin it", "--path", "*.lock", "--always")
+    other.git("commit", "-qm", "Notes")
+    other.quaderno("note", "retire", "1", "--why", "We use spaces")
+    other.quaderno("note", "edit", "2", "--rule", "Pin the compiler")
+
+    def notes(repo):
+        return [note | {"path": "", "stale": False} for note in repo.json("note", "list", "--all")["notes"]]
+
+    for _ in range(2):
+        importing.paths("../other/.quaderno/notes")
+        assert notes(importing.repo) == notes(other)

@@ -1,6 +1,9 @@
 import pytest
 
-from gitnotebook.importing.lesson_reader import read_lessons
+
+@pytest.fixture
+def read_lessons(read):
+    return lambda text: read(text, "notes")
 
 
 @pytest.mark.parametrize(
@@ -23,9 +26,9 @@ from gitnotebook.importing.lesson_reader import read_lessons
         "{}. {}\n   - It hurt.",
     ],
 )
-def test_numbered_lessons(source, form):
+def test_numbered_lessons(read_lessons, form):
     wanted = [(3, "Never edit PHP with sed"), (7, "Quote every shell variable")]
-    material = read_lessons(source("# Field notes\n\n" + "\n".join(form.format(*one) for one in wanted)))
+    material = read_lessons("# Field notes\n\n" + "\n".join(form.format(*one) for one in wanted))
     assert [(lesson.number, lesson.rule) for lesson in material.lessons] == wanted
     assert all("It hurt." in lesson.body for lesson in material.lessons)
     assert not material.passages
@@ -59,10 +62,7 @@ def test_numbered_lessons(source, form):
         ("## Never merge on a red build\nSee\n#42. It broke.\n- B-84: again", ["Never merge on a red build"]),
         ("| Symptom | Lesson |\n|-|-|\n| It hung | Use one port each |", ["Use one port each"]),
         ("- **Do not** `rm` the lock. It is shared.", ["**Do not** `rm` the lock."]),
-        (
-            "Pin the tools. Like so:\n```\npin\n```\n\n---\n\nSign it.\n\nTwice we forgot.",
-            ["Pin the tools.", "Sign it."],
-        ),
+        ("Pin the tools. Like so:\n```\npin\n```\n\n---\n\nSign it.\n\nTwice we forgot.", []),
         (
             "## CI\n**Pin the compiler**\nIt broke.\n\nTwice.\n\n**Sign the tag**\nOnce.",
             ["Pin the compiler", "Sign the tag"],
@@ -72,33 +72,58 @@ def test_numbered_lessons(source, form):
         ("## Contents\n- [Git](#git)\n## Template\n- Rule: …\n## Git\n- Rebase first", ["Rebase first"]),
     ],
 )
-def test_each_layout(source, text, rules):
-    assert [lesson.rule for lesson in read_lessons(source(f"# Lessons\n\n{text}")).lessons] == rules
+def test_each_layout(read_lessons, text, rules):
+    assert [lesson.rule for lesson in read_lessons(f"# Lessons\n\n{text}").lessons] == rules
 
 
-def test_a_lesson_keeps_its_place_and_the_introduction_is_kept(source):
-    material = read_lessons(
-        source("# Gotchas\nRead me first.\n## 4. Async\n### 4.2 Joins swallow their errors\nCount.")
-    )
+def test_a_lesson_keeps_its_place_and_the_introduction_is_kept(read_lessons):
+    material = read_lessons("# Gotchas\nRead me first.\n## 4. Async\n### 4.2 Joins swallow their errors\nCount.")
     assert material.lessons[0].body == "Filed under: 4. Async › 4.2 Joins swallow their errors\n\nCount."
     assert material.lessons[0].number is None
-    assert material.passages == [("From FILE.md", "Read me first.")]
+    assert [passage[:2] for passage in material.passages] == [("From FILE.md", "Read me first.")]
 
 
-def test_numbers_that_start_again_in_each_group_are_not_kept(source):
-    lessons = read_lessons(source("# Lessons\n## Git\n1. Rebase\n2. Sign\n## CI\n1. Cache")).lessons
+def test_numbers_that_start_again_in_each_group_are_not_kept(read_lessons):
+    lessons = read_lessons("# Lessons\n## Git\n1. Rebase\n2. Sign\n## CI\n1. Cache").lessons
     assert [lesson.number for lesson in lessons] == [None] * 3
 
 
-def test_a_tables_rows_keep_their_numbers_and_its_introduction_is_no_lesson(source):
+def test_a_tables_rows_keep_their_numbers_and_its_introduction_is_no_lesson(read_lessons):
     lessons = read_lessons(
-        source("# Gotchas\nSkim these.\n\n| ID | Trap |\n|-|-|\n| G4 | Pin the compiler. It moves. |")
+        "# Gotchas\nSkim these.\n\n| ID | Trap |\n|-|-|\n| G4 | Pin the compiler. It moves. |"
     ).lessons
     assert [(one.number, one.rule) for one in lessons] == [(4, "Pin the compiler.")]
     assert "It moves." in lessons[0].body
-    assert lessons[0].front == {"source_column": "Trap"}
+    assert lessons[0].front["source_column"] == "Trap"
 
 
-def test_a_struck_lesson_is_retired(source):
-    lessons = read_lessons(source("# Lessons\n- ~~Avoid the cache~~ RESOLVED\n- Pin it")).lessons
+def test_a_struck_lesson_is_retired(read_lessons):
+    lessons = read_lessons("# Lessons\n- ~~Avoid the cache~~ RESOLVED\n- Pin it").lessons
     assert ["retired" in lesson.front for lesson in lessons] == [True, False]
+
+
+INCIDENT = "- The disk died\n- The backup was empty\n- Nobody had looked\n- We lost a day\n- We were lucky\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        (
+            "# Deploys\n\nThings that bit us.\n\nSee also the index.\n\n- **Pin the base image.** A new tag broke it.\n"
+            "- **Warm the cache first.** Cold starts timed out.",
+            ["Pin the base image.", "Warm the cache first."],
+        ),
+        *(
+            (f"{heading}\n{INCIDENT}\n**Rule:**\n> **Test a restore every month.**", ["Test a restore every month."])
+            for heading in ("# Lessons", "# Backups", "## Backups", "# Lessons\n## The night that the disk died")
+        ),
+        (
+            "# Retro\n## What we tried to build\nA cache.\n## Always pin the compiler\nIt moved.\n"
+            "## Open questions\n- Is it worth it",
+            ["Always pin the compiler"],
+        ),
+        ("# Retro\n## Architecture\n- Three services\n## Lessons learned\n- Pin it\n## Team\n- Two of us", ["Pin it"]),
+    ],
+)
+def test_only_the_lessons_become_notes(read_lessons, text, rules):
+    assert [lesson.rule for lesson in read_lessons(text).lessons] == rules

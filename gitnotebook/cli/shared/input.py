@@ -13,16 +13,16 @@ def has_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
 
-def read_input(name: str) -> tuple[str, bytes]:
+def read_input(name: str, limit: int = MAX_BYTES) -> tuple[str, bytes]:
     """Read the file that a flag names, or standard input for `-`, up to just past the size limit.
 
     Return a name for it that suits a message, and its bytes.
     """
     if name == "-":
-        return "<stdin>", sys.stdin.buffer.read(MAX_BYTES + 1)
+        return "<stdin>", sys.stdin.buffer.read(limit + 1)
     try:
         with open(name, "rb") as file:
-            return name, file.read(MAX_BYTES + 1)
+            return name, file.read(limit + 1)
     except OSError as error:
         raise UsageError(f"cannot read {name}: {error.strerror}", "Give a file, or - for standard input.") from None
 

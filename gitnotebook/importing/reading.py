@@ -1,0 +1,62 @@
+"""Hand each source to the reader for its kind."""
+
+from collections.abc import Callable, Sequence
+
+from gitnotebook.importing.adr_reader import read_adrs
+from gitnotebook.importing.beads_reader import read_beads
+from gitnotebook.importing.candidates import Found
+from gitnotebook.importing.field_notes import is_field_notes, is_in_a_notebook, read_field_notes, read_note_file
+from gitnotebook.importing.handover_reader import handover_outline, read_handover
+from gitnotebook.importing.leftover import keep_the_rest
+from gitnotebook.importing.lesson_reader import lesson_outline, read_lessons
+from gitnotebook.importing.material import Material
+from gitnotebook.importing.memory_reader import is_memory, read_memory
+from gitnotebook.importing.mulch_reader import read_mulch
+from gitnotebook.importing.outline import Outline
+from gitnotebook.importing.sources import Source
+from gitnotebook.model.state import State
+
+# This changes what a reader has found in a source, before the rest is kept as text.
+Correction = Callable[[Source, Material], Material]
+
+
+def read_sources(found: Sequence[Found], state: State, correct: Correction | None = None) -> dict[Source, Material]:
+    adrs = [source for source, kind in found if kind == "adr"]
+    materials = dict(zip(adrs, read_adrs(adrs, state), strict=True))
+    for source, kind in found:
+        material, outline = (materials[source], None) if kind == "adr" else _read(source, kind)
+        if correct:
+            had_manual, material = material.manual, correct(source, material)
+            outline = Outline(source) if had_manual and not material.manual else outline
+        if outline:
+            keep_the_rest(outline, material)
+        # With nothing else to keep, a list of lessons needs no handover for its title.
+        if material.title and material.lessons and not (material.passages or material.entries or material.summary):
+            for lesson in material.lessons:
+                lesson.front["source_title"] = material.title
+            material = Material(lessons=material.lessons)
+        materials[source] = material
+    return materials
+
+
+def _read(source: Source, kind: str) -> tuple[Material, Outline | None]:
+    """Return what a source holds and, if it is prose, the outline whose other lines are still to be kept."""
+    if kind == "beads":
+        return read_beads(source), None
+    if kind == "mulch":
+        return read_mulch(source), None
+    if kind in ("handover", "state"):
+        outline = handover_outline(source)
+        return read_handover(outline), outline
+    if kind == "notes" and is_in_a_notebook(source.location):
+        return read_note_file(source), None
+    if kind == "notes" and is_field_notes(source):
+        return read_field_notes(source), None
+    outline = Outline(source)
+    if kind == "manual":
+        front = ["```yaml", *outline.front_lines, "```"] if outline.front_lines else []
+        return Material(manual="\n".join([*outline.lines, *front]).strip()), None
+    if is_memory(outline):
+        return read_memory(outline), None
+    outline = lesson_outline(source)
+    return read_lessons(outline), outline
