@@ -17,17 +17,17 @@ from gitnotebook.text import count
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default, any free port.")
 @click.option("--export", "folder", metavar="DIR", help="Write the pages of what is committed as static files.")
 def panel(port: int, folder: str | None) -> None:
-    """Serve a read-only site on loopback: the next step, services, state, sessions and measures."""
+    """Serve a read-only site on loopback: what needs you, who is at work, and a page for every record."""
     if find_spec("flask") is None:
         raise MissingExtraError("the panel", "panel")
-    from gitnotebook.panel import serving
+    from gitnotebook.panel import exporting, serving
 
     repository = Repository()
     open_at(repository)
     if folder == "":
         raise UsageError("--export needs a folder", "Name a new or empty one.")
     if folder:
-        say(f"Wrote {count(serving.export(repository, folder), 'file')}. Open {folder.rstrip('/')}/index.html")
+        say(f"Wrote {count(exporting.export(repository, folder), 'file')}. Open {folder.rstrip('/')}/index.html")
         return
     with serving.make_panel(repository, port) as server:
         say("The panel is at ", (f"http://127.0.0.1:{server.server_port}/", "cyan"), " until you press Ctrl-C.")

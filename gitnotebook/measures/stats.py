@@ -51,7 +51,7 @@ class _Case(NamedTuple):
     counts: bool
 
 
-def _monday(moment: float) -> str:
+def monday_of(moment: float) -> str:
     return utc(moment - time.gmtime(moment).tm_wday * 86400, "%Y-%m-%d")
 
 
@@ -135,16 +135,16 @@ class _Evidence:
             "waivers": [_Case(commit.time, _is_waived(commit)) for commit in self.gated],
         }
         written = (card.written for card in self.store.ledger.cards if card.written >= self.since)
-        mondays = sorted({_monday(moment) for moment in (*written, *(commit.time for commit in self.gated))})
+        mondays = sorted({monday_of(moment) for moment in (*written, *(commit.time for commit in self.gated))})
         by_week: dict[str, dict[str, list[_Case]]] = {monday: {name: [] for name in cases} for monday in mondays}
         for name, listed in cases.items():
             for case in listed:
-                if week := by_week.get(_monday(case.time)):
+                if week := by_week.get(monday_of(case.time)):
                     week[name].append(case)
         return {
             "overall": _measures(cases),
             "weeks": {monday: _measures(own) for monday, own in by_week.items()},
-            "last commits": {_monday(commit.time): commit.id for commit in reversed(self.commits)},
+            "last commits": {monday_of(commit.time): commit.id for commit in reversed(self.commits)},
             "repeats": Counter(note.path for _, note in self.problems if note).most_common(_NOTES_NAMED),
         }
 

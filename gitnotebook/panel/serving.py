@@ -1,4 +1,4 @@
-"""The panel over HTTP, on loopback only, or as files."""
+"""The panel over HTTP, on loopback only."""
 
 import logging
 import os
@@ -9,18 +9,14 @@ from flask import Flask, Response, abort, request
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from gitnotebook.errors import QuadernoError, RefusedError
-from gitnotebook.git.objects import Reader
 from gitnotebook.git.repository import Repository
-from gitnotebook.local.disk import write_atomically
-from gitnotebook.model.layout import CONFIG
 from gitnotebook.panel.callers import is_another_users
-from gitnotebook.panel.site import TITLES, Site
-from gitnotebook.store.store import refuse_if_private
+from gitnotebook.panel.site import Site
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
-    "img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "img-src data:; base-uri 'self'; form-action 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
@@ -32,7 +28,7 @@ def _application(root: str, port: int) -> Flask:
     application = Flask(__name__, static_folder=None)
 
     @application.get("/", defaults={"name": "index.html"})
-    @application.get("/<name>")
+    @application.get("/<path:name>")
     def page(name: str) -> Response:
         # Another site can point its own name at 127.0.0.1. Any port is fine, since a tunnel may change it.
         host = request.headers.get("Host", "")
@@ -42,11 +38,12 @@ def _application(root: str, port: int) -> Flask:
         if is_another_users(request.environ["REMOTE_PORT"], port):
             abort(403, "This panel belongs to another user of this machine.")
         try:
-            text = Site(Repository(root), is_served=True, asked=request.args).render(name)
+            site = Site(Repository(root), is_served=True, asked=request.args)
+            text = site.render(name)
+            if text is None:
+                return Response(site.not_found(), 404, _HEADERS, mimetype="text/html")
         except QuadernoError as error:
             return Response(f"{error.problem}\n{error.fix}\n", 503, _HEADERS, mimetype="text/plain")
-        if text is None:
-            abort(404)
         return Response(text, 200, _HEADERS, mimetype=_TYPES[os.path.splitext(name)[1]])
 
     application.url_map.redirect_defaults = False
@@ -68,23 +65,3 @@ def make_panel(repository: Repository, port: int) -> BaseWSGIServer:
         )
     server.server_port = port
     return server
-
-
-def export(repository: Repository, folder: str) -> int:
-    """Write the pages as files, and return how many. Pages of an earlier export that no longer exist are removed."""
-    if os.path.lexists(folder) and not os.path.isdir(folder):
-        raise RefusedError(f"{folder} is a file, and the export is a folder of pages", "Name a new or empty folder.")
-    present = os.listdir(folder) if os.path.isdir(folder) else []
-    if present and "panel.css" not in present:
-        raise RefusedError(f"{folder} holds other files, which could be overwritten", "Name a new or empty folder.")
-    refuse_if_private(repository, "a private notebook is never exported", "Look at it with `git quaderno panel`.")
-    if not repository.head or not Reader(repository).tree(repository.head, CONFIG):
-        raise RefusedError("an export holds only what is committed, and the notebook is not", "Commit it first.")
-    site = Site(repository, is_served=False)
-    names = list(site.names())
-    for name in names:
-        write_atomically(os.path.join(folder, name), (site.render(name) or "").encode(), durable=False)
-    for name in set(present) - set(names):
-        if re.fullmatch(rf"(?:{'|'.join(TITLES)})-\d+\.html", name):
-            os.unlink(os.path.join(folder, name))
-    return len(names)

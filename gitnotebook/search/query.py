@@ -99,6 +99,21 @@ def search(
     since: str = "",
     limit: int = DEFAULT_LIMIT,
 ) -> list[Result]:
+    return search_page(store, position, query, settings, kinds, range(limit), limit, paths, since)[1]
+
+
+def search_page(
+    store: Store,
+    position: Position,
+    query: str,
+    settings: Settings,
+    kinds: Sequence[str],
+    shown: range,
+    limit: int,
+    paths: Sequence[str] = (),
+    since: str = "",
+) -> tuple[int, list[Result]]:
+    """Count what matches, up to the limit, and return the results at some places in that list."""
     if (alias := re.fullmatch(r"(?:q:)?((?=.*\d)[0-9a-z]{8})", query)) and (item := store.state.with_id(alias[1])):
         query = item.id
     filters, wanted = Filters(store, position, paths, since), wanted_in(query)
@@ -108,7 +123,8 @@ def search(
     def keep(document: Document) -> bool:
         return document.kind in chosen and filters.keep(document)
 
-    return [
+    hits = rank(tables, query, meaning_for(store, settings), keep, limit)
+    return len(hits), [
         Result(
             document,
             score,
@@ -116,5 +132,5 @@ def search(
             _excerpt(document.title, wanted),
             _excerpt(document.body, wanted),
         )
-        for document, score, _ in rank(tables, query, meaning_for(store, settings), keep, limit)
+        for document, score, _ in hits[shown.start : shown.stop]
     ]

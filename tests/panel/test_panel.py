@@ -1,25 +1,15 @@
 import json
 import os
 import re
-import subprocess
-from contextlib import contextmanager
 from http.client import HTTPConnection
 from urllib.parse import urlencode
 
 import psutil
 import pytest
-from sandbox import Repo, kill_as_a_restart_would, required
+from sandbox import Repo, required
+from served_panel import NASTY, panel
 
-NASTY = '<script>alert(1)</script><img src="http://127.0.0.1:9/x"> `<i>` [a](http://127.0.0.1:9/) {{ 7*7 }}'
-
-
-@contextmanager
-def panel(repo):
-    with subprocess.Popen(["git-quaderno", "panel"], cwd=repo.path, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield int(re.search(r"http://127\.0\.0\.1:(\d+)/", process.stdout.readline())[1]), process.pid
-        finally:
-            process.kill()
+from gitnotebook.panel import markdown
 
 
 def fetch(port, path="/", method="GET", **headers):
@@ -27,18 +17,6 @@ def fetch(port, path="/", method="GET", **headers):
     connection.request(method, path, headers=headers)
     response = connection.getresponse()
     return response.status, response.read().decode()
-
-
-def in_browser(repo, url):
-    """Return the page's DOM, once its script has had time to run."""
-    quiet = ("background-networking", "component-update", "sync", "gpu", "quic")
-    flags = [f"--disable-{name}" for name in quiet]
-    if os.geteuid() == 0:
-        flags.append("--no-sandbox")
-    flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", f"--user-data-dir={repo.path.parent}/browser"]
-    return repo.run(
-        required("chromium"), "--headless", *flags, "--virtual-time-budget=3000", "--dump-dom", url, TMPDIR="/tmp"
-    ).stdout
 
 
 def test_it_listens_on_loopback_only_and_refuses_other_sites(repo):
@@ -61,47 +39,32 @@ def test_it_listens_on_loopback_only_and_refuses_other_sites(repo):
         assert "cannot listen" in repo.quaderno("panel", "--port", port, status=1).stderr
 
 
-def test_the_browser_shows_orphans_and_live_heartbeats_and_text_stays_text(services):
-    repo = services
-    for name in ("alive", "lost"):
-        repo.quaderno("service", "add", name, "--", "sleep 600")
-    repo.quaderno("service", "start")
-    repo.work("Work", "--next", NASTY)
-    kill_as_a_restart_would(repo, "lost")
-    os.environ["QUADERNO_BOOT_ID"] = "later"
-    with panel(repo) as (port, _):
-        page = in_browser(repo, f"http://127.0.0.1:{port}/")
-    assert 'data-live="yes"' in page
-    assert "The sandbox restarted" in page
-    assert re.search(r"alive</strong>.*?>running<.*?heartbeat \d+ s ago.*?lost</strong>.*?>orphan<", page, re.DOTALL)
-    assert "&lt;script&gt;" in page
-    assert "<img" not in page
-    assert "The sandbox restarted" in repo.boot()
-
-
 def test_the_export_is_paged_self_contained_and_escaped(repo, tmp_path):
     more = "".join(f"## {name}\n- {name} {NASTY}\n  - Why: {NASTY}\n" for name in ("Decisions", "Blocked", "Problems"))
     for number in range(45):
         repo.write_handover(
             f"2026-01-01-0900-{number}", NASTY, NASTY, more, stage=False, session=number, author="'<i>'"
         )
-    repo.quaderno("note", "add", NASTY, "--episode", NASTY, "--command", "<i>")
+    repo.write_handover("2026-01-01-0900-Città #1?", session=0)
+    repo.quaderno("note", "add", NASTY, "--episode", NASTY, "--command", "<i>", "--path", "<i>")
     repo.shell("git add -A && git commit -qnm Many")
     site = tmp_path / "site"
     repo.quaderno("panel", "--export", site)
     pages = {path.name: path.read_text() for path in site.glob("*.html")}
     assert "Page 3 of 3" in pages["sessions-3.html"]
-    assert len(pages) == 9
-    for text in pages.values():
-        assert not re.search(r"<(script|img|i)\b", text)
+    assert sum(name.startswith("session-") for name in pages) == 46
+    for name, text in pages.items():
+        assert not re.search(r"<(img|i)\b" if name == "search.html" else r"<(script|img|i)\b", text)
+        assert name == "briefing.html" or not re.search(r"\bago\b|just now", text)
         assert "49" not in re.findall(r"\) (\d+)", text)
-        assert all((site / link).exists() for link in re.findall(r'<[^<>]* href="(?!#|data:)([^"]*)"', text))
+        assert all((site / link).exists() for link in re.findall(r'<[^<>]* href="(?!#|data:|http://127)([^"#]*)', text))
     assert all(
         "&lt;script&gt;" in pages[f"{name}.html"] for name in ("index", "state", "sessions", "decisions", "notes")
     )
     repo.git("reset", "-q", "--hard", "HEAD^")
     repo.quaderno("panel", "--export", site)
     assert not (site / "sessions-2.html").exists()
+    assert len(list(site.glob("session-*"))) == 1
     assert "No decision is recorded" in (site / "decisions.html").read_text()
     repo.quaderno("panel", "--export", ".", status=1)
     repo.quaderno("panel", "--export", "", status=2)
@@ -130,7 +93,7 @@ def test_an_export_holds_only_what_a_clone_would_have(repo, tmp_path):
     repo.quaderno("handover", "--pending", "A private draft")
     assert "A private request" in repo.boot()
     repo.quaderno("panel", "--export", tmp_path / "site")
-    pages = "".join(path.read_text() for path in (tmp_path / "site").glob("*.html"))
+    pages = "".join(path.read_text() for path in (tmp_path / "site").iterdir())
     assert "After Committed" in pages
     assert "private" not in pages.lower()
     assert str(tmp_path) not in pages
@@ -144,3 +107,93 @@ def test_another_user_of_the_machine_cannot_read_it(repo):
         )
         assert " 403 " in Repo("/").run(required("setpriv"), "--reuid=65534", "bash", "-c", ask).stdout
         assert " 200 " in Repo("/").run("bash", "-c", ask).stdout
+
+
+def test_an_export_overwrites_and_removes_only_its_own_files(repo, tmp_path):
+    site = tmp_path / "site"
+    theirs = [repo.write(site / name, "Theirs") for name in ("panel.css", "index.html")]
+    assert "holds other files" in repo.quaderno("panel", "--export", site, status=1).stderr
+    assert [path.read_text() for path in theirs] == ["Theirs"] * 2
+    for path in theirs:
+        path.unlink()
+    repo.quaderno("panel", "--export", site)
+    kept = [repo.write(site / name, "Theirs") for name in ("CNAME", "note-to-self.html")]
+    repo.quaderno("panel", "--export", site)
+    kept.append(repo.write(site / "manual.html", "Theirs"))
+    assert "manual.html is not ours" in repo.quaderno("panel", "--export", site, status=1).stderr
+    assert [path.read_text() for path in kept] == ["Theirs"] * 3
+
+
+def test_the_pages_tell_all_that_boot_and_tidy_do(repo):
+    repo.work("Decide", "--decide", "Use files", "--why", "Simple", "--pending", "Load test")
+    repo.quaderno("note", "add", "Mind the gone file", "--path", "code.py")
+    repo.git("commit", "-qm", "A note")
+    repo.git("switch", "-qc", "waiting")
+    repo.work("On a branch", "--next", "Finish the branch")
+    repo.git("switch", "-q", "main")
+    repo.work("Regretted", "--pending", "A lost task", file="other.py")
+    repo.git("revert", "--no-edit", "HEAD")
+    repo.shell("git rm -q code.py && git commit -qnm Uncovered")
+    side, old = repo.worktree("side"), repo.id_of("decisions", "Use files")
+    side.quaderno("claim", repo.id_of("pending", "Load test"))
+    side.quaderno("handover", "--decide", "Use SQLite", "--why", "Joins", "--replaces", old, "--next", "Migrate")
+    side.quaderno("note", "add", "A lesson next door")
+    repo.quaderno("note", "add", "--personal", "A lesson of my own")
+    repo.quaderno("handover", "--pending", "Only this")
+    with panel(repo) as (port, _):
+        overview = fetch(port)[1]
+        assert all(text in overview for text in ("Finish the branch", "A lost task", "Migrate", "Has claimed"))
+        assert "Uncovered" in fetch(port, "/attention.html")[1]
+        assert "Use SQLite" in fetch(port, f"/item-{old}.html")[1]
+        assert "git quaderno note retire" in fetch(port, "/tidy.html")[1]
+        assert re.search(r"<dt>Opened</dt>\s*<dd><a [^>]*>Only this", fetch(port, "/sessions.html")[1])
+        links, seen = ["index.html", "search.html?q=lesson"], set()
+        for link in links:  # The list grows as it is read.
+            status, text = fetch(port, f"/{link}")
+            assert status == 200, link
+            seen.add(link.partition("-")[0])
+            links += set(re.findall(r'href="([\w.-]+\.html)', text)).difference(links)
+        assert {"session", "item", "note", "commit", "path"} <= seen
+        assert sum(link.startswith("note-") for link in links) == 3
+        for address in ("/item-zzzzzzzz.html", "/commit-0000000.html", "/note-9.html", "/path-x.html", "/a/b"):
+            status, text = fetch(port, address)
+            assert status == 404
+            assert 'href="sessions.html"' in text
+
+
+def test_a_note_has_its_date_its_kind_and_its_successor(repo):
+    repo.quaderno("note", "add", "Use tabs", "--kind", "pattern")
+    repo.quaderno("note", "add", "Use spaces")
+    repo.quaderno("note", "retire", "1", "--why", "They drift", "--replaced-by", "2")
+    with panel(repo) as (port, _):
+        page = fetch(port, "/notes.html")[1]
+    assert re.search(r"pattern · 20\d\d-\d\d-\d\d", page)
+    assert re.search(r"Gave way to</dt><dd><a href=\"note-2-.*Use spaces", page)
+
+
+def test_the_measures_say_when_it_is_too_early_and_keep_idle_weeks(repo):
+    with panel(repo) as (port, _):
+        assert "%" not in fetch(port, "/measures.html")[1]
+        repo.work()
+        page = fetch(port, "/measures.html")[1]
+    assert "1 of the 1 commits" in page
+    assert "Higher is better" in page
+    assert page.count(">–<") == 11
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("**a** _b_ `c`", "<strong>a</strong> <em>b</em> <code>c</code>"),
+        ("Edit __init__.py and src/*/a/* with \\. &amp;", "Edit __init__.py and src/*/a/* with \\. &amp;amp;"),
+        ("```sh\necho `date`\n```", "echo `date`"),
+        ("| a |\n|:-:|\n| b |", "<td>b</td>"),
+        ("# Title", "<h3>Title</h3>"),
+        ("![a](https://example.com/a.png)", '!<a href="https://example.com/a.png" rel="noreferrer nofollow">a</a>'),
+        ("[a](javascript:alert(1))", "[a](javascript:alert(1))"),
+        ("[a](docs/a.md)", '<span class="target" data-target="docs/a.md">a</span>'),
+        ("<b onclick=x>", "&lt;b onclick=x&gt;"),
+    ],
+)
+def test_markdown_is_rendered_and_names_and_html_stay_text(text, html):
+    assert html in markdown.blocks(text)

@@ -1,16 +1,35 @@
-// Keeps the heartbeats live. The fragment comes from our own templates, already escaped.
-const services = document.getElementById("services");
+// Keeps the page live. It asks for itself again, and swaps in each part that has changed.
+const PAUSE = 2000;
+const PATIENCE = 20000;
 
-async function refresh() {
-  try {
-    const response = await fetch("services.html");
-    if (!response.ok) throw new Error(response.statusText);
-    services.innerHTML = await response.text();
-    services.dataset.live = "yes";
-  } catch {
-    services.dataset.live = "no";
-  }
-  setTimeout(refresh, 2000);
+function isSelected(part) {
+  const selection = getSelection();
+  return !selection.isCollapsed && selection.getRangeAt(0).intersectsNode(part);
 }
 
-setTimeout(refresh, 2000);
+function swapIn(fresh) {
+  const part = document.getElementById(fresh.id);
+  if (!part || part.innerHTML === fresh.innerHTML || isSelected(part)) return;
+  const focused = part.contains(document.activeElement) && document.activeElement.getAttribute("href");
+  part.replaceWith(fresh);
+  const links = [...fresh.querySelectorAll("a")];
+  links.find((link) => link.getAttribute("href") === focused)?.focus({ preventScroll: true });
+}
+
+async function refresh() {
+  const warning = document.getElementById("silent");
+  try {
+    if (document.hidden) return;
+    const response = await fetch(location.pathname, { signal: AbortSignal.timeout(PATIENCE) });
+    if (!response.ok) throw new Error(response.statusText);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    page.querySelectorAll("[data-part]").forEach(swapIn);
+    warning.hidden = true;
+  } catch {
+    warning.hidden = false;
+  } finally {
+    setTimeout(refresh, PAUSE);
+  }
+}
+
+setTimeout(refresh, PAUSE);

@@ -1,0 +1,61 @@
+"""Put the measures in plain words, each with its last weeks, idle ones too."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from gitnotebook.measures.stats import COUNTS, monday_of
+
+_WEEKS = 12
+_WEEK = 7 * 86400
+# Each has its title, which way is good, what its counts mean, and what is said while there is nothing to count.
+_WORDS = {
+    "error_repeat_rate": (
+        "Mistakes made again",
+        "Lower",
+        "{:,} of {:,} recorded problems repeated what a note had warned of.",
+        "No problem is recorded yet.",
+    ),
+    "decision_consistency": (
+        "Decisions that held",
+        "Higher",
+        "{:,} of {:,} decisions were not overturned within three sessions.",
+        "No decision is recorded yet.",
+    ),
+    "gate_coverage": (
+        "Commits with a handover",
+        "Higher",
+        "{:,} of the {:,} commits that needed a handover had one.",
+        "No commit has needed a handover yet.",
+    ),
+    "reeducation_overhead": (
+        "How much of the notebook a session must read",
+        "Lower",
+        "A briefing of {:,} bytes stands for {:,} bytes of records.",
+        "It is too early to tell, because the notebook is still smaller than its briefing.",
+    ),
+}
+
+
+class Chart(NamedTuple):
+    """A value is a share, or None where there is nothing to count. `weeks` pairs each Monday with its own."""
+
+    title: str
+    better: str
+    value: float | None
+    said: str
+    weeks: list[tuple[str, float | None]]
+
+
+def _share(measure: dict[str, Any] | None) -> float | None:
+    value = measure and measure["value"]
+    return value if isinstance(value, float) and value <= 1 else None
+
+
+def charts(stats: dict[str, Any], now: float) -> Iterator[Chart]:
+    by_monday = {week["week"]: week for week in stats["weeks"]}
+    mondays = [monday_of(now - back * _WEEK) for back in reversed(range(_WEEKS))]
+    for name, (title, better, counted, too_early) in _WORDS.items():
+        value = _share(stats[name])
+        said = too_early if value is None else counted.format(*(stats[name][key] for key in COUNTS[name]))
+        weeks = [(monday, _share(by_monday.get(monday, {}).get(name))) for monday in mondays]
+        yield Chart(title, better, value, said, weeks)

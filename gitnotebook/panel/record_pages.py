@@ -1,0 +1,116 @@
+"""Find the record that an address names, and gather what its page shows."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from gitnotebook.git.messages import without_trailers
+from gitnotebook.history.links import HANDOVER_TRAILER, linked_to
+from gitnotebook.model.item import Item
+from gitnotebook.model.layout import in_notebook
+from gitnotebook.model.note import Note, Notes
+from gitnotebook.model.path_patterns import path_patterns
+from gitnotebook.panel import addresses
+from gitnotebook.panel.notebook import Notebook
+
+Context = dict[str, Any]
+_COMMITS_SEARCHED = 1000
+_COMMITS_LISTED = 20
+
+
+def record_pages(notebook: Notebook) -> Iterator[str]:
+    """List the page of every record, for an export."""
+    store = notebook.store
+    notebook.records(store.ledger.groups)  # History is then read once for them all.
+    yield from (addresses.page_of_session(group[0].id) for group in store.ledger.groups)
+    yield from (addresses.page_of_item(item.id) for item in store.state.items)
+    yield from map(addresses.page_of_note, store.notes)
+    yield from map(addresses.page_of_commit, notebook.exported_commits)
+    yield from map(addresses.page_of_path, notebook.by_path)
+
+
+def _session(notebook: Notebook, name: str) -> Context | None:
+    group = notebook.groups_by_page.get(f"session-{name}.html")
+    for record in notebook.records([group] if group else []):
+        return {"title": notebook.title_of(record), "under": "sessions", "record": record}
+    return None
+
+
+def _item(notebook: Notebook, name: str) -> Context | None:
+    if item := notebook.item(name):
+        records = notebook.records_with(mention.handover for mention in item.mentions)
+        holding = {file.id: record for record in records for file in record.session.files}
+        commits: dict[str, list[Any]] = {}
+        for commit in {commit.id: commit for record in records for commit in record.work.commits}.values():
+            for handover in linked_to(commit):
+                commits.setdefault(handover, []).append(commit)
+        story = [(each, holding.get(each.handover), commits.get(each.handover, [])) for each in item.mentions]
+        under = "decisions" if item.kind == "decisions" else "state"
+        return {"title": item.text, "under": under, "item": item, "story": story}
+    outside = next((item for item in notebook.facts.elsewhere.records.items if item.id == name), None)
+    return outside and {"title": outside.text, "under": "work", "template": "outside_item", "item": outside}
+
+
+def successors_of(notes: Notes, note: Note) -> list[Note]:
+    return [found for name in note.field("replaced_by").split() for found in notes.named(name)]
+
+
+def _note(notebook: Notebook, name: str) -> Context | None:
+    notes = notebook.store.notes
+    for note in notes.named(name)[:1]:
+        commit = notebook.commit_of(note)
+        return {
+            "title": note.rule,
+            "under": "notes",
+            "note": note,
+            "outside": None,
+            "commit": commit,
+            "sessions": notebook.records_with(linked_to(commit)) if commit else [],
+            "replaces": [old for old in notes if old.is_retired and note in successors_of(notes, old)],
+        }
+    outside = next((found for found in notebook.facts.elsewhere.records.notes if found.id == name), None)
+    return outside and {"title": outside.note.rule, "under": "work", "note": outside.note, "outside": outside}
+
+
+def _commit(notebook: Notebook, name: str) -> Context | None:
+    commit = notebook.commit(name) if re.fullmatch("[0-9a-f]{7,64}", name) else None
+    if commit is None:
+        return None
+    changed = {change.path for change in commit.changes}
+    return {
+        "title": commit.subject,
+        "under": "sessions",
+        "commit": commit,
+        "body": without_trailers(commit.message, HANDOVER_TRAILER).strip().partition("\n")[2].strip(),
+        "sessions": notebook.records_with(linked_to(commit)),
+        "files": [change for change in commit.changes if not in_notebook(change.path)],
+        "notes": [note for note in notebook.store.notes if not changed.isdisjoint([note.path, *note.amendments])],
+    }
+
+
+def _path(notebook: Notebook, name: str) -> Context | None:
+    pattern = next((each for each in notebook.by_path if addresses.page_of_path(each) == f"path-{name}.html"), None)
+    if pattern is None:
+        return None
+    patterns, records = path_patterns([pattern]), notebook.by_path[pattern]
+    history = islice(chain.from_iterable(notebook.position.pages()), _COMMITS_SEARCHED)
+    touching = (commit for commit in history if patterns.match_any(change.path for change in commit.changes))
+    linkable = (commit for commit in touching if notebook.is_served or commit.id in notebook.exported_commits)
+    return {
+        "title": f"`{pattern}`",
+        "under": "decisions",
+        "items": [record for record in records if isinstance(record, Item)],
+        "notes": [record for record in records if isinstance(record, Note)],
+        "commits": list(islice(linkable, _COMMITS_LISTED)),
+    }
+
+
+# Each is given the part of the address after its kind, and returns None if there is no such record.
+RECORDS: dict[str, Callable[[Notebook, str], Context | None]] = {
+    "session": _session,
+    "item": _item,
+    "note": _note,
+    "commit": _commit,
+    "path": _path,
+}

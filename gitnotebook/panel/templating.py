@@ -1,0 +1,97 @@
+"""Set Jinja up, with the filters that the templates use."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.bccache import Bucket, BytecodeCache
+from jinja2.runtime import Context
+from markupsafe import Markup
+
+from gitnotebook.briefing.opening import what_waits
+from gitnotebook.credentials import masked
+from gitnotebook.measures.stats import as_percent
+from gitnotebook.model.handover import short_id
+from gitnotebook.model.note import TRIGGERS
+from gitnotebook.model.steps import is_finished
+from gitnotebook.model.vocabulary import heading_of, label_of
+from gitnotebook.panel import addresses, markdown
+from gitnotebook.panel.notebook import Notebook
+from gitnotebook.panel.record_pages import successors_of
+from gitnotebook.text import ago, clip, count, printable, short_age, size, utc
+
+_DID = {
+    "goals": "Set the goal",
+    "pending": "Opened",
+    "blocked": "Blocked",
+    "decisions": "Decided",
+    "constraints": "Set the rule",
+    "dependencies": "Depends on",
+}
+_IS = {"goals": "goal", "decisions": "standing", "constraints": "constraint", "dependencies": "dependency"}
+
+
+class _Compiled(BytecodeCache):
+    """Each request has an environment of its own, and this spares it compiling the templates again."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        if bucket.key in self._kept:
+            bucket.bytecode_from_string(self._kept[bucket.key])
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._kept[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _Compiled()
+
+
+def _date(moment: float) -> str:
+    return utc(moment, "%Y-%m-%d %H:%M UTC")
+
+
+def environment_for(notebook: Notebook) -> Environment:
+    # Taking the context keeps Jinja from working this out once, as it compiles.
+    @pass_context
+    def when(_: Context, moment: float) -> Markup:
+        """An export is read at some later time, so it gives dates."""
+        said = ago(notebook.facts.now - moment) if notebook.is_served else _date(moment)
+        return Markup('<time datetime="%s" title="%s">%s</time>') % (utc(moment), _date(moment), said)
+
+    environment = Environment(
+        loader=PackageLoader("gitnotebook.panel"),
+        bytecode_cache=_COMPILED,
+        auto_reload=False,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.globals |= {"notebook": notebook, "facts": notebook.facts, "triggers": TRIGGERS}
+    environment.tests["finished"] = is_finished
+    environment.filters |= {
+        "markdown": markdown.blocks,
+        "text": markdown.inline,
+        "unlinked": markdown.unlinked,
+        "briefing_line": markdown.briefing_line,
+        "item_page": addresses.page_of_item,
+        "note_page": addresses.page_of_note,
+        "commit_page": addresses.page_of_commit,
+        "path_page": addresses.page_of_path,
+        "successors": lambda note: successors_of(notebook.store.notes, note),
+        "did": lambda section: _DID.get(section, section.capitalize()),
+        "status": lambda status: _IS.get(status, status),
+        "count": count,
+        "clip": clip,
+        "short_id": short_id,
+        "percent": as_percent,
+        "masked": masked,
+        "heading": heading_of,
+        "label": label_of,
+        "short_age": short_age,
+        "what_waits": what_waits,
+        "bytes": size,
+        "date": _date,
+        "when": when,
+    }
+    return environment
