@@ -186,7 +186,8 @@ class Bench:
                 baselines.append(self.cpu(self.python, "-c", "pass"))
                 times[name].append(measure())
         baseline = statistics.median(baselines)
-        column = {name: f"{statistics.median(seconds) / baseline:.1f}" for name, seconds in times.items()}
+        medians = {name: statistics.median(seconds) for name, seconds in times.items()}
+        column = {name: f"{cost * 1000:,.0f} ms ({cost / baseline:.1f})" for name, cost in medians.items()}
         column["`boot`, MB warm and first run"] = (
             f"{self.megabytes(self.repo):.0f}, {self.megabytes(self.fresh_clone()):.0f}"
         )

@@ -2,12 +2,16 @@ import re
 
 import pytest
 from made_transcripts import ClaudeCode, busy_session
-from sandbox import PROJECT
+from sandbox import PROJECT, Repo
 
 from gitnotebook.gate.file_rules import file_findings
 from gitnotebook.model.vocabulary import DETAILS, SECTIONS
 
-PAGES = sorted(str(path.relative_to(PROJECT)) for path in (PROJECT / "README.md", *PROJECT.glob("docs/*.md")))
+PAGES = sorted(
+    str(path.relative_to(PROJECT))
+    for path in (PROJECT / "README.md", PROJECT / "CONTRIBUTING.md", *PROJECT.glob("docs/*.md"))
+)
+TUTORIAL = "docs/tutorial.md"
 # What would never end, open a port or run this suite again.
 STAND_INS = {
     "git quaderno panel   ": "git quaderno panel -h",
@@ -37,12 +41,28 @@ def test_the_readmes_first_steps_run_as_written(plain):
     assert plain.json("boot")["next_steps"] == ["Honour Retry-After on 429"]
 
 
+@pytest.mark.untraced
+def test_the_tutorial_runs_as_written_and_prints_what_it_shows(tmp_path):
+    steps = re.findall(r"(?ms)^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", (PROJECT / TUTORIAL).read_text())
+    script = "exec 2>&1; trap 'echo FAILED' ERR\n" + "echo NEXT STEP\n".join(commands for commands, _ in steps)
+    printed = Repo(tmp_path).run("bash", "-c", script).stdout.split("NEXT STEP\n")
+    for (commands, shown), output in zip(steps, printed, strict=True):
+        assert ("FAILED" in output) == ("refused" in shown), commands + output
+        for line in filter(None, shown.splitlines()):
+            assert re.search(".*".join(map(re.escape, line.split("…"))), output), f"{line}\n\n{output}"
+
+
+def test_the_readme_lists_every_page():
+    readme = (PROJECT / "README.md").read_text()
+    assert [page for page in PAGES if f"]({page})" not in readme] == ["README.md"]
+
+
 def test_the_api_example_runs_as_written(repo):
     assert repo.run("python", "-c", blocks("docs/python-api.md", "python")[0]).stdout.endswith(" Load test\n")
 
 
 @pytest.mark.untraced
-@pytest.mark.parametrize("page", [page for page in PAGES if page != "README.md" and blocks(page, "sh")])
+@pytest.mark.parametrize("page", [page for page in PAGES if page not in ("README.md", TUTORIAL) and blocks(page, "sh")])
 def test_the_shell_examples_run(services, page):
     repo = services
     repo.configure("[[validator]]\nname = 'lint'\nrun = 'true'")

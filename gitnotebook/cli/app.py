@@ -7,38 +7,14 @@ from gitnotebook.cli.shared.options import examples
 from gitnotebook.cli.shared.parsing import Command, Group
 from gitnotebook.errors import UsageError
 
-# The help lists them in this order. The command NAME is the function NAME in cli/NAME.py.
-_COMMANDS = (
-    "init",
-    "boot",
-    "commit",
-    "handover",
-    "note",
-    "state",
-    "claim",
-    "log",
-    "show",
-    "search",
-    "why",
-    "transcript",
-    "verify",
-    "check",
-    "review",
-    "trust",
-    "doctor",
-    "import",
-    "restore",
-    "tidy",
-    "archive",
-    "service",
-    "panel",
-    "stats",
-    "projects",
-    "mcp",
-    "completion",
-    "uninstall",
-    "hook",
-)
+# The help lists them in this order, which is that of the manual. The command NAME is the function NAME in cli/NAME.py.
+_COMMANDS = {
+    "Start": ("init", "boot", "commit", "handover", "note", "search"),
+    "Read the notebook": ("state", "log", "show", "why", "panel", "stats"),
+    "Work with others": ("claim", "review", "check", "verify", "trust"),
+    "Bring in and keep up": ("import", "transcript", "tidy", "restore", "archive", "service"),
+    "Set-up and plumbing": ("doctor", "projects", "completion", "uninstall", "mcp", "hook"),
+}
 
 
 @click.group(

@@ -1,4 +1,4 @@
-"""These tests hold the two promises of docs/architecture.md. A release's folder is never edited."""
+"""These tests hold the two promises of CONTRIBUTING.md. A release's folder is never edited."""
 
 import json
 import shlex

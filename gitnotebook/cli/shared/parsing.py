@@ -2,7 +2,7 @@
 
 import keyword
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from importlib import import_module
 from typing import Any, NoReturn
@@ -90,13 +90,26 @@ class Command(click.Command):
 
 
 class Group(Command, click.Group):
-    """This group imports each command named in `lazy` on demand, so that none pays for another's imports."""
+    """This group imports each command named in `lazy` on demand, so that none pays for another's imports.
+
+    `lazy` has them under the headings of the help.
+    """
 
     command_class = Command
 
-    def __init__(self, *arguments: Any, lazy: Sequence[str] = (), **options: Any) -> None:
+    def __init__(self, *arguments: Any, lazy: Mapping[str, Sequence[str]] | None = None, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._lazy = lazy
+        self._headings = lazy or {}
+        self._lazy = [name for names in self._headings.values() for name in names]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self._lazy), default=0)
+        for heading, names in self._headings.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(heading):
+                formatter.write_dl([(f"{each.name:{width}}", each.get_short_help_str(200)) for each in commands])
+        if not self._headings:
+            super().format_commands(ctx, formatter)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*self._lazy, *self.commands]
