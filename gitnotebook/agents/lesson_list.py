@@ -105,7 +105,7 @@ def _outside_lesson(item: OutsideItem) -> dict[str, Any]:
 def news_from(elsewhere: Elsewhere) -> Iterator[dict[str, Any]]:
     """Yield what a session must hear at once from next door: a rule for all files, and the end of one of its own."""
     for item in elsewhere.records.items:
-        if item.is_on_branch and (item.replaces or (item.kind == "constraints" and not item.paths)):
+        if item.is_on_branch and (item.replaces or item.rivals or (item.kind == "constraints" and not item.paths)):
             yield _outside_lesson(item)
     store = elsewhere.store
     # The worktrees share a private notebook, so there the news is among its own records.

@@ -54,7 +54,7 @@ def worktrees(facts: Facts) -> Part:
 def _item_line(item: OutsideItem, omission: Omission) -> Line:
     opening = f"On {clip(item.place, 80)}: " if item.is_on_branch else ""
     text = f"{opening}{ITEM_LABELS[item.kind]} [q:{item.id}] "
-    if item.replaces:  # That comes before the details, which may be cut.
+    if item.replaces or item.rivals:  # That comes before the details, which may be cut.
         text += f"{sentence(clip(item.text, 200))} {replacing(item)} {item_sentences('', item.details, item.paths)}"
     else:
         text += item_sentences(item.text, item.details, item.paths)

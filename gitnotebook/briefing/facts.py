@@ -77,7 +77,11 @@ class Facts:
     def lead(self) -> Handover | None:
         lead = find_lead(self.store, self.position, self.identity, self.now, self.session_began, self.about_folder)
         # A project that has brought its own notes is past the step that `init` leaves.
-        return None if lead and lead.next_steps == [FIRST_STEP] and self.recent_imports else lead
+        return None if lead and lead.next_steps == [FIRST_STEP] and self.has_imported_handover else lead
+
+    @property
+    def has_imported_handover(self) -> bool:
+        return any(file.field("source_kind") != "notes" for file in self.recent_imports)
 
     @cached_property
     def recent_imports(self) -> list[Handover]:

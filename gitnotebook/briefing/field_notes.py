@@ -1,19 +1,21 @@
 """Write the briefing's field notes: all the general ones while they are few, and otherwise those that were chosen."""
 
 import os
+import re
 
 from gitnotebook.briefing.facts import Facts
-from gitnotebook.briefing.fitting import Line, Omission, Part, Rank, labelled
+from gitnotebook.briefing.fitting import Line, Omission, Part, Rank, labelled, quoted
 from gitnotebook.history.lead import FIRST_STEP
 from gitnotebook.model.note import Note
 from gitnotebook.model.note_matching import Match, match_notes
 from gitnotebook.store.staleness import STALE
-from gitnotebook.text import size, utc
+from gitnotebook.text import normalise, size, utc
 
 _ROOM_FOR_GENERAL_NOTES = 2500
 _LONGEST_RULE = 300
 _LONGEST_WITH_FIX = 500
 _GIVEN_WITH_FIX = 3
+_ROOM_FOR_MARKS = 8
 _NOTE = Omission("note", "git quaderno note list")
 
 
@@ -54,6 +56,19 @@ def _line(facts: Facts, note: Note, rank: Rank, with_fix: bool) -> Line:
     return Line(labelled(_rule(facts, note)), _NOTE, rank, _LONGEST_RULE)
 
 
+def _with_episode_if_room(facts: Facts, note: Note, line: Line) -> Line:
+    """Give a line its episode past its limit, so that this takes only the room that nothing else wants."""
+    episode = re.sub(r"^Filed under: .*", "", note.episode).strip().replace("\n\n", "\n")
+    if not episode:
+        return line
+    # A rule is often the episode's first sentence, perhaps after a topic, and is then not said twice.
+    text = f"{line.text}\n{quoted(episode)}"
+    for repeated in filter(None, (note.rule.partition(": ")[2], note.rule)):
+        if normalise(episode.replace("*", "")).startswith(normalise(repeated.replace("*", ""))):
+            text = quoted(_rule(facts, note).removesuffix(repeated) + episode)
+    return line._replace(text=text, limit=min(size(line.text) + _ROOM_FOR_MARKS, _LONGEST_RULE))
+
+
 def _just_imported(facts: Facts, general: list[Note]) -> list[Note]:
     """Until a session follows an import, nothing can choose among its lessons, so they come in their file's order."""
     lead = facts.lead
@@ -78,7 +93,8 @@ def field_notes(facts: Facts) -> Part:
         *(general if all_fit else ()),
     ]
     wanted = {note.path for note in candidates}
-    candidates += () if all_fit else _just_imported(facts, general)
+    imported = {note.path: note for note in _just_imported(facts, general)}
+    candidates = [*(note for note in candidates if note.path not in imported), *imported.values()]
     chosen = sorted({note.path: note for note in candidates}.values(), key=lambda note: facts.staleness.of(note.paths))
 
     def rank_of(note: Note) -> Rank:
@@ -89,6 +105,9 @@ def field_notes(facts: Facts) -> Part:
         return Rank.IMPORTANT if note.path in scores or not note.paths else Rank.USUAL
 
     lines = [_line(facts, note, rank_of(note), note.path in with_fix) for note in chosen]
+    for at, note in enumerate(chosen):
+        if note.path in imported:
+            lines[at] = _with_episode_if_room(facts, note, lines[at])
     unlisted = [(_NOTE, len(active) - len(chosen))]
     if not chosen:
         hint = "None is known to bear on this. Before you debug an odd error, search them."

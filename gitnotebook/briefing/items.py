@@ -62,4 +62,7 @@ def leading_items(facts: Facts) -> list[Item]:
 
     pending = islice(filter(is_free, facts.store.state.newest_first("pending")), _MOST_LEADING)
     bearing = filter(is_free, bearing_items(facts))
-    return list(dict.fromkeys([*bearing, *pending]))[:_MOST_LEADING]
+    # An imported list has its author's order.
+    listed = [entry.id for file in facts.recent_imports for entry in file.under("pending")][:_MOST_LEADING]
+    imported = filter(is_free, filter(None, facts.store.state.with_ids(listed))) if listed else ()
+    return list(dict.fromkeys([*(bearing if facts.task else ()), *imported, *bearing, *pending]))[:_MOST_LEADING]

@@ -74,7 +74,7 @@ def warning_texts(facts: Facts) -> Iterator[str]:
     if facts.lead and facts.position.has_lost_commits_of(facts.lead):
         gone = "tells of commits that were since reset, squashed or reworded"
         yield f"Handover {short_id(facts.lead.id)} {gone}, so check it against the code: git log"
-    yield from _verification_warnings(facts)
+    yield from verification_warnings(facts)
     if facts.task:
         _ = facts.choices.notes  # Choosing them fills in the notices.
         yield from facts.choices.notices
@@ -115,7 +115,7 @@ def _sandbox_warnings(facts: Facts) -> Iterator[str]:
         yield from storage_warnings(facts.store)
 
 
-def _verification_warnings(facts: Facts) -> Iterator[str]:
+def verification_warnings(facts: Facts) -> Iterator[str]:
     # An uncommitted file that only an earlier session tested is simply new work.
     own = {run.time for run in facts.own_runs}
     for (status, run), paths in doubts(facts.verification):
@@ -173,7 +173,7 @@ def _step_lines(facts: Facts) -> list[Line]:
         omission, items = STATE_ITEM, leading_items(facts)
         said = "The last work is finished." if facts.lead else "No next step is recorded."
         otherwise = "Ask the user what to do."
-        if facts.recent_imports and not facts.lead:
+        if facts.has_imported_handover and not facts.lead:
             said, otherwise = "No next step is marked as one, so look for it in the imported text below.", ""
         texts = [f"{said} {'These items are open:' if items else otherwise}".rstrip()]
         texts += (item_text(facts, item) for item in items)

@@ -132,8 +132,9 @@ def _problem_and_risk_lines(leading: Session, others: list[Session]) -> Iterator
     """Yield the leading session's problems and risks, and then those that only the other sessions have."""
     told: set[str] = set()
     for session in (leading, *others):
-        texts = [f"Problem: {entry.with_details}" for entry in reversed(session.under("problems"))]
-        texts += (f"Risk: {risk.in_full}" for risk in reversed(session.under("risks")) if not says_nothing(risk.text))
+        order = 1 if session.newest.field("imported") else -1  # An imported list has its author's order.
+        texts = [f"Problem: {entry.with_details}" for entry in session.under("problems")[::order]]
+        texts += (f"Risk: {risk.in_full}" for risk in session.under("risks")[::order] if not says_nothing(risk.text))
         origin = "" if session is leading else f" ({short_id(session.newest.id)})"
         rank = Rank.DETAIL if session is leading else Rank.MINOR
         omission = Omission("handover line", _show(session))
@@ -229,8 +230,12 @@ def _untracked_lines(facts: Facts) -> Iterator[Line]:
 def _draft_lines(facts: Facts) -> Iterator[Line]:
     for draft in reversed(facts.drafts):
         name = short_id(draft.id)
-        if not facts.identity.owns(draft.card):
-            about = clip(draft.summary or next((entry.text for entry in draft.entries), "empty"), 120)
+        if draft.summary == STARTING_SUMMARY and draft.next_steps == [FIRST_STEP]:
+            if not facts.identity.owns(draft.card):
+                yield Line(f"The notebook is not committed yet: git commit -m '{STARTING_SUMMARY}'")
+        elif not facts.identity.owns(draft.card):
+            held = [*(entry.text for entry in draft.entries), *(f"`{run.label}` {run.result}" for run in draft.runs)]
+            about = clip(draft.summary or next(iter(held), "empty"), 120)
             text = f"Draft {name}, left by another session {ago(facts.now - draft.written)}: {sentence(about)}"
             text += f" Take it up: git quaderno handover --adopt {shlex.quote(name)}"
             yield Line(labelled(text), Omission("draft"))

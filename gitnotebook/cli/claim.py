@@ -34,7 +34,8 @@ def claim(reference: str, release: bool, as_json: bool) -> None:
         news = f"Released [q:{released.item.id}] {released.item.text}" if released else "Nobody had claimed it."
     elif reference:
         item = claims.take(reference).item
-        news = f"Claimed [q:{item.id}] {item.text}\nCommit it with --done {item.id}, or give it back with --release."
+        news = f"Claimed [q:{item.id}] {item.text}\nWhen it is finished, add to your commit: --done {item.id}"
+        news += f"\nTo give it back: git quaderno claim --release {item.id}"
     else:
         told = (
             f"[q:{each.item.id}] {each.item.text}\n  claimed {ago(time.time() - each.since)} by {each.whose}"

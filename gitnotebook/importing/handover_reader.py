@@ -19,6 +19,7 @@ from gitnotebook.importing.section_words import (
     marked_status,
     names_one_thing,
     only_groups,
+    qualifies,
     remark_in,
     section_of,
 )
@@ -100,7 +101,10 @@ class _Reader:
     def read(self) -> Material:
         material, current = self._material, set(self._current)
         self._read(self._outline.root, current)
-        steps = self._steps.get("next_steps") or self._steps.get(RESUMING) or list(self._labelled_steps())
+        # How to resume is not what comes next, if another heading speaks of that.
+        others = (node.title for node in self._current if node.level and section_of(node.title) != RESUMING)
+        resuming = [] if any(words_of(title).startswith("next ") for title in others) else self._steps.get(RESUMING)
+        steps = self._steps.get("next_steps") or list(self._labelled_steps()) or resuming or []
         material.entries += steps
         recorded = {line for entry in material.entries for line in range(entry.line, entry.end)}
         recorded.update(line for lesson in material.lessons for line in range(lesson.line, lesson.end))
@@ -141,25 +145,30 @@ class _Reader:
             yield from self._of_heading(node, section, remark)
             return
         lists = list(_opening_lists(node.content))
+        # A condition in the heading, or in a line that leads to the list, holds for each item.
+        before = outline.texts(block for block in node.content if lists and block.end <= lists[0].start)
+        leading_in = [text.removesuffix(":") for text in before[-1:] if text.endswith(":")]
+        conditions = list(filter(qualifies, [remark.strip("()"), *leading_in]))
         for block in lists:
             if not must_be_numbered or block.markup in (".", ")"):
-                yield from entries_of(outline, section, block)
+                yield from entries_of(outline, section, block, conditions)
         items = [child for child in node.children if _is_item(child) and not _section_of(child)]
         takes_a_paragraph = names_one_thing(node.title) or (section == "next_steps" and not must_be_numbered)
         if takes_a_paragraph and not lists and not items and not forbids("".join(outline.texts(node.content[:1]))):
             for block in node.content[:1]:
-                yield from entry_of(outline, section, block) if block.kind == "paragraph" else ()
+                yield from entry_of(outline, section, block, conditions) if block.kind == "paragraph" else ()
         for child in node.children:
             if child in items:
-                yield from self._of_heading(child, section, child.title)
+                yield from self._of_heading(child, section, child.title, conditions)
             elif only_groups(child.title) and not _section_of(child) and not must_be_numbered:
                 for block in _opening_lists(child.content):
-                    yield from entries_of(outline, section, block, [child.title])
+                    yield from entries_of(outline, section, block, [*conditions, child.title])
 
-    def _of_heading(self, node: Node, section: str, text: str) -> Iterator[Entry]:
+    def _of_heading(self, node: Node, section: str, text: str, conditions: Sequence[str] = ()) -> Iterator[Entry]:
         """Make an entry of a heading. What stands under it stays text, and may give a reason or a fix as well."""
         texts = self._outline.texts(inner for block in node.content for inner in paragraphs_in(block))
-        if entry := make_entry(section, unnumbered(text), [text for text in texts if is_part(labelled(text)[0])]):
+        parts = [text for text in texts if is_part(labelled(text)[0])]
+        if entry := make_entry(section, unnumbered(text), [*conditions, *parts]):
             yield entry._replace(line=node.start, end=node.end)
 
     def _labelled_steps(self) -> Iterator[Entry]:

@@ -102,7 +102,7 @@ def plan_import(transaction: Transaction, found: Sequence[Found], correct: Corre
         if material.manual and (lines := manual_addition(decode(MANUAL, manual), plan.source, material.manual)):
             end = len(manual.splitlines())
             manual = plan.files[MANUAL] = apply_edits(manual, [(end, end, lines)])
-            _require_valid(store, plan)
+            _require_valid(store, plan, bool(correct))
     if with_steps := [plan for plan in plans if plan.next_steps]:
         with_steps[-1].leads = True
     handovers = HandoverWriter(transaction)
@@ -113,7 +113,7 @@ def plan_import(transaction: Transaction, found: Sequence[Found], correct: Corre
             written = handovers.of(plan.source, kind, plan.material, plan.leads)
             plan.files |= {path: text.encode() for path, text in written}
             plan.raises_format = handovers.raises_format
-        _require_valid(store, plan)
+        _require_valid(store, plan, bool(correct))
     return plans
 
 
@@ -171,9 +171,12 @@ def _is_to_be_read(store: Store, plan: Plan) -> bool:
     return PLANNED not in kinds and not (plan.kind == "adr" and plan.kind in kinds)
 
 
-def _require_valid(store: Store, plan: Plan) -> None:
+def _require_valid(store: Store, plan: Plan, is_corrected: bool) -> None:
     for path, content in plan.files.items():
         if errors := [finding for finding in validate_content(store, path, content) if finding.is_error]:
             problem = f"nothing was imported, because {plan.source.shown} would make an invalid file"
             fix = f"Mend that in {plan.source.shown}, or split it, and import again."
+            if is_corrected:
+                problem = f"nothing was imported, because the plan for {plan.source.shown} would make an invalid file"
+                fix = "Correct the record that this file would come from, and apply the plan again."
             raise RefusedError(problem, fix, errors)

@@ -35,8 +35,10 @@ _CONTEXT_BYTES = 400
 def _section_for(section: str, text: str, status: str) -> str:
     """Return where an item belongs once its own marks are heeded. That is nowhere for what is over, or only asked."""
     if section in ("decisions", "constraints"):
-        is_open = "?" in text[-3:] or status in ("pending", "blocked")
-        return "dropped" if text.startswith("~~") else "" if is_open else section
+        is_open = re.search(r"(?i)\?\W*$|\b(?:tbd|undecided|to be decided)\b|^\W*(?:open|proposed|pending)\W*:", text)
+        if text.startswith("~~"):
+            return "dropped"
+        return "" if is_open or status in ("pending", "blocked") else section
     if section in _WORK:
         return status if status and (status != "pending" or section == "completed") else section
     return "" if status in ("completed", "dropped") else section

@@ -36,11 +36,14 @@ from gitnotebook.model.vocabulary import is_placeholder, says_nothing
 LESSON_WORDS = re.compile(
     r"\b(?:lessons?|learnings|gotchas?|pitfalls|field ?notes?|mistakes|lezioni|trappole|note di campo)\b"
 )
-_COLLECTION = re.compile(r"\b(?:lessons|learnings|gotchas|pitfalls|mistakes|rules|takeaways|memory|lezioni|regole)\b")
+_COLLECTION = re.compile(
+    r"\b(?:lessons|learnings|gotchas|pitfalls|mistakes|rules|takeaways|memory|lezioni|regole"
+    r"|(?:i|we) learn(?:ed|t))\b"
+)
 _ASIDE = re.compile(
     r"(?:table of )?contents|toc|index|indice|references|see also|related(?: \w+)?|(?:\w+ )?(?:template|format)"
     r"|entry schema|how to (?:use|add|update)\b.*|about(?: this \w+)?|purpose|introduction|background|context|timeline"
-    r"|changelog|conclusions?|future(?: \w+)?|(?:\w+ )?questions|what (?:i|we)\b.*"
+    r"|changelog|conclusions?|future(?: \w+)?|(?:\w+ )?(?:questions|unresolved|unknowns)|what (?:i|we)\b.*"
 )
 _RULING_COLUMN = re.compile(r"(?:\w+ )?(?:lesson|rule|gotcha|trap|pitfall|takeaway|lezione|regola)(?: learned)?")
 _LINK = re.compile(r"\[[^\]]*\]\([^)]*(?:\.md|#[^)]*)\)")
@@ -117,18 +120,29 @@ class _Reader:
             yield from self._of_forms(node, inside)
         elif not (rules == 1 and not self._is_collection(node)) and (listed := list(self._listed(node, inside))):
             yield from listed
+        elif not rules and self._only_asks(node):
+            return
         elif node.title and not is_part(node.title) and (rules or not self._is_collection(node)):
             yield from self._of_heading(node, groups)
 
     def _is_collection(self, node: Node) -> bool:
-        is_named_so = _COLLECTION.search(words_of(node.title)) and word_count(node.title) < 7
+        is_named_so = bool(_COLLECTION.search(words_of(node.title))) and word_count(node.title) < 7
+        if not node.level:  # A title that is only a topic heads one lesson only in a file of its own.
+            is_named_so = is_named_so or bool(LESSON_WORDS.search(words_of(self._outline.source.file_name)))
+            is_named_so = is_named_so or (is_topic(node.title) and not any(map(is_part, self._labels(node))))
         is_one_account = self._rule_count(node.content) == 1 and not self._are_titled(_bullets(node.content))
-        return not is_one_account and (bool(is_named_so) or not node.title or section_of(node.title) == LESSONS)
+        return not is_one_account and (is_named_so or not node.title or section_of(node.title) == LESSONS)
+
+    def _labels(self, node: Node) -> list[str]:
+        return [*(labelled(text)[0] for text in self._texts(node.content)), *(child.title for child in node.children)]
 
     def _are_all_titled(self, node: Node) -> bool:
         return not any(
             is_topic(child.title) or _is_aside(child) for child in node.children if not section_of(child.title)
         )
+
+    def _only_asks(self, node: Node) -> bool:
+        return bool(node.content) and all(text.endswith("?") for text in self._texts(node.content) or ["code"])
 
     def _first_text(self, bullet: Block) -> str:
         return "".join(self._outline.texts(bullet.children[:1])[:1])

@@ -63,8 +63,10 @@ def is_topic(title: str) -> bool:
 
 def stated_rule(texts: Sequence[str], label: str = _RULE_LABEL) -> str:
     """Return the first sentence after a label such as `Rule:`, in the same paragraph or the next."""
-    for (name, value), following in zip(map(labelled, texts), [*texts[1:], ""], strict=False):
-        if re.fullmatch(label, words_of(name)):
+    for (name, value), following in zip(map(labelled, map(unbolded, texts)), [*texts[1:], ""], strict=False):
+        name = name or value  # A bold label that stands alone has lost its colon.
+        value = "" if name == value else value
+        if re.fullmatch(label, words_of(name)) and not (value or following).endswith(":"):
             return rule_of_bullet(value or following)
     return ""
 
@@ -93,6 +95,9 @@ def rule_of_bullet(text: str) -> str:
     is_whole = lead.endswith(".") or len(lead.split()) > 5 or _STATES_A_RULE.match(words_of(lead))
     is_cut_short = re.match(r"[`\"'\[]", rest) and not lead.endswith((".", "!"))
     runs_on = (rest[:1].islower() or is_cut_short) and text.endswith(f"** {rest}") and not text.endswith(f":** {rest}")
+    only_names = word_count(lead) < 2 or (words_of(lead).startswith(("the ", "a ")) and word_count(lead) < 5)
+    if lead.endswith(".") and only_names and rest:
+        return clip(f"{lead.removesuffix('.')}: {first_sentence(rest)}", _RULE_BYTES)
     if is_whole and not runs_on and not _ONLY_STRESS.fullmatch(words_of(lead)) and not date_in(lead):
         return lead
     return clip(first_sentence(text), _RULE_BYTES)

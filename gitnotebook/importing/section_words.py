@@ -13,14 +13,14 @@ RESUMING = "resuming"
 # These go beyond the format's own table. Each is in the form that `words_of` gives.
 _NAMES = {
     "next_steps": r"(?:(?:immediate|recommended|suggested|exact|concrete|top) )*next "
-    r"(?:(?:immediate|logical|recommended|session) )?(?:steps?|actions?|tasks?|priorities)(?: for .+| in \w* ?order)?"
-    r"|what(?:s| is| to do) next|up next|next up"
+    r"(?:(?:immediate|logical|recommended|session) )?(?:steps?|actions?|tasks?|priorities|work)"
+    r"(?: for .+| in \w* ?order)?|what(?:s| is| to do) next|up next|next up"
     r"|prossim[aeio] (?:azion[ei]|attività)|nächster? schritte?|(?:próximos?|siguientes?) pas+os?"
     r"|prochaines? étapes?|следующие шаги|volgende stappen|다음 ?(?:단계|작업)|次のステップ|下一步",
     RESUMING: r"start here(?: \w+){0,2}|resume instructions|how to resume|(?:for )?(?:the )?next session"
     r"|(?:immediate |current )?priorities|first tasks|(?:da )?dove ripartire",
     "pending": r"(?:pending|open|remaining|outstanding|ongoing|known open) (?:work|tasks|items)|remaining|queued"
-    r"|backlog|(?:work|currently|tasks) in progress|whats left(?: to (?:do|build))?|cosa manca",
+    r"|backlog|(?:work|currently|tasks) in progress|what(?:s| is) left(?: to (?:do|build))?|cosa manca",
     "completed": r"(?:(?:tasks|work|recently|what was|whats) )?(?:completed|done|accomplished)(?: tasks| work)?"
     r"(?: (?:in )?this session| today| so far)?|what works|완료",
     "blocked": r"(?:current|active|known) blockers",
@@ -35,8 +35,12 @@ _NAMES = {
     r"(?: (?:and )?(?:project )?(?:insights|gotchas|pitfalls|learnings))?|what (?:i|we) learn(?:ed|t)"
     r"|lezioni(?: apprese)?",
 }
-# A remark can turn these round, as in `Decisions (proposed)`.
-_BINDING = ("decisions", "constraints", "goals")
+# A remark can turn these round, as in `Decisions (proposed)` or `What works (once built)`.
+_BINDING = ("decisions", "constraints", "goals", "completed")
+_IDLE_WORDS = re.compile(
+    r"\b(?:in|by|of|the|this|last|session|today|so far|order|ordine|priority|prioriti[sz]ed|ranked|\d+"
+    r"|morning|evening)\b"
+)
 _SINGULAR = re.compile(r"(?:\w+ )?(?:decision|goal|objective|problem|risk|constraint|blocker|step|action|obiettivo)")
 _GROUPING = re.compile(
     r"(?:(?:priority|priorità|p?\d+|immediate|urgent|critical|high|medium|low|short|near|term|now|tasks|actions"
@@ -83,9 +87,16 @@ def section_of(heading: str) -> str:
     # The format's table looks only at letters, and `Issue 2` is no section.
     known = "" if re.search(r"\d", words) else section_named(words)
     section = known or next((section for section, pattern in _NAMES.items() if re.fullmatch(pattern, words)), "")
-    is_in_doubt = section in _BINDING and remark_in(heading) and not (names_one_thing(heading) and ":" in heading)
+    is_in_doubt = (
+        section in _BINDING and qualifies(remark_in(heading)) and not (names_one_thing(heading) and ":" in heading)
+    )
     is_over = section not in ("completed", "summary") and marked_status(heading) in ("completed", "dropped")
     return "" if is_in_doubt or is_over or section in (*TOOL_SECTIONS, "dependencies") else section
+
+
+def qualifies(remark: str) -> bool:
+    """Tell whether a remark says more than when, or in what order."""
+    return bool(_IDLE_WORDS.sub("", words_of(remark)).strip())
 
 
 def names_one_thing(heading: str) -> bool:

@@ -22,7 +22,9 @@ def _as_typed(opening: Token, before: Token | None) -> bool:
 def _tame_inline(tokens: Sequence[Token]) -> None:
     opened: list[tuple[Token, bool]] = []
     for before, token in zip([None, *tokens], tokens, strict=False):
-        if token.nesting > 0:
+        if token.type == "image":  # To show it would be a request to somewhere else.
+            token.type, token.content, token.children = "text", f"[image: {token.content} {token.attrs['src']}]", None
+        elif token.nesting > 0:
             opened.append((token, _as_typed(token, before)))
             _tame_link(token)
         elif token.nesting < 0:
@@ -50,7 +52,7 @@ def _tame(state: StateCore) -> None:
 
 
 # The text has had its escapes undone, so a backslash or an ampersand in it is meant.
-_PARSER = MarkdownIt("js-default").disable(["image", "escape", "entity", "reference", "lheading"])
+_PARSER = MarkdownIt("js-default").disable(["escape", "entity", "reference", "lheading"])
 _PARSER.core.ruler.push("tame", _tame)
 
 

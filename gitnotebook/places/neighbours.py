@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gitnotebook.git.siblings import Sibling, statuses_of
+from gitnotebook.history.lead import FIRST_STEP
+from gitnotebook.history.position import default_branch
 from gitnotebook.local.activity import SILENCE, last_activity, modified_at
 from gitnotebook.local.agent_sessions import AgentSession, agent_sessions
+from gitnotebook.model.handover import Card
 from gitnotebook.model.layout import FOLDER, in_notebook
 from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.places.records import Steps
@@ -50,11 +53,19 @@ def _steps_of(elsewhere: Elsewhere, sibling: Sibling) -> tuple[Sequence[str], fl
     store = elsewhere.store
     source = FolderSource(store.location(FOLDER) if store.apart else os.path.join(sibling.root, FOLDER))
     found = elsewhere.records.steps.get(source.folder)
+    is_on_default = not store.apart and sibling.branch == default_branch(store.repository, store.config)
+
+    def is_its_own(card: Card) -> bool:
+        """The default branch carries on from whatever has been merged into it."""
+        return card.branch == sibling.branch or (is_on_default and os.path.exists(source.location(card.path)))
+
     if not found and sibling.branch:
         # Its last handover is in this notebook too, if that is private or its work has been merged here.
-        last = store.ledger.newest_where(lambda card: card.has_next_steps and card.branch == sibling.branch)
+        last = store.ledger.newest_where(lambda card: card.has_next_steps and is_its_own(card))
         found = Steps(last[0].path, last[0].next_steps) if last else None
-    return (found.steps, modified_at(source.location(found.path))) if found else ((), 0)
+    if not found:
+        return (), 0
+    return [step for step in found.steps if step != FIRST_STEP], modified_at(source.location(found.path))
 
 
 def _last_session(sibling: Sibling) -> AgentSession | None:

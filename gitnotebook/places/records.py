@@ -39,7 +39,10 @@ class OutsideNote(NamedTuple):
 
 
 class OutsideItem(NamedTuple):
-    """This is a constraint or a decision. `replaces` has the id and text of each of ours that it would end."""
+    """This is a constraint or a decision.
+
+    `replaces` has the id and text of each of ours that it would end, and `rivals` of each that replaces what it does.
+    """
 
     place: str
     is_on_branch: bool
@@ -50,10 +53,11 @@ class OutsideItem(NamedTuple):
     paths: Sequence[str]
     since: int
     replaces: Sequence[Sequence[str]]
+    rivals: Sequence[Sequence[str]]
 
     @property
     def binds(self) -> bool:
-        return self.kind == "constraints" or bool(self.replaces)
+        return self.kind == "constraints" or bool(self.replaces or self.rivals)
 
 
 class Steps(NamedTuple):
@@ -128,6 +132,11 @@ def _ours_replaced_by(ours: State, item: Item) -> list[tuple[str, str]]:
     return list(found.items())
 
 
+def _our_rivals(ours: State, item: Item) -> list[tuple[str, str]]:
+    replaced_here = filter(None, ours.with_ids([old.id for old in item.replaces]))
+    return [(own.id, own.text) for old in replaced_here for own in old.replaced_by if own.is_open]
+
+
 def gather(store: Store, places: Sequence[Place]) -> Records:
     """Gather what stands in the places. What this checkout or an earlier place also says is left out."""
     notes: list[OutsideNote] = []
@@ -152,7 +161,7 @@ def gather(store: Store, places: Sequence[Place]) -> Records:
                 twins = (twin for twin in store.state.open_with_text(item.text) if twin.kind == item.kind)
                 if replaces or not any(twin.paths == item.paths for twin in twins):
                     said = item.id, item.kind, item.text, item.details, item.paths, item.since, replaces
-                    items.append(OutsideItem(place.name, place.is_branch, *said))
+                    items.append(OutsideItem(place.name, place.is_branch, *said, _our_rivals(store.state, item)))
                     known.add(likeness)
             known.add(item.id)
         if leading := [file for file in contents.handovers if file.next_steps and place.folder]:

@@ -12,6 +12,11 @@ def origin(place: str, is_on_branch: bool) -> str:
 
 
 def replacing(item: OutsideItem) -> str:
-    """Say which of this branch's items an item would end, or return an empty string."""
-    ours = " and ".join(f'[q:{item_id}] "{clip(text, 100)}"' for item_id, text in item.replaces)
-    return f"There it replaces our {ours}." if ours else ""
+    """Say which of this branch's items an item would end or contradicts, or return an empty string."""
+    ended, rivals = (
+        " and ".join(f'[q:{item_id}] "{clip(text, 100)}"' for item_id, text in ours)
+        for ours in (item.replaces, item.rivals)
+    )
+    if rivals:
+        return f"It disagrees with our {rivals}, which replaces the same. Ask which stands."
+    return f"There it replaces our {ended}." if ended else ""

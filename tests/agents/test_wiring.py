@@ -27,3 +27,10 @@ def test_a_choice_or_another_hook_is_respected(repo, choice):
     clone.shell(choice)
     assert "(hooks not wired)" in Agent(clone).start()
     assert not list(clone.path.rglob("quaderno.sh"))
+
+
+def test_a_notebook_that_someone_else_has_just_started_is_no_abandoned_draft(plain):
+    plain.quaderno("init")
+    briefing = Agent(plain).start()
+    assert "The notebook is not committed yet: git commit" in briefing
+    assert "--adopt" not in briefing

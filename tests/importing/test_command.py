@@ -73,3 +73,14 @@ def test_many_lessons_fill_the_briefing_only_until_a_session_follows(repo):
     assert repo.boot().count("Keep the widget") > 120
     repo.work("Move in", "--next", "Paint the door")
     assert "Keep the widget" not in repo.boot()
+
+
+def test_right_after_an_import_lessons_come_with_their_accounts_and_lists_keep_their_order(repo):
+    repo.write("LESSONS.md", "# Lessons\n## Never guess a port\nIt hung.\n## CI\n- **Pin the image.** A tag moved.\n")
+    repo.write("STATUS.md", "## Pending\n1. First task\n2. Second task\n## Known issues\n- One flaw\n- Another flaw\n")
+    repo.quaderno("import", "LESSONS.md", "STATUS.md")
+    assert re.search(
+        r"(?s)First task.*Second task.*One flaw.*Another flaw.*#1 Never guess a port\nIt hung.\n"
+        r"#2 \*\*Pin the image.\*\* A tag moved.\n",
+        repo.boot(),
+    )

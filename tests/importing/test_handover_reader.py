@@ -46,6 +46,7 @@ def test_next_steps_are_found_under_a_heading_that_plainly_names_them(read, head
         ("## Next\n- [x] Parse\n- [ ] Render\n- ✅ Lex", ["Render"]),
         ("## Next\n| # | Task | Status |\n|-|-|-|\n| 1 | Parse | Done |\n| 2 | Render | dev-ready |", ["Render"]),
         ("## Next\nRun the migration:\n```sh\n# twice\nmake migrate\n```", ["Run the migration:"]),
+        ("## Start here\n1. Never deploy.\n## Immediate next work\n1. Start ticket 9.", ["Start ticket 9."]),
         ("## Next: ship 2.0", ["ship 2.0"]),
         ("# Status\n**Phase:** two\n**Next step:** Render the page", ["Render the page"]),
         ("## Start here\n- HEAD: abc\n- **Top next actions:**\n  1. Rebase\n  2. Merge", ["Rebase", "Merge"]),
@@ -71,6 +72,8 @@ def test_steps_in_each_form(read, text, steps):
     [
         "## Decisions needed\n- Should we drop Python 3.9?\n\n## Notes for future sessions\n- Always run the linter",
         "## Decisions\n- Should we drop Python 3.9?",
+        "## Key decisions\n- TBD: Redis or memcached",
+        "## What works (once implemented)\n- Login page",
         "## Decisions (proposed)\n- Drop Python 3.9",
         "## Known issues\n1. ~~Dots in names break detection.~~",
         "## Done\n```\nsrc/\n└── a.py\n```\n\nsrc/\n├── b.py",
@@ -91,6 +94,11 @@ def test_what_is_not_plainly_marked_stays_text(read, text):
     material = read(text)
     assert material.entries == []
     assert text.split("\n")[-1] in kept(material) + material.summary
+
+
+@pytest.mark.parametrize("opening", ["## Next steps (only after approval)", "## Next steps\nonly after approval:"])
+def test_a_condition_stays_with_its_steps(read, opening):
+    assert [entry.in_full for entry in read(f"{opening}\n1. Drop it").entries] == ["Drop it (only after approval)"]
 
 
 def test_code_under_a_step_stays_code_and_is_no_part_of_the_step(read):

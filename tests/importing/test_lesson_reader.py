@@ -122,6 +122,14 @@ INCIDENT = "- The disk died\n- The backup was empty\n- Nobody had looked\n- We l
             "## Open questions\n- Is it worth it",
             ["Always pin the compiler"],
         ),
+        ("# Things I learned\n---\nPass arrays by address.\n\n---\nIt fails.\n\nSolution: run:\n```\nx\n```", []),
+        ("# Database\nCollected over time.\n\n- Pin the driver.\n- Vacuum it.", ["Pin the driver.", "Vacuum it."]),
+        (
+            "# Gotchas\n- **The prompt.** Click Allow. Twice.\n- **Timeouts.** Use 30.",
+            ["The prompt: Click Allow.", "Timeouts: Use 30."],
+        ),
+        ("# Lessons\n## Two gaps\nOdd.\n\n**Takeaway: Test with the real names.**", ["Test with the real names."]),
+        ("# Lessons\n## Never guess\nIt hung.\n## Still to find out\n- Is it fast?", ["Never guess"]),
         ("# Retro\n## Architecture\n- Three services\n## Lessons learned\n- Pin it\n## Team\n- Two of us", ["Pin it"]),
     ],
 )

@@ -189,7 +189,8 @@ def test_the_measures_say_when_it_is_too_early_and_keep_idle_weeks(repo):
         ("```sh\necho `date`\n```", "echo `date`"),
         ("| a |\n|:-:|\n| b |", "<td>b</td>"),
         ("# Title", "<h3>Title</h3>"),
-        ("![a](https://example.com/a.png)", '!<a href="https://example.com/a.png" rel="noreferrer nofollow">a</a>'),
+        ("![a](https://example.com/a.png)", "<p>[image: a https://example.com/a.png]</p>"),
+        ("[a](https://example.com)", '<a href="https://example.com" rel="noreferrer nofollow">a</a>'),
         ("[a](javascript:alert(1))", "[a](javascript:alert(1))"),
         ("[a](docs/a.md)", '<span class="target" data-target="docs/a.md">a</span>'),
         ("<b onclick=x>", "&lt;b onclick=x&gt;"),
@@ -197,3 +198,17 @@ def test_the_measures_say_when_it_is_too_early_and_keep_idle_weeks(repo):
 )
 def test_markdown_is_rendered_and_names_and_html_stay_text(text, html):
     assert html in markdown.blocks(text)
+
+
+def test_a_blocker_a_failed_check_and_a_rival_decision_next_door_need_you(repo):
+    repo.work("Decide", "--decide", "Cap at five", "--why", "w")
+    side = repo.worktree("side")
+    side.work("Three", "--decide", "Cap at three", "--why", "w", "--replaces", "Cap at five")
+    side.work("Wait", "--blocked", "Dashboards", "--on", "the user")
+    side.quaderno("verify", "--", "false", status=1)
+    repo.work("Seven", "--decide", "Cap at seven", "--why", "w", "--replaces", "Cap at five")
+    with panel(repo) as (port, _):
+        page = fetch(port, "/attention.html")[1]
+    assert all(text in page for text in ("Dashboards", "<code>false</code> failed", "Cap at three", "Cap at seven"))
+    assert re.search(r'Cap at three. It disagrees with our \[q:\w+\] "Cap at seven"', repo.boot())
+    assert "`false` failed." in side.boot(QUADERNO_SESSION="another")
