@@ -75,7 +75,7 @@ def prompting(root, queries, lessons):
         else:
             silent.append(not found)
     cost = median(costs) / median(baselines)
-    return f"{mean(right):.3f} | {sum(silent)} of {len(silent)} | {mean(given):.1f} | {cost:.1f}"
+    return f"{mean(right):.3f} | {sum(silent)} of {len(silent)} | {mean(given):.1f} | {median(costs) * 1000:.0f} ms ({cost:.1f})"
 
 
 def main():
