@@ -74,8 +74,8 @@ def prompting(root, queries, lessons):
             given.append(len(found))
         else:
             silent.append(not found)
-    cost = median(costs) / median(baselines)
-    return f"{mean(right):.3f} | {sum(silent)} of {len(silent)} | {mean(given):.1f} | {median(costs) * 1000:.0f} ms ({cost:.1f})"
+    cost = f"{median(costs) * 1000:.0f} ms ({median(costs) / median(baselines):.1f})"
+    return f"{mean(right):.3f} | {sum(silent)} of {len(silent)} | {mean(given):.1f} | {cost}"
 
 
 def main():
