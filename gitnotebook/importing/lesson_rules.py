@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from gitnotebook.importing.wording import (
     bold_lead,
+    bold_line,
     date_in,
     first_sentence,
     labelled,
@@ -63,9 +64,10 @@ def is_topic(title: str) -> bool:
 
 def stated_rule(texts: Sequence[str], label: str = _RULE_LABEL) -> str:
     """Return the first sentence after a label such as `Rule:`, in the same paragraph or the next."""
-    for (name, value), following in zip(map(labelled, map(unbolded, texts)), [*texts[1:], ""], strict=False):
-        name = name or value  # A bold label that stands alone has lost its colon.
-        value = "" if name == value else value
+    for text, following in zip(texts, [*texts[1:], ""], strict=False):
+        name, value = labelled(unbolded(text))
+        if not name:  # A bold label may stand alone.
+            name, value = bold_line(text), ""
         if re.fullmatch(label, words_of(name)) and not (value or following).endswith(":"):
             return rule_of_bullet(value or following)
     return ""

@@ -130,6 +130,7 @@ INCIDENT = "- The disk died\n- The backup was empty\n- Nobody had looked\n- We l
         ),
         ("# Lessons\n## Two gaps\nOdd.\n\n**Takeaway: Test with the real names.**", ["Test with the real names."]),
         ("# Lessons\n## Never guess\nIt hung.\n## Still to find out\n- Is it fast?", ["Never guess"]),
+        ("# Gotchas\n- First lesson\n- Second lesson", ["First lesson", "Second lesson"]),
         ("# Retro\n## Architecture\n- Three services\n## Lessons learned\n- Pin it\n## Team\n- Two of us", ["Pin it"]),
     ],
 )

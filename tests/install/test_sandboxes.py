@@ -86,6 +86,7 @@ def test_the_script_wires_the_clone_and_changes_no_tracked_file(clone):
     assert clone.refuses_bare_commit()
 
 
+@pytest.mark.untraced
 def test_it_runs_only_where_the_host_says_so_and_never_fails_it(clone, tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/python3").symlink_to(os.path.realpath(sys.executable))

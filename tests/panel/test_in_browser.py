@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from sandbox import handover_text, kill_as_a_restart_would, required, sealed_environment, service_status
 from served_panel import NASTY, panel
 
+pytestmark = pytest.mark.untraced
 PHONE = {"width": 375, "height": 667}
 LAPTOP = {"width": 1280, "height": 720}
 expect.set_options(timeout=30_000)
@@ -134,7 +135,6 @@ def test_the_overview_follows_as_a_whole_spares_a_selection_and_says_when_it_is_
     expect(page.get_by_role("alert")).to_contain_text("stopped answering")
 
 
-@pytest.mark.untraced
 def test_with_ten_thousand_handovers_blockers_come_first_and_the_oldest_session_opens(repo, page):
     for number in range(10_000):
         more = f"## Pending\n- Task {number}\n" * (number % 40 == 0)
