@@ -47,10 +47,6 @@ class Presence:
     def is_known(self) -> bool:
         return bool(self._saved)
 
-    @property
-    def changed_at(self) -> float:
-        return modified_at(self.path)
-
     def note_place(self, named: str, working: str, edited: list[str]) -> None:
         """A session works where it last edited, or where its host has moved it since."""
         if edited or named != self.named:

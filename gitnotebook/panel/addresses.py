@@ -3,7 +3,6 @@
 import re
 
 from gitnotebook.model.ids import digest
-from gitnotebook.model.note import Note
 
 
 def page_of_list(kind: str, number: int) -> str:
@@ -20,8 +19,8 @@ def page_of_item(item_id: str) -> str:
     return f"item-{item_id}.html"
 
 
-def page_of_note(note: Note) -> str:
-    return f"note-{note.id}.html"
+def page_of_note(note_id: str) -> str:
+    return f"note-{note_id}.html"
 
 
 def page_of_commit(commit: str) -> str:

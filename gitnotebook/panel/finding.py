@@ -21,7 +21,7 @@ _MOST_RESULTS = 1000
 def page_of(notebook: Notebook, document: Document) -> str:
     match document.kind:
         case "note":
-            return f"note-{document.id}.html"
+            return addresses.page_of_note(document.id)
         case "handover":
             return notebook.session_page(document.id)
         case "commit":

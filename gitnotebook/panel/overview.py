@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from gitnotebook.briefing import opening, recent_work
 from gitnotebook.briefing.facts import Facts
-from gitnotebook.briefing.fitting import Line
 from gitnotebook.errors import QuadernoError
 from gitnotebook.git.repository import Repository
 from gitnotebook.model.item import Item
@@ -31,10 +30,6 @@ class Needs(NamedTuple):
     unlisted: int
 
 
-def _texts(lines: list[Line]) -> list[str]:
-    return [line.text for line in lines]
-
-
 def _next_door(facts: Facts) -> tuple[list[tuple[str, Item]], list[tuple[str, str]]]:
     """Gather what the other worktrees' own briefings tell, where this one's does not. A damaged one is skipped."""
     blocked, failed = list[tuple[str, Item]](), list[tuple[str, str]]()
@@ -55,9 +50,9 @@ def needs(facts: Facts) -> Needs:
     unrecorded = recent_work.not_in_any_handover(facts)
     return Needs(
         warnings=list(opening.warning_texts(facts)),
-        lost=_texts(list(recent_work.lost(facts).lines)),
+        lost=[line.text for line in recent_work.lost(facts).lines],
         stranded=[neighbour for neighbour in facts.neighbours if neighbour.has_died],
-        unrecorded=_texts(list(unrecorded.lines)),
+        unrecorded=[line.text for line in unrecorded.lines],
         blocked_next_door=blocked,
         failed_next_door=failed,
         rivals=[item for item in facts.elsewhere.records.items if item.rivals],

@@ -25,7 +25,7 @@ def record_pages(notebook: Notebook) -> Iterator[str]:
     notebook.records(store.ledger.groups)  # History is then read once for them all.
     yield from (addresses.page_of_session(group[0].id) for group in store.ledger.groups)
     yield from (addresses.page_of_item(item.id) for item in store.state.items)
-    yield from map(addresses.page_of_note, store.notes)
+    yield from (addresses.page_of_note(note.id) for note in store.notes)
     yield from map(addresses.page_of_commit, notebook.exported_commits)
     yield from map(addresses.page_of_path, notebook.by_path)
 

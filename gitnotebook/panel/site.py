@@ -121,11 +121,9 @@ class Site:
             return {"shown": listed[start : start + _PER_PAGE[kind]], "total": len(listed), "paging": paging}
         match kind:
             case "index" | "attention":
-                return {
-                    "needs": needs(facts),
-                    "blocked": list(islice(store.state.newest_first("blocked"), _BLOCKED_LISTED)),
-                    "lately": notebook.records(store.ledger.last_groups(_SESSIONS_LATELY)[::-1]),
-                }
+                blocked = list(islice(store.state.newest_first("blocked"), _BLOCKED_LISTED))
+                lately = store.ledger.last_groups(_SESSIONS_LATELY)[::-1]
+                return {"needs": needs(facts), "blocked": blocked, "lately": lately}
             case "manual":
                 apart = [(place.name, _manual_text(store.of(place.source))) for place in facts.elsewhere.apart]
                 return {"text": _manual_text(store), "apart": apart}
