@@ -152,6 +152,19 @@ def _scores(tables: Sequence[WordTable], task: str, meaning: "Meaning | None") -
     return scored
 
 
+def _resemblances(tables: Sequence[WordTable], record: Record) -> dict[Row, float]:
+    """Score every record by the words that it shares with one record's title and cues.
+
+    Common words and synonyms are left out. They match the most records and so take the most time, but tell the least.
+    """
+    text = " ".join([record.title, *record.cues])
+    by_term = {}
+    for word in query_words(text):
+        if not word.is_common:
+            by_term[word.forms[0]] = score_word(tables, word._replace(synonyms=()))
+    return _sum_shared_words(text, by_term, rarity_among(tables, having=1))
+
+
 def _resemblance_bonuses(tables: Sequence[WordTable], scored: dict[Row, _Scored]) -> dict[Row, float]:
     """Return a bonus for each record that shares words with the nearest few.
 
@@ -161,10 +174,9 @@ def _resemblance_bonuses(tables: Sequence[WordTable], scored: dict[Row, _Scored]
     sums: dict[Row, float] = {}
     for table, number in nearest:
         record = table.record(number)
-        words = " ".join(re.findall(r"[\w+#]+", " ".join([record.title, *record.cues])))
-        for row, resemblance in _by_words(tables, words).items():
+        for row, resemblance in _resemblances(tables, record).items():
             if row != (table, number):
-                sums[row] = sums.get(row, 0) + resemblance.score * scored[table, number].score
+                sums[row] = sums.get(row, 0) + resemblance * scored[table, number].score
     highest = max(sums.values(), default=0)
     if highest <= 0:
         return {}
