@@ -36,7 +36,7 @@ from gitnotebook.model.steps import is_finished
 from gitnotebook.places.claims import Claims
 from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.recall.corpus import MOST_READ_IN_A_HOOK, Corpus
-from gitnotebook.recall.engine import Situation, recall
+from gitnotebook.recall.engine import Situation, keys_declaring, recall
 from gitnotebook.recall.triggers import Match
 from gitnotebook.services import service_files
 from gitnotebook.services.sandbox import restarted_at
@@ -456,7 +456,7 @@ class Facts:
         paths = [*self._paths_in_play(), *named]
         if self.folder:
             paths += [self.folder, self.folder + "/"]
-        return [match.key for match in recall(self.corpus, Situation(paths=paths)) if match.is_sure]
+        return keys_declaring(self.corpus, paths)
 
     def _paths_in_play(self) -> list[str]:
         """List the uncommitted files, and those that this side branch, or else the leading session, has changed."""

@@ -12,7 +12,7 @@ BREAK = "\v"
 # An escaped quote becomes a curly one, because it must not close a string that a straight one opened.
 _ESCAPED = {"n": BREAK, "r": BREAK, "t": "\t", '"': "”", "'": "’"}
 # Unicode spaces come from web pages, and from our own way of protecting a run of spaces from formatters.
-_PLAIN_BLANKS = dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000], " ")
+_UNICODE_SPACE = "[\xa0\u2000-\u200a\u202f\u3000]"
 # The groups are a quote as the shell escapes it, a terminal's colour code, a `\u00XX` code and any other escape.
 _ESCAPE = (
     r"""(?P<quote>'"'"'|'\\++'')"""
@@ -41,7 +41,7 @@ class PlainText:
         self._shifts = [0]
         has_escapes = "\\" in original or "\x1b" in original or "'\"'" in original
         text = re.sub(_ESCAPE, self._undo, original) if has_escapes else original
-        self.text = text if text.isascii() else text.translate(_PLAIN_BLANKS)
+        self.text = text if text.isascii() else re.sub(_UNICODE_SPACE, " ", text)
         self.lowered = self.text.encode("ascii", "replace").decode().lower()
 
     def _undo(self, escape: re.Match[str]) -> str:

@@ -17,8 +17,8 @@ _ESCAPE_OR_CODE = re.compile(rf"\\(?P<escaped>{_PUNCTUATION})|(?:{_CODE_SPAN})")
 
 # Formatters turn a tab, or several spaces, into one space. So those are written as two rare Unicode spaces
 # (the stand-ins), which formatters leave alone and no keyboard types.
-_TO_STAND_INS = str.maketrans(" \t", "\u2000\u2001")
-_FROM_STAND_INS = str.maketrans("\u2000\u2001", " \t")
+_SPACE_STAND_IN, _TAB_STAND_IN = "\u2000", "\u2001"
+_TO_STAND_INS = str.maketrans({" ": _SPACE_STAND_IN, "\t": _TAB_STAND_IN})
 
 # Prettier takes a bare `__init__.py` or `*.py, docs/*.md` for emphasis, and rewrites it as `**init**.py` or
 # `_.py, docs/_.md`. Nobody means such emphasis, so it is read as it was.
@@ -52,7 +52,7 @@ def unescape(markdown: str) -> str:
     # Most text has nothing to undo, and these tests are quicker than the pattern.
     if "\\" in markdown or "**" in markdown or "/_." in markdown:
         markdown = re.sub(_TO_UNDO, _original_text, markdown)
-    return markdown if markdown.isascii() else markdown.translate(_FROM_STAND_INS)
+    return markdown.replace(_SPACE_STAND_IN, " ").replace(_TAB_STAND_IN, "\t")
 
 
 def _original_text(match: re.Match[str]) -> str:

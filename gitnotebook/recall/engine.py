@@ -5,7 +5,7 @@ that brings one up. Every tool call loads this, so keep its imports light.
 """
 
 from gitnotebook.recall.corpus import Corpus
-from gitnotebook.recall.triggers import Match
+from gitnotebook.recall.triggers import Match, Triggers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,6 +60,17 @@ def recall(corpus: Corpus, situation: Situation) -> list[Match]:
     if situation.plan is not None:
         matches += _for_plan(corpus, situation.plan)
     return matches
+
+
+def keys_declaring(corpus: Corpus, paths: "Sequence[str]") -> list[str]:
+    """Return the keys of the notes and outside rules whose declared paths cover some files.
+
+    This is for `boot`, which words its own lines, and so need not wait for every trigger to be worked out.
+    """
+    from gitnotebook.recall.trigger_list import list_declared_paths
+
+    triggers = Triggers({"triggers": list_declared_paths(corpus.elsewhere)})
+    return [match.key for match in triggers.for_paths(paths)]
 
 
 def _for_plan(corpus: Corpus, plan: str) -> list[Match]:

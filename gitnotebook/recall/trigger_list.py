@@ -21,7 +21,7 @@ from gitnotebook.model.path_patterns import PathPatterns, path_patterns
 from gitnotebook.model.regexes import LONGEST_PATTERN, required_text
 from gitnotebook.model.vocabulary import RULE_SECTIONS
 from gitnotebook.places.elsewhere import Elsewhere
-from gitnotebook.places.outside_records import retired_remark
+from gitnotebook.places.outside_records import OutsideItem, retired_remark
 from gitnotebook.recall.naming import code_to_look_for, is_ambiguous, is_plain_word, is_specific_command, words_of
 from gitnotebook.recall.reading import changed_rules, item_record, note_record, outside_item_record, outside_note_record
 from gitnotebook.recall.record import Record, with_changes
@@ -62,11 +62,14 @@ def _fields(record: Record, paths: PathPatterns, **more: object) -> Fields:
         "line": record.line(),
         "text": record.in_full(_LONGEST_TEXT),
         "only_advises": bool(record.place),
-        "paths": paths.rules,
-        "written_patterns": [pattern.lstrip("/") for pattern in paths.written],
+        **_path_fields(paths),
         **more,
     }
     return {name: value for name, value in fields.items() if value}
+
+
+def _path_fields(paths: PathPatterns) -> Fields:
+    return {"paths": paths.rules, "written_patterns": [pattern.lstrip("/") for pattern in paths.written]}
 
 
 def _regexes(note: Note, trigger: str) -> list[tuple[str, str]]:
@@ -180,6 +183,18 @@ def list_note_triggers(elsewhere: Elsewhere) -> list[Fields]:
     return [*_triggers_of_own_notes(elsewhere), *_triggers_of_outside_notes(elsewhere)]
 
 
+def list_declared_paths(elsewhere: Elsewhere) -> list[Fields]:
+    """List only the key and the paths of each note, and each outside rule, that declares paths. No text is read."""
+    declared = [(note.id, note.paths) for note in reversed(elsewhere.store.notes.active)]
+    declared += [(item.id, path_patterns(item.paths)) for item in _outside_rules_with_paths(elsewhere)]
+    declared += [(outside.id, outside.note.paths) for outside in elsewhere.records.notes]
+    return [{"key": key, **_path_fields(paths)} for key, paths in declared if paths]
+
+
+def _outside_rules_with_paths(elsewhere: Elsewhere) -> list[OutsideItem]:
+    return [item for item in elsewhere.records.items if item.paths and item.kind in RULE_SECTIONS]
+
+
 def news_from(elsewhere: Elsewhere) -> Iterator[Record]:
     """Yield the rules from other branches that a running session must hear of at once.
 
@@ -213,11 +228,11 @@ def _as_changed(trigger: Fields, commits: Sequence[PastCommit]) -> Fields:
 
 def list_triggers(elsewhere: Elsewhere) -> dict[str, Any]:
     """Return the data for a `Triggers` object. This checkout's records come first, so they win where few are shown."""
-    store, records = elsewhere.store, elsewhere.records
+    store = elsewhere.store
     item_triggers = store.handover_log.remember(
         "triggers of items", inputs=(), compute=lambda: _triggers_of_items(store)
     )
-    outside_rules = [item for item in records.items if item.paths and item.kind in RULE_SECTIONS]
+    outside_rules = _outside_rules_with_paths(elsewhere)
     triggers = [
         *item_triggers["constraints"],
         *_triggers_of_own_notes(elsewhere),
