@@ -9,13 +9,13 @@ from urllib.parse import urlencode
 
 from gitnotebook.panel import addresses
 from gitnotebook.panel.notebook import PanelNotebook
-from gitnotebook.recall.reading import FROM_NOTEBOOK, commit_record
+from gitnotebook.recall.reading import commit_record, notebook_records
 from gitnotebook.recall.record import Record
 from gitnotebook.recall.settings import ModelSettings
 from gitnotebook.search.query import SearchResult, search_page
 from gitnotebook.text import printable, utc
 
-KINDS = (*FROM_NOTEBOOK, "commit")
+KINDS = ("note", "decision", "item", "handover", "manual", "commit")
 PER_PAGE = 20
 _MOST_RESULTS = 1000
 
@@ -76,9 +76,7 @@ def results_for(notebook: PanelNotebook, asked: Mapping[str, str]) -> dict[str, 
 
 def search_index(notebook: PanelNotebook) -> str:
     """Return every record as a script, because a page that is opened as a file may not fetch one."""
-    records: list[Record] = []
-    for records_of in FROM_NOTEBOOK.values():
-        records += records_of(notebook.store)
+    records = list(notebook_records(notebook.store))
     for commit in notebook.exported_commits.values():
         records.append(commit_record(commit.id, commit.time, commit.message))
     listed = [

@@ -5,7 +5,7 @@ notebooks. A rule is a constraint or a decision.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from gitnotebook.credentials import masked
 from gitnotebook.git.messages import without_trailers
@@ -110,7 +110,7 @@ def revert_record(revert: Revert) -> Record:
     return Record(kind="problem", id=revert.key, reference=revert.short, title=title, body="", time=revert.time)
 
 
-def _handover_record(file: Handover) -> Record:
+def handover_record(file: Handover) -> Record:
     """Make a handover's record. Its items are left out, because they are records of their own."""
     title = file.title or file.summary.partition("\n\n")[0] or file.id
     parts = [
@@ -132,7 +132,7 @@ def _handover_record(file: Handover) -> Record:
     )
 
 
-def _manual_records(passages: Iterable[str]) -> Iterator[Record]:
+def manual_records(passages: Iterable[str]) -> Iterator[Record]:
     """Yield a record for each passage of the manual. The text is its title, and the headings above it are its body."""
     for passage in passages:
         lines = passage.split("\n")
@@ -191,6 +191,10 @@ def _search_kind(kind: str) -> str:
     return {"note": "note", "decisions": "decision"}.get(kind, "item")
 
 
+def searchable_item(item: StateItem) -> Record:
+    return item_record(_search_kind(item.kind), item)
+
+
 def searchable_elsewhere(elsewhere: Elsewhere) -> Iterator[Record]:
     """Yield the other places' records, under the kinds that `search` takes."""
     for record in lessons_elsewhere(elsewhere):
@@ -199,11 +203,11 @@ def searchable_elsewhere(elsewhere: Elsewhere) -> Iterator[Record]:
     branches = [place for place in elsewhere.places if place.is_branch]
     for contents in read_places(elsewhere.store, branches):
         for file in contents.handovers:
-            yield _handover_record(file)._replace(place=contents.place.name, is_on_branch=True)
+            yield handover_record(file)._replace(place=contents.place.name, is_on_branch=True)
     yield from _private_history(elsewhere)
     for unshared in elsewhere.unshared:
         name, written = f"{unshared.name}:manual", modified_at(unshared.source.location(MANUAL))
-        for record in _manual_records(elsewhere.manual(unshared)):
+        for record in manual_records(elsewhere.manual(unshared)):
             yield record._replace(id=name, reference=name, place=unshared.name, time=int(written))
 
 
@@ -212,9 +216,9 @@ def _private_history(elsewhere: Elsewhere) -> Iterator[Record]:
     if private := elsewhere.private:
         for item in private.store.state.items:
             if item.closed and private.is_only_here(item):
-                yield item_record(_search_kind(item.kind), item)._replace(place=PRIVATE)
+                yield searchable_item(item)._replace(place=PRIVATE)
         for file in private.store.handovers:
-            yield _handover_record(file)._replace(place=PRIVATE)
+            yield handover_record(file)._replace(place=PRIVATE)
 
 
 def commit_record(commit: str, time: int, message: str) -> Record:
@@ -222,11 +226,9 @@ def commit_record(commit: str, time: int, message: str) -> Record:
     return Record(kind="commit", id=commit, reference=commit[:10], title=subject, body=body.strip(), time=time)
 
 
-# For each kind that comes from the notebook's files, this has the function that reads its records.
-FROM_NOTEBOOK: dict[str, Callable[[Store], Iterator[Record]]] = {
-    "note": lambda store: (note_record(store.notes, note) for note in store.notes),
-    "decision": lambda store: (item_record("decision", item) for item in store.state.items if item.kind == "decisions"),
-    "item": lambda store: (item_record("item", item) for item in store.state.items if item.kind != "decisions"),
-    "handover": lambda store: map(_handover_record, store.handovers),
-    "manual": lambda store: _manual_records(store.manual),
-}
+def notebook_records(store: Store) -> Iterator[Record]:
+    """Yield all that `search` can find in a notebook's own files."""
+    yield from (note_record(store.notes, note) for note in store.notes)
+    yield from map(searchable_item, store.state.items)
+    yield from map(handover_record, store.handovers)
+    yield from manual_records(store.manual)

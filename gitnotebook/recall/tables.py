@@ -12,6 +12,7 @@ from gitnotebook.git.content import commit_messages
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.reverts import standing_reverts
 from gitnotebook.local.records import LocalRecords
+from gitnotebook.model.handover import Card, Handover
 from gitnotebook.model.ids import digest
 from gitnotebook.places.elsewhere import Elsewhere
 from gitnotebook.progress import tracked, working
@@ -121,8 +122,39 @@ class Tables:
         local, name = self._store.local, f"cache/search-{kind}"
         if kind == "commit":
             return saved_table(local, name, self._history_stamp(), self._commits)
-        read_records = reading.FROM_NOTEBOOK[kind]
-        return saved_table(local, name, self._notebook_stamp, lambda: as_contents(read_records(self._store)))
+        return saved_table(local, name, self._notebook_stamp, lambda: self._in_notebook(kind))
+
+    def _in_notebook(self, kind: str) -> Contents:
+        """Return the contents of the search table of a kind that comes from the notebook's files."""
+        store = self._store
+        match kind:
+            case "note":
+                return as_contents(reading.note_record(store.notes, note) for note in store.notes)
+            case "manual":
+                return as_contents(reading.manual_records(store.manual))
+            case "handover":
+                return self._from_handovers(store.handover_log.cards, lambda file: [reading.handover_record(file)])
+        return self._every_item(kind)
+
+    def _every_item(self, kind: str) -> Contents:
+        """Return the contents of the table of decisions, or of other items, whether open or closed.
+
+        Each version of a thread is a source, so that a new handover costs only the items that it mentions.
+        """
+        keys_by_source = {f"{keys[0]} {version}": keys for keys, version in self._store.handover_log.thread_versions}
+
+        def read(new: list[str]) -> Iterator[tuple[str, Record]]:
+            source_by_key: dict[str, str] = {}
+            for source in new:
+                source_by_key |= dict.fromkeys(keys_by_source[source], source)
+            with working(_PROGRESS_LABEL):
+                # Several keys may lead to one item, and the digest of a text leads to none.
+                items = dict.fromkeys(filter(None, self._store.state.with_ids(list(source_by_key))))
+                for record in map(reading.searchable_item, items):
+                    if record.kind == kind:
+                        yield source_by_key[record.id], record
+
+        return keys_by_source, read
 
     @cached_property
     def _notebook_stamp(self) -> str:
@@ -152,19 +184,20 @@ class Tables:
         return ids, read
 
     def _problems(self) -> Contents:
-        """Return the contents of the table of problems. Each handover that has some is a source, newest first."""
+        """Return the contents of the table of problems, newest first."""
+        cards = [card for card in reversed(self._store.handover_log.cards) if card.has_problems]
+        return self._from_handovers(cards, reading.problem_records)
+
+    def _from_handovers(self, wanted: list[Card], records_in: Callable[[Handover], list[Record]]) -> Contents:
+        """Return the contents of a table in which each version of a handover is a source."""
         handover_log = self._store.handover_log
-        cards = {
-            f"{card.path} {handover_log.version_of(card)}": card
-            for card in reversed(handover_log.cards)
-            if card.has_problems
-        }
+        cards = {f"{card.path} {handover_log.version_of(card)}": card for card in wanted}
 
         def read(new: list[str]) -> Iterator[tuple[str, Record]]:
             for start in tracked(_PROGRESS_LABEL, range(0, len(new), _HANDOVERS_AT_A_TIME)):
                 sources = {cards[source].path: source for source in new[start : start + _HANDOVERS_AT_A_TIME]}
                 for file in handover_log.fetch(cards[source] for source in sources.values()):
-                    for record in reading.problem_records(file):
+                    for record in records_in(file):
                         yield sources[file.path], record
 
         return cards, read

@@ -145,21 +145,27 @@ class HandoverLog:
         return self.archive.version.get(card.pack, "") if card.pack else self.handover_files.versions[card.path]
 
     def item_versions(self, sections: Iterable[str]) -> dict[str, int]:
-        """Map the ids of some sections' items, newest first, to numbers that change whenever an item may have.
-
-        The number is a checksum of the versions of all the handovers in the item's thread, which is the entries that
-        are linked to it by id or by text.
-        """
-        handover_versions = {card.path: f"{card.path} {self.version_of(card)}" for card in self.cards}
+        """Map the ids of some sections' items, newest first, to numbers that change whenever an item may have."""
         checksums: dict[str, int] = {}
         for section in sections:
             for row in reversed(self.catalogue.sections[section]):
                 checksums[id_in(row)] = 0
-        for keys, paths in self.catalogue.threads:
-            if item_ids := checksums.keys() & keys:
-                thread_versions = [handover_versions[path] for path in paths]
-                checksums |= dict.fromkeys(item_ids, zlib.crc32(ascii(thread_versions).encode()))
+        for keys, checksum in self.thread_versions:
+            checksums |= dict.fromkeys(checksums.keys() & keys, checksum)
         return checksums
+
+    @cached_property
+    def thread_versions(self) -> list[tuple[Sequence[str], int]]:
+        """List the keys of each thread, with a checksum of the versions of all its handovers.
+
+        A thread is the entries about items that are linked by id or by text, and its keys include those ids.
+        """
+        handover_versions = {card.path: f"{card.path} {self.version_of(card)}" for card in self.cards}
+        threads = []
+        for keys, paths in self.catalogue.threads:
+            versions = [handover_versions[path] for path in paths]
+            threads.append((keys, zlib.crc32(ascii(versions).encode())))
+        return threads
 
     # Reading them
 

@@ -4,13 +4,14 @@ A rule is a decision or a constraint that names paths. Such a commit may have ov
 `staleness.py` therefore shows it beside the rule.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from gitnotebook.git.messages import trailer_values
 from gitnotebook.git.objects import Commit, Reader
 from gitnotebook.model.layout import HANDOVER_TRAILER, in_notebook, is_handover, stem
+from gitnotebook.store.index import KEEP_MANY
 from gitnotebook.store.store import Store
 from gitnotebook.text import clip, utc
 
@@ -93,13 +94,22 @@ class LaterChanges:
             index.put_each("a past commit", list(new.items()), keep=5 * _MOST_COMMITS)
         return [row for row in (known | new).values() if row]
 
+    @property
+    def _exempt_author(self) -> str | None:
+        """Return the user's name if the notebook is private. Its handovers are in no commit, so theirs do not count."""
+        return None if self._store.kind.is_in_git else self._store.repository.author
+
+    def remember(self, rule: object, find: Callable[[], list[PastCommit]]) -> list[PastCommit]:
+        """Return the commits that `find` gives for a rule. They are cached, so that history need not be loaded."""
+        if not self._store.repository.is_history_fixed:
+            return find()
+        inputs = self._tip, self._exempt_author, rule
+        return list(map(PastCommit._make, self._store.index.remember("later changes", inputs, find, KEEP_MANY)))
+
     @cached_property
     def _commits_by_file(self) -> dict[str, list[str]]:
-        """Map each file to the ids of the commits that changed it with no handover.
-
-        A private notebook's handovers are in no commit, so with one the user's own commits do not count.
-        """
-        exempt_author = None if self._store.kind.is_in_git else self._store.repository.author
+        """Map each file to the ids of the commits that changed it with no handover."""
+        exempt_author = self._exempt_author
         commits: dict[str, list[str]] = {}
         for commit in self._history.values():
             if commit.author != exempt_author:

@@ -55,7 +55,10 @@ class Drift:
         named = [path.rstrip("/") for path in paths_named_in(text)]
         if not named or record not in self._added_in:
             return []
-        blobs = committed_blobs(self._repository, self._added_in[record], named)
+        commit = self._added_in[record]
+        blobs = self._index.remember(
+            "named files", (commit, named), lambda: committed_blobs(self._repository, commit, named), KEEP_MANY
+        )
         return [path for path, blob in blobs.items() if blob != DELETED]
 
     def gone(self, record: str, text: str, patterns: PathPatterns) -> list[str]:

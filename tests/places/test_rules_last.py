@@ -3,6 +3,8 @@
 import pytest
 from agent_hosts import EDIT, SHELL, Agent, context
 
+from gitnotebook.store.index import KEEP_FEW
+
 RULE = ("--constraint", "Never push", "--by", "user")
 FIX = "Fixed nginx on staging"
 LONG_AGO = {"GIT_COMMITTER_DATE": "2020-01-01T00:00:00Z"}
@@ -131,3 +133,21 @@ def test_a_rule_comes_with_the_commit_that_changed_its_files_without_a_handover(
     assert [each["subject"] for each in repo.json("state")["decisions"][0]["changed_since"]] == [subject]
     repo.shell(repo.json("tidy")["suggestions"][0]["keep"])
     assert repo.json("tidy")["suggestions"] == []
+
+
+def test_the_later_changes_of_many_branches_are_read_once_and_followed(repo, tmp_path):
+    for number in range(KEEP_FEW + 2):
+        repo.git("switch", "-qc", f"topic-{number}", "main")
+        repo.write_handover(f"2020-01-01-{number}", more=f"## Constraints\n- Rule {number}\n  - Paths: c.py\n")
+        repo.git("commit", "-qm", "Rule", "--no-verify")
+    repo.git("switch", "-q", "main")
+    assert repo.boot("--full").count(": Constraint") == KEEP_FEW + 2
+    trace = tmp_path / "trace"
+    assert "changed since" not in repo.boot("--full", GIT_TRACE=str(trace))
+    assert trace.read_text().count("rev-list") < 5
+    repo.git("switch", "-q", "topic-0")
+    repo.change("c.py")
+    repo.git("commit", "-qm", "Overturn it", **A_PERSON)
+    repo.git("switch", "-q", "main")
+    for _ in range(2):
+        assert repo.boot("--full").count('"Overturn it" (Teammate)') == 1

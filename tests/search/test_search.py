@@ -1,11 +1,16 @@
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sandbox import handover_text
 
 from gitnotebook.git.repository import Repository
 from gitnotebook.history.opening import open_at
+from gitnotebook.recall.corpus import Corpus
 from gitnotebook.recall.nearness import by_nearness
 from gitnotebook.recall.ranking import rank
+from gitnotebook.recall.reading import notebook_records
 from gitnotebook.recall.record import Record
 from gitnotebook.recall.settings import ModelSettings
 from gitnotebook.recall.word_table import WordTable
@@ -143,6 +148,32 @@ def test_the_index_follows_edits_and_branches_and_damage_changes_no_answer(repo)
     for animal in ("walrus", "badger"):
         repo.write(".quaderno/notes/0001-a1b2-x.md", f"# Mind the {animal}\n")
         assert found(repo, "walrus badger") == [("note", f"Mind the {animal}", "")]
+
+
+def test_the_tables_that_are_updated_in_part_hold_what_a_whole_reading_gives(repo):
+    def check():
+        store, _ = open_at(Repository(str(repo.path)))
+        held = []
+        for table in Corpus(store).tables.searchable(["note", "decision", "item", "handover", "manual"]):
+            held += [table.record(summary.row) for summary in table.summaries()]
+        store, _ = open_at(Repository(str(repo.path)))
+        assert sorted(map(json.dumps, held)) == sorted(map(json.dumps, notebook_records(store)))
+
+    for session, flags in enumerate(
+        [
+            ("--decide", "Use files", "--why", "Simple", "--pending", "Load test", "--pending", "Write docs"),
+            ("--decide", "Use SQLite", "--why", "Joins", "--replaces", "Use files", "--done", "Load test"),
+            ("--drop", "Write docs", "--why", "Not needed", "--pending", "Load test"),
+        ]
+    ):
+        repo.work("Work", *flags, QUADERNO_SESSION=str(session))
+        check()
+    twins = [repo.write_handover(f"2020-01-0{day}-x", more="## Pending\n- Same task\n", stage=False) for day in (1, 2)]
+    check()
+    repo.write(twins[0], handover_text("Edited", more="## Constraints\n- Same task\n"))
+    check()
+    (repo.path / twins[1]).unlink()
+    check()
 
 
 def test_a_query_may_look_like_a_flag_and_a_mistyped_flag_is_told(repo):
