@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 from urllib.request import ProxyHandler, build_opener
 
 from projects import Size, history
@@ -33,6 +34,16 @@ def timed(address):
         return answer.read().decode(), time.perf_counter() - start
 
 
+def bare_start():
+    """Return the seconds that `python -c pass` takes."""
+    times = []
+    for _ in range(11):
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-c", "pass"], check=True)
+        times.append(time.perf_counter() - start)
+    return median(times)
+
+
 def measure(root, address):
     pages = [f"{name}.html" for name in TITLES]
     pages += [
@@ -41,6 +52,8 @@ def measure(root, address):
         "sessions-100.html",
         "briefing.html?task=retry",
         "search.html?q=gateway",
+        "tidy.html?code=all",
+        "measures.html?weeks=all",
     ]
     first = {}
     for page in pages:  # The list grows as it is read, by the first record of each kind that a page links to.
@@ -50,9 +63,11 @@ def measure(root, address):
                 pages.append(link)
     (root / "upload.py").write_text("STEP = 0\n")
     subprocess.run([PROGRAM, "commit", "-qam", "Work", "--next", "Go on"], cwd=root, check=True, capture_output=True)
-    print("| Page | First | After a commit |\n|---|---|---|")
+    baseline = bare_start()
+    print("| Page, in seconds (and bare starts) | First | After a commit |\n|---|---|---|")
     for page in pages:
-        print(f"| {page[:30]} | {first[page]:.2f} | {timed(address + page)[1]:.2f} |")
+        cells = [f"{seconds:.2f} ({seconds / baseline:.0f})" for seconds in (first[page], timed(address + page)[1])]
+        print(f"| {page[:30]} | {' | '.join(cells)} |")
 
 
 def main():

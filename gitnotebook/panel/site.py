@@ -134,6 +134,11 @@ class Site:
             shown = [item for item in self._notebook.store.state.with_ids(shown) if item]
         return {"shown": shown, "total": len(listed), "paging": paging}
 
+    def _waits_for_a_click(self, part: str) -> bool:
+        """Return True if a page leaves out a part that takes seconds in a large notebook, until it is asked for."""
+        is_large = self._notebook.store.handover_log.total > _MANY_HANDOVERS
+        return self._notebook.is_served and is_large and part not in self._asked
+
     def _context(self, kind: str, number: int) -> Context:
         """Return the template's values for a page in TITLES. Some need none, and read the notebook themselves."""
         if kind in _PER_PAGE:
@@ -156,11 +161,11 @@ class Site:
             case "briefing":
                 return questions.what_an_agent_is_told(notebook, self._asked)
             case "tidy":
-                return {"suggestions": suggestions(store, notebook.position, facts.now), "reasons": REASONS}
+                is_put_off = self._waits_for_a_click("code")
+                suggested = suggestions(store, notebook.position, facts.now, compares_code=not is_put_off)
+                return {"suggestions": suggested, "reasons": REASONS, "is_put_off": is_put_off}
             case "measures":
-                # Twelve past briefings of a large notebook take seconds to build, so they wait for a click.
-                is_large = store.handover_log.total > _MANY_HANDOVERS
-                is_put_off = notebook.is_served and is_large and "weeks" not in self._asked
+                is_put_off = self._waits_for_a_click("weeks")
                 stats = compute_stats(store, notebook.position, weekly_overhead=not is_put_off)
                 return {"stats": stats, "charts": list(charts(stats, facts.now)), "is_put_off": is_put_off}
             case "search":

@@ -49,7 +49,8 @@ class WordTable:
     """
 
     def __init__(self, saved: bytes | None = None) -> None:
-        self._database = sqlite3.connect(":memory:")
+        # In a server, the garbage collector may close the table from any thread.
+        self._database = sqlite3.connect(":memory:", check_same_thread=False)
         self._length: int | None = None
         if saved:
             self._database.deserialize(saved)

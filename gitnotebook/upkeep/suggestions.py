@@ -112,7 +112,7 @@ def _alike_pairs(store: Store, texts: list[str]) -> list[list[int]]:
     return list(store.index.remember("alike texts", texts, lambda: list(similar_pairs(texts))))
 
 
-def _alike(store: Store) -> Iterator[Suggestion]:
+def _alike(store: Store, open_items: Sequence[StateItem]) -> Iterator[Suggestion]:
     """Yield the pairs of records that share most of their words. That is all we know, so no command is offered."""
     notes, active = store.notes, store.notes.active
     for earlier, later in _alike_pairs(store, [note.rule for note in active]):
@@ -120,7 +120,7 @@ def _alike(store: Store) -> Iterator[Suggestion]:
         both = "\n".join(f"{notes.label(note)} {note.rule}{_about(note.scope.written)}" for note in (old, new))
         yield Suggestion(reason="alike", kind="note", ref=notes.reference(old), text=old.rule, detail=both)
     by_kind: dict[tuple[str, frozenset[str]], list[StateItem]] = {}
-    for item in store.state.open_items:
+    for item in open_items:
         by_kind.setdefault((kind_of(item.kind), frozenset(item.paths)), []).append(item)
     for items in by_kind.values():
         for earlier, later in _alike_pairs(store, [item.text for item in items]):
@@ -131,9 +131,9 @@ def _alike(store: Store) -> Iterator[Suggestion]:
             yield Suggestion(reason="alike", kind="item", ref=pair[0].id, text=pair[0].text, detail="\n".join(lines))
 
 
-def _idle(store: Store, now: float) -> Iterator[Suggestion]:
+def _idle(open_items: Sequence[StateItem], now: float) -> Iterator[Suggestion]:
     """Yield the goals and tasks that no handover has mentioned for a long time."""
-    for item in store.state.open_items:
+    for item in open_items:
         idle = now - item.last_mentioned
         if item.kind in ("goals", "pending", "blocked") and idle >= _IDLE_SECONDS:
             detail = f"No handover has mentioned it for {age(idle)}."
@@ -195,14 +195,21 @@ def _overtaken(staleness: Staleness, item: StateItem) -> Iterator[Suggestion]:
         yield _for_item("overtaken", item, f"{staleness.changed_since(item)}.", why, may_keep=True)
 
 
-def suggestions(store: Store, position: Position, now: float) -> list[Suggestion]:
-    """Return all the suggestions for a notebook, in the order of REASONS."""
+def _from_the_code(store: Store, position: Position, items: Sequence[StateItem]) -> Iterator[Suggestion]:
+    """Yield the suggestions that come from comparing the records with the code. Each record may cost a run of git."""
     staleness = Staleness(store, position.files_at)
     drift = Drift(store.index, position, staleness)
-    suggested = [*_alike(store), *_idle(store, now)]
     for note in tracked("Comparing the notes with the code", store.notes.active):
-        suggested += _drifted_note(store, drift, note)
-    for item in tracked("Comparing the items with the code", store.state.open_items):
+        yield from _drifted_note(store, drift, note)
+    for item in tracked("Comparing the items with the code", items):
         drifted = list(_drifted_item(store, drift, item, staleness.changed_since(item)))
-        suggested += drifted if drifted else _overtaken(staleness, item)
+        yield from drifted if drifted else _overtaken(staleness, item)
+
+
+def suggestions(store: Store, position: Position, now: float, compares_code: bool = True) -> list[Suggestion]:
+    """Return the suggestions for a notebook, in the order of REASONS. Without `compares_code` only the quick ones."""
+    items = store.state.open_items
+    suggested = [*_alike(store, items), *_idle(items, now)]
+    if compares_code:
+        suggested += _from_the_code(store, position, items)
     return sorted(suggested, key=lambda suggestion: list(REASONS).index(suggestion.reason))

@@ -9,7 +9,8 @@ import pytest
 from sandbox import Repo, required
 from served_panel import NASTY, fetch, panel
 
-from gitnotebook.panel import prose
+from gitnotebook.git.repository import Repository
+from gitnotebook.panel import prose, site
 
 
 def test_it_listens_on_loopback_only_and_refuses_other_sites(repo):
@@ -197,6 +198,33 @@ def test_a_note_has_its_date_its_kind_and_its_successor(repo):
         page = fetch(port, "/notes.html")[1]
     assert re.search(r"pattern · written 20\d\d-\d\d-\d\d", page)
     assert re.search(r"Gave way to</dt><dd><a href=\"note-2-.*Use spaces", page)
+
+
+def test_a_large_notebooks_slow_parts_wait_for_a_click_and_say_so(repo, monkeypatch):
+    repo.work("Decide", "--decide", "Keep the cache", "--why", "Speed", "--path", "old.py", file="old.py")
+    repo.git("rm", "-q", "old.py")
+    repo.work("Remove it")
+    monkeypatch.setattr(site, "_MANY_HANDOVERS", 0)
+
+    def page(name, is_served=True, **asked):
+        return site.Site(Repository(str(repo.path)), is_served, asked).render(name)
+
+    assert 'href="tidy.html?code=all"' in page("tidy.html")
+    assert "Keep the cache" not in page("tidy.html")
+    assert "Nothing needs tidying" not in page("tidy.html")
+    assert "Keep the cache" in page("tidy.html", code="all")
+    assert "Keep the cache" in page("tidy.html", is_served=False)
+    assert "Show it by week" in page("measures.html")
+    assert "Show it by week" not in page("measures.html", weeks="all")
+
+
+def test_records_that_are_only_alike_come_with_no_command(repo):
+    for rule in ("Pin the postgres image in compose files", "Never pin the postgres image in compose files"):
+        repo.write(f".quaderno/notes/{len(rule):04}-a1b2-x.md", f"# {rule}\n")
+    with panel(repo) as (port, _):
+        page = fetch(port, "/tidy.html")[1]
+    assert "Alike in words" in page
+    assert "Give it up" not in page
 
 
 def test_the_measures_draw_an_overhead_above_the_whole_and_keep_idle_weeks(repo):

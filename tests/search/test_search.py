@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
@@ -174,6 +175,15 @@ def test_the_tables_that_are_updated_in_part_hold_what_a_whole_reading_gives(rep
     check()
     (repo.path / twins[1]).unlink()
     check()
+
+
+def test_a_table_can_be_closed_by_another_thread_than_the_one_that_opened_it(monkeypatch):
+    failures = []
+    monkeypatch.setattr("sys.unraisablehook", failures.append)
+    with ThreadPoolExecutor(1) as pool:
+        table = pool.submit(WordTable).result()
+    del table
+    assert failures == []
 
 
 def test_a_query_may_look_like_a_flag_and_a_mistyped_flag_is_told(repo):
