@@ -56,6 +56,8 @@ def click(page, name):
 
 
 def fits_the_width(page):
+    # A page's text can be there before its style sheet is.
+    page.wait_for_load_state()
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
