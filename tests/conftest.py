@@ -3,11 +3,14 @@ import shutil
 import tempfile
 from unittest import mock
 
+import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 from sandbox import Repo, commit_some_code, new_repository, sealed_environment, start_notebook, wait_for_indexers
 
 MEMORY = "/dev/shm"
+# A container may see all of its host's processors, and have the memory for only a few.
+MOST_PROCESSORS = 8
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -29,6 +32,11 @@ def pytest_configure():
     The folder is settled now in any case, or Python would remember the short-lived TMPDIR of one test.
     """
     tempfile.tempdir = MEMORY if has_room_in_memory() else tempfile.gettempdir()
+
+
+def pytest_xdist_auto_num_workers():
+    """Use one worker more than there are processors, since some tests wait for a service or a browser."""
+    return min(len(psutil.Process().cpu_affinity()) if psutil.LINUX else os.cpu_count(), MOST_PROCESSORS) + 1
 
 
 @pytest.fixture(autouse=True)
