@@ -21,7 +21,7 @@ test-hosts: .venv/ready
 	$(BIN)/python -m pip wheel --quiet --wheel-dir .tools/wheels '.[mcp]' hatchling
 	$(BIN)/pytest host_tests
 
-# This needs root, debootstrap and micromamba. The first run takes 3 GB, and builds git for Windows.
+# This needs root and micromamba. The first run takes 3 GB, and builds git for Windows.
 test-windows: .venv/ready
 	sh windows_tests/under_wine.sh
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Run windows_tests/ with a Windows Python and git under Wine. The arguments go to pytest.
-# It needs root on x86-64 Linux, debootstrap and micromamba. What it sets up stays in .tools/windows, and is reused.
+# It needs root on x86-64 Linux, and micromamba. All that it sets up but debootstrap stays in .tools/windows.
 set -eu
 mkdir -p .tools/windows
 tree=$(realpath .tools/windows)/debian
@@ -9,6 +9,10 @@ check_machine() {
     if [ "$(uname -sm) $(id -u)" != "Linux x86_64 0" ]; then
         echo "This needs root on x86-64 Linux. On any system, Windows too, you can run: pytest windows_tests" >&2
         exit 1
+    fi
+    if ! command -v debootstrap >/dev/null && command -v apt-get >/dev/null; then
+        apt-get update -qq
+        apt-get install -qq --yes --no-install-recommends debootstrap >/dev/null
     fi
     for program in debootstrap micromamba unshare; do
         command -v $program >/dev/null || { echo "This needs $program. Install it, and run this again." >&2 && exit 1; }
