@@ -9,13 +9,12 @@ from urllib.parse import urlencode
 
 from gitnotebook.panel import addresses
 from gitnotebook.panel.notebook import PanelNotebook
-from gitnotebook.recall.reading import commit_record, notebook_records
+from gitnotebook.recall.reading import DEFAULT_KINDS, commit_record, notebook_records
 from gitnotebook.recall.record import Record
 from gitnotebook.recall.settings import ModelSettings
 from gitnotebook.search.query import SearchResult, search_page
 from gitnotebook.text import printable, utc
 
-KINDS = ("note", "decision", "item", "handover", "manual", "commit")
 PER_PAGE = 20
 _MOST_RESULTS = 1000
 
@@ -56,7 +55,7 @@ def results_for(notebook: PanelNotebook, asked: Mapping[str, str]) -> dict[str, 
     # Looking at a page never starts a download.
     settings = ModelSettings(may_download=False, warn=notices.append)
     shown = range((number - 1) * PER_PAGE, number * PER_PAGE)
-    only = [kind] if kind in KINDS else KINDS
+    only = [kind] if kind in DEFAULT_KINDS else DEFAULT_KINDS
     # One more than the limit is asked for, to learn whether there are more.
     total, results = search_page(notebook.store, notebook.position, query, settings, only, shown, _MOST_RESULTS + 1)
 

@@ -24,6 +24,7 @@ from gitnotebook.panel.notebook import PanelNotebook
 from gitnotebook.panel.overview import needs
 from gitnotebook.panel.record_pages import RECORDS, Context, record_pages
 from gitnotebook.panel.templating import environment_for
+from gitnotebook.recall.reading import DEFAULT_KINDS
 from gitnotebook.store.store import Store
 from gitnotebook.upkeep.suggestions import REASONS, suggestions
 
@@ -172,5 +173,5 @@ class Site:
                 results: Context = {"query": "", "only": ""}  # An export searches in the browser.
                 if notebook.is_served:
                     results = searching.results_for(notebook, self._asked)
-                return {"kinds": searching.KINDS, "per_page": searching.PER_PAGE, **results}
+                return {"kinds": DEFAULT_KINDS, "per_page": searching.PER_PAGE, **results}
         return {}

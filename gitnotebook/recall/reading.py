@@ -28,6 +28,8 @@ from gitnotebook.text import clip, one_line, sentence
 
 # These are the kinds of record that `search` takes.
 KINDS = ("note", "decision", "item", "handover", "manual", "commit", "transcript")
+# Past sessions are ranked apart from these kinds, and the panel leaves them out.
+DEFAULT_KINDS = tuple(kind for kind in KINDS if kind != "transcript")
 
 
 def _trigger_words(note: Note) -> str:

@@ -20,6 +20,7 @@ from gitnotebook.recall import reading
 from gitnotebook.recall.record import Record
 from gitnotebook.recall.saved import Contents, as_contents, saved_table
 from gitnotebook.recall.word_table import WordTable
+from gitnotebook.store.threads import Thread, keys_in, name_of_thread
 from gitnotebook.transcripts.index_files import SEARCH_COPY
 
 _PROGRESS_LABEL = "Indexing for search"
@@ -141,12 +142,11 @@ class Tables:
 
         Each version of a thread is a source, so that a new handover costs only the items that it mentions.
         """
-        keys_by_source = {f"{keys[0]} {version}": keys for keys, version in self._store.handover_log.thread_versions}
 
         def read(new: list[str]) -> Iterator[tuple[str, Record]]:
             source_by_key: dict[str, str] = {}
             for source in new:
-                source_by_key |= dict.fromkeys(keys_by_source[source], source)
+                source_by_key |= dict.fromkeys(keys_in(self._threads[source]), source)
             with working(_PROGRESS_LABEL):
                 # Several keys may lead to one item, and the digest of a text leads to none.
                 items = dict.fromkeys(filter(None, self._store.state.with_ids(list(source_by_key))))
@@ -154,7 +154,16 @@ class Tables:
                     if record.kind == kind:
                         yield source_by_key[record.id], record
 
-        return keys_by_source, read
+        return self._threads, read
+
+    @cached_property
+    def _threads(self) -> dict[str, Thread]:
+        """Map a name for the present version of each thread to that thread."""
+        handover_log = self._store.handover_log
+        return {
+            f"{name_of_thread(thread)} {handover_log.version_of_thread(thread)}": thread
+            for thread in handover_log.catalogue.threads
+        }
 
     @cached_property
     def _notebook_stamp(self) -> str:
@@ -191,7 +200,7 @@ class Tables:
     def _from_handovers(self, wanted: list[Card], records_in: Callable[[Handover], list[Record]]) -> Contents:
         """Return the contents of a table in which each version of a handover is a source."""
         handover_log = self._store.handover_log
-        cards = {f"{card.path} {handover_log.version_of(card)}": card for card in wanted}
+        cards = {handover_log.versioned_paths[card.path]: card for card in wanted}
 
         def read(new: list[str]) -> Iterator[tuple[str, Record]]:
             for start in tracked(_PROGRESS_LABEL, range(0, len(new), _HANDOVERS_AT_A_TIME)):

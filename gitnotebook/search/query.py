@@ -10,7 +10,7 @@ from gitnotebook.hosts.identity import current_identity
 from gitnotebook.recall.corpus import Corpus
 from gitnotebook.recall.past_sessions import current_session_key
 from gitnotebook.recall.ranking import rank
-from gitnotebook.recall.reading import KINDS, changed_rules
+from gitnotebook.recall.reading import DEFAULT_KINDS, KINDS, changed_rules
 from gitnotebook.recall.record import Record
 from gitnotebook.recall.settings import ModelSettings
 from gitnotebook.recall.terms import QueryWord, query_words, spans_of
@@ -123,7 +123,7 @@ def _kinds(typed: Sequence[str]) -> list[str]:
     if unknown := [kind for kind in kinds if kind not in KINDS]:
         raise UsageError(f"{unknown[0]} is not a kind of record", f"The kinds are: {', '.join(KINDS)}.")
     if not kinds:
-        return [kind for kind in KINDS if kind != "transcript"]
+        return list(DEFAULT_KINDS)
     return [kind for kind in KINDS if kind in kinds]
 
 

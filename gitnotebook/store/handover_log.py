@@ -21,7 +21,7 @@ from gitnotebook.store.catalogue import BLOB_PREFIX, Catalogue
 from gitnotebook.store.handover_files import HandoverFiles
 from gitnotebook.store.index import Index
 from gitnotebook.store.lazy_state import LazyState
-from gitnotebook.store.threads import id_in
+from gitnotebook.store.threads import Thread, id_in, keys_in
 
 # The overview (`_LogOverview`) holds the cards of this many handovers, and of this many sessions.
 _NEWEST_HANDOVERS = 100
@@ -150,22 +150,20 @@ class HandoverLog:
         for section in sections:
             for row in reversed(self.catalogue.sections[section]):
                 checksums[id_in(row)] = 0
-        for keys, checksum in self.thread_versions:
-            checksums |= dict.fromkeys(checksums.keys() & keys, checksum)
+        for thread in self.catalogue.threads:
+            if item_ids := checksums.keys() & keys_in(thread):
+                checksums |= dict.fromkeys(item_ids, self.version_of_thread(thread))
         return checksums
 
-    @cached_property
-    def thread_versions(self) -> list[tuple[Sequence[str], int]]:
-        """List the keys of each thread, with a checksum of the versions of all its handovers.
+    def version_of_thread(self, thread: Thread) -> int:
+        """Return a checksum of the versions of a thread's handovers. A thread is the entries linked by id or text."""
+        _, paths = thread
+        return zlib.crc32(ascii([self.versioned_paths[path] for path in paths]).encode())
 
-        A thread is the entries about items that are linked by id or by text, and its keys include those ids.
-        """
-        handover_versions = {card.path: f"{card.path} {self.version_of(card)}" for card in self.cards}
-        threads = []
-        for keys, paths in self.catalogue.threads:
-            versions = [handover_versions[path] for path in paths]
-            threads.append((keys, zlib.crc32(ascii(versions).encode())))
-        return threads
+    @cached_property
+    def versioned_paths(self) -> dict[str, str]:
+        """Map each handover's path to a text that names both the handover and its version."""
+        return {card.path: f"{card.path} {self.version_of(card)}" for card in self.cards}
 
     # Reading them
 

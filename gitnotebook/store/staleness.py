@@ -126,18 +126,18 @@ class Staleness:
             return []
         key = tuple(written), time, handover, other_tip
         if key not in self._changes_cache:
-            commits = self._changes_in(self._our_history, written, time, handover)
+            ours = self._history_of(self._commit or self._store.repository.head)
+            commits = self._changes_in(ours, written, time, handover)
             if other_tip:
                 # There may be hundreds of branches, too many to load the history of each on every run.
-                theirs = self._history_by_tip.setdefault(other_tip, LaterChanges(self._store, other_tip))
+                theirs = self._history_of(other_tip)
                 commits += theirs.remember(key, lambda: self._changes_in(theirs, written, time, handover))
             distinct = {commit.id: commit for commit in commits}
             self._changes_cache[key] = sorted(distinct.values(), key=lambda commit: -commit.time)
         return self._changes_cache[key]
 
-    @cached_property
-    def _our_history(self) -> LaterChanges:
-        return LaterChanges(self._store, self._commit or self._store.repository.head)
+    def _history_of(self, tip: str) -> LaterChanges:
+        return self._history_by_tip.setdefault(tip, LaterChanges(self._store, tip))
 
     def _changes_in(self, history: LaterChanges, written: Sequence[str], time: int, handover: str) -> list[PastCommit]:
         """Do as `changes_since` does, for the history of one branch."""
