@@ -14,7 +14,7 @@ from gitnotebook.briefing.facts import Facts
 from gitnotebook.briefing.fitting import Line, Omission, Part, Rank, quoted
 from gitnotebook.briefing.losses import reverts_shown
 from gitnotebook.model.note import Note
-from gitnotebook.places.outside_records import paths_suffix, retired_remark
+from gitnotebook.places.remarks import paths_suffix, retired_remark
 from gitnotebook.recall.listing import MOST_IN_FULL, command_for_all, matches_that_fit, short_list_bytes
 from gitnotebook.recall.record import shortened
 from gitnotebook.recall.triggers import Match

@@ -17,7 +17,8 @@ from gitnotebook.model.item import is_by_user
 from gitnotebook.model.steps import is_finished
 from gitnotebook.model.vocabulary import says_nothing
 from gitnotebook.places.elsewhere import later_changes
-from gitnotebook.places.outside_records import OutsideItem, OutsideNote, paths_suffix, replacement_text
+from gitnotebook.places.outside_records import OutsideItem, OutsideNote
+from gitnotebook.places.remarks import paths_suffix, replacement_text
 from gitnotebook.store.later_changes import changes_in_words
 from gitnotebook.text import ago, clip, inert_line, sentence, size
 

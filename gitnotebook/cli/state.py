@@ -20,8 +20,9 @@ from gitnotebook.model.state import COMPLETED_SHOWN, ProjectState
 from gitnotebook.model.vocabulary import STATE_SECTIONS, heading_of
 from gitnotebook.places.claims import Claims
 from gitnotebook.places.elsewhere import Elsewhere, later_changes, rule_as_json
-from gitnotebook.places.outside_records import OutsideItem, origin_text
+from gitnotebook.places.outside_records import OutsideItem
 from gitnotebook.places.private_notebook import PrivateNotebook
+from gitnotebook.places.remarks import origin_text
 from gitnotebook.store.later_changes import changes_in_words
 from gitnotebook.store.staleness import Staleness
 from gitnotebook.text import ago

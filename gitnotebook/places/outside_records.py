@@ -1,8 +1,7 @@
 """Parse the other places' files, and gather the records that this checkout does not have.
 
 A place is another worktree or branch, or the private or personal notebook. "Ours" means this checkout's. The results
-are plain tuples, so that `Elsewhere` can cache them as JSON. The functions at the end word where a record comes from. A
-branch is "quiet" if it has had no commit for a week.
+are plain tuples, so that `Elsewhere` can cache them as JSON. A branch is "quiet" if it has had no commit for a week.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -10,19 +9,19 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from gitnotebook.git.objects import Blob, Reader
-from gitnotebook.local.notebooks import PERSONAL, PRIVATE
+from gitnotebook.local.notebooks import PRIVATE
 from gitnotebook.model.handover import Entry, Handover, Run, in_order
 from gitnotebook.model.item import StateItem, is_by_user
 from gitnotebook.model.layout import is_amendment, is_handover, is_note, is_part_of_note
 from gitnotebook.model.note import Note, Notes
-from gitnotebook.model.references import item_tag, note_label
+from gitnotebook.model.references import note_label
 from gitnotebook.model.state import ProjectState
 from gitnotebook.model.vocabulary import RULE_SECTIONS
 from gitnotebook.places.originals import has_unshared_text, unshared_notes, without_shared_text
 from gitnotebook.places.place import DRAFTS, Place
 from gitnotebook.store.sources import BlobSource
 from gitnotebook.store.store import Store
-from gitnotebook.text import clip, normalise
+from gitnotebook.text import normalise
 
 
 class OutsideNote(NamedTuple):
@@ -379,32 +378,3 @@ def gather(store: Store, places: Sequence[Place]) -> Records:
     for contents, theirs in parsed:
         gatherer.add(contents, theirs)
     return gatherer.records()
-
-
-def origin_text(place: str, is_on_branch: bool) -> str:
-    """Say where a record comes from, such as "on fix-retries" or "private"."""
-    if is_on_branch:
-        return f"on {clip(place, 80)}"
-    return "the user's personal notebook; the project's rules win" if place == PERSONAL else place
-
-
-def paths_suffix(paths: Sequence[str]) -> str:
-    """Say to which files a record is limited. Without that, a rule for one folder reads as a rule for all."""
-    return f" (for {clip(', '.join(paths), 80)})" if paths else ""
-
-
-def retired_remark(place: str) -> str:
-    return f"retired on {clip(place, 80)}, so it may no longer hold"
-
-
-def replacement_text(item: OutsideItem) -> str:
-    """Say which of this branch's items an item would end or contradicts, or return an empty string."""
-    if item.rivals:
-        return f"It disagrees with our {_quoted_items(item.rivals)}, which replaces the same. Ask which stands."
-    if item.replaces:
-        return f"There it replaces our {_quoted_items(item.replaces)}."
-    return ""
-
-
-def _quoted_items(ids_and_texts: Sequence[Sequence[str]]) -> str:
-    return " and ".join(f'{item_tag(item_id)} "{clip(text, 100)}"' for item_id, text in ids_and_texts)

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitnotebook.errors import UsageError
-from gitnotebook.places.outside_records import retired_remark
+from gitnotebook.places.remarks import retired_remark
 from gitnotebook.recall.corpus import Corpus
 from gitnotebook.recall.listing import MOST_IN_FULL
 from gitnotebook.recall.nearness import by_nearness, records_describing_error

@@ -19,7 +19,8 @@ from gitnotebook.model.note import CUES, TRIGGERS, Note, Notes
 from gitnotebook.model.session import Session
 from gitnotebook.model.vocabulary import RULE_SECTIONS, label_of
 from gitnotebook.places.elsewhere import Elsewhere, later_changes
-from gitnotebook.places.outside_records import OutsideItem, OutsideNote, read_places, replacement_text
+from gitnotebook.places.outside_records import OutsideItem, OutsideNote, read_places
+from gitnotebook.places.remarks import replacement_text
 from gitnotebook.recall.record import Record
 from gitnotebook.store.later_changes import PastCommit
 from gitnotebook.store.staleness import Staleness

@@ -5,7 +5,7 @@ import shlex
 from typing import NamedTuple
 
 from gitnotebook.model.references import item_tag, note_label
-from gitnotebook.places.outside_records import origin_text, paths_suffix
+from gitnotebook.places.remarks import origin_text, paths_suffix
 from gitnotebook.text import clip, inert_line, sentence, size, utc
 
 # These sizes are in bytes.

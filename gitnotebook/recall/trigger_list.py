@@ -21,7 +21,8 @@ from gitnotebook.model.path_patterns import PathPatterns, path_patterns
 from gitnotebook.model.regexes import LONGEST_PATTERN, required_text
 from gitnotebook.model.vocabulary import RULE_SECTIONS
 from gitnotebook.places.elsewhere import Elsewhere
-from gitnotebook.places.outside_records import OutsideItem, retired_remark
+from gitnotebook.places.outside_records import OutsideItem
+from gitnotebook.places.remarks import retired_remark
 from gitnotebook.recall.naming import code_to_look_for, is_ambiguous, is_plain_word, is_specific_command, words_of
 from gitnotebook.recall.reading import changed_rules, item_record, note_record, outside_item_record, outside_note_record
 from gitnotebook.recall.record import Record, with_changes

@@ -16,7 +16,7 @@ from gitnotebook.model.state import ProjectState
 from gitnotebook.model.vocabulary import noun_of
 from gitnotebook.places.claims import Claims
 from gitnotebook.places.elsewhere import Elsewhere
-from gitnotebook.places.outside_records import origin_text
+from gitnotebook.places.remarks import origin_text
 from gitnotebook.search.similarity import is_similar, shared_subject
 from gitnotebook.text import clip, normalise
 
